@@ -1,0 +1,109 @@
+package chat
+
+import "time"
+
+// The kinds of event that the core logs.
+const (
+	MessageEvent    Kind[*Message]   = "message"
+	EpochEvent      Kind[Epoch]      = "epoch"
+	CompactionEvent Kind[Compaction] = "compaction"
+	TodosEvent      Kind[[]Todo]     = "todos"
+	StateEvent      Kind[State]      = "state"
+	HaltEvent       Kind[Halt]       = "halt"
+	ErrorEvent      Kind[Failure]    = "error"
+	RefusalEvent    Kind[Refusal]    = "refusal"
+
+	// SwitchEvent changes the session's agent from the next request on.
+	SwitchEvent Kind[string] = "switch"
+	// MarkEvent records that something was said to the model. See [Log.Marked].
+	MarkEvent Kind[string] = "mark"
+)
+
+// Epoch fixes the start of every request until the next epoch.
+type Epoch struct {
+	Agent  string    `json:"agent"`
+	Model  ModelRef  `json:"model"`
+	System []Section `json:"system"`
+	Tools  string    `json:"tools"` // a hash of the tools offered
+}
+
+// Section is one named part of the system prompt.
+type Section struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// Compaction shortens what the model sees. The log itself keeps everything.
+type Compaction struct {
+	TokensBefore int      `json:"tokensBefore"`
+	TokensAfter  int      `json:"tokensAfter"`
+	Anchors      []string `json:"anchors"` // the names of those carried over
+
+	// Summary, if set, stands for every message before the one whose id is Keep,
+	// or for all of them if Keep is empty.
+	Summary *Message `json:"summary,omitempty"`
+	Keep    string   `json:"keep,omitempty"`
+
+	// Stubs holds, by message id, the text that replaces a message's parts.
+	Stubs map[string]string `json:"stubs,omitempty"`
+}
+
+// Todo is one item of an agent's own list of work.
+type Todo struct {
+	Content  string `json:"content"`
+	Status   string `json:"status" enum:"pending,in_progress,completed,cancelled"`
+	Priority string `json:"priority,omitempty" enum:"high,medium,low"`
+}
+
+// Open reports whether the item is still to be done.
+func (t Todo) Open() bool { return t.Status != "completed" && t.Status != "cancelled" }
+
+// Halt is the checkpoint of a session that a limit stopped.
+type Halt struct {
+	Reason string   `json:"reason"`
+	Chain  []string `json:"chain"` // agents, from the top session down
+	Open   []string `json:"open"`  // unfinished work
+}
+
+// Failure is the error that ended a run, in OpenCode's shape.
+type Failure struct {
+	Name string      `json:"name"`
+	Data FailureData `json:"data"`
+}
+
+// FailureData is the detail of a [Failure].
+type FailureData struct {
+	Message     string `json:"message"`
+	ProviderID  string `json:"providerID,omitempty"`
+	StatusCode  int    `json:"statusCode,omitempty"`
+	IsRetryable bool   `json:"isRetryable"`
+}
+
+// Refusal records an action that the gate did not let through.
+type Refusal struct {
+	Agent  string `json:"agent"`
+	Tool   string `json:"tool"`
+	Target string `json:"target"`
+	Rule   string `json:"rule"`
+	Asked  bool   `json:"asked,omitempty"` // the rule said ask, and the answer was no
+}
+
+// NewMessage returns a message with fresh ids, started now.
+func NewMessage(role Role, parts ...Part) *Message {
+	for i, id := range NewIDs("prt", len(parts)) {
+		parts[i].ID = id
+	}
+	return &Message{ID: NewID("msg"), Role: role, Parts: parts, Start: time.Now().UnixMilli()}
+}
+
+// Reminder returns the event by which source, a hook or a part of reeve, speaks to the model.
+func Reminder(source, text string) Event {
+	return Say(source, "<system-reminder>\n"+text+"\n</system-reminder>")
+}
+
+// Say is like [Reminder] for text that is to read as a plain user message.
+func Say(source, text string) Event {
+	m := NewMessage(User, Text(text))
+	m.Source = source
+	return MessageEvent.New(m)
+}

@@ -1,0 +1,51 @@
+package chat
+
+import "encoding/json"
+
+// Session describes one conversation. Times are epoch milliseconds.
+type Session struct {
+	ID        string   `json:"id"`
+	ParentID  string   `json:"parentID,omitempty"`
+	Project   string   `json:"project"` // the project's root folder
+	Directory string   `json:"directory"`
+	Title     string   `json:"title"`
+	Agent     string   `json:"agent,omitempty"`
+	Model     ModelRef `json:"model,omitzero"`
+	State     State    `json:"state"`
+	Created   int64    `json:"created"`
+	Updated   int64    `json:"updated"`
+	Resumed   int64    `json:"resumed,omitempty"`
+	Archived  int64    `json:"archived,omitempty"`
+
+	// Usage and Cost are the session's own, without its children's.
+	Usage Usage   `json:"usage"`
+	Cost  float64 `json:"cost"`
+
+	// Undone lists the prompts that redo can bring back, the latest undo last.
+	Undone []Undone `json:"undone,omitempty"`
+
+	// Extra holds what a client stored with the session, by name.
+	Extra map[string]json.RawMessage `json:"extra,omitempty"`
+}
+
+// Undone remembers one undo.
+type Undone struct {
+	Prompts []string `json:"prompts"`         // ids of the user's messages, oldest first
+	Leaf    int64    `json:"leaf,omitempty"`  // where the conversation stood; 0 if it was left alone
+	Files   bool     `json:"files,omitempty"` // whether files were taken back
+}
+
+// State is where a session stands in its life.
+type State string
+
+// The states. Idle and Stale are never stored: they follow from the clock.
+const (
+	Beginning   State = "beginning"
+	Executing   State = "executing"
+	BetweenTurn State = "between_turn"
+	Compacted   State = "compacted"
+	Interrupted State = "interrupted"
+	Custom      State = "custom"
+	Idle        State = "idle"
+	Stale       State = "stale"
+)

@@ -1,0 +1,44 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+
+	"github.com/reeve/reeve/internal/chat"
+)
+
+// Item is something that waits to enter a session's log.
+type Item struct {
+	Key    string
+	Events []chat.Event
+}
+
+// Post puts an item in a session's inbox, whoever holds the session. A key that
+// was posted before is ignored, so a sender that crashed can safely post again.
+func (s *Store) Post(id string, item Item) error {
+	events, err := encode(item.Events)
+	if err != nil {
+		return err
+	}
+	return s.write(func() error {
+		_, err := s.exec("INSERT OR IGNORE INTO inbox (session, key, events) SELECT num, ?, ? FROM sessions WHERE id = ?", item.Key, events, id)
+		return err
+	})
+}
+
+// Inbox returns the items that no [Change] has marked as delivered, oldest first.
+func (w *Writer) Inbox() ([]Item, error) {
+	var items []Item
+	const query = "SELECT key, events FROM inbox WHERE session = ? AND events IS NOT NULL ORDER BY num"
+	err := w.store.read(query, []any{w.num}, func(rows *sql.Rows) error {
+		var item Item
+		var events []byte
+		if err := rows.Scan(&item.Key, &events); err != nil {
+			return err
+		}
+		err := json.Unmarshal(events, &item.Events)
+		items = append(items, item)
+		return err
+	})
+	return items, err
+}

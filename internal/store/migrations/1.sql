@@ -1,0 +1,33 @@
+-- info is a chat.Session as JSON; the columns before it are copies to search by.
+CREATE TABLE sessions (
+    num      INTEGER PRIMARY KEY AUTOINCREMENT,
+    id       TEXT NOT NULL UNIQUE,
+    parent   TEXT NOT NULL,
+    project  TEXT NOT NULL,
+    updated  INTEGER NOT NULL,
+    archived INTEGER NOT NULL,
+    leaf     INTEGER NOT NULL DEFAULT 0,
+    info     TEXT NOT NULL
+);
+CREATE INDEX sessions_by_project ON sessions (project, updated) WHERE parent = '';
+CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent != '';
+
+-- A sequence number is never used twice, so that a reader can resume from one.
+CREATE TABLE events (
+    seq     INTEGER PRIMARY KEY AUTOINCREMENT,
+    session INTEGER NOT NULL,
+    parent  INTEGER NOT NULL,
+    time    INTEGER NOT NULL,
+    kind    TEXT NOT NULL,
+    data    TEXT NOT NULL
+);
+CREATE INDEX events_by_session ON events (session, kind);
+
+-- events becomes NULL on delivery, and the row stays so that its key is not posted twice.
+CREATE TABLE inbox (
+    num     INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL,
+    key     TEXT NOT NULL,
+    events  TEXT,
+    UNIQUE (session, key)
+);

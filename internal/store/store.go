@@ -1,0 +1,159 @@
+// Package store keeps sessions in SQLite, each as an append-only tree of events.
+//
+// An event is committed before [Writer.Append] returns, and only then shown to
+// subscribers, so a killed process loses nothing that was acted on. Several
+// processes may share a data folder; one at a time holds a session's [Writer].
+// A process opens one [Store] per data folder, and it is safe for concurrent use.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+// ErrNotFound is returned for a session that does not exist.
+var ErrNotFound = errors.New("no such session")
+
+// Store is the database of one data folder.
+type Store struct {
+	path  string
+	db    *sql.DB
+	locks *locks
+	feed  feed
+
+	mu       sync.Mutex // guards the connection, and keeps the feed in commit order
+	conn     *sql.Conn
+	prepared map[string]*sql.Stmt
+}
+
+// Open opens the database in dir, creating or upgrading it if need be.
+func Open(dir string) (*Store, error) {
+	s := &Store{path: filepath.Join(dir, "reeve.db"), prepared: map[string]*sql.Stmt{}}
+	if err := s.open(dir); err != nil {
+		_ = s.Close()
+		return nil, s.explain(err)
+	}
+	return s, nil
+}
+
+func (s *Store) open(dir string) (err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if s.locks, err = openLocks(filepath.Join(dir, "reeve.lock")); err != nil {
+		return err
+	}
+	pragmas := url.Values{"_pragma": {"busy_timeout(30000)", "synchronous(NORMAL)", "cache_size(-512)"}}
+	if s.db, err = sql.Open("sqlite", (&url.URL{Scheme: "file", Path: s.path, RawQuery: pragmas.Encode()}).String()); err != nil {
+		return err
+	}
+	if s.conn, err = s.db.Conn(context.Background()); err != nil {
+		return err
+	}
+	return s.migrate(onNetwork(dir))
+}
+
+// Close ends every subscription and releases every session.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.feed.close()
+	var errs []error
+	for _, stmt := range s.prepared {
+		errs = append(errs, stmt.Close())
+	}
+	if s.conn != nil {
+		errs = append(errs, s.conn.Close())
+	}
+	if s.db != nil {
+		errs = append(errs, s.db.Close())
+	}
+	if s.locks != nil {
+		errs = append(errs, s.locks.file.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// explain adds the file and a remedy to a failure of the database.
+func (s *Store) explain(err error) error {
+	var newer *NewerError
+	if err == nil || errors.Is(err, ErrNotFound) || errors.As(err, &newer) {
+		return err
+	}
+	return fmt.Errorf("session database %s: %w; check that the disk has room and the folder is writable, or set XDG_DATA_HOME to another", s.path, err)
+}
+
+// write runs fn in a transaction. The write lock is taken at the start, since a
+// reader that tries to become a writer fails at once instead of waiting.
+func (s *Store) write(fn func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.transact(fn)
+}
+
+// transact is [Store.write] for a caller that holds mu, as the helpers below also need.
+func (s *Store) transact(fn func() error) error {
+	if _, err := s.exec("BEGIN IMMEDIATE"); err != nil {
+		return s.explain(err)
+	}
+	err := fn()
+	if err == nil {
+		_, err = s.exec("COMMIT")
+	}
+	if err != nil {
+		_, _ = s.exec("ROLLBACK") // SQLite may have rolled back already
+	}
+	return s.explain(err)
+}
+
+// read runs a query and calls fn for each row.
+func (s *Store) read(query string, args []any, fn func(*sql.Rows) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.explain(s.each(query, args, fn))
+}
+
+func (s *Store) prepare(query string) (*sql.Stmt, error) {
+	if stmt := s.prepared[query]; stmt != nil {
+		return stmt, nil
+	}
+	stmt, err := s.conn.PrepareContext(context.Background(), query)
+	if err == nil {
+		s.prepared[query] = stmt
+	}
+	return stmt, err
+}
+
+func (s *Store) exec(query string, args ...any) (sql.Result, error) {
+	stmt, err := s.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.Exec(args...)
+}
+
+func (s *Store) each(query string, args []any, fn func(*sql.Rows) error) error {
+	stmt, err := s.prepare(query)
+	if err != nil {
+		return err
+	}
+	rows, err := stmt.Query(args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := fn(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

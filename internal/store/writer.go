@@ -1,0 +1,212 @@
+package store
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+)
+
+// Writer is the right to change one session. It is safe for concurrent use.
+type Writer struct {
+	store       *Store
+	id, project string
+	row         // guarded by store.mu
+}
+
+// Create stores a new session with its first events, if any, and returns its writer.
+func (s *Store) Create(info chat.Session, events ...chat.Event) (*Writer, error) {
+	w := &Writer{store: s, id: info.ID, project: info.Project, row: row{info: info}}
+	_, err := w.Commit(Change{Events: events, create: true})
+	if err != nil {
+		if w.num != 0 {
+			w.Release()
+		}
+		return nil, err
+	}
+	return w, nil
+}
+
+// Acquire returns a session's writer, or an [InUseError].
+func (s *Store) Acquire(id string) (*Writer, error) {
+	r, err := s.row(id)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.locks.acquire(id, r.num); err != nil {
+		return nil, err
+	}
+	w := &Writer{store: s, id: id, project: r.info.Project, row: r}
+	// The last holder may have written between the first look and the lock.
+	if r, err = s.row(id); err == nil {
+		w.row = r
+		if atWork(r.info.State) {
+			_, err = w.Commit(Change{
+				Events: []chat.Event{chat.StateEvent.New(chat.Interrupted)},
+				Edit:   func(info *chat.Session) { info.Updated = r.info.Updated },
+			})
+		}
+	}
+	if err != nil {
+		w.Release()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Release lets another process take the session.
+func (w *Writer) Release() { w.store.locks.release(w.num) }
+
+// Info returns the session's details.
+func (w *Writer) Info() chat.Session {
+	w.store.mu.Lock()
+	defer w.store.mu.Unlock()
+	return w.info
+}
+
+// Leaf returns the sequence number of the last event on the session's path.
+func (w *Writer) Leaf() int64 {
+	w.store.mu.Lock()
+	defer w.store.mu.Unlock()
+	return w.leaf
+}
+
+// Change is what one transaction does to a session.
+type Change struct {
+	// Leaf, if set, first moves the session to that event, or with 0 to its start.
+	Leaf *int64
+	// Events are appended. A message adds its usage to the session's, and a
+	// state event sets the session's state.
+	Events []chat.Event
+	// Edit changes the session's other details. It must not use the store.
+	Edit func(*chat.Session)
+	// Delivered names items of the inbox that are now in the log.
+	Delivered []string
+
+	create bool
+}
+
+// Append logs events and returns them with their sequence numbers.
+func (w *Writer) Append(events ...chat.Event) ([]chat.Event, error) {
+	return w.Commit(Change{Events: events})
+}
+
+// Commit applies all of a change or none of it, and returns the events as logged.
+func (w *Writer) Commit(c Change) ([]chat.Event, error) {
+	events, payloads := slices.Clone(c.Events), make([]string, len(c.Events))
+	for i, e := range events {
+		var err error
+		if payloads[i], err = encode(e.Data); err != nil {
+			return nil, err
+		}
+	}
+	s := w.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := w.row
+	err := s.transact(func() error {
+		if c.create {
+			if err := w.insert(); err != nil {
+				return err
+			}
+			before.num = w.num
+		}
+		if c.Leaf != nil {
+			w.leaf = *c.Leaf
+		}
+		for i := range events {
+			if err := w.append(&events[i], payloads[i]); err != nil {
+				return err
+			}
+		}
+		for _, key := range c.Delivered {
+			if _, err := s.exec("UPDATE inbox SET events = NULL WHERE session = ? AND key = ?", w.num, key); err != nil {
+				return err
+			}
+		}
+		w.info.Updated = time.Now().UnixMilli()
+		if c.create {
+			w.info = before.info
+		}
+		if c.Edit != nil {
+			c.Edit(&w.info)
+		}
+		return w.save(c.Edit != nil || w.info.State != before.info.State)
+	})
+	if err != nil {
+		w.row = before
+		return nil, err
+	}
+	if c.create || c.Edit != nil || w.info.State != before.info.State {
+		w.Publish(chat.SessionEvent.New(w.info))
+	}
+	s.feed.publish(w.project, events...)
+	return events, nil
+}
+
+func (w *Writer) insert() error {
+	result, err := w.store.exec("INSERT INTO sessions (id, parent, project, updated, archived, info) VALUES (?, ?, ?, ?, ?, '')",
+		w.id, w.info.ParentID, w.project, w.info.Updated, w.info.Archived)
+	if err != nil {
+		return err
+	}
+	num, err := result.LastInsertId()
+	if err == nil {
+		err = w.store.locks.acquire(w.id, num)
+	}
+	if err == nil {
+		w.num = num
+	}
+	return err
+}
+
+func (w *Writer) append(e *chat.Event, payload string) error {
+	e.Session, e.Parent = w.id, w.leaf
+	if e.Time == 0 {
+		e.Time = time.Now().UnixMilli()
+	}
+	result, err := w.store.exec("INSERT INTO events (session, parent, time, kind, data) VALUES (?, ?, ?, ?, ?)",
+		w.num, e.Parent, e.Time, e.Kind, payload)
+	if err != nil {
+		return err
+	}
+	if e.Seq, err = result.LastInsertId(); err != nil {
+		return err
+	}
+	w.leaf = e.Seq
+	if m, ok := chat.MessageEvent.Of(*e); ok {
+		w.info.Usage, w.info.Cost = w.info.Usage.Add(m.Usage), w.info.Cost+m.Cost
+	}
+	if state, ok := chat.StateEvent.Of(*e); ok {
+		w.info.State = state
+	}
+	return nil
+}
+
+// save writes the session's row. An ordinary turn leaves the indexed columns
+// alone, which spares it a page.
+func (w *Writer) save(indexed bool) error {
+	info, err := encode(w.info)
+	if err != nil {
+		return err
+	}
+	if indexed {
+		_, err = w.store.exec("UPDATE sessions SET leaf = ?, info = ?, updated = ?, archived = ? WHERE num = ?",
+			w.leaf, info, w.info.Updated, w.info.Archived, w.num)
+	} else {
+		_, err = w.store.exec("UPDATE sessions SET leaf = ?, info = ? WHERE num = ?", w.leaf, info, w.num)
+	}
+	return err
+}
+
+// Publish shows subscribers a live event of this session.
+func (w *Writer) Publish(e chat.Event) {
+	e.Session = w.id
+	w.store.Publish(w.project, e)
+}
+
+func encode(v any) (string, error) {
+	data, err := json.Marshal(v)
+	return string(data), err
+}

@@ -1,0 +1,81 @@
+// Package text cuts and cleans strings that come from models, files and
+// commands. Cuts fall between whole characters, and cleaned text can be printed
+// on a terminal without being obeyed.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// Clean makes s harmless on a terminal. Newlines and tabs stay, CRLF becomes a
+// newline, and other control characters and direction overrides become visible.
+func Clean(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
+		switch {
+		case !unsafe(r):
+			b.WriteRune(r)
+		case r < ' ':
+			b.WriteRune('␀' + r)
+		default:
+			fmt.Fprintf(&b, "<U+%04X>", r)
+		}
+	}
+	return b.String()
+}
+
+func unsafe(r rune) bool {
+	if r < ' ' {
+		return r != '\n' && r != '\t'
+	}
+	return r >= 0x7f && r <= 0x9f || r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069
+}
+
+// Line returns s as one clean line of at most limit characters, ending in an
+// ellipsis if it was cut.
+func Line(s string, limit int) string {
+	s = strings.TrimSpace(s)
+	head := Head(s, 16*limit)
+	line := []rune(Clean(strings.Join(strings.Fields(head), " ")))
+	if len(line) <= limit && len(head) == len(s) {
+		return string(line)
+	}
+	return string(line[:max(min(limit-1, len(line)), 0)]) + "…"
+}
+
+// Head returns at most the first n bytes of s.
+func Head(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	n = max(n, 0)
+	for i := 1; i < utf8.UTFMax && n > 0 && !utf8.RuneStart(s[n]); i++ {
+		n--
+	}
+	return s[:n]
+}
+
+// Tail returns at most the last n bytes of s.
+func Tail(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	s = s[len(s)-max(n, 0):]
+	for i := 1; i < utf8.UTFMax && s != "" && !utf8.RuneStart(s[0]); i++ {
+		s = s[1:]
+	}
+	return s
+}
+
+// Count returns "1 file" or "2 files" for a noun whose plural takes an s.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
