@@ -1,0 +1,125 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// State is where a job stands.
+type State string
+
+// A job goes from Pending to Running, and from either to one of the rest.
+const (
+	Pending   State = "pending"
+	Running   State = "running"
+	Completed State = "completed"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+)
+
+// Final reports whether a job in this state has ended.
+func (s State) Final() bool { return s != Pending && s != Running }
+
+// Job is one piece of scheduled work. It is safe for concurrent use.
+type Job struct {
+	scheduler *Scheduler
+	spec      Spec
+	model     string
+	cancel    context.CancelCauseFunc
+	done      chan struct{}
+	clock     clock
+
+	// Guarded by scheduler.mu.
+	state State
+	holds bool          // it has a slot
+	turn  chan struct{} // set while it is in the queue
+	waits int           // calls of Yield under way
+}
+
+// State returns the job's present state.
+func (j *Job) State() State {
+	j.scheduler.mu.Lock()
+	defer j.scheduler.mu.Unlock()
+	return j.state
+}
+
+// Done closes when the job has ended and reported its end.
+func (j *Job) Done() <-chan struct{} { return j.done }
+
+// Cancel asks the job to stop, and does not wait for it.
+func (j *Job) Cancel() { j.cancel(context.Canceled) }
+
+// Yield runs wait, which blocks on other jobs, without holding a slot. It then
+// takes one again, ahead of the jobs that have not started, unless ctx ends
+// first. Calls may overlap: only the last to end takes the slot.
+func (j *Job) Yield(ctx context.Context, wait func()) {
+	j.Pause()
+	defer j.Resume()
+	s := j.scheduler
+	s.mu.Lock()
+	j.waits++
+	s.release(j)
+	s.mu.Unlock()
+
+	wait()
+
+	var turn chan struct{}
+	s.mu.Lock()
+	if j.waits--; j.waits == 0 && j.spec.Queued && !j.state.Final() {
+		turn = s.enqueue(j, 0)
+	}
+	s.mu.Unlock()
+	await(ctx, turn)
+}
+
+func await(ctx context.Context, turn chan struct{}) {
+	if turn != nil {
+		select {
+		case <-turn:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (j *Job) run(ctx context.Context, turn chan struct{}) {
+	defer close(j.done)
+	await(ctx, turn)
+	err := ctx.Err()
+	if err == nil {
+		err = j.work(ctx)
+	}
+	state := Completed
+	if err != nil {
+		state = Failed
+		if ctx.Err() != nil {
+			if err = context.Cause(ctx); !errors.Is(err, errStale{j}) {
+				state = Cancelled
+			}
+		}
+	}
+	j.cancel(context.Canceled)
+
+	s := j.scheduler
+	s.mu.Lock()
+	j.state = state
+	s.release(j)
+	s.mu.Unlock()
+	if j.spec.Ended != nil {
+		j.spec.Ended(state, err)
+	}
+}
+
+// work turns a panic into a failure, so that one job cannot take the rest with it.
+func (j *Job) work(ctx context.Context) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("internal error: %v", r)
+		}
+	}()
+	if limit := j.scheduler.limits.Stale; j.spec.Watched && limit > 0 {
+		j.clock.start(limit, func() { j.cancel(errStale{j}) })
+		defer j.clock.stop()
+	}
+	return j.spec.Run(ctx, j)
+}
