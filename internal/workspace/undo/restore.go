@@ -1,0 +1,255 @@
+package undo
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+// Report says what an undo or redo did. Paths are as in [Change], and sorted.
+type Report struct {
+	Restored []string // files written
+	Removed  []string // files deleted
+	Spared   []Spared
+	Notes    []string // what was not recorded, as sentences for the user
+}
+
+// Spared is a file that was left as it is.
+type Spared struct {
+	Path   string
+	Reason string // reads well after "PATH: "
+}
+
+// Undo returns the files that a prompt changed to how it found them. Running it
+// again is harmless and completes one that was cut short. A prompt that changed
+// nothing gives an empty report.
+func (s *Store) Undo(promptID string) (Report, error) { return s.restore(promptID, false) }
+
+// Redo returns the files to how the prompt left them.
+func (s *Store) Redo(promptID string) (Report, error) { return s.restore(promptID, true) }
+
+// Changes lists the files that a prompt changed, sorted by path. For a prompt
+// that is still running, it lists what the file tools have changed so far.
+func (s *Store) Changes(promptID string) ([]Change, error) {
+	j, err := s.reopen(promptID)
+	if errors.Is(err, ErrBusy) {
+		data, err := os.ReadFile(s.file(promptID, journalExt))
+		return parseLedger(data).changes(), err
+	}
+	if j == nil {
+		return nil, err
+	}
+	changes := j.changes()
+	return changes, j.close()
+}
+
+// Content returns one side of a change: a file's bytes, a link's target, or nil
+// for the zero Entry. The error is [ErrNotKept] for an oversized file. Read
+// rules and redaction have not been applied.
+func (s *Store) Content(e tree.Entry) ([]byte, error) {
+	if e.Size == 0 {
+		return nil, nil
+	}
+	if content, err := s.blobs.get(e.Hash); err == nil {
+		return content, nil
+	}
+	lock, err := s.share()
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	return s.blobs.get(e.Hash)
+}
+
+// reopen opens a prompt's journal, or returns nil if it has none.
+func (s *Store) reopen(promptID string) (*Journal, error) {
+	if _, err := os.Stat(s.file(promptID, journalExt)); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	j := s.Begin(promptID)
+	if err := j.open(); err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+// move takes one path from one state to another.
+type move struct {
+	name, path string
+	from, to   tree.Entry
+}
+
+type restorer struct {
+	Report
+	blobs   *blobs
+	changed error // why a file that is in neither state is spared
+}
+
+func (s *Store) restore(promptID string, redo bool) (Report, error) {
+	j, err := s.reopen(promptID)
+	if j == nil {
+		return Report{}, err
+	}
+	r := restorer{Report: Report{Notes: j.notes}, blobs: s.blobs, changed: errors.New("it changed after the agent left it")}
+	if redo {
+		r.changed = errors.New("it changed since the undo")
+	}
+	var moves []move
+	for _, c := range j.entries() {
+		m := move{c.Path, s.abs(c.Path), c.After, c.Before}
+		if redo {
+			m.from, m.to = m.to, m.from
+		}
+		switch {
+		case !c.Foreign:
+			moves = append(moves, m)
+		case !redo:
+			r.spare(m, errors.New("it changed while the agent was running no command, so the change may be yours"))
+		}
+	}
+	r.apply(moves)
+	return r.Report, j.close()
+}
+
+// apply clears the way from the leaves up, then builds from the root down, so
+// that a file can take the place of a folder and the other way round.
+func (r *restorer) apply(moves []move) {
+	var builds []move
+	for _, m := range slices.Backward(moves) {
+		build, err := r.prepare(m)
+		if err != nil {
+			r.spare(m, err)
+		} else if build {
+			builds = append(builds, m)
+		}
+	}
+	for _, m := range slices.Backward(builds) {
+		if err := r.build(m); err != nil {
+			r.spare(m, err)
+		}
+	}
+	slices.Reverse(r.Removed)
+	slices.SortFunc(r.Spared, func(a, b Spared) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// spare names a file. Folders go unnamed: one stays because of the files in it.
+func (r *restorer) spare(m move, why error) {
+	if isFile(m.from) || isFile(m.to) {
+		r.Spared = append(r.Spared, Spared{m.name, why.Error()})
+	}
+}
+
+func isFile(e tree.Entry) bool { return e.Exists() && !e.Mode.IsDir() }
+
+// prepare removes what must go, and reports whether something is to be built.
+func (r *restorer) prepare(m move) (build bool, err error) {
+	now, _, err := read(m.path)
+	switch {
+	case err != nil:
+		return false, err
+	case now == m.to, now.Mode.IsDir() && m.to.Mode.IsDir():
+		return false, nil
+	case now != m.from:
+		return false, r.changed
+	case !now.Exists(), isFile(now) && isFile(m.to):
+		return true, nil
+	}
+	if isFile(m.to) {
+		if _, err := r.content(m.to); err != nil {
+			return false, err
+		}
+	}
+	if err := os.Remove(m.path); err != nil {
+		return false, err
+	}
+	if isFile(now) {
+		r.Removed = append(r.Removed, m.name)
+	}
+	return m.to.Exists(), nil
+}
+
+func (r *restorer) content(e tree.Entry) ([]byte, error) {
+	if e.Size == 0 {
+		return nil, nil
+	}
+	return r.blobs.get(e.Hash)
+}
+
+func (r *restorer) build(m move) error {
+	content, err := r.content(m.to)
+	if err != nil {
+		return err
+	}
+	if !direct(m.path) {
+		return errors.New("a link or a file now stands where its folder was")
+	}
+	if err := os.MkdirAll(filepath.Dir(m.path), 0o777); err != nil {
+		return err
+	}
+	if m.to.Mode.IsDir() {
+		// The owner must be able to fill it.
+		return errors.Join(os.Mkdir(m.path, 0o700), os.Chmod(m.path, m.to.Mode|0o700))
+	}
+	if err := replace(m.path, m.to.Mode, content); err != nil {
+		return err
+	}
+	r.Restored = append(r.Restored, m.name)
+	return nil
+}
+
+// read is tree.Read, except that what lies behind a link is not at this path.
+func read(path string) (tree.Entry, []byte, error) {
+	if !direct(path) {
+		return tree.Entry{}, nil, nil
+	}
+	return tree.Read(path)
+}
+
+// direct reports whether all that exists on the way to path is real folders.
+func direct(path string) bool {
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
+			return false
+		}
+	}
+	return true
+}
+
+// replace puts a file or link at path in one step. A file with several hard
+// links is rewritten in place, so that its other names follow.
+func replace(path string, mode fs.FileMode, content []byte) error {
+	var old *syscall.Stat_t
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		old, _ = info.Sys().(*syscall.Stat_t)
+	}
+	temp := filepath.Join(filepath.Dir(path), fmt.Sprintf(".reeve-%s.tmp", rand.Text()))
+	var err error
+	switch {
+	case mode&fs.ModeSymlink != 0:
+		err = os.Symlink(string(content), temp)
+	case old != nil && old.Nlink > 1:
+		return errors.Join(os.WriteFile(path, content, mode), os.Chmod(path, mode))
+	default:
+		if err = os.WriteFile(temp, content, 0o600); err == nil {
+			if old != nil {
+				_ = os.Chown(temp, int(old.Uid), int(old.Gid)) // only root may give a file away
+			}
+			err = os.Chmod(temp, mode)
+		}
+	}
+	if err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+	}
+	return err
+}

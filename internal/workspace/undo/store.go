@@ -1,0 +1,102 @@
+// Package undo takes back what a prompt did to the files, and brings it back.
+//
+// Each prompt has a [Journal]. File tools save a file's old content in it
+// before they write; what shell commands change is found by comparing one
+// snapshot of the tree before the prompt's first command with one at its end.
+// Records and content are on disk before the change that they describe, so a
+// killed process leaves a journal that still works.
+//
+// Undo and redo replace a file only while it is exactly as the agent, or the
+// undo, left it, and name every file that they spare. Content is stored once
+// per project, by hash, under the data folder. Neither git nor the user's
+// repository is involved.
+//
+// Stores and journals are safe for concurrent use, also between processes.
+package undo
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Store holds the journals and saved content of one project.
+type Store struct {
+	root  string
+	dir   string
+	blobs *blobs
+}
+
+// Open returns the store of the project at root, a real path. It does no I/O.
+func Open(dataDir, root string) *Store {
+	id := sha256.Sum256([]byte(root))
+	dir := filepath.Join(dataDir, "undo", hex.EncodeToString(id[:8]))
+	return &Store{root: root, dir: dir, blobs: &blobs{dir: dir}}
+}
+
+// Begin returns the journal of a prompt, which all its agents share. It does no
+// I/O until something changes. A prompt that was begun before is carried on.
+func (s *Store) Begin(promptID string) *Journal { return &Journal{store: s, id: promptID} }
+
+const (
+	journalExt  = ".journal"
+	snapshotExt = ".snapshot"
+)
+
+func (s *Store) file(promptID, ext string) string {
+	return filepath.Join(s.dir, url.PathEscape(promptID)+ext)
+}
+
+// name is how a real path is recorded: relative to the root if it lies inside.
+func (s *Store) name(realPath string) string {
+	return strings.TrimPrefix(realPath, strings.TrimSuffix(s.root, "/")+"/")
+}
+
+func (s *Store) abs(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(s.root, name)
+}
+
+// share keeps the collector away until the returned file is closed, and brings
+// the index of content up to date.
+func (s *Store) share() (*os.File, error) {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := openLocked(filepath.Join(s.dir, "lock"), unix.LOCK_SH)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.blobs.refresh(); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
+}
+
+// ErrBusy means that the prompt is still running, perhaps in another process.
+var ErrBusy = errors.New("the prompt is still running: stop it or let it end, then try again")
+
+// openLocked opens a file for appending and locks it until it is closed. On a
+// file system without locks it goes on unlocked.
+func openLocked(path string, how int) (*os.File, error) {
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		err = unix.Flock(int(f.Fd()), how)
+	}
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		_ = f.Close()
+		return nil, ErrBusy
+	}
+	return f, nil
+}
