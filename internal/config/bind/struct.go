@@ -1,0 +1,138 @@
+package bind
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/config/syntax"
+)
+
+// field is a struct's field, with its key: "-" if it has none.
+type field struct {
+	key   string
+	tag   reflect.StructTag
+	value reflect.Value
+}
+
+func (f field) has(flag string) bool { return f.tag.Get(flag) != "" }
+
+// fieldsOf lists a struct's exported fields, those of embedded structs included.
+func fieldsOf(v reflect.Value) []field {
+	fields := make([]field, 0, v.NumField())
+	for i := range v.NumField() {
+		f := v.Type().Field(i)
+		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		switch {
+		case f.Type == reflect.TypeFor[syntax.Pos]() && f.IsExported():
+			fields = append(fields, field{"-", f.Tag, v.Field(i)})
+		case f.Anonymous && key == "" && f.Type.Kind() == reflect.Struct:
+			fields = append(fields, fieldsOf(v.Field(i))...)
+		case !f.IsExported():
+		case key == "":
+			fields = append(fields, field{f.Name, f.Tag, v.Field(i)})
+		default:
+			fields = append(fields, field{key, f.Tag, v.Field(i)})
+		}
+	}
+	return fields
+}
+
+func flagged(fields []field, flag string) (field, bool) {
+	for _, f := range fields {
+		if f.has(flag) {
+			return f, true
+		}
+	}
+	return field{}, false
+}
+
+func (d *Decoder) structure(n *syntax.Node, v reflect.Value) error {
+	fields := fieldsOf(v)
+	for _, f := range fields {
+		if f.value.Type() == reflect.TypeFor[syntax.Pos]() {
+			f.value.Set(reflect.ValueOf(n.Pos))
+		}
+	}
+	if n.Kind != syntax.Object {
+		if f, ok := flagged(fields, "short"); ok {
+			return d.value(n, f.value, f.tag)
+		}
+		return d.Mismatch(n, "an object of keys and values")
+	}
+	if err := d.members(n, fields); err != nil {
+		return err
+	}
+	for _, f := range fields {
+		if f.has("required") && (n.Get(f.key) == nil || n.Get(f.key).Is(syntax.Null)) {
+			return n.Errorf("add it", "%s is missing", d.name(f.key))
+		}
+	}
+	return nil
+}
+
+func (d *Decoder) members(n *syntax.Node, fields []field) error {
+	var others []*syntax.Node
+	for _, m := range n.Items {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.key == m.Key })
+		if i < 0 || m.Key == "-" {
+			others = append(others, m)
+			continue
+		}
+		if err := d.member(m, fields[i].value, fields[i].tag); err != nil {
+			if !fields[i].has("cosmetic") {
+				return err
+			}
+			d.warnings = append(d.warnings, err.Error()+" (ignored)")
+		}
+	}
+	if rest, ok := flagged(fields, "rest"); ok && others != nil {
+		return d.mapping(&syntax.Node{Kind: syntax.Object, Items: others}, rest.value, "")
+	}
+	for _, m := range others {
+		d.warnUnknown(m, fields)
+	}
+	return nil
+}
+
+func (d *Decoder) name(key string) string {
+	return strings.Join(append(slices.Clip(d.path), key), ".")
+}
+
+func (d *Decoder) warnUnknown(m *syntax.Node, fields []field) {
+	if d.IgnoreUnknown || m.Key == "$schema" || strings.HasPrefix(m.Key, "//") {
+		return
+	}
+	if d.unknown++; d.unknown > maxUnknown {
+		if d.unknown == maxUnknown+1 {
+			d.Warnf(m, "more unknown keys follow")
+		}
+		return
+	}
+	for _, f := range fields {
+		if Resembles(m.Key, f.key) {
+			d.Warnf(m, "unknown key %q is ignored; did you mean %q?", d.name(m.Key), f.key)
+			return
+		}
+	}
+	d.Warnf(m, "unknown key %q is ignored", d.name(m.Key))
+}
+
+// Resembles reports whether typed could be a slip for key: it differs in case,
+// separators, one letter, or the order of two.
+func Resembles(typed, key string) bool {
+	fold := func(s string) string {
+		return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(s, "_", ""), "-", ""))
+	}
+	a, b := fold(typed), fold(key)
+	if len(b) < 3 {
+		return false
+	}
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && b == string([]byte{a[1], a[0]})
+}

@@ -1,0 +1,49 @@
+// Package config finds, merges and validates settings: OpenCode's, reeve's,
+// oh-my-opencode's and Claude Code's.
+//
+// [Load] reads local files only, and writes none. What it returns is safe to
+// act on: whatever an untrusted project may not ask for is already left out.
+// Permission rules are the exception, because their effect depends on the
+// request; see [Rule.Untrusted].
+//
+// A fault that the user can mend is an [*Error] with file, line and remedy.
+// A [Config] is not changed after loading, and is safe for concurrent use.
+package config
+
+import "github.com/reeve/reeve/internal/config/syntax"
+
+// Error is a fault in a file that the user can mend.
+type Error = syntax.Error
+
+// Pos is a place in a file. A decoded struct's field of this type is set to
+// where the struct was written.
+type Pos = syntax.Pos
+
+// Options says what to load.
+type Options struct {
+	Paths Paths
+	Env   Env
+	Trust bool // trust the project for this run
+}
+
+// Config is the settings of one run, and where they came from.
+type Config struct {
+	Settings
+	Paths Paths
+	Env   Env
+
+	Folders     []Folder     // the config folders that exist, in load order
+	PluginFiles []string     // scripts in their plugin folders, under trust
+	ToolFiles   []string     // scripts in their tool folders, under trust
+	ClaudeHooks []ClaudeHook // Claude Code's external hooks, under trust
+
+	Trusted  bool     // the user trusts the project as it is now
+	Withheld []string // what was left out for want of trust
+	Warnings []string
+}
+
+// Folder is a folder that may hold agents, commands and skills.
+type Folder struct {
+	Path    string
+	Project bool // it belongs to the project, not to the user
+}

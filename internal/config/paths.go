@@ -1,0 +1,139 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Env looks up an environment variable; os.Getenv in production.
+type Env func(name string) string
+
+// Flag reports whether a variable is "1" or "true".
+func (e Env) Flag(name string) bool {
+	value := e(name)
+	return value == "1" || strings.EqualFold(value, "true")
+}
+
+// Paths holds the folders that a run works with. All are absolute, with
+// symlinks resolved; only Dir and Root are sure to exist.
+type Paths struct {
+	Home string
+	Dir  string // where reeve was started
+	Root string // the git root, or Dir outside git
+	Git  bool
+
+	Config, Data, State, Cache                  string // reeve's
+	OpenCodeConfig, OpenCodeData, OpenCodeState string
+}
+
+// FindPaths returns the paths of a run in dir, or in the working folder if dir
+// is empty. It creates nothing and does not run git.
+func FindPaths(dir string, env Env) (Paths, error) {
+	dir, err := existingFolder(dir)
+	if err != nil {
+		return Paths{}, err
+	}
+	home := env("HOME")
+	if !filepath.IsAbs(home) {
+		account, err := user.Current()
+		if err != nil {
+			return Paths{}, &Error{Problem: "cannot find the home folder", Remedy: "set HOME"}
+		}
+		home = account.HomeDir
+	}
+	home = resolve(home)
+	base := func(variable, usual string) string {
+		if path := env(variable); filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(home, usual)
+	}
+	under := func(base, name string) string { return resolve(filepath.Join(base, name)) }
+	config, data := base("XDG_CONFIG_HOME", ".config"), base("XDG_DATA_HOME", ".local/share")
+	state, cache := base("XDG_STATE_HOME", ".local/state"), base("XDG_CACHE_HOME", ".cache")
+	p := Paths{
+		Home: home, Dir: dir,
+		Config: under(config, "reeve"), Data: under(data, "reeve"), State: under(state, "reeve"), Cache: under(cache, "reeve"),
+		OpenCodeConfig: under(config, "opencode"), OpenCodeData: under(data, "opencode"), OpenCodeState: under(state, "opencode"),
+	}
+	p.Root, p.Git = gitRoot(dir)
+	return p, nil
+}
+
+func existingFolder(dir string) (string, error) {
+	abs, err := filepath.Abs(dir)
+	if err == nil {
+		abs, err = filepath.EvalSymlinks(abs)
+	}
+	if err == nil && !isDir(abs) {
+		err = errors.New("not a folder")
+	}
+	if err != nil {
+		return "", &Error{File: dir, Problem: cause(err), Remedy: "name a folder that exists"}
+	}
+	return abs, nil
+}
+
+func gitRoot(dir string) (root string, found bool) {
+	for root = dir; ; root = filepath.Dir(root) {
+		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
+			return root, true
+		}
+		if root == filepath.Dir(root) {
+			return dir, false
+		}
+	}
+}
+
+// Chain returns the folders from Root down to Dir.
+func (p Paths) Chain() []string {
+	chain := []string{p.Dir}
+	for dir := p.Dir; dir != p.Root && dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		chain = append(chain, dir)
+	}
+	slices.Reverse(chain)
+	return chain
+}
+
+// Abs makes a path from the settings absolute: ~ and $HOME are the home folder,
+// and a relative path starts at base.
+func (p Paths) Abs(base, path string) string {
+	if first, rest, _ := strings.Cut(path, "/"); first == "~" || first == "$HOME" {
+		return filepath.Join(p.Home, rest)
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+// resolve follows the symlinks in the part of path that exists.
+func resolve(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(resolve(parent), filepath.Base(path))
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// cause words a file system error without its path.
+func cause(err error) string {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err.Error()
+	}
+	return err.Error()
+}

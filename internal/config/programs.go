@@ -1,0 +1,113 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/reeve/reeve/internal/config/bind"
+	"github.com/reeve/reeve/internal/config/syntax"
+)
+
+// MCP is an MCP server. Once loaded, Type is set and the server has its Command or URL.
+type MCP struct {
+	Type        string            `json:"type" enum:"local,remote" desc:"local starts a program; remote connects to a URL."`
+	Command     []string          `json:"command" desc:"The program and its arguments."`
+	Cwd         string            `json:"cwd" desc:"Folder to start it in."`
+	Environment map[string]string `json:"environment" desc:"Variables for the program."`
+	URL         string            `json:"url" desc:"Address of a remote server."`
+	Headers     map[string]string `json:"headers" desc:"Headers for a remote server."`
+	OAuth       OAuth             `json:"oauth" desc:"OAuth client, or false."`
+	Enabled     *bool             `json:"enabled" desc:"false switches it off."`
+	Timeout     int               `json:"timeout" min:"0" desc:"Milliseconds to wait for it."`
+}
+
+// On reports whether the server is switched on.
+func (m MCP) On() bool { return m.Enabled == nil || *m.Enabled }
+
+// OAuth describes the client for a remote MCP server.
+type OAuth struct {
+	Off          bool   `json:"-"`
+	ClientID     string `json:"clientId" desc:"Client id."`
+	ClientSecret string `json:"clientSecret" desc:"Client secret."`
+	Scope        string `json:"scope" desc:"Scopes to ask for."`
+	CallbackPort int    `json:"callbackPort" desc:"Local port for the redirect."`
+	RedirectURI  string `json:"redirectUri" desc:"Address for the redirect."`
+}
+
+// LSPs says whether language servers run, and adds to or overrides the built-in ones.
+type LSPs struct {
+	Enabled bool
+	Servers map[string]LSP
+}
+
+// LSP is a language server.
+type LSP struct {
+	Disabled       bool              `json:"disabled" desc:"Switches it off."`
+	Command        []string          `json:"command" desc:"The program and its arguments."`
+	Extensions     []string          `json:"extensions" desc:"File endings that it serves, such as .go."`
+	Env            map[string]string `json:"env" desc:"Variables for the program."`
+	Initialization map[string]any    `json:"initialization" desc:"Its initialization options."`
+}
+
+// Formatters says whether formatters run, and adds to or overrides the built-in ones.
+type Formatters struct {
+	Enabled  bool
+	Programs map[string]Formatter
+}
+
+// Formatter is a program that runs on a file after an edit.
+type Formatter struct {
+	Disabled    bool              `json:"disabled" desc:"Switches it off."`
+	Command     []string          `json:"command" desc:"The program and its arguments; $FILE is the file."`
+	Extensions  []string          `json:"extensions" desc:"File endings that it formats."`
+	Environment map[string]string `json:"environment" desc:"Variables for the program."`
+}
+
+// Plugins lists the plugins that the settings name, without oh-my-opencode.
+type Plugins []Plugin
+
+// Plugin is a JavaScript plugin.
+type Plugin struct {
+	Spec    string // an npm name with an optional @version, or an absolute path
+	Options map[string]any
+}
+
+// ClaudeHook is an external hook from Claude Code's settings.
+type ClaudeHook struct {
+	Event   string            `json:"-"` // PreToolUse, Stop...
+	Matcher string            `json:"-"`
+	Type    string            `json:"type"` // command or http
+	Command string            `json:"command"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers"`
+	Timeout float64           `json:"timeout" min:"0"` // seconds; 0 if unset
+	Pos     Pos               `json:"-"`
+}
+
+// Hook holds a built-in hook's switch and options.
+// See [Settings.HookEnabled] and [Settings.HookOptions].
+type Hook struct{ node *syntax.Node }
+
+// HookEnabled reports whether no setting switches the named hook off.
+func (s *Settings) HookEnabled(name string) bool {
+	return !slices.Contains(s.DisabledHooks, name) && !s.Hooks[name].node.Get("enabled").False()
+}
+
+// HookOptions lays the named hook's options over the struct that into points to.
+func (s *Settings) HookOptions(name string, into any) (warnings []string, err error) {
+	options := s.Hooks[name].node.Clone()
+	if options == nil {
+		return nil, nil
+	}
+	options.Take("enabled")
+	return Raw{options}.Decode(into)
+}
+
+// Raw is a value whose shape belongs to another package.
+type Raw struct{ node *syntax.Node }
+
+// Decode fills what into points to, with errors that name the file and line.
+func (r Raw) Decode(into any) (warnings []string, err error) {
+	var d bind.Decoder
+	err = d.Decode(r.node, into)
+	return d.Warnings(), err
+}

@@ -1,0 +1,97 @@
+package config
+
+import "slices"
+
+// Action is a rule's verdict.
+type Action string
+
+// The verdicts.
+const (
+	Allow Action = "allow"
+	Ask   Action = "ask"
+	Deny  Action = "deny"
+)
+
+// Rule is one permission rule. Pattern is as written, ~ and $HOME included.
+type Rule struct {
+	Key     string `json:"permission"`
+	Pattern string `json:"pattern"`
+	Action  Action `json:"action"`
+	Mapped  bool   `json:"-"` // written in a pattern map; otherwise Pattern is "*"
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	// Untrusted marks a rule from a project that the user has not trusted. Such
+	// rules apply, but must not lift a deny of the user's, nor allow an external
+	// directory: a request is also judged by the other rules alone.
+	Untrusted bool `json:"untrusted,omitempty"`
+}
+
+// Rules are flattened in written order; the last match decides.
+type Rules []Rule
+
+// Merge lays over on r as settings files merge, and changes neither: a key or
+// pattern that exists keeps its place and takes the new value, and new ones go
+// last. A trusted rule that an untrusted one would replace stays, just before it.
+func (r Rules) Merge(over Rules) Rules {
+	if len(r) == 0 || len(over) == 0 {
+		return slices.Concat(r, over)
+	}
+	return mergeGroups(r, over, func(rule Rule) string { return rule.Key }, mergeKey)
+}
+
+// mergeKey merges the rules of one key. Only two pattern maps merge.
+func mergeKey(old, over Rules) Rules {
+	if !old[len(old)-1].Mapped || !over[len(over)-1].Mapped {
+		return replace(old, over)
+	}
+	return mergeGroups(old, over, func(rule Rule) string { return rule.Pattern }, replace)
+}
+
+func replace(old, over Rules) Rules {
+	if !over[0].Untrusted {
+		return over
+	}
+	return append(old.Trusted(), over...)
+}
+
+// mergeGroups groups rules by name, in order of first appearance, and combines
+// the groups that both sides have.
+func mergeGroups(old, over Rules, name func(Rule) string, combine func(old, over Rules) Rules) Rules {
+	var order []string
+	groups := map[string][2]Rules{}
+	for side, rules := range []Rules{old, over} {
+		for _, rule := range rules {
+			group, seen := groups[name(rule)]
+			if !seen {
+				order = append(order, name(rule))
+			}
+			group[side] = append(group[side], rule)
+			groups[name(rule)] = group
+		}
+	}
+	var merged Rules
+	for _, key := range order {
+		if group := groups[key]; group[0] != nil && group[1] != nil {
+			merged = append(merged, combine(group[0], group[1])...)
+		} else {
+			merged = append(append(merged, group[0]...), group[1]...)
+		}
+	}
+	return merged
+}
+
+// Trusted returns the rules that are not [Rule.Untrusted].
+func (r Rules) Trusted() Rules {
+	return slices.DeleteFunc(slices.Clone(r), func(rule Rule) bool { return rule.Untrusted })
+}
+
+func (r Rules) distrust() Rules {
+	r = slices.Clone(r)
+	for i := range r {
+		r[i].Untrusted = true
+	}
+	return r
+}
+
+// ToolRules are rules written as a map of tool name to true or false.
+type ToolRules Rules
