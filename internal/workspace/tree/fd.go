@@ -1,8 +1,14 @@
 package tree
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -41,3 +47,60 @@ func (fd FD) read(p []byte) (int, error) {
 
 // Close releases the file. Nothing was written, so nothing can fail to be.
 func (fd FD) Close() { _ = unix.Close(int(fd)) }
+
+func (fd FD) stat() (stamp, error) {
+	var st unix.Stat_t
+	err := unix.Fstat(int(fd), &st)
+	return stampOf(&st), err
+}
+
+// dirent is one name in a folder.
+type dirent struct {
+	name string
+	kind fs.FileMode // type bits only
+}
+
+// list returns a folder's entries sorted by name, using buf as scratch space.
+func (fd FD) list(buf []byte) ([]dirent, error) {
+	const (
+		lengthAt = unsafe.Offsetof(unix.Dirent{}.Reclen)
+		typeAt   = unsafe.Offsetof(unix.Dirent{}.Type)
+		nameAt   = unsafe.Offsetof(unix.Dirent{}.Name)
+	)
+	var entries []dirent
+	for {
+		n, err := unix.ReadDirent(int(fd), buf)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if n <= 0 {
+			slices.SortFunc(entries, func(a, b dirent) int { return strings.Compare(a.name, b.name) })
+			return entries, err
+		}
+		entries = slices.Grow(entries, n/32)
+		var names strings.Builder // one allocation for all of them
+		names.Grow(n / 2)
+		for rest := buf[:n]; len(rest) > 0; rest = rest[binary.NativeEndian.Uint16(rest[lengthAt:]):] {
+			from := names.Len()
+			names.Write(rest[nameAt:][:bytes.IndexByte(rest[nameAt:], 0)])
+			if name := names.String()[from:]; name != "." && name != ".." {
+				entries = append(entries, dirent{name, fd.kindOf(name, rest[typeAt])})
+			}
+		}
+	}
+}
+
+func (fd FD) kindOf(name string, direntType byte) fs.FileMode {
+	switch direntType {
+	case unix.DT_REG:
+		return 0
+	case unix.DT_DIR:
+		return fs.ModeDir
+	case unix.DT_LNK:
+		return fs.ModeSymlink
+	case unix.DT_UNKNOWN: // some file systems do not say
+		s, _ := statAt(int(fd), name, unix.AT_SYMLINK_NOFOLLOW)
+		return s.mode.Type()
+	}
+	return fs.ModeIrregular
+}

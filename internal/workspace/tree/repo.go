@@ -1,0 +1,168 @@
+package tree
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// repo is what git's own files say about a work tree. A folder outside git gets
+// one too, with the global excludes only.
+type repo struct {
+	top        string // ends in a slash
+	excludes   rules
+	ignoreCase bool
+	tracked    func() []string // sorted; the index is read only once something is ignored
+}
+
+// gitDirOf returns the git folder of the work tree whose top is dir, or "".
+func gitDirOf(dir string) string {
+	gitDir := filepath.Join(dir, ".git")
+	if target, ok := strings.CutPrefix(readSmall(gitDir), "gitdir: "); ok {
+		gitDir = resolve(dir, strings.TrimSpace(target))
+	}
+	if _, err := os.Lstat(filepath.Join(gitDir, "HEAD")); err != nil {
+		return ""
+	}
+	return gitDir
+}
+
+func openRepo(top, gitDir string, env func(string) string) *repo {
+	config := gitConfig{home: env("HOME"), values: map[string]string{}}
+	xdg := cmp.Or(env("XDG_CONFIG_HOME"), filepath.Join(config.home, ".config"))
+	config.values["core.excludesfile"] = filepath.Join(xdg, "git", "ignore")
+	if env("GIT_CONFIG_NOSYSTEM") == "" {
+		config.read(cmp.Or(env("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"), 0)
+	}
+	if global := env("GIT_CONFIG_GLOBAL"); global != "" {
+		config.read(global, 0)
+	} else {
+		config.read(filepath.Join(xdg, "git", "config"), 0)
+		config.read(filepath.Join(config.home, ".gitconfig"), 0)
+	}
+
+	r := &repo{top: withSlash(top), tracked: func() []string { return nil }}
+	local := ""
+	if gitDir != "" {
+		common := resolve(gitDir, strings.TrimSpace(readSmall(filepath.Join(gitDir, "commondir"))))
+		config.read(filepath.Join(common, "config"), 0)
+		local = readSmall(filepath.Join(common, "info", "exclude"))
+		hashSize := 20
+		if config.values["extensions.objectformat"] == "sha256" {
+			hashSize = 32
+		}
+		r.tracked = sync.OnceValue(func() []string { return readIndex(gitDir, hashSize) })
+	}
+	r.ignoreCase = slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(config.values["core.ignorecase"]))
+	global := readSmall(config.path(top, config.values["core.excludesfile"]))
+	r.excludes = rules(nil).with(r.fold(global)).with(r.fold(local))
+	return r
+}
+
+// fold prepares a name or pattern for matching.
+func (r *repo) fold(s string) string {
+	if r.ignoreCase {
+		return strings.ToLower(s)
+	}
+	return s
+}
+
+// tracks reports whether the index lists the path, or for a folder anything in it.
+func (r *repo) tracks(path string, isDir bool) bool {
+	name, names := strings.TrimPrefix(path, r.top), r.tracked()
+	if _, found := slices.BinarySearch(names, name); found || !isDir {
+		return found
+	}
+	i, _ := slices.BinarySearch(names, name+"/")
+	return i < len(names) && strings.HasPrefix(names[i], name+"/")
+}
+
+// gitConfig reads git's settings files. It follows [include], not [includeIf].
+type gitConfig struct {
+	home   string
+	values map[string]string // by lower-case section.key
+}
+
+func (c *gitConfig) read(file string, depth int) {
+	section := ""
+	for line := range strings.Lines(readSmall(file)) {
+		line = strings.TrimSpace(line)
+		if rest, ok := strings.CutPrefix(line, "["); ok {
+			section, line, _ = strings.Cut(rest, "]")
+		}
+		key, value, assigned := strings.Cut(line, "=")
+		key, value = strings.ToLower(section+"."+strings.TrimSpace(key)), configValue(value)
+		if !assigned {
+			value = "true"
+		}
+		if key == "include.path" && depth < 4 {
+			c.read(c.path(filepath.Dir(file), value), depth+1)
+		}
+		c.values[key] = value
+	}
+}
+
+func (c *gitConfig) path(dir, value string) string {
+	if rest, ok := strings.CutPrefix(value, "~/"); ok {
+		return filepath.Join(c.home, rest)
+	}
+	return resolve(dir, value)
+}
+
+// configValue removes quotes, escapes and a trailing comment.
+func configValue(raw string) string {
+	var value []byte
+	for i, quoted := 0, false; i < len(raw); i++ {
+		switch c := raw[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\' && i+1 < len(raw):
+			i++
+			value = append(value, raw[i])
+		case (c == '#' || c == ';') && !quoted:
+			i = len(raw)
+		default:
+			value = append(value, c)
+		}
+	}
+	return strings.TrimSpace(string(value))
+}
+
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func withSlash(dir string) string { return strings.TrimSuffix(dir, "/") + "/" }
+
+// readSmall returns the text of a regular file of up to 4 MiB, or else "".
+func readSmall(path string) string { return readAt(unix.AT_FDCWD, path, 0, 4<<20) }
+
+func readAt(dir int, name string, flags int, limit int64) string {
+	fd, err := openAt(dir, name, flags)
+	if err != nil {
+		return ""
+	}
+	defer fd.Close()
+	s, err := fd.stat()
+	if err != nil || !s.mode.IsRegular() || s.size > limit {
+		return ""
+	}
+	var text strings.Builder
+	text.Grow(int(s.size))
+	for buf := make([]byte, min(s.size, 64<<10)); int64(text.Len()) < s.size; {
+		n, _ := fd.read(buf)
+		if n == 0 {
+			break
+		}
+		text.Write(buf[:n])
+	}
+	return text.String()
+}
