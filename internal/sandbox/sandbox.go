@@ -1,15 +1,28 @@
-// Package sandbox starts processes under the kernel's confinement.
+// Package sandbox starts processes under the kernel's confinement and sees to
+// it that none of them outlives reeve.
+//
+// A [Pool] never starts a command itself. It hands the command and its files
+// to a helper, a second copy of this program that lives as long as the pool:
+// one for confined commands and one for the others, each started on first
+// use. A helper ends all its descendants when its socket closes, which the
+// kernel does for it however reeve dies.
+//
+// On Linux the confining helper owns the user, PID and network namespaces, and
+// keeps one thread for each [Spec] with a mount namespace and a Landlock
+// domain of its own; a command is forked from that thread. So a command costs
+// no re-execution, a new Spec costs no process, and commands under different
+// Specs still share process ids and a loopback.
+//
+// Which paths belong in a Spec is the gate's decision.
 package sandbox
 
-import (
-	"context"
-	"errors"
-	"os"
-)
+import "os"
 
 // Spec says what the kernel must enforce for a process and its descendants.
-// What it does not name is readable and not writable. Paths are absolute and
-// exist; where two overlap the deeper one wins.
+// What it does not name is readable and not writable. Paths are absolute, and
+// one that does not exist is left out. Where two overlap the deeper one wins,
+// and where they are equal the stricter. The folders that lead to a named path
+// cannot be renamed.
 type Spec struct {
 	Writable []string
 	ReadOnly []string
@@ -30,30 +43,30 @@ type Options struct {
 	Warn func(string)
 }
 
-// Cmd is a program to start. A nil file stands for the null device.
+// Cmd is a program to start, in a new session with no terminal.
 type Cmd struct {
-	Argv, Env             []string
-	Dir                   string
+	// Argv[0] is looked for in the PATH of Env, which is the whole environment.
+	Argv, Env []string
+	Dir       string
+	// A nil file stands for the null device. The caller still owns the files,
+	// and may close them once Start has returned.
 	Stdin, Stdout, Stderr *os.File
 }
 
-// Pool starts processes and ends them all when it is closed or reeve dies.
-type Pool struct{ options Options }
+// Method is a way to confine processes.
+type Method string
 
-// Process is a started program.
-type Process struct{}
+// The methods. Only Namespaces enforces all of a [Spec].
+const (
+	Namespaces Method = "namespaces"
+	Landlock   Method = "landlock"
+	Seatbelt   Method = "seatbelt"
+	None       Method = "none"
+)
 
-// Main becomes the helper when the program was re-executed as one, and
-// otherwise returns. It is the first line of main and of TestMain.
-func Main() {}
-
-// NewPool returns a pool, which starts nothing until its first command.
-func NewPool(o Options) *Pool { return &Pool{o} }
-
-// Start runs cmd under spec.
-func (p *Pool) Start(context.Context, Spec, Cmd) (*Process, error) {
-	return nil, errors.New("this build cannot start processes")
+// Status is what a pool can enforce on this machine.
+type Status struct {
+	Method Method
+	// Gap says what is not enforced and why. It is empty when nothing is missing.
+	Gap string
 }
-
-// Close ends every process.
-func (p *Pool) Close() error { return nil }

@@ -1,0 +1,206 @@
+package sandbox
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxViews bounds the threads kept for reuse. Dropping one does not affect the
+// processes that it started.
+const maxViews = 64
+
+// confiner forks commands inside a helper, one at a time.
+type confiner struct {
+	method  Method
+	views   []*view // the most recently used last
+	network int     // the private network namespace, or 0 until one is needed
+}
+
+// A view is a thread that is confined to one Spec for good. Linux keeps mount
+// and network namespaces, capabilities and Landlock domains per thread, and a
+// child inherits those of the thread that forked it.
+type view struct {
+	key  [sha256.Size]byte
+	work chan func() // closing it ends the thread
+}
+
+func newConfiner(method Method) (*confiner, error) {
+	// Descriptors that reeve inherited would be a way around every rule.
+	_ = unix.CloseRange(helperSocket, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	// The helper's other threads keep their privileges: no command may trace it.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return nil, fmt.Errorf("protecting the helper: %w", err)
+	}
+	c := &confiner{method: method}
+	if method == Namespaces {
+		return c, mountBase()
+	}
+	return c, nil
+}
+
+// fork starts r's program. A bare errno is the program's failure to start.
+func (c *confiner) fork(r request, attr *syscall.ProcAttr) (pid int, err error) {
+	mark(r.ID)
+	if r.Off {
+		attr.Sys.Pdeathsig = syscall.SIGKILL // should the helper itself be killed
+		return syscall.ForkExec(r.Program, r.Argv, attr)
+	}
+	v, err := c.view(r.Spec)
+	if err != nil {
+		return 0, err
+	}
+	v.do(func() { pid, err = syscall.ForkExec(r.Program, r.Argv, attr) })
+	return pid, err
+}
+
+func (c *confiner) view(spec Spec) (*view, error) {
+	key := fingerprint(spec)
+	if i := slices.IndexFunc(c.views, func(v *view) bool { return v.key == key }); i >= 0 {
+		v := c.views[i]
+		c.views = append(slices.Delete(c.views, i, i+1), v)
+		return v, nil
+	}
+	v := &view{key: key, work: make(chan func())}
+	go func() {
+		runtime.LockOSThread() // never unlocked, so the thread ends with the goroutine
+		for job := range v.work {
+			job()
+		}
+	}()
+	var err error
+	if v.do(func() { err = c.confineThread(spec) }); err != nil {
+		close(v.work)
+		return nil, err
+	}
+	if c.views = append(c.views, v); len(c.views) > maxViews {
+		close(c.views[0].work)
+		c.views = slices.Delete(c.views, 0, 1)
+	}
+	return v, nil
+}
+
+func (v *view) do(job func()) {
+	done := make(chan struct{})
+	v.work <- func() { job(); close(done) }
+	<-done
+}
+
+// fingerprint identifies spec and the very files that it names. A mount sticks
+// to a file and not to its name, so a view is stale once a file is replaced.
+func fingerprint(spec Spec) [sha256.Size]byte {
+	e := newEncoder().spec(spec)
+	paths := slices.Concat(spec.Writable, spec.ReadOnly, spec.Hidden)
+	for _, path := range slices.Sorted(maps.Keys(spec.Replace)) {
+		paths = append(paths, path, spec.Replace[path])
+	}
+	for _, path := range paths {
+		e = e.identity(path)
+	}
+	return sha256.Sum256(e)
+}
+
+// identity tells the file at path from any that was there before. An inode
+// number alone is soon reused; a handle includes its generation.
+func (e encoder) identity(path string) encoder {
+	handle, mount, err := unix.NameToHandleAt(unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
+	if err == nil {
+		return e.number(uint64(mount)).text(string(handle.Bytes()))
+	}
+	var s unix.Statx_t
+	_ = unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_TYPE|unix.STATX_INO|unix.STATX_BTIME|unix.STATX_CTIME, &s)
+	born := s.Btime
+	if s.Mask&unix.STATX_BTIME == 0 && s.Mode&unix.S_IFMT != unix.S_IFDIR {
+		born = s.Ctime
+	}
+	return e.number(unix.Mkdev(s.Dev_major, s.Dev_minor)).number(s.Ino).number(uint64(born.Sec)).number(uint64(born.Nsec))
+}
+
+func (c *confiner) confineThread(spec Spec) error {
+	spec.Writable = append(spec.Writable, "/dev/shm")
+	if os.Geteuid() != 0 {
+		spec.Writable = append(spec.Writable, "/proc") // only its own entries are open to a user
+	}
+	l := newLayout(spec)
+	if c.method == Namespaces {
+		if err := mountLayout(l); err != nil {
+			return err
+		}
+		if spec.NoNetwork {
+			if err := c.enterPrivateNetwork(); err != nil {
+				return fmt.Errorf("making a private network: %w", err)
+			}
+		}
+	}
+	if err := dropPrivileges(); err != nil {
+		return fmt.Errorf("dropping privileges: %w", err)
+	}
+	if err := restrictWrites(l); err != nil {
+		return fmt.Errorf("applying Landlock: %w", err)
+	}
+	return nil
+}
+
+// enterPrivateNetwork moves the thread to a network that has only a loopback.
+func (c *confiner) enterPrivateNetwork() error {
+	if c.network != 0 {
+		return unix.Setns(c.network, unix.CLONE_NEWNET)
+	}
+	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+		return err
+	}
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	loopback, err := unix.NewIfreq("lo")
+	if err != nil {
+		return err
+	}
+	loopback.SetUint16(unix.IFF_UP)
+	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback); err != nil {
+		return err
+	}
+	network, err := unix.Open("/proc/thread-self/ns/net", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err == nil {
+		c.network = network
+	}
+	return err
+}
+
+// dropPrivileges leaves the thread no capability that could undo the sandbox,
+// and no way to gain one. Root keeps what makes it root to files and ports: in
+// a container the project often belongs to another user.
+func dropPrivileges() error {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	var keep uint32
+	if os.Geteuid() == 0 {
+		keep = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
+			1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE
+	}
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var sets [2]unix.CapUserData
+	if err := unix.Capget(&header, &sets[0]); err != nil {
+		return err
+	}
+	keep &= sets[0].Permitted
+	// Root regains its bounding set at exec; no_new_privs already cuts that back.
+	for capability := range uintptr(64) {
+		if uint64(keep)&(1<<capability) == 0 {
+			_ = unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
+		}
+	}
+	sets = [2]unix.CapUserData{{Effective: keep, Permitted: keep}}
+	return unix.Capset(&header, &sets[0])
+}

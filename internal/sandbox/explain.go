@@ -1,0 +1,89 @@
+package sandbox
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Explain reads the output of a command that ran under spec for signs that the
+// sandbox stopped it. It returns what happened and which setting lifts it, or
+// "" if there is no such sign. The kernel does not say who refused, so this is
+// a reading of error messages, and it is stricter when the command succeeded.
+func Explain(spec Spec, method Method, output string, failed bool) string {
+	if method == None {
+		return ""
+	}
+	for line := range strings.Lines(strings.ToLower(output)) {
+		line = strings.TrimSpace(line)
+		says := func(phrases ...string) bool {
+			return slices.ContainsFunc(phrases, func(phrase string) bool {
+				return failed && strings.Contains(line, phrase) || strings.HasSuffix(line, ": "+phrase)
+			})
+		}
+		if reason := explainLine(spec, method, line, says); reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+func explainLine(spec Spec, method Method, line string, says func(...string) bool) string {
+	denied := says("permission denied", "eacces") || method == Seatbelt && says("operation not permitted", "eperm")
+	unwritable := says("read-only file system", "erofs")
+	busy := method == Namespaces && says("device or resource busy", "ebusy")
+	if !denied && !unwritable && !busy {
+		switch {
+		case spec.NoNetwork && method != Landlock && says("network is unreachable", "enetunreach", "could not resolve host",
+			"failure in name resolution", "eai_again", "no such host", "name or service not known", "couldn't connect to server"):
+			return "The sandbox has no network beyond its own loopback. The setting sandbox.network: true lifts that."
+		case says(`"no new privileges" flag is set`):
+			return "The sandbox lets no program gain privileges."
+		}
+		return ""
+	}
+	if path := mentioned(line, spec.Hidden); path != "" && method != Landlock {
+		return "The sandbox hides " + path + ". The setting sandbox.expose lets credentials through; a read rule must be changed by the user."
+	}
+	protected := slices.Concat(spec.ReadOnly, slices.Sorted(maps.Keys(spec.Replace)))
+	if path := mentioned(line, protected); path != "" && (!denied || method == Seatbelt) {
+		return "The sandbox keeps " + path + " read-only, because of this agent's permission rules or because it governs reeve or git. Only the user can change that."
+	}
+	switch {
+	case denied && strings.Contains(line, "sock"):
+		return "The sandbox may have closed that Unix socket. Adding its path to the setting sandbox.writable opens it."
+	case unwritable, denied && method != Namespaces:
+		return "The sandbox lets commands write only to temp folders, tool caches and what this agent may edit. The setting sandbox.writable adds a folder."
+	case busy && mentioned(line, ancestors(slices.Concat(protected, spec.Hidden))) != "":
+		return "The sandbox does not let a folder that holds a protected path be renamed or removed."
+	}
+	return ""
+}
+
+// mentioned returns the path that line names, in full or by its last element.
+func mentioned(line string, paths []string) string {
+	best, bestLength := "", 0
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t'\"`‘’:,()", r) }) {
+		for _, path := range paths {
+			name := strings.ToLower(path)
+			if !filepath.IsAbs(word) {
+				name = "/" + filepath.Base(name)
+			}
+			if strings.Contains("/"+word+"/", name+"/") && len(path) > bestLength {
+				best, bestLength = path, len(path)
+			}
+		}
+	}
+	return best
+}
+
+func ancestors(paths []string) []string {
+	var dirs []string
+	for _, path := range paths {
+		for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}

@@ -1,0 +1,186 @@
+package sandbox
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	// helperFlag is a flag so that a program that forgot Main rejects it.
+	helperFlag = "-sandbox-helper"
+	// helperSocket is the descriptor on which a helper finds its pool.
+	helperSocket = 3
+	// exitGrace is how long processes get to clean up when reeve ends.
+	exitGrace = 500 * time.Millisecond
+)
+
+// Main becomes the helper when the program was re-executed as one, and
+// otherwise returns. It is the first line of main and of TestMain.
+func Main() {
+	if len(os.Args) != 3 || os.Args[1] != helperFlag {
+		return
+	}
+	// No view may get the main thread, which speaks for the process in /proc.
+	runtime.LockOSThread()
+	serve(Method(os.Args[2]))
+	syscall.Exit(0)
+}
+
+// helper starts commands for a pool and reports their ends.
+type helper struct {
+	confiner *confiner
+	forked   chan struct{} // wakes the reaper
+
+	mu      sync.Mutex     // also orders replies
+	running map[int]uint64 // requests by pid
+	leaders map[uint64]int // pids by request, while a process group may remain
+}
+
+func serve(method Method) {
+	syscall.CloseOnExec(helperSocket)
+	// Caught rather than ignored, because commands would inherit the ignoring.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGABRT)
+	confiner, err := newConfiner(method)
+	if err != nil {
+		send(reply{Problem: err.Error()})
+		return
+	}
+	send(reply{})
+	h := &helper{confiner: confiner, forked: make(chan struct{}, 1), running: map[int]uint64{}, leaders: map[uint64]int{}}
+	go h.reap()
+	for h.serveOne() == nil {
+	}
+	terminate(h.confiner.processes, func(process) bool { return true }, exitGrace)
+}
+
+func (h *helper) serveOne() error {
+	socket := &socketReader{}
+	defer func() {
+		for _, fd := range socket.fds {
+			_ = syscall.Close(fd)
+		}
+	}()
+	body, err := readFrame(socket)
+	if err != nil {
+		return err
+	}
+	r, err := decodeRequest(body)
+	if err != nil {
+		return err
+	}
+	if r.Stop != 0 {
+		go h.stop(r)
+	} else {
+		h.start(r, socket.fds)
+	}
+	return nil
+}
+
+func (h *helper) start(r request, fds []int) {
+	attr := &syscall.ProcAttr{Dir: r.Dir, Env: r.Env, Sys: &syscall.SysProcAttr{Setsid: true}}
+	for _, fd := range fds {
+		attr.Files = append(attr.Files, uintptr(fd))
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	pid, err := h.confiner.fork(r, attr)
+	if errno, ok := err.(syscall.Errno); ok { //nolint:errorlint // only a bare errno comes from the program itself
+		send(reply{ID: r.ID, Last: true, Code: int(errno)})
+		return
+	}
+	if err != nil {
+		send(reply{ID: r.ID, Last: true, Problem: "the command was not run, because the sandbox could not be set up: " + err.Error()})
+		return
+	}
+	h.running[pid], h.leaders[r.ID] = r.ID, pid
+	send(reply{ID: r.ID})
+	select {
+	case h.forked <- struct{}{}:
+	default:
+	}
+}
+
+func (h *helper) stop(r request) {
+	h.mu.Lock()
+	leader := h.leaders[r.Stop]
+	h.mu.Unlock()
+	terminate(h.confiner.processes, func(p process) bool { return leader != 0 && p.group == leader || p.startedBy(r.Stop) }, r.Grace)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	send(reply{ID: r.ID, Last: true})
+}
+
+// reap collects every child, adopted orphans included.
+func (h *helper) reap() {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			<-h.forked
+		} else if err == nil {
+			h.exited(pid, status)
+		}
+	}
+}
+
+func (h *helper) exited(pid int, status syscall.WaitStatus) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	id, ok := h.running[pid]
+	if !ok {
+		return
+	}
+	code := status.ExitStatus()
+	if status.Signaled() {
+		code = 128 + int(status.Signal())
+	}
+	send(reply{ID: id, Last: true, Code: code})
+	delete(h.running, pid)
+	for id, leader := range h.leaders {
+		if syscall.Kill(-leader, 0) == syscall.ESRCH { //nolint:errorlint // a bare errno
+			delete(h.leaders, id) // the number may now be given to another group
+		}
+	}
+}
+
+// send ignores errors: if the pool is gone, the next read says so.
+func send(r reply) {
+	for frame := r.encode(); len(frame) > 0; {
+		n, err := syscall.Write(helperSocket, frame)
+		if err != nil && !errors.Is(err, syscall.EINTR) {
+			return
+		}
+		frame = frame[max(n, 0):]
+	}
+}
+
+// socketReader reads from the pool and keeps the descriptors that come along.
+type socketReader struct{ fds []int }
+
+func (s *socketReader) Read(p []byte) (int, error) {
+	control := make([]byte, syscall.CmsgSpace(3*4))
+	n, controlSize, _, _, err := syscall.Recvmsg(helperSocket, p, control, 0)
+	switch {
+	case errors.Is(err, syscall.EINTR):
+		return 0, nil
+	case err != nil:
+		return 0, err
+	case n == 0:
+		return 0, io.EOF
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:controlSize])
+	for _, message := range messages {
+		fds, _ := syscall.ParseUnixRights(&message)
+		for _, fd := range fds {
+			syscall.CloseOnExec(fd) // in time, since only this goroutine asks for forks
+		}
+		s.fds = append(s.fds, fds...)
+	}
+	return n, err
+}

@@ -1,0 +1,183 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// ErrClosed is returned by a pool that has been closed.
+var ErrClosed = errors.New("reeve is shutting down")
+
+// Pool starts processes and ends them all when it is closed or reeve dies.
+// It is safe for concurrent use.
+type Pool struct {
+	options Options
+	ladder  func() []rung
+
+	mu              sync.Mutex
+	plain, confined *client
+	chosen          *rung // nil until probed
+	closed          bool
+}
+
+// A rung is one way to start the confining helper.
+type rung struct {
+	Status
+	attr syscall.SysProcAttr
+}
+
+// NewPool returns a pool, which starts nothing until its first command.
+func NewPool(o Options) *Pool { return &Pool{options: o, ladder: ladder} }
+
+// Start runs cmd under spec. The context bounds the start only: the process
+// runs until it exits, is stopped, or the pool is closed.
+func (p *Pool) Start(ctx context.Context, spec Spec, cmd Cmd) (*Process, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	program, err := findProgram(cmd)
+	if err != nil {
+		return nil, err
+	}
+	spec.Off = spec.Off || p.options.Mode == "off"
+	helper, method, err := p.helperFor(spec)
+	if err != nil {
+		return nil, err
+	}
+	spec.Off = method == None
+	process, err := helper.start(ctx, launch{Spec: spec, Program: program, Dir: cmd.Dir, Argv: cmd.Argv, Env: cmd.Env},
+		[]*os.File{cmd.Stdin, cmd.Stdout, cmd.Stderr})
+	if err != nil {
+		return nil, err
+	}
+	process.Method = method
+	return process, nil
+}
+
+// Probe finds the strongest confinement that works here, by trying it. The
+// answer is kept, so the pool never changes its mind.
+func (p *Pool) Probe() (Status, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return Status{}, ErrClosed
+	}
+	if err := p.probe(); err != nil {
+		return Status{}, err
+	}
+	return p.chosen.Status, nil
+}
+
+// Close ends every process, and returns when they are gone.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	p.closed = true
+	helpers := []*client{p.plain, p.confined}
+	p.mu.Unlock()
+	var closing sync.WaitGroup
+	for _, helper := range helpers {
+		if helper != nil {
+			closing.Go(helper.close)
+		}
+	}
+	closing.Wait()
+	return nil
+}
+
+func (p *Pool) helperFor(spec Spec) (*client, Method, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return nil, None, ErrClosed
+	}
+	if spec.Off {
+		helper, err := revive(&p.plain, rung{Status: Status{Method: None}})
+		return helper, None, err
+	}
+	if err := p.probe(); err != nil {
+		return nil, None, err
+	}
+	if p.chosen.Gap != "" && p.options.Mode == "required" {
+		return nil, None, fmt.Errorf("the command was not run, because sandbox.mode is \"required\" and %s. The user can see more with `reeve doctor`", p.chosen.Gap)
+	}
+	helper, err := revive(&p.confined, *p.chosen)
+	return helper, p.chosen.Method, err
+}
+
+// revive returns the helper in slot, starting one if there is none or it died.
+func revive(slot **client, r rung) (*client, error) {
+	if *slot == nil || (*slot).dead() {
+		helper, err := startHelper(r)
+		if err != nil {
+			return nil, err
+		}
+		*slot = helper
+	}
+	return *slot, nil
+}
+
+// probe climbs down the ladder until a helper starts.
+func (p *Pool) probe() error {
+	if p.chosen != nil {
+		return nil
+	}
+	var cause, err error
+	for _, r := range p.ladder() {
+		if p.confined, err = startHelper(r); err != nil {
+			if !errors.As(err, new(refusal)) {
+				return err // a passing fault must not weaken the sandbox for good
+			}
+			cause = err
+			continue
+		}
+		if cause != nil && r.Method != Namespaces {
+			r.Gap += fmt.Sprintf(" (%v)", cause)
+		}
+		p.chosen = &r
+		if r.Gap != "" && p.options.Warn != nil && p.options.Mode != "required" {
+			p.options.Warn("sandbox: " + r.Gap + "; see `reeve doctor`")
+		}
+		return nil
+	}
+	return err
+}
+
+// findProgram resolves cmd's program as a shell with its environment would,
+// except that relative PATH entries, which a project controls, are skipped.
+func findProgram(cmd Cmd) (string, error) {
+	if len(cmd.Argv) == 0 || cmd.Argv[0] == "" {
+		return "", errors.New("no program to run")
+	}
+	name := cmd.Argv[0]
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	path := "/usr/local/bin:/usr/bin:/bin"
+	for _, entry := range slices.Backward(cmd.Env) {
+		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
+			path = value
+			break
+		}
+	}
+	for _, dir := range filepath.SplitList(path) {
+		file := filepath.Join(dir, name)
+		if info, err := os.Stat(file); err == nil && filepath.IsAbs(dir) && !info.IsDir() && info.Mode()&0o111 != 0 {
+			return file, nil
+		}
+	}
+	return "", &notFound{name}
+}
+
+// notFound is the error for a program that is not installed. It matches
+// [os.ErrNotExist].
+type notFound struct{ name string }
+
+func (e *notFound) Error() string { return fmt.Sprintf("%q is not in PATH", e.name) }
+func (e *notFound) Unwrap() error { return os.ErrNotExist }
