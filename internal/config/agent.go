@@ -34,6 +34,8 @@ type Agent struct {
 	Permission Rules `json:"permission" desc:"Its own rules, laid over the top-level ones."`
 	// Tools holds `tools` when it is a list, and `disallowedTools`.
 	Tools ToolFilter `json:"-"`
+	// Claude is set if it uses Claude Code's fields, whose agents are subagents.
+	Claude bool `json:"-"`
 	// Options also holds every key that is not listed here.
 	Options map[string]any `json:"options" rest:"true" desc:"Request options for the provider."`
 	// Pos is where it was last written.

@@ -48,3 +48,178 @@ func splitOutsideBrackets(s, separators string) []string {
 	}
 	return parts
 }
+
+// DecodeNode implements [bind.Custom].
+func (h *Hint) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	if n.Kind != syntax.Array {
+		return d.Decode(n, (*string)(h))
+	}
+	var words []string
+	err := d.Decode(n, &words)
+	*h = Hint("[" + strings.Join(words, ", ") + "]")
+	return err
+}
+
+// Forms implements [bind.Custom].
+func (*Hint) Forms() []any { return []any{"", []string{}} }
+
+// DecodeNode implements [bind.Custom].
+func (k *Keys) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	if n.False() || n.Str() == "none" {
+		*k = Keys{}
+		return nil
+	}
+	return d.Decode(n, (*List)(k))
+}
+
+// Forms implements [bind.Custom].
+func (*Keys) Forms() []any { return []any{List{}, onlyFalse} }
+
+const (
+	onlyFalse bind.Literal = `{"const": false}`
+	anAction  bind.Literal = `{"enum": ["allow", "ask", "deny"]}`
+)
+
+// DecodeNode implements [bind.Custom].
+func (r *Rules) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	members := n.Members()
+	if n.Kind != syntax.Object {
+		members = []*syntax.Node{n}
+	}
+	var rules Rules
+	add := func(key string, value *syntax.Node, mapped bool) error {
+		rule := newRule(d, value, key, Action(value.Str()))
+		if rule.Action != Allow && rule.Action != Ask && rule.Action != Deny {
+			return d.Mismatch(value, "allow, ask or deny")
+		}
+		if mapped {
+			rule.Pattern, rule.Mapped = value.Key, true
+		}
+		rules = append(rules, rule)
+		return nil
+	}
+	for _, m := range members {
+		key, values := m.Key, m.Members()
+		if m == n {
+			key = "*"
+		}
+		if m.Kind != syntax.Object {
+			values = []*syntax.Node{m}
+		}
+		for _, value := range values {
+			if err := add(key, value, value != m); err != nil {
+				return err
+			}
+		}
+	}
+	*r = r.Merge(rules)
+	return nil
+}
+
+// Forms implements [bind.Custom].
+func (*Rules) Forms() []any {
+	const keys = `{"type": "object", "additionalProperties": {"anyOf": [` + anAction + `,
+		{"type": "object", "additionalProperties": ` + anAction + `}]}}`
+	return []any{anAction, keys}
+}
+
+func newRule(d *bind.Decoder, at *syntax.Node, key string, action Action) Rule {
+	return Rule{Key: key, Pattern: "*", Action: action, File: at.File, Line: at.Line, Untrusted: d.Untrusted}
+}
+
+// DecodeNode implements [bind.Custom]. As in OpenCode, write, edit and patch
+// all set the key edit; write also keeps a rule of its own.
+func (t *ToolRules) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	var on map[string]bool
+	if err := d.Decode(n, &on); err != nil {
+		return err
+	}
+	var rules Rules
+	edit := -1
+	for _, m := range n.Items {
+		rule := newRule(d, m, m.Key, Deny)
+		if on[m.Key] {
+			rule.Action = Allow
+		}
+		switch m.Key {
+		case "write", "edit", "patch", "multiedit":
+			if m.Key == "write" {
+				rules = append(rules, rule)
+			}
+			if edit < 0 {
+				edit, rules = len(rules), append(rules, rule)
+			}
+			rule.Key = "edit"
+			rules[edit] = rule
+		default:
+			rules = append(rules, rule)
+		}
+	}
+	*t = ToolRules(Rules(*t).Merge(rules))
+	return nil
+}
+
+// Forms implements [bind.Custom].
+func (*ToolRules) Forms() []any { return []any{map[string]bool{}} }
+
+// modelObject is the next major version's spelling of a model.
+type modelObject struct {
+	Provider string `json:"providerID" required:"true"`
+	Model    string `json:"model" required:"true"`
+	Variant  string `json:"variant"`
+}
+
+// DecodeNode implements [bind.Custom].
+func (m *ModelName) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	if n.Kind != syntax.Object {
+		return d.Decode(n, (*string)(m))
+	}
+	var o modelObject
+	err := d.Decode(n, &o)
+	*m = ModelName(strings.TrimSuffix(o.Provider+"/"+o.Model+"#"+o.Variant, "#"))
+	return err
+}
+
+// Forms implements [bind.Custom].
+func (*ModelName) Forms() []any { return []any{"", modelObject{}} }
+
+// DecodeNode implements [bind.Custom].
+func (f *Fallbacks) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	if n.Kind == syntax.String {
+		*f = Fallbacks{{Model: ModelName(n.Text)}}
+		return nil
+	}
+	return d.Decode(n, (*[]Fallback)(f))
+}
+
+// Forms implements [bind.Custom].
+func (*Fallbacks) Forms() []any { return []any{"", []Fallback{}} }
+
+// DecodeNode implements [bind.Custom].
+func (t *Timeout) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	if n.False() {
+		*t = -1
+		return nil
+	}
+	return d.Decode(n, (*int)(t))
+}
+
+// Forms implements [bind.Custom].
+func (*Timeout) Forms() []any { return []any{0, onlyFalse} }
+
+type interleavedObject struct {
+	Field string `json:"field" short:"true"`
+}
+
+// DecodeNode implements [bind.Custom].
+func (i *Interleaved) DecodeNode(d *bind.Decoder, n *syntax.Node) (err error) {
+	var o interleavedObject
+	if n.Kind != syntax.Bool {
+		err = d.Decode(n, &o)
+	}
+	*i = Interleaved{On: !n.False(), Field: o.Field}
+	return err
+}
+
+// Forms implements [bind.Custom].
+func (*Interleaved) Forms() []any { return []any{false, interleavedObject{}} }

@@ -60,7 +60,6 @@ type Settings struct {
 
 	Server       Server       `json:"server" desc:"Defaults of reeve serve."`
 	Experimental Experimental `json:"experimental" desc:"OpenCode's experimental settings."`
-	Interface
 
 	Share      string         `json:"share" enum:"manual,auto,disabled" desc:"Accepted for OpenCode; no effect."`
 	Autoshare  bool           `json:"autoshare" desc:"Accepted for OpenCode; no effect."`
@@ -222,8 +221,8 @@ type Features struct {
 type Algorithm struct {
 	Mode    string   `json:"mode" enum:"off,auto,strict" desc:"When criteria are required."`
 	Checks  []Raw    `json:"checks" desc:"Checks that run when a prompt changed files: commands, or check objects."`
-	Protect []string `json:"protect" desc:"Globs of files that agents may not change."`
-	Tests   []string `json:"tests" desc:"More globs of files that count as tests."`
+	Protect []string `json:"protect" merge:"unite" desc:"Globs of files that agents may not change."`
+	Tests   []string `json:"tests" merge:"unite" desc:"More globs of files that count as tests."`
 	Retries int      `json:"retries" min:"0" desc:"Attempts after the first."`
 	Voice   string   `json:"voice" desc:"Command that speaks the closing summary."`
 }
@@ -245,7 +244,7 @@ type Server struct {
 
 // Experimental holds OpenCode's experimental settings.
 type Experimental struct {
-	PrimaryTools        []string `json:"primary_tools" desc:"Tools denied to subagents."`
+	PrimaryTools        []string `json:"primary_tools" merge:"unite" desc:"Tools denied to subagents."`
 	MCPTimeout          int      `json:"mcp_timeout" min:"0" desc:"Milliseconds that an MCP call may take."`
 	OpenTelemetry       bool     `json:"openTelemetry" desc:"Record traces."`
 	DisablePasteSummary bool     `json:"disable_paste_summary" desc:"Do not fold large pastes."`
@@ -259,11 +258,4 @@ type Policy struct {
 	Action   string `json:"action" enum:"provider.use" desc:"What is governed."`
 	Effect   string `json:"effect" enum:"allow,deny" desc:"The verdict."`
 	Resource string `json:"resource" desc:"Provider id, with wildcards."`
-}
-
-// Interface holds the terminal's look and keys. Read it through
-// [Config.LoadInterface], which adds tui.json.
-type Interface struct {
-	Theme    string          `json:"theme" desc:"Colour theme."`
-	Keybinds map[string]Keys `json:"keybinds" desc:"Keys by action; none removes one."`
 }

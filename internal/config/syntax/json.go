@@ -92,7 +92,7 @@ func (p *jsonParser) value(depth int) *Node {
 	case p.accept("{"):
 		n.Kind = Object
 		p.items(n, "}", depth)
-		n.Items = unique(n.Items, func(_, later *Node) *Node { return later })
+		n.Items = unique(n.Items, repeated)
 	case p.accept("["):
 		n.Kind = Array
 		p.items(n, "]", depth)
@@ -106,7 +106,7 @@ func (p *jsonParser) value(depth int) *Node {
 
 func (p *jsonParser) items(n *Node, closer string, depth int) {
 	if depth > MaxDepth {
-		p.fail("flatten it", "nested deeper than the limit of %d levels", MaxDepth)
+		p.err, p.rest = tooDeep(p.Pos), ""
 	}
 	for p.err == nil && !p.accept(closer) {
 		if n.Kind == Object {

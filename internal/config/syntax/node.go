@@ -75,6 +75,7 @@ type Node struct {
 	Text   string  // a string's content, or a number or boolean in JSON's spelling
 	Plain  string  // an unquoted YAML scalar as written, which may be meant as text
 	Items  []*Node // an array's elements or an object's members, in written order
+	Repeat bool    // an earlier member with the same key was lost
 	Secret bool    // Text holds something from the environment or another file
 }
 
@@ -215,6 +216,11 @@ func Merge(base, over *Node) *Node {
 	merged := *over
 	merged.Items = unique(slices.Concat(base.Items, over.Items), Merge)
 	return &merged
+}
+
+func repeated(_, later *Node) *Node {
+	later.Repeat = true
+	return later
 }
 
 // unique leaves one member per key, in the first one's place.
