@@ -1,0 +1,144 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/provider/wire"
+)
+
+const (
+	maxErrorBody = 64 << 10
+	// drainTime is how long the end of a response is awaited after its last
+	// event. Only a response that is read to its end leaves a connection to reuse.
+	drainTime = 200 * time.Millisecond
+)
+
+// endpoint is where a model's requests go.
+type endpoint struct {
+	url    string
+	header http.Header
+	// authorize adds credentials that change over time; nil if the header has them.
+	authorize func(req *http.Request) error
+}
+
+// attempt makes one request, and returns a whole reply or why there is none.
+func (m *Model) attempt(ctx context.Context, req *Request, cache *Cache, s wire.Settings, progress func(Progress)) (*wire.Reply, *Error) {
+	payload, err := cache.body(m.protocol.Fields(s))
+	if err != nil {
+		return nil, &Error{Kind: Invalid, Said: err.Error(), remedy: "Correct the options of the model, the agent or the variant."}
+	}
+	limits := m.service.timeouts
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	dog := &watchdog{idle: limits.idle, progress: progress, timer: time.AfterFunc(limits.first, func() { cancel(errStalled) })}
+	defer dog.timer.Stop()
+	if limits.whole != never {
+		defer time.AfterFunc(limits.whole, func() { cancel(errTimedOut) }).Stop()
+	}
+
+	reply := &wire.Reply{Watcher: dog}
+	resp, err := m.post(ctx, req, payload)
+	if err == nil {
+		defer resp.Body.Close()
+		err = m.read(resp, reply)
+	}
+	failure := m.failure(err, reply)
+	if failure == nil {
+		dog.timer.Reset(drainTime)
+		_, _ = io.Copy(io.Discard, resp.Body) // the reply is whole, however this ends
+		return reply, nil
+	}
+	if late := dog.overdue(ctx, limits); late != nil && failure.Status == 0 {
+		return nil, late
+	}
+	return nil, failure
+}
+
+func (m *Model) post(ctx context.Context, req *Request, payload *body) (*http.Response, error) {
+	out, err := http.NewRequestWithContext(ctx, http.MethodPost, m.endpoint.url, payload.open())
+	if err != nil {
+		return nil, err
+	}
+	out.ContentLength = payload.size()
+	out.GetBody = func() (io.ReadCloser, error) { return payload.open(), nil }
+	out.Header = m.endpoint.header.Clone()
+	// This lets net/http resend at once on a kept connection that the server
+	// has closed. A header with no values is not sent.
+	out.Header["Idempotency-Key"] = nil
+	if req.Session != "" {
+		out.Header.Set("X-Session-Affinity", req.Session)
+		out.Header.Set("X-Session-Id", req.Session)
+	}
+	if req.Parent != "" {
+		out.Header.Set("X-Parent-Session-Id", req.Parent)
+	}
+	for name, value := range req.Params.Headers {
+		out.Header.Set(name, value)
+	}
+	if m.endpoint.authorize != nil {
+		if err := m.endpoint.authorize(out); err != nil {
+			return nil, err
+		}
+	}
+	return m.service.net.Do(out)
+}
+
+func (m *Model) read(resp *http.Response, reply *wire.Reply) error {
+	kind := resp.Header.Get("Content-Type")
+	switch {
+	case resp.StatusCode >= 300:
+		said, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status speaks for itself
+		return refusal(resp.StatusCode, resp.Header, said)
+	case strings.HasPrefix(kind, "text/html"):
+		return &Error{Kind: Invalid, Said: "the server answered with a web page", remedy: checkAddress}
+	case strings.HasPrefix(kind, "application/json"):
+		return m.readWhole(resp.Body, reply)
+	}
+	return m.protocol.Read(resp.Body, reply)
+}
+
+// readWhole takes JSON as a stream of one event. Some servers answer so, and
+// others label their streams wrongly.
+func (m *Model) readWhole(body io.Reader, reply *wire.Reply) error {
+	first := make([]byte, 1)
+	if _, err := io.ReadFull(body, first); err != nil {
+		return err
+	}
+	body = io.MultiReader(strings.NewReader(string(first)), body)
+	if first[0] != '{' {
+		return m.protocol.Read(body, reply)
+	}
+	data, err := io.ReadAll(io.LimitReader(body, wire.MaxReply+1))
+	if err != nil {
+		return err
+	}
+	oneLine := strings.NewReplacer("\n", "", "\r", "").Replace(string(data))
+	if err := m.protocol.Read(strings.NewReader("data:"+oneLine), reply); err != nil || reply.Finish != "" {
+		return err
+	}
+	return wire.NewFault(data)
+}
+
+// failure says what was wrong with an attempt, or returns nil.
+func (m *Model) failure(err error, reply *wire.Reply) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	if fault, ok := errors.AsType[*wire.Fault](err); ok {
+		return refusal(0, nil, fault.Body)
+	}
+	switch {
+	case errors.Is(err, wire.ErrTooLarge):
+		return &Error{Kind: Invalid, Said: err.Error(), remedy: "Ask for less at once."}
+	case reply.Finish != "":
+		return nil // at worst the token counts were lost
+	case err == nil, errors.Is(err, io.ErrUnexpectedEOF):
+		return &Error{Kind: Down, Said: "the reply was cut off before it finished", retries: allRetries}
+	}
+	return unreachable(err, m.endpoint.url)
+}

@@ -1,0 +1,145 @@
+package provider
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/provider/wire"
+)
+
+// Cache holds one session's conversation in encoded form, so that a request
+// encodes only what is new. It knows messages by their pointers. The zero value
+// is ready, and one request may use it at a time.
+type Cache struct {
+	model *Model
+
+	system   string
+	tools    []chat.ToolSpec
+	preamble wire.Preamble
+
+	messages []*chat.Message
+	turns    []turn
+	// encoded has one element for each turn. A transport may still be reading
+	// an earlier request, so elements are only ever appended, never replaced.
+	encoded [][]byte
+	dropped int // how many of the oldest attachments were left out
+
+	callIDs map[string]bool
+	repairs repairs
+}
+
+// turn is a run of messages that is encoded as one.
+type turn struct {
+	end      int // index of the first message after it
+	markable bool
+}
+
+// update brings the cache up to date with a request, and returns new warnings.
+func (c *Cache) update(m *Model, req *Request) (warnings []string) {
+	if c.model != m {
+		*c = Cache{model: m, callIDs: c.callIDs}
+	}
+	tools := m.toolsFor(req)
+	if c.preamble.JSON == nil || c.system != req.System || !slices.EqualFunc(c.tools, tools, sameTool) {
+		known := c.preamble.Warnings
+		c.system, c.tools, c.preamble = req.System, slices.Clone(tools), m.protocol.Preamble(req.System, tools)
+		if !slices.Equal(known, c.preamble.Warnings) {
+			warnings = c.preamble.Warnings
+		}
+	}
+	if dropped := surplusFiles(req.Messages); dropped != c.dropped {
+		c.dropped = dropped
+		c.keep(0)
+	}
+	c.keep(c.turnsShared(req.Messages))
+	c.extend(req.Messages)
+	return warnings
+}
+
+func sameTool(a, b chat.ToolSpec) bool {
+	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
+}
+
+// turnsShared counts the encoded turns that the history still starts with.
+func (c *Cache) turnsShared(history []*chat.Message) int {
+	same := 0
+	for same < min(len(history), len(c.messages)) && history[same] == c.messages[same] {
+		same++
+	}
+	n := len(c.turns)
+	for n > 0 && c.turns[n-1].end > same {
+		n--
+	}
+	if n > 0 && c.joined(history, c.turns[n-1].end) {
+		n--
+	}
+	return n
+}
+
+func (c *Cache) joined(history []*chat.Message, i int) bool {
+	return i < len(history) && c.model.protocol.Joins(history[i-1].Role, history[i].Role)
+}
+
+// keep forgets all but the first n turns.
+func (c *Cache) keep(n int) {
+	if n == len(c.turns) {
+		return
+	}
+	end := 0
+	if n > 0 {
+		end = c.turns[n-1].end
+	}
+	c.messages, c.turns, c.encoded = slices.Clone(c.messages[:end]), c.turns[:n], slices.Clone(c.encoded[:n])
+}
+
+func (c *Cache) extend(history []*chat.Message) {
+	for start := len(c.messages); start < len(history); start = len(c.messages) {
+		end := start + 1
+		for c.joined(history, end) {
+			end++
+		}
+		var after chat.Role
+		if start > 0 {
+			after = history[start-1].Role
+		}
+		run := make([]*chat.Message, end-start)
+		for i := range run {
+			run[i] = c.sendable(history, start+i)
+			for _, call := range run[i].Calls() {
+				c.claim(call.ID)
+			}
+		}
+		encoded := c.model.protocol.Turn(run, after)
+		c.messages = append(c.messages, history[start:end]...)
+		c.encoded = append(c.encoded, encoded)
+		c.turns = append(c.turns, turn{end: end, markable: len(encoded) > 0 && run[0].Role != chat.Assistant})
+	}
+}
+
+// claim records a call's id, and reports whether it was new.
+func (c *Cache) claim(id string) bool {
+	if c.callIDs[id] {
+		return false
+	}
+	if c.callIDs == nil {
+		c.callIDs = map[string]bool{}
+	}
+	c.callIDs[id] = true
+	return true
+}
+
+// marks returns the turns that get a cache mark, or -1: the last, to be
+// written, and the one that was last before the model spoke, to be read.
+func (c *Cache) marks() [2]int {
+	i := len(c.turns) - 1
+	skip := func(markable bool) int {
+		for i >= 0 && c.turns[i].markable == markable {
+			i--
+		}
+		return i
+	}
+	last := skip(false)
+	skip(true)
+	return [2]int{last, skip(false)}
+}

@@ -1,0 +1,94 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/provider/catalog"
+)
+
+const noModel = `No model is connected.
+Hosted: set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY, or run ` + "`reeve auth login`" + `.
+Local: start the server and pass --model ollama/NAME (or lmstudio/, llama.cpp/, vllm/); ` + "`reeve models ollama`" + ` lists names.`
+
+func (r *Registry) findDefault(ctx context.Context) (*Model, error) {
+	if ref := r.cfg.Model.Ref(); ref.Model != "" {
+		return r.Resolve(ctx, ref)
+	}
+	for _, ref := range r.recent() {
+		if m, err := r.Resolve(ctx, ref); err == nil && m.Warning == "" {
+			return m, nil
+		}
+	}
+	var problem error
+	for _, s := range r.live() {
+		id, err := s.defaultModel(ctx)
+		if err == nil {
+			return r.Resolve(ctx, chat.ModelRef{Provider: s.id, Model: id})
+		}
+		if problem == nil {
+			problem = err
+		}
+	}
+	for _, s := range r.all() {
+		if problem == nil && s.credential.Type == "oauth" && r.allows(s.id) {
+			problem = s.ready()
+		}
+	}
+	if problem != nil {
+		return nil, problem
+	}
+	return nil, &SetupError{noModel}
+}
+
+// recent returns the models last picked in a terminal, ours before OpenCode's.
+// The lists are a convenience: one that cannot be read is passed over.
+func (r *Registry) recent() (refs []chat.ModelRef) {
+	for _, dir := range []string{r.cfg.Paths.State, r.cfg.Paths.OpenCodeState} {
+		var state struct {
+			Recent []chat.ModelRef `json:"recent"`
+		}
+		if text, err := config.ReadText(filepath.Join(dir, "model.json")); dir != "" && err == nil && json.Unmarshal([]byte(text), &state) == nil {
+			refs = append(refs, state.Recent...)
+		}
+	}
+	return slices.DeleteFunc(refs, func(ref chat.ModelRef) bool { return ref.Provider == "" })
+}
+
+func (s *service) defaultModel(ctx context.Context) (string, error) {
+	if m, ok := catalog.Default(s.known.ID); ok && s.offers(m.ID) && len(s.settings.Models) == 0 {
+		return m.ID, nil
+	}
+	models, err := s.list(ctx)
+	if len(models) == 0 {
+		return "", err
+	}
+	configured := slices.IndexFunc(models, func(m *Model) bool {
+		_, ok := s.settings.Models[m.Ref.Model]
+		return ok && m.Tools
+	})
+	return models[max(configured, 0)].Ref.Model, nil
+}
+
+// findBare resolves a name that has no provider.
+func (r *Registry) findBare(ctx context.Context, name string) (*Model, error) {
+	if name == "opus" || name == "sonnet" || name == "haiku" {
+		for _, id := range catalog.IDs("anthropic") {
+			if strings.Contains(id, name) {
+				return r.Resolve(ctx, chat.ModelRef{Provider: "anthropic", Model: id})
+			}
+		}
+	}
+	for _, s := range r.live() {
+		_, configured := s.settings.Models[name]
+		if _, listed := catalog.Lookup(s.known.ID, name); (configured || listed) && s.offers(name) {
+			return r.Resolve(ctx, chat.ModelRef{Provider: s.id, Model: name})
+		}
+	}
+	return nil, setupf("No connected provider has a model %q. Write it as provider/model; `reeve models` lists them.", name)
+}

@@ -1,0 +1,287 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/provider/wire"
+)
+
+type chatChunk struct {
+	Choices []struct {
+		Delta   chatDelta  `json:"delta"`
+		Message *chatDelta `json:"message"` // from a server that does not stream
+		Finish  string     `json:"finish_reason"`
+		Usage   *chatUsage `json:"usage"` // Moonshot's place for it
+	} `json:"choices"`
+	Usage *chatUsage `json:"usage"`
+	Error any        `json:"error"`
+}
+
+type chatDelta struct {
+	Content          any              `json:"content"` // Mistral sends a list of chunks
+	Refusal          string           `json:"refusal"`
+	ReasoningContent string           `json:"reasoning_content"`
+	Reasoning        string           `json:"reasoning"`
+	Details          []map[string]any `json:"reasoning_details"`
+	Calls            []callDelta      `json:"tool_calls"`
+}
+
+type callDelta struct {
+	Index    *int   `json:"index"`
+	ID       string `json:"id"`
+	Function struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"` // a string, or from some servers the object itself
+	} `json:"function"`
+	Extra json.RawMessage `json:"extra_content"`
+}
+
+type chatUsage struct {
+	Prompt        int          `json:"prompt_tokens"`
+	Completion    int          `json:"completion_tokens"`
+	Total         int          `json:"total_tokens"`
+	PromptDetails inputDetails `json:"prompt_tokens_details"`
+	Details       struct {
+		Reasoning int `json:"reasoning_tokens"`
+	} `json:"completion_tokens_details"`
+	DeepSeekCached int     `json:"prompt_cache_hit_tokens"`
+	MoonshotCached int     `json:"cached_tokens"`
+	Cost           float64 `json:"cost"`
+}
+
+type inputDetails struct {
+	Read  int `json:"cached_tokens"`
+	Write int `json:"cache_write_tokens"`
+}
+
+// usage takes apart totals that include the cached and the reasoning tokens.
+func usage(input, output, reasoning int, cache inputDetails) chat.Usage {
+	return chat.Usage{
+		Input: max(input-cache.Read-cache.Write, 0), Output: max(output-reasoning, 0), Reasoning: reasoning,
+		Cache: chat.CacheUsage(cache),
+	}
+}
+
+type chatReader struct {
+	*wire.Reply
+	reasoning *wire.Block
+	details   []*detail
+	calls     []*openCall
+}
+
+type openCall struct {
+	*wire.Block
+	index int
+}
+
+// detail is one of OpenRouter's reasoning_details, whose text comes in pieces.
+type detail struct {
+	members       wire.Options
+	text, summary strings.Builder
+}
+
+// Read implements [wire.Protocol].
+func (Chat) Read(body io.Reader, reply *wire.Reply) error {
+	r := &chatReader{Reply: reply}
+	err := wire.Events(body, r.event)
+	r.keepDetails()
+	return err
+}
+
+func (r *chatReader) event(data []byte) (bool, error) {
+	if string(data) == "[DONE]" {
+		return true, nil
+	}
+	var chunk chatChunk
+	if err := wire.Decode(data, &chunk); err != nil {
+		return true, err
+	}
+	if chunk.Error != nil {
+		return true, wire.NewFault(data)
+	}
+	r.count(chunk.Usage)
+	if len(chunk.Choices) == 0 {
+		return false, nil
+	}
+	r.Begin()
+	choice := &chunk.Choices[0]
+	r.count(choice.Usage)
+	r.add(cmp.Or(choice.Message, &choice.Delta))
+	switch choice.Finish {
+	case "", "null":
+	case "stop", "eos", "end_turn":
+		r.Finish = chat.FinishStop
+	case "tool_calls", "function_call":
+		r.Finish = chat.FinishCalls
+	case "length", "model_length", "max_tokens":
+		r.Finish = chat.FinishLength
+	case "content_filter", "sensitive":
+		r.Finish = chat.FinishFilter
+	case "error", "network_error", "insufficient_system_resource", "abort":
+		return true, wire.NewFault([]byte("the server ended the reply with " + choice.Finish))
+	default:
+		r.Finish = chat.FinishOther
+	}
+	return false, r.Err()
+}
+
+func (r *chatReader) count(u *chatUsage) {
+	if u == nil || u.Prompt+u.Completion == 0 {
+		return
+	}
+	u.PromptDetails.Read = cmp.Or(u.PromptDetails.Read, u.DeepSeekCached, u.MoonshotCached)
+	if u.Total == u.Prompt+u.Completion+u.Details.Reasoning { // xAI counts reasoning apart
+		u.Completion += u.Details.Reasoning
+	}
+	r.Usage, r.Cost = usage(u.Prompt, u.Completion, u.Details.Reasoning, u.PromptDetails), u.Cost
+}
+
+func (r *chatReader) add(d *chatDelta) {
+	r.think(cmp.Or(d.ReasoningContent, d.Reasoning))
+	for _, members := range d.Details {
+		r.addDetail(members)
+	}
+	r.content(d.Content, r.say)
+	r.say(d.Refusal)
+	for _, call := range d.Calls {
+		r.addCall(call)
+	}
+}
+
+func (r *chatReader) content(content any, write func(string)) {
+	switch c := content.(type) {
+	case string:
+		write(c)
+	case []any:
+		for _, chunk := range c {
+			r.content(chunk, write)
+		}
+	case map[string]any:
+		r.content(c["thinking"], r.think)
+		r.content(c["text"], write)
+	}
+}
+
+func (r *chatReader) say(text string) {
+	if text != "" {
+		r.Write(r.Continue(chat.TextPart), text)
+	}
+}
+
+func (r *chatReader) think(text string) {
+	if text != "" {
+		r.Write(r.reasoningBlock(), text)
+	}
+}
+
+func (r *chatReader) reasoningBlock() *wire.Block {
+	if r.reasoning == nil {
+		r.reasoning = r.Open(chat.ReasoningPart)
+	}
+	return r.reasoning
+}
+
+func (r *chatReader) addDetail(piece wire.Options) {
+	r.reasoningBlock()
+	if n := len(r.details); n == 0 || !r.details[n-1].continuedBy(piece) {
+		r.details = append(r.details, &detail{members: wire.Options{}})
+		r.Grow(256)
+	}
+	d := r.details[len(r.details)-1]
+	for name, value := range piece {
+		text := piece.String(name)
+		switch {
+		case name == "text":
+			d.text.WriteString(text)
+		case name == "summary":
+			d.summary.WriteString(text)
+		case value == nil || value == "" || text != "" && text == d.members.String(name):
+			continue
+		}
+		r.Grow(len(text))
+		d.members[name] = value
+	}
+}
+
+func (d *detail) continuedBy(piece wire.Options) bool {
+	was, _ := d.members.Int("index")
+	is, _ := piece.Int("index")
+	kind := piece.String("type")
+	return was == is && kind == d.members.String("type") && kind != "reasoning.encrypted" && d.members["signature"] == nil
+}
+
+func (r *chatReader) keepDetails() {
+	if len(r.details) == 0 {
+		return
+	}
+	list := make([]wire.Options, len(r.details))
+	for i, d := range r.details {
+		if _, ok := d.members["text"]; ok {
+			d.members["text"] = d.text.String()
+		}
+		if _, ok := d.members["summary"]; ok {
+			d.members["summary"] = d.summary.String()
+		}
+		list[i] = d.members
+	}
+	r.reasoning.Opaque = wire.JSON(chatState{Details: wire.JSON(list)})
+}
+
+func (r *chatReader) addCall(d callDelta) {
+	var args string
+	if json.Unmarshal(d.Function.Arguments, &args) != nil {
+		args = string(d.Function.Arguments)
+	}
+	call := r.find(d)
+	if call == nil || call.endedBy(d, args) {
+		call = &openCall{Block: r.Open(chat.CallPart)}
+		if d.Index != nil {
+			call.index = *d.Index
+		}
+		r.calls = append(r.calls, call)
+	}
+	call.ID = cmp.Or(call.ID, d.ID)
+	r.Name(call.Block, d.Function.Name)
+	r.Write(call.Block, args)
+	if len(d.Extra) > 0 && d.Extra[0] == '{' {
+		call.Opaque = wire.JSON(chatState{Extra: d.Extra})
+		r.Grow(len(d.Extra))
+	}
+}
+
+// find returns the call that a delta may continue: the latest with its id,
+// else the latest with its index.
+func (r *chatReader) find(d callDelta) *openCall {
+	var found *openCall
+	for i := len(r.calls) - 1; i >= 0; i-- {
+		call := r.calls[i]
+		if d.Index != nil && *d.Index != call.index {
+			continue
+		}
+		if d.ID == "" || d.ID == call.ID {
+			return call
+		}
+		found = cmp.Or(found, call)
+	}
+	return found
+}
+
+// endedBy reports whether a delta at this call's place is really a new call.
+// Servers repeat names and ids, leave them out, and put every call at index 0.
+func (c *openCall) endedBy(d callDelta, args string) bool {
+	name := d.Function.Name
+	switch {
+	case d.ID != "" && c.ID != "" && d.ID != c.ID:
+		return name != "" || json.Valid([]byte(c.Text())) // a few give each fragment an id
+	case name == "" || c.Name == "":
+		return false
+	case name != c.Name && d.ID == "":
+		return true
+	}
+	opens := strings.HasPrefix(strings.TrimSpace(args), "{") || args == "" && d.ID == "" && c.ID == ""
+	return opens && json.Valid([]byte(c.Text()))
+}

@@ -1,0 +1,127 @@
+// Package provider turns a model's name into a stream of its replies.
+//
+// A [Registry] lays the settings over the catalogue and finds credentials. A
+// [Model] sends one request and returns one whole reply or one [*Error]:
+// retries, stalls, cut streams and vendors' quirks all end here. Choosing
+// another model, and shrinking a history that overflows, are left to the caller.
+//
+// A Registry and its models are safe for concurrent use; a [Cache] is not.
+// No error from this package holds a credential.
+package provider
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/provider/wire"
+)
+
+// Model is one model of one provider. Its fields must not be changed.
+type Model struct {
+	Ref  chat.ModelRef // without a variant: that goes in [Params]
+	ID   string        // the name sent to the provider
+	Name string
+
+	// Limits in tokens; zero if unknown. Input is set only where it is less than Context.
+	Context, Input, Output int
+
+	Tools, Reasoning, Images, PDF, Temperature bool
+
+	// Claude says which generation of Claude this is, and so whether it thinks
+	// adaptively and takes an effort. Its Version is zero for other models.
+	Claude wire.Claude
+
+	Price Price
+
+	// Warning is for the user: the model is not listed, so it is tried on trust.
+	Warning string
+
+	service  *service
+	protocol wire.Protocol
+	endpoint endpoint
+	options  layers
+
+	learntOutput atomic.Int64 // a lower output limit, from the provider's refusal
+}
+
+const usualOutput = 32000
+
+// MaxOutput returns the usual cap on a reply, in tokens.
+func (m *Model) MaxOutput() int {
+	switch limit := m.outputLimit(); {
+	case limit > 0:
+		return min(limit, usualOutput)
+	case m.Context > 0:
+		return min(max(m.Context/4, 1), usualOutput)
+	}
+	return usualOutput
+}
+
+func (m *Model) outputLimit() int {
+	if learnt := m.learntOutput.Load(); learnt > 0 {
+		return int(learnt)
+	}
+	return m.Output
+}
+
+// Price is in USD per million tokens.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
+	Over200K   *Price  `json:"context_over_200k,omitempty"`
+}
+
+// Of returns what a request cost, in USD.
+func (p Price) Of(u chat.Usage) float64 {
+	if p.Over200K != nil && u.Input+u.Cache.Read+u.Cache.Write > 200_000 {
+		p = *p.Over200K
+	}
+	return (float64(u.Input)*p.Input + float64(u.Output+u.Reasoning)*p.Output +
+		float64(u.Cache.Read)*p.CacheRead + float64(u.Cache.Write)*p.CacheWrite) / 1e6
+}
+
+// Params are an agent's and its hooks' choices for a request. Whatever they
+// ask for is made valid for the model, or left out.
+type Params struct {
+	Variant           string
+	Temperature, TopP *float64
+	MaxOutput         int            // zero for [Model.MaxOutput]
+	Options           map[string]any // OpenCode's names: thinking, effort, reasoningEffort...
+	Headers           map[string]string
+	NoTools           bool // keep the tools, and so the prompt cache, but forbid calls
+}
+
+// Request asks for the next reply of a conversation. In Messages every call has
+// its result straight after it, no text is blank, and reasoning and opaque
+// state are this model's own.
+type Request struct {
+	Session, Parent string
+	System          string
+	Tools           []chat.ToolSpec
+	Messages        []*chat.Message
+	Params          Params
+	Cache           *Cache // nil for a request that stands alone
+}
+
+// ProgressKind says what a [Progress] reports.
+type ProgressKind int
+
+// The kinds of progress.
+const (
+	Text      ProgressKind = iota // more of the answer
+	Reasoning                     // more of the reasoning
+	Call                          // a call has begun; Text names the tool
+	Retry                         // the deltas so far are void; Text says why, Wait for how long
+	Notice                        // a warning for the user
+)
+
+// Progress is news of a reply that is on its way.
+type Progress struct {
+	Kind    ProgressKind
+	Text    string
+	Attempt int // which retry comes next, from 1
+	Wait    time.Duration
+}

@@ -1,0 +1,200 @@
+package provider
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/reeve/reeve/internal/provider/wire"
+)
+
+// refusal reads a provider's error: an HTTP response, or with status zero an
+// event in a stream. Providers agree on little, so their words decide as much
+// as their status does.
+func refusal(status int, header http.Header, body []byte) *Error {
+	var r report
+	if r.read(body); r.message == "" {
+		r.message = strings.TrimSpace(string(body))
+	}
+	if r.message == "" || strings.HasPrefix(r.message, "<") { // a proxy's page
+		r.message = cmp.Or(http.StatusText(status), "the server reported an error")
+	}
+	e := &Error{Status: status, Said: r.message}
+	all := strings.ToLower(r.message + " " + r.codes + " " + header.Get("X-Amzn-Errortype"))
+	e.Kind, e.retries = classify(cmp.Or(status, r.status, statusOf(all)), all)
+	if e.Kind == Overflow {
+		e.Window = cmp.Or(r.window, firstNumber(windowPattern(), all))
+	}
+	e.RetryAfter = cmp.Or(retryAfter(header), r.delay, delayIn(all))
+	if e.Kind == Down && header.Get("X-Should-Retry") == "false" {
+		e.retries = 0
+	}
+	return e
+}
+
+// report is what can be gathered from an error's JSON, however it is nested.
+type report struct {
+	message, codes string
+	status, window int
+	delay          time.Duration
+}
+
+func (r *report) read(body []byte) {
+	var v any
+	if json.Unmarshal(body, &v) == nil {
+		r.gather(v)
+	}
+}
+
+func (r *report) gather(v any) {
+	switch v := v.(type) {
+	case string:
+		if strings.HasPrefix(v, "{") && json.Valid([]byte(v)) {
+			r.read([]byte(v))
+		} else if v != "" && !strings.Contains(r.message, v) {
+			r.message = strings.TrimPrefix(r.message+": "+v, ": ")
+		}
+	case []any:
+		for _, item := range v[:min(len(v), 8)] {
+			r.gather(item)
+		}
+	case map[string]any:
+		o := wire.Options(v)
+		for _, name := range []string{"code", "type", "status", "reason"} {
+			r.codes += " " + o.String(name)
+			if n, _ := o.Int(name); n >= 400 && n < 600 {
+				r.status = n
+			}
+		}
+		if n, ok := o.Int("n_ctx"); ok { // llama.cpp
+			r.window = n
+		}
+		if d, err := time.ParseDuration(o.String("retryDelay")); err == nil { // Gemini
+			r.delay = d
+		}
+		for _, name := range []string{"message", "Message", "msg", "error", "detail", "details", "metadata", "raw", "response"} {
+			r.gather(v[name])
+		}
+	}
+}
+
+// statusOf stands in for the status that an error inside a stream lacks.
+func statusOf(all string) int {
+	switch {
+	case mentions(all, "rate_limit", "rate limit", "throttl", "resource_exhausted"):
+		return 429
+	case mentions(all, "authentication_error", "permission_error", "invalid_api_key"):
+		return 401
+	case mentions(all, "invalid_request", "invalid_prompt", "invalid_argument", "invalid_image", "validationexception"):
+		return 400
+	}
+	return 500
+}
+
+func classify(status int, all string) (kind ErrorKind, retries int) {
+	switch {
+	case status == 402 || mentions(all, "insufficient_quota", "credit balance", "insufficient balance", "insufficient credits",
+		"usage_limit_reached", "specified api usage limits", "billing_hard_limit", "billing_error"):
+		return Quota, 0
+	case status == 401 || mentions(all, "api key not valid", "api_key_invalid", "incorrect api key", "api key expired"):
+		return Auth, 0
+	case status == 429 && mentions(all, "request too large"): // larger than a minute's allowance
+		return Quota, 0
+	case status == 429:
+		return Quota, allRetries
+	case asksTooMuchOutput(all):
+		return Invalid, 0
+	case overflows(all), status == 413 && !mentions(all, "image"):
+		return Overflow, 0
+	case mentions(all, "content_filter", "content_policy", "content management policy", "content filtering", "flagged", "data_inspection_failed"):
+		return Filter, 0
+	case status == 403:
+		return Auth, 0
+	case mentions(all, "image input is not supported", "failed to load image"): // llama.cpp says these with a 500
+		return Invalid, 0
+	case status == 408 || status == 409 || status == 424 || status >= 499 && status != 501:
+		return Down, allRetries
+	}
+	return Invalid, 0
+}
+
+func overflows(all string) bool {
+	return mentions(all, "context_length_exceeded", "context length", "context window", "context_window_exceeded", "context size",
+		"context limit", "exceed_context", "prompt is too long", "prompt too long", "input is too long", "input too long",
+		"maximum prompt length", "maximum number of tokens allowed", "maximum model length", "exceeded model token limit",
+		"reduce the length of the messages", "max_prompt_tokens_exceeded", "range of input length", "prompt exceeds max length",
+		"too many input tokens", "input tokens exceed", "`inputs` tokens + `max_new_tokens`") ||
+		mentions(all, "prompt token count", "input token count") && mentions(all, "exceeds")
+}
+
+// asksTooMuchOutput reports a cap on the reply that is too high by itself, so
+// that a shorter history would not help.
+func asksTooMuchOutput(all string) bool {
+	if window := firstNumber(windowPattern(), all); window > 0 && overflows(all) {
+		return firstNumber(askedPattern(), all) > window/2
+	}
+	return firstNumber(limitPattern(), all) > 0
+}
+
+// outputLimitIn returns the cap to try after a refusal of the one sent, or zero.
+func outputLimitIn(said string, sent int) int {
+	if !asksTooMuchOutput(said) {
+		return 0
+	}
+	if overflows(said) {
+		return min(firstNumber(windowPattern(), said)/4, sent/2)
+	}
+	return firstNumber(limitPattern(), said)
+}
+
+var (
+	windowPattern = lazyPattern(`> (\d+) maximum`, `\d+ \+ \d+ > (\d+)`, `(?:context|prompt|model) (?:length|size|window|limit)(?: is| of)?(?: only)?:? ?\(?(\d[\d,]*)`,
+		`tokens allowed \(?(\d+)`, `(\d+) maximum context length`, `token limit: (\d+)`, `limit (?:of|is) (\d[\d,]*)`,
+		`input length should be \[1, (\d+)`, `must be <= (\d+)`)
+	askedPattern = lazyPattern(`is too large: (\d+)`, `(\d+) (?:tokens )?(?:in|for) the (?:completion|output)`, `requested (\d+) output tokens`)
+	limitPattern = lazyPattern(`max_tokens: \d+ > (\d+)`, `supports at most (\d+) (?:completion|output)`, `range of max_tokens (?:is|should be) \[1, (\d+)`,
+		"max_(?:completion_)?tokens`? must be less than or equal to `?(\\d+)", `maximum tokens you requested exceeds the model limit of (\d+)`)
+	delayPattern = lazyPattern(`(?:try again|retry) in ((?:[\d.]+(?:h|ms|m|s))+)`)
+)
+
+func lazyPattern(alternatives ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(alternatives, "|")) })
+}
+
+func firstGroup(pattern *regexp.Regexp, s string) string {
+	if groups := pattern.FindStringSubmatch(s); groups != nil {
+		return cmp.Or(groups[1:]...)
+	}
+	return ""
+}
+
+func firstNumber(pattern *regexp.Regexp, s string) int {
+	n, _ := strconv.ParseInt(strings.ReplaceAll(firstGroup(pattern, s), ",", ""), 10, 32) // zero if there is none
+	return int(n)
+}
+
+func delayIn(all string) time.Duration {
+	d, _ := time.ParseDuration(firstGroup(delayPattern(), all)) // zero if there is none
+	return d
+}
+
+func retryAfter(header http.Header) time.Duration {
+	const year = 365 * 24 * 3600
+	seconds := func(s float64) time.Duration { return time.Duration(min(s, year) * float64(time.Second)) }
+	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil && ms >= 0 {
+		return max(seconds(ms/1000), time.Millisecond)
+	}
+	value := header.Get("Retry-After")
+	if s, err := strconv.ParseFloat(value, 64); err == nil && s >= 0 {
+		return max(seconds(s), time.Millisecond)
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}

@@ -1,0 +1,196 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/provider/catalog"
+)
+
+// Registry finds the models that one project's settings and credentials give access to.
+type Registry struct {
+	cfg  *config.Config
+	auth map[string]config.Credential
+	net  *network
+
+	mu       sync.Mutex
+	services map[string]*service
+	models   map[chat.ModelRef]*Model
+}
+
+// New returns a registry. It does no I/O.
+func New(cfg *config.Config, auth map[string]config.Credential) *Registry {
+	return &Registry{
+		cfg: cfg, auth: auth, net: newNetwork(cfg.Env("SSL_CERT_FILE")),
+		services: map[string]*service{}, models: map[chat.ModelRef]*Model{},
+	}
+}
+
+// Resolve returns a model, the same one each time. The variant in ref plays no
+// part. A zero ref means the default model, and a bare name a Claude Code alias
+// such as "sonnet" or the id of a connected provider's model. The error is a
+// [*SetupError].
+func (r *Registry) Resolve(ctx context.Context, ref chat.ModelRef) (*Model, error) {
+	ref.Variant = ""
+	r.mu.Lock()
+	m := r.models[ref]
+	r.mu.Unlock()
+	if m != nil {
+		return m, nil
+	}
+	m, err := r.find(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if strings.HasPrefix(m.endpoint.url, "https:") {
+		r.net.warm()
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.models[ref] = cmp.Or(r.models[ref], m)
+	return r.models[ref], nil
+}
+
+func (r *Registry) find(ctx context.Context, ref chat.ModelRef) (*Model, error) {
+	switch {
+	case ref == chat.ModelRef{}:
+		return r.findDefault(ctx)
+	case ref.Provider == "":
+		return r.findBare(ctx, ref.Model)
+	case ref.Model == "":
+		return nil, setupf("%q names no model. `reeve models %s` lists them.", ref, ref.Provider)
+	}
+	s, err := r.connected(ref.Provider)
+	if err != nil {
+		return nil, err
+	}
+	if !s.offers(ref.Model) {
+		return nil, setupf("%s is turned off by the whitelist, blacklist or status under provider.%s in the settings.", ref, s.id)
+	}
+	return s.model(ctx, ref.Model)
+}
+
+// List returns the models of one provider, or with "" of every connected one,
+// sorted. Servers that list their own models are asked.
+func (r *Registry) List(ctx context.Context, provider string) ([]*Model, error) {
+	services := r.live()
+	if provider != "" {
+		s, err := r.connected(provider)
+		if err != nil {
+			return nil, err
+		}
+		services = []*service{s}
+	}
+	slices.SortFunc(services, func(a, b *service) int { return strings.Compare(a.id, b.id) })
+	lists, errs := listEach(ctx, services)
+	if provider != "" && len(lists[0]) == 0 {
+		return nil, errs[0]
+	}
+	return slices.Concat(lists...), nil
+}
+
+func listEach(ctx context.Context, services []*service) ([][]*Model, []error) {
+	lists, errs := make([][]*Model, len(services)), make([]error, len(services))
+	var group sync.WaitGroup
+	for i, s := range services {
+		group.Go(func() { lists[i], errs[i] = s.list(ctx) })
+	}
+	group.Wait()
+	return lists, errs
+}
+
+// connected returns a provider that is ready for use, or says how to make it so.
+func (r *Registry) connected(id string) (*service, error) {
+	if !r.allows(id) {
+		return nil, setupf("The provider %q is turned off by enabled_providers, disabled_providers or experimental.policies in the settings.", id)
+	}
+	s := r.service(id)
+	return s, s.ready()
+}
+
+func (r *Registry) service(id string) *service {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.services[id] == nil {
+		r.services[id] = r.newService(id)
+	}
+	return r.services[id]
+}
+
+func (r *Registry) allows(id string) bool {
+	allowed := true
+	for _, policy := range r.cfg.Experimental.Policies {
+		if matches, _ := path.Match(policy.Resource, id); matches {
+			allowed = policy.Effect != "deny"
+		}
+	}
+	enabled := r.cfg.EnabledProviders == nil || slices.Contains(r.cfg.EnabledProviders, id)
+	return allowed && enabled && !slices.Contains(r.cfg.DisabledProviders, id)
+}
+
+// all returns every provider that has a name: the configured ones, then the catalogue's.
+func (r *Registry) all() []*service {
+	ids := slices.Sorted(maps.Keys(r.cfg.Provider))
+	for _, p := range catalog.Providers() {
+		if !slices.Contains(ids, p.ID) {
+			ids = append(ids, p.ID)
+		}
+	}
+	services := make([]*service, len(ids))
+	for i, id := range ids {
+		services[i] = r.service(id)
+	}
+	return services
+}
+
+// live returns the providers that the user has connected, best default first.
+func (r *Registry) live() []*service {
+	live := slices.DeleteFunc(r.all(), func(s *service) bool { return s.sign() == noSign || !r.allows(s.id) || s.ready() != nil })
+	slices.SortStableFunc(live, func(a, b *service) int { return cmp.Compare(a.sign(), b.sign()) })
+	return live
+}
+
+// Secrets returns the variables that hold providers' credentials, to be kept
+// from commands, and every credential's value, to be masked. A variable that
+// has other uses, such as GITHUB_TOKEN, is named only if its provider is set up.
+func (r *Registry) Secrets() (envNames, values []string) {
+	known := map[string]catalog.Provider{}
+	for _, p := range catalog.Providers() {
+		known[p.ID] = p
+	}
+	for id := range r.cfg.Provider {
+		known[id] = known[id]
+	}
+	for id, p := range known {
+		settings, wanted := r.cfg.Provider[id]
+		wanted = wanted || r.cfg.Model.Ref().Provider == id
+		names := append(strings.Fields(p.Keys), settings.Env...)
+		if id == bedrockID {
+			names, p.General = append(names, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"), true
+		}
+		for _, name := range names {
+			value := r.cfg.Env(name)
+			values = append(values, value)
+			if value != "" && (wanted || !p.General || name == p.Keys && id == bedrockID) {
+				envNames = append(envNames, name)
+			}
+		}
+		values = append(values, secretsIn(settings)...)
+	}
+	for _, c := range r.auth {
+		if values = append(values, c.Access, c.Refresh, c.Token); c.Type == "api" {
+			values = append(values, c.Key)
+		}
+	}
+	values = slices.DeleteFunc(values, func(v string) bool { return len(v) < shortestSecret })
+	slices.Sort(envNames)
+	slices.Sort(values)
+	return slices.Compact(envNames), slices.Compact(values)
+}

@@ -1,0 +1,184 @@
+package provider
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/provider/catalog"
+	"github.com/reeve/reeve/internal/provider/wire"
+)
+
+const (
+	bedrockID      = "amazon-bedrock"
+	defaultRetries = 6
+	defaultDelay   = 500 * time.Millisecond
+	defaultTimeout = 5 * time.Minute
+	never          = time.Duration(math.MaxInt64)
+	// shortestSecret keeps placeholders such as "ollama" from being masked everywhere.
+	shortestSecret = 8
+)
+
+// service is one provider: its settings, its credentials, and the state that its models share.
+type service struct {
+	id         string
+	known      catalog.Provider // zero for a custom provider
+	settings   config.Provider
+	configured bool
+	extra      wire.Options
+	credential config.Credential
+	env        config.Env
+	home       string
+	net        *network
+
+	key, keyFrom string
+	timeouts     timeouts
+	maxRetries   int
+	retryDelay   time.Duration
+
+	mu          sync.Mutex
+	pausedUntil time.Time
+	probedURL   string // where ProbeLocal found it
+}
+
+type timeouts struct{ whole, first, idle time.Duration }
+
+func (r *Registry) newService(id string) *service {
+	s := &service{id: id, credential: r.auth[id], env: r.cfg.Env, home: r.cfg.Paths.Home, net: r.net, maxRetries: defaultRetries, retryDelay: defaultDelay}
+	s.settings, s.configured = r.cfg.Provider[id]
+	s.known = knownBy(func(p catalog.Provider) bool { return p.ID == id })
+	options := s.settings.Options
+	s.extra = options.Extra
+	s.timeouts = timeouts{
+		whole: cmp.Or(options.Timeout.Or(0), never),
+		first: cmp.Or(options.HeaderTimeout.Or(defaultTimeout), never),
+		idle:  cmp.Or(options.ChunkTimeout.Or(defaultTimeout), never),
+	}
+	if n, ok := s.extra.Int("maxRetries"); ok {
+		s.maxRetries = n
+	}
+	if ms, _ := s.extra.Int("retryDelay"); ms > 0 {
+		s.retryDelay = time.Duration(min(ms, int(maxBackoff.Milliseconds()))) * time.Millisecond
+	}
+	s.key, s.keyFrom = s.findKey()
+	s.key = strings.TrimSpace(s.key)
+	return s
+}
+
+func knownBy(match func(catalog.Provider) bool) catalog.Provider {
+	all := catalog.Providers()
+	if i := slices.IndexFunc(all, match); i >= 0 {
+		return all[i]
+	}
+	return catalog.Provider{}
+}
+
+func (s *service) keyNames() []string {
+	return slices.Concat(s.settings.Env, strings.Fields(s.known.Keys))
+}
+
+func (s *service) findKey() (key, from string) {
+	if key := s.settings.Options.APIKey; key != nil {
+		return *key, "provider." + s.id + ".options.apiKey"
+	}
+	if s.credential.Type == "api" {
+		return s.credential.Key, cmp.Or(s.credential.Source, "auth.json")
+	}
+	for _, name := range s.keyNames() {
+		if key := s.env(name); key != "" {
+			return key, name
+		}
+	}
+	return "", ""
+}
+
+// sign is how the user showed that a provider is wanted, strongest first.
+type sign int
+
+const (
+	inSettings sign = iota
+	inEnvironment
+	inAuthFile
+	byCloudLogin
+	noSign
+)
+
+func (s *service) sign() sign {
+	switch {
+	case s.configured:
+		return inSettings
+	case s.credential.Type == "api":
+		if slices.ContainsFunc(s.keyNames(), func(name string) bool { return s.env(name) != "" }) {
+			return inEnvironment
+		}
+		return inAuthFile
+	case s.key != "" && !s.known.General:
+		return inEnvironment
+	case s.probed() != "", s.hasCloudLogin():
+		return byCloudLogin
+	}
+	return noSign
+}
+
+func (s *service) probed() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.probedURL
+}
+
+// ready says what is missing before the provider can be tried.
+func (s *service) ready() error {
+	ownServer := s.settings.Options.BaseURL != "" || s.settings.API != "" || len(s.settings.Options.Headers) > 0
+	switch {
+	case s.known.ID == "" && !s.configured:
+		return setupf("There is no provider %q. `reeve models` lists what is connected; a server of your own goes under `provider` in the settings.", s.id)
+	case s.key != "" || ownServer || s.known.ID == "" || s.known.Local || s.known.URL == "" && s.id != "azure":
+		return nil
+	case s.credential.Type == "oauth":
+		return setupf("The sign-in to %s in %s is OAuth, which reeve does not use. Set %s, or run `reeve auth login %s` with an API key.",
+			s.id, cmp.Or(s.credential.Source, "auth.json"), s.keyNames()[0], s.id)
+	case s.settings.Options.APIKey != nil:
+		return setupf("%s is empty. Set the variable that it names, or remove it.", s.keyFrom)
+	}
+	return setupf("There is no key for %s. Set %s, or run `reeve auth login %s`.", s.id, s.keyNames()[0], s.id)
+}
+
+func (s *service) offers(model string) bool {
+	listed := len(s.settings.Whitelist) == 0 || slices.Contains(s.settings.Whitelist, model)
+	return listed && !slices.Contains(s.settings.Blacklist, model) && s.settings.Models[model].Status != "deprecated"
+}
+
+// mask removes credentials from text that came from a server, which may echo them.
+func (s *service) mask(text string) string {
+	for _, secret := range append(secretsIn(s.settings), s.key, s.env("AWS_SECRET_ACCESS_KEY"), s.env("AWS_SESSION_TOKEN")) {
+		if len(secret) >= shortestSecret {
+			text = strings.ReplaceAll(text, secret, "[redacted]")
+		}
+	}
+	return text
+}
+
+func secretsIn(p config.Provider) (secrets []string) {
+	if p.Options.APIKey != nil {
+		secrets = append(secrets, strings.TrimSpace(*p.Options.APIKey))
+	}
+	for _, name := range []string{"authToken", "secretAccessKey", "sessionToken"} {
+		secrets = append(secrets, wire.Options(p.Options.Extra).String(name))
+	}
+	headers := []map[string]string{p.Options.Headers}
+	for _, m := range p.Models {
+		headers = append(headers, m.Headers)
+	}
+	for _, set := range headers {
+		for name, value := range set {
+			if mentions(strings.ToLower(name), "auth", "key", "token", "secret", "cookie") {
+				secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
+			}
+		}
+	}
+	return secrets
+}

@@ -1,0 +1,185 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/provider/wire"
+)
+
+const (
+	maxRepairs  = 4
+	maxBackoff  = 30 * time.Second
+	longestWait = 5 * time.Minute // a provider that asks for more is out of quota
+)
+
+// Stream sends a request and returns the whole reply, with its Role, Parts,
+// Usage, Cost, Finish and Model set. Its calls have ids that are new to the
+// conversation. The error is an [*Error], or the context's.
+//
+// progress may be nil. It is called on the caller's goroutine.
+func (m *Model) Stream(ctx context.Context, req *Request, progress func(Progress)) (*chat.Message, error) {
+	if progress == nil {
+		progress = func(Progress) {}
+	}
+	cache := cmp.Or(req.Cache, new(Cache))
+	if wait := m.service.paused(); wait > 0 {
+		progress(Progress{Kind: Retry, Text: m.Ref.Provider + " is limiting requests", Attempt: 1, Wait: wait})
+	}
+	for attempts, repairs := 1, 0; ; attempts++ {
+		if err := m.service.await(ctx); err != nil {
+			return nil, err
+		}
+		for _, warning := range cache.update(m, req) {
+			progress(Progress{Kind: Notice, Text: warning})
+		}
+		settings := m.settings(req, cache)
+		reply, failure := m.attempt(ctx, req, cache, settings, progress)
+		switch {
+		case failure == nil:
+			return m.message(reply, req, cache), nil
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		}
+		if repairs < maxRepairs {
+			if notice := cache.repair(failure, req, settings); notice != "" {
+				repairs++
+				progress(Progress{Kind: Retry, Text: notice, Attempt: attempts})
+				continue
+			}
+		}
+		wait, ok := m.service.backoff(failure, attempts-repairs)
+		if !ok {
+			return nil, m.explain(failure, attempts)
+		}
+		progress(Progress{Kind: Retry, Text: m.service.mask(failure.cause(m)), Attempt: attempts, Wait: wait})
+		if err := sleep(ctx, wait); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (m *Model) message(reply *wire.Reply, req *Request, cache *Cache) *chat.Message {
+	out := &chat.Message{
+		Role: chat.Assistant, Parts: reply.Parts(), Model: m.Ref,
+		Usage: reply.Usage, Cost: cmp.Or(reply.Cost, m.Price.Of(reply.Usage)), Finish: reply.Finish,
+	}
+	out.Model.Variant = req.Params.Variant
+	for _, call := range out.Calls() {
+		for call.ID == "" || !cache.claim(call.ID) {
+			call.ID = chat.NewID("call")
+		}
+		call.Tool = cmp.Or(call.Tool, "unnamed")
+		if out.Finish == chat.FinishStop {
+			out.Finish = chat.FinishCalls
+		}
+	}
+	return out
+}
+
+// backoff returns how long to wait after the nth failure, or false to give up.
+// A rate limit pauses every agent on the provider.
+func (s *service) backoff(e *Error, n int) (time.Duration, bool) {
+	if e.RetryAfter > longestWait || n > min(e.retries, s.maxRetries) {
+		return 0, false
+	}
+	wait := e.RetryAfter
+	if wait <= 0 {
+		wait = s.retryDelay
+		if e.Kind == Quota {
+			wait *= 2 // most limits are by the minute
+		}
+		wait = min(wait<<min(n-1, 16), maxBackoff)
+		wait += rand.N(wait/4 + 1)
+	}
+	if e.Kind == Quota {
+		s.pause(wait)
+	}
+	return wait, true
+}
+
+func (s *service) pause(d time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if until := time.Now().Add(d); until.After(s.pausedUntil) {
+		s.pausedUntil = until
+	}
+}
+
+func (s *service) paused() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return time.Until(s.pausedUntil)
+}
+
+// await waits out a pause, and a little more so that agents do not all resume
+// at once. It waits once only: an agent must not starve behind the others' retries.
+func (s *service) await(ctx context.Context) error {
+	if wait := s.paused(); wait > 0 {
+		return sleep(ctx, wait+rand.N(min(wait/4, time.Second)+1))
+	}
+	return ctx.Err()
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// watchdog ends an attempt that makes no progress, and passes on what it does make.
+type watchdog struct {
+	timer    *time.Timer
+	idle     time.Duration
+	begun    bool
+	progress func(Progress)
+}
+
+var (
+	errStalled  = errors.New("stalled")
+	errTimedOut = errors.New("timed out")
+)
+
+func (w *watchdog) Alive() {
+	w.begun = true
+	w.timer.Reset(w.idle)
+}
+
+func (w *watchdog) Delta(kind chat.PartType, text string) {
+	p := Progress{Kind: Text, Text: text}
+	switch kind {
+	case chat.ReasoningPart:
+		p.Kind = Reasoning
+	case chat.CallPart:
+		p.Kind = Call
+	}
+	w.timer.Stop() // a slow reader is not the provider's stall
+	w.progress(p)
+	w.timer.Reset(w.idle)
+}
+
+// overdue describes a timeout, or returns nil if the attempt ended otherwise.
+func (w *watchdog) overdue(ctx context.Context, t timeouts) *Error {
+	said, option := "", ""
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, errTimedOut):
+		said, option = fmt.Sprintf("the request took more than %s", t.whole), "timeout"
+	case !errors.Is(cause, errStalled):
+		return nil
+	case w.begun:
+		said, option = fmt.Sprintf("the reply stalled for %s", t.idle), "chunkTimeout"
+	default:
+		said, option = fmt.Sprintf("no reply began within %s", t.first), "headerTimeout"
+	}
+	return &Error{Kind: Down, Said: said, retries: slowRetries, remedy: "If the model is just slow, raise " + option + " in the provider's options."}
+}

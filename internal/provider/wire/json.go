@@ -1,0 +1,120 @@
+package wire
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+)
+
+// Marshal encodes v compactly, leaving <, > and & as they are.
+func Marshal(v any) ([]byte, error) {
+	var b bytes.Buffer
+	e := json.NewEncoder(&b)
+	e.SetEscapeHTML(false)
+	err := e.Encode(v)
+	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
+}
+
+// JSON is [Marshal] for a protocol's own types, whose raw members have been
+// checked and which therefore always encode.
+func JSON(v any) []byte {
+	data, err := Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// Elements encodes a list without its brackets.
+func Elements[T any](list []T) []byte {
+	if len(list) == 0 {
+		return nil
+	}
+	data := JSON(list)
+	return data[1 : len(data)-1]
+}
+
+// Member appends `"name":value,` to an object being written.
+func Member(object []byte, name string, value any) []byte {
+	object = append(object, `"`+name+`":`...)
+	return append(append(object, JSON(value)...), ',')
+}
+
+// Args returns a call's arguments if they are a JSON object, and an empty
+// object if not: servers parse the calls in a history, and refuse broken ones.
+func Args(call *chat.Call) json.RawMessage {
+	if args := bytes.TrimSpace([]byte(strings.ToValidUTF8(call.Args, "\uFFFD"))); isObject(args) {
+		return args
+	}
+	return json.RawMessage("{}")
+}
+
+// Schema returns a tool's schema in the least form that every provider takes:
+// an object with a type and properties.
+func Schema(tool chat.ToolSpec) json.RawMessage {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(tool.Schema, &members) != nil || members == nil {
+		members = map[string]json.RawMessage{}
+	}
+	if string(members["type"]) == `"object"` && isObject(members["properties"]) {
+		return tool.Schema
+	}
+	members["type"] = json.RawMessage(`"object"`)
+	if !isObject(members["properties"]) {
+		members["properties"] = json.RawMessage("{}")
+	}
+	return JSON(members)
+}
+
+func isObject(data []byte) bool { return len(data) > 0 && data[0] == '{' && json.Valid(data) }
+
+// Opaque decodes a part's state. State in any other shape reads as none.
+func Opaque[T any](p chat.Part) T {
+	var state, none T
+	if len(p.Opaque) == 0 || json.Unmarshal(p.Opaque, &state) != nil {
+		return none
+	}
+	return state
+}
+
+// PlainID returns id if it is at most limit letters, digits, "_" and "-", and
+// otherwise such an id derived from it. Another provider may have made it.
+func PlainID(id string, limit int) string {
+	odd := func(r rune) bool {
+		return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+	}
+	if id != "" && len(id) <= limit && !strings.ContainsFunc(id, odd) {
+		return id
+	}
+	return "call_" + Digest(id, 24)
+}
+
+// Digest returns n hexadecimal digits that stand for s.
+func Digest(s string, n int) string {
+	sum := sha256.Sum256([]byte(s))
+	return hex.EncodeToString(sum[:])[:n]
+}
+
+// IsPDF tells the one kind of document from images.
+func IsPDF(f *chat.File) bool { return f.MIME == "application/pdf" }
+
+// DataURL returns a file as a data: URL.
+func DataURL(f *chat.File) string {
+	return "data:" + f.MIME + ";base64," + base64.StdEncoding.EncodeToString(f.Data)
+}
+
+// Files returns a message's images and documents.
+func Files(m *chat.Message) []*chat.File {
+	var files []*chat.File
+	for _, p := range m.Parts {
+		if p.File != nil {
+			files = append(files, p.File)
+		}
+	}
+	return files
+}

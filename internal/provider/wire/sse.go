@@ -1,0 +1,59 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Events calls handle with the data of each server-sent event, until it
+// reports the last one or fails, or the input ends. The data is only valid
+// during the call.
+//
+// Every protocol sends JSON, so an event is handed over as soon as its data is
+// whole: some servers leave out the blank line that should follow.
+func Events(body io.Reader, handle func(data []byte) (last bool, err error)) error {
+	lines := bufio.NewScanner(body)
+	lines.Buffer(make([]byte, 2048), MaxReply)
+	var pending []byte
+	for first := true; lines.Scan(); first = false {
+		line := lines.Bytes()
+		if first {
+			line = bytes.TrimPrefix(line, []byte("\uFEFF"))
+		}
+		data, isData := bytes.CutPrefix(line, []byte("data:"))
+		data = bytes.TrimSpace(data)
+		switch {
+		case len(line) == 0 && len(pending) > 0:
+			data, pending = pending, pending[:0]
+		case !isData || len(data) == 0:
+			continue
+		case len(pending) > 0 || string(data) != "[DONE]" && !json.Valid(data):
+			if pending = append(append(pending, data...), '\n'); len(pending) > MaxReply {
+				return ErrTooLarge
+			}
+			continue
+		}
+		if last, err := handle(data); last || err != nil {
+			return err
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return ErrTooLarge
+	}
+	return lines.Err()
+}
+
+// Decode reads an event into v. A member of an unexpected type is passed over,
+// since servers differ in the ones that do not matter; broken JSON is an error,
+// since going on would leave a hole in the reply.
+func Decode(data []byte, v any) error {
+	err := json.Unmarshal(data, v)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mistyped {
+		return fmt.Errorf("an event is not JSON: %w", err)
+	}
+	return nil
+}
