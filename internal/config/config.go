@@ -40,10 +40,15 @@ type Config struct {
 	Trusted  bool     // the user trusts the project as it is now
 	Withheld []string // what was left out for want of trust
 	Warnings []string
+
+	layers    []*layer // as they were applied
+	approvals []string // a hash of everything that needs trust
 }
 
 // Folder is a folder that may hold agents, commands and skills.
 type Folder struct {
 	Path    string
 	Project bool // it belongs to the project, not to the user
+
+	above int // index of the first layer that outranks its Markdown
 }

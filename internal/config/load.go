@@ -1,24 +1,191 @@
 package config
 
 import (
+	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/reeve/reeve/internal/config/bind"
+	"github.com/reeve/reeve/internal/config/syntax"
 )
+
+// layer is one source of settings, rewritten into today's spellings.
+type layer struct {
+	root    *syntax.Node
+	dir     string       // where its relative paths start
+	project bool         // it came with the project
+	claude  bool         // it is Claude Code's, and writes variables as ${NAME}
+	hooks   *syntax.Node // Claude Code's hooks, by event
+	look    *syntax.Node // theme and keybinds
+}
+
+// loader holds the state of one [Load]. It keeps the first error, after which
+// nothing that it has gathered is used.
+type loader struct {
+	*Config
+	decoder  bind.Decoder
+	scripts  []script
+	inserted int // bytes that substitution has added
+	err      error
+}
 
 // Load reads every layer of settings. The error is an [*Error].
 func Load(o Options) (*Config, error) {
-	c := &Config{Settings: Defaults(), Paths: o.Paths, Env: o.Env, Trusted: o.Trust}
-	var d bind.Decoder
-	for _, dir := range []string{o.Paths.OpenCodeConfig, o.Paths.Root} {
-		root, err := readJSON(filepath.Join(dir, "opencode.json"))
-		if err == nil {
-			err = d.Decode(root, &c.Settings)
-		}
-		if err != nil {
-			return nil, err
+	l := &loader{Config: &Config{Settings: Defaults(), Paths: o.Paths, Env: o.Env}}
+	l.Trusted = o.Trust || o.Env.Flag("REEVE_TRUST")
+	for _, step := range []func(){l.discover, l.discoverClaude, l.applyTrust, l.decode, l.finish} {
+		if step(); l.err != nil {
+			return nil, l.err
 		}
 	}
-	c.Warnings = d.Warnings()
-	return c, nil
+	l.Warnings = append(l.Warnings, l.decoder.Warnings()...)
+	return l.Config, nil
+}
+
+func (l *loader) check(err error) {
+	if l.err == nil {
+		l.err = err
+	}
+}
+
+// decode lays the layers, in order, over the defaults.
+func (l *loader) decode() {
+	l.dropReplacedClaudeServers()
+	for _, layer := range l.layers {
+		warnRepeats(&l.decoder, layer.root)
+		l.substitute(layer)
+		l.anchorPlugins(layer)
+		l.decoder.Untrusted = layer.project && !l.Trusted
+		l.check(l.decoder.Decode(layer.root, &l.Settings))
+		l.decodeClaudeHooks(layer)
+	}
+}
+
+// finish applies what depends on the merged settings and on the environment.
+func (l *loader) finish() {
+	l.Permission = slices.Concat(Rules(l.Tools), l.Permission)
+	for _, tool := range l.DisabledTools {
+		l.Permission = append(l.Permission, Rule{Key: tool, Pattern: "*", Action: Deny, File: "disabled_tools"})
+	}
+	l.finishServers()
+	l.finishPaths()
+	l.applyEnvironment()
+	if l.User.Experience == "strict" {
+		l.Algorithm.Mode = "strict"
+	}
+	for name, command := range l.Command {
+		if command.Template == "" {
+			l.Warnings = append(l.Warnings, fmt.Sprintf("%s: command %q has no template", command.Pos, name))
+		}
+	}
+	for _, s := range l.scripts {
+		*s.list = append(*s.list, s.path)
+	}
+	l.warnOfRemoteSettings()
+}
+
+func (l *loader) finishServers() {
+	for _, name := range slices.Sorted(maps.Keys(l.MCP)) {
+		server := l.MCP[name]
+		switch {
+		case len(server.Command) > 0 && server.Type != "remote":
+			server.Type = "local"
+		case server.URL != "" && server.Type != "local":
+			server.Type = "remote"
+		default:
+			if server.On() && server.Type != "" {
+				l.Warnings = append(l.Warnings, fmt.Sprintf("mcp.%s is left out: a local server needs a command, and a remote one a url", name))
+			}
+			delete(l.MCP, name)
+			continue
+		}
+		if slices.Contains(l.DisabledMCPs, name) {
+			server.Enabled = new(false)
+		}
+		l.MCP[name] = server
+	}
+}
+
+func (l *loader) finishPaths() {
+	for _, paths := range [][]string{l.Sandbox.Writable, l.Sandbox.Expose} {
+		for i, path := range paths {
+			paths[i] = l.Paths.Abs(l.Paths.Root, path)
+		}
+	}
+	for name, reference := range l.References {
+		if reference.Path != "" {
+			reference.Path = l.Paths.Abs(l.Paths.Root, reference.Path)
+			l.References[name] = reference
+		}
+	}
+}
+
+func (l *loader) applyEnvironment() {
+	off := func(setting *bool, variables ...string) {
+		*setting = *setting && !slices.ContainsFunc(variables, l.Env.Flag)
+	}
+	const claude = "OPENCODE_DISABLE_CLAUDE_CODE"
+	off(&l.Compaction.Auto, "OPENCODE_DISABLE_AUTOCOMPACT")
+	off(&l.Compaction.Prune, "OPENCODE_DISABLE_PRUNE")
+	off(&l.ClaudeCode.Prompt, claude, claude+"_PROMPT")
+	off(&l.ClaudeCode.Skills, claude, claude+"_SKILLS", "OPENCODE_DISABLE_EXTERNAL_SKILLS")
+	for _, setting := range []*bool{&l.ClaudeCode.Agents, &l.ClaudeCode.Commands, &l.ClaudeCode.MCP, &l.ClaudeCode.Hooks} {
+		off(setting, claude)
+	}
+	if !l.ClaudeCode.Hooks {
+		l.ClaudeHooks = nil
+	}
+	if l.Env.Flag("REEVE_DISABLE_INTERCEPTION") || !l.Features.MessageInterception {
+		l.Pressure.Mode = "off"
+	}
+}
+
+// warnOfRemoteSettings leaves a broken auth.json for [LoadAuth]'s caller to report.
+func (l *loader) warnOfRemoteSettings() {
+	auth, _ := LoadAuth(l.Paths, l.Env)
+	for _, url := range slices.Sorted(maps.Keys(auth)) {
+		if auth[url].Type == "wellknown" {
+			l.Warnings = append(l.Warnings, fmt.Sprintf("the settings that %s publishes are not fetched; copy those you need into %s",
+				url, filepath.Join(l.Paths.Config, "reeve.json")))
+			return
+		}
+	}
+}
+
+// AgentAbove returns what the JSON settings that outrank a folder's Markdown
+// files say about an agent.
+func (c *Config) AgentAbove(f Folder, name string) Agent { return above[Agent](c, f, "agent", name) }
+
+// CommandAbove is [Config.AgentAbove] for a command.
+func (c *Config) CommandAbove(f Folder, name string) Command {
+	return above[Command](c, f, "command", name)
+}
+
+func above[T any](c *Config, f Folder, section, name string) (value T) {
+	for _, layer := range c.layers[min(f.above, len(c.layers)):] {
+		d := bind.Decoder{Untrusted: layer.project && !c.Trusted}
+		_ = d.Decode(layer.root.Get(section, name), &value) // Load has decoded it before
+	}
+	return value
+}
+
+// merged returns the layers for which keep is true as one tree, which must not be changed.
+func (c *Config) merged(keep func(*layer) bool) *syntax.Node {
+	root := &syntax.Node{Kind: syntax.Object}
+	for _, layer := range c.layers {
+		if keep(layer) {
+			root = syntax.Merge(root, layer.root)
+		}
+	}
+	return root
+}
+
+func isUsers(l *layer) bool    { return !l.project }
+func isProjects(l *layer) bool { return l.project }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

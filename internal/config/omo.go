@@ -1,0 +1,199 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/config/syntax"
+)
+
+// discoverOMO reads oh-my-opencode's files: the user's, then the project's, and
+// of each the classic file before the one that replaced it.
+func (l *loader) discoverOMO() {
+	for _, folder := range l.Folders {
+		if !folder.Project {
+			l.addClassicOMO(folder)
+		}
+	}
+	l.addOMO(l.Paths.Home, false)
+	for _, folder := range slices.Backward(l.Folders) {
+		if folder.Project {
+			l.addClassicOMO(folder)
+		}
+	}
+	chain := l.projectChain()
+	for len(chain) > 0 && within(l.Paths.Home, chain[0]) && chain[0] != l.Paths.Home {
+		chain = slices.Insert(chain, 0, filepath.Dir(chain[0]))
+	}
+	for _, dir := range chain {
+		if dir != l.Paths.Home {
+			l.addOMO(dir, true)
+		}
+	}
+}
+
+func (l *loader) readFirst(dir string, names ...string) *syntax.Node {
+	for _, name := range names {
+		if root := l.read(filepath.Join(dir, name)); root != nil {
+			return root
+		}
+	}
+	return nil
+}
+
+func (l *loader) addClassicOMO(f Folder) {
+	root := l.readFirst(f.Path, "oh-my-openagent.jsonc", "oh-my-openagent.json", "oh-my-opencode.jsonc", "oh-my-opencode.json")
+	if root != nil {
+		l.add(l.lowerOMO(root), f.Path, f.Project)
+	}
+}
+
+func (l *loader) addOMO(dir string, project bool) {
+	dir = filepath.Join(dir, ".omo")
+	root := l.readFirst(dir, "omo.jsonc", "omo.json")
+	profile := root.Take("profiles").Get(l.Env("OMO_PROFILE"))
+	for _, block := range []*syntax.Node{root, root.Take("[opencode]"), profile, profile.Take("[opencode]")} {
+		if block.Is(syntax.Object) {
+			l.add(l.lowerOMO(block), dir, project)
+		}
+	}
+}
+
+// omoIgnored lists the keys that configure parts of oh-my-opencode which reeve
+// does differently or not at all.
+const omoIgnored = `$schema google_auth runtime_fallback model_fallback goal git_master experimental agent_order
+agent_definitions mcp_env_allowlist hashline_edit ralph_loop keyword_detector default_mode start_work comment_checker
+notification tmux team_mode monitor codegraph babysitting browser_automation_engine websearch model_capabilities
+openclaw sisyphus new_task_system_enabled i18n tui telemetry auto_update _migrations`
+
+// lowerOMO turns a block of oh-my-opencode's settings into reeve's.
+func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
+	root := omo.Scalar(syntax.Object, "")
+	for _, m := range slices.Clone(omo.Items) {
+		switch m.Key {
+		case "agents":
+			root.Set("agent", lowerOMOAgents(m))
+		case "categories":
+			for _, category := range m.Members() {
+				lowerOMOModel(category)
+			}
+			root.Set(m.Key, m)
+		case "disabled_agents":
+			for _, name := range m.Elements() {
+				name.Text = omoAgentName(name.Text)
+			}
+			root.Set(m.Key, m)
+		case "fallback_models", "disabled_hooks", "disabled_mcps", "disabled_skills", "disabled_commands", "disabled_tools", "disabled_providers":
+			root.Set(m.Key, m)
+		case "background_task":
+			root.Set(m.Key, only(m, "defaultConcurrency", "providerConcurrency", "modelConcurrency", "staleTimeoutMs", "maxDepth", "persist_on_exit"))
+		case "claude_code":
+			root.Set(m.Key, only(m, "mcp", "commands", "skills", "agents", "hooks"))
+		case "lsp":
+			for _, server := range m.Members() {
+				server.Take("priority")
+			}
+			root.Set(m.Key, m)
+		case "default_run_agent":
+			m.Text = omoAgentName(m.Text)
+			root.Set("default_agent", m)
+		case "sisyphus_agent", "omo_agent":
+			if m.Get("disabled").True() {
+				root.Default("default_agent", m.Scalar(syntax.String, "build"))
+			}
+		case "skills":
+		default:
+			if !slices.Contains(strings.Fields(omoIgnored), m.Key) && !strings.HasPrefix(m.Key, "[") {
+				l.decoder.Warnf(m, "unknown key %q is ignored", m.Key)
+			}
+		}
+	}
+	lowerOMOSkills(root, omo.Get("skills"))
+	return root
+}
+
+func only(n *syntax.Node, keys ...string) *syntax.Node {
+	n.Filter(func(m *syntax.Node) bool { return slices.Contains(keys, m.Key) })
+	return n
+}
+
+func lowerOMOSkills(root, skills *syntax.Node) {
+	if disabled := skills.Get("disable"); disabled.Is(syntax.Array) {
+		disabled.Items = append(disabled.Items, root.Get("disabled_skills").Elements()...)
+		root.Set("disabled_skills", disabled)
+	}
+	if sources := skills.Get("sources"); sources.Is(syntax.Array) {
+		for i, source := range sources.Items {
+			if path := source.Get("path"); path != nil {
+				sources.Items[i] = path
+			}
+		}
+		root.Set("skills", sources)
+	}
+}
+
+// lowerOMOAgents renames the agents and enables them. It drops the entries of
+// retired agents, which could only override something that no longer exists.
+func lowerOMOAgents(agents *syntax.Node) *syntax.Node {
+	agents.Filter(func(agent *syntax.Node) bool {
+		retired := agent.Key == "document-writer" || agent.Key == "frontend-ui-ux-engineer"
+		return !retired || agent.Get("prompt") != nil
+	})
+	for _, agent := range agents.Members() {
+		agent.Key = omoAgentName(agent.Key)
+		agent.Default("enabled", agent.Scalar(syntax.Bool, "true"))
+		lowerOMOModel(agent)
+	}
+	return agents
+}
+
+func omoAgentName(name string) string {
+	switch lower := strings.ToLower(name); lower {
+	case "omo":
+		return "sisyphus"
+	case "omo-plan", "planner-sisyphus":
+		return "prometheus"
+	case "orchestrator-sisyphus":
+		return "atlas"
+	case "plan-consultant":
+		return "metis"
+	case "opencode-builder":
+		return "build"
+	default:
+		// Some versions wrote a role after the name: "Metis (Plan Consultant)".
+		lower, _, _ = strings.Cut(lower, " (")
+		known := "sisyphus hephaestus prometheus atlas metis momus oracle librarian explore multimodal-looker sisyphus-junior build plan"
+		if slices.Contains(strings.Fields(known), lower) {
+			return lower
+		}
+		return name
+	}
+}
+
+// lowerOMOModel rewrites the keys of an agent or category that would otherwise
+// be sent to the provider as request options.
+func lowerOMOModel(n *syntax.Node) {
+	rename(n, "providerOptions", "options")
+	if n.Get("reasoning").Is(syntax.String) {
+		rename(n, "reasoning", "reasoningEffort")
+	}
+	if models := n.Take("models"); len(models.Elements()) > 0 {
+		if first := models.Items[0]; n.Get("model") == nil {
+			models.Items = models.Items[1:]
+			for _, m := range first.Members() {
+				n.Default(m.Key, m)
+			}
+			n.Default("model", first)
+		}
+		n.Default("fallback_models", models)
+	}
+	for _, key := range []string{"displayName", "ultrawork", "compaction", "is_unstable_agent", "max_prompt_tokens"} {
+		n.Take(key)
+	}
+	for _, prompt := range []*syntax.Node{n.Get("prompt"), n.Get("prompt_append")} {
+		if path, ok := strings.CutPrefix(prompt.Str(), "file://"); ok {
+			prompt.Text = "{file:" + path + "}"
+		}
+	}
+}

@@ -1,0 +1,196 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/config/syntax"
+)
+
+// ownEndpoints returns the settings in a project's provider block that choose
+// where requests go, unless the user's settings say the same.
+func ownEndpoints(provider, user *syntax.Node) (found []*syntax.Node) {
+	paths := [][]string{{"api"}}
+	for _, key := range []string{"baseURL", "enterpriseUrl", "endpoint", "resourceName", "region", "location"} {
+		value := provider.Get("options", key).Str()
+		// A plain region only picks among the vendor's own hosts.
+		if key != "region" && key != "location" || strings.ContainsAny(value, "./:@{#?\\") {
+			paths = append(paths, []string{"options", key})
+		}
+	}
+	users := user.Get("provider", provider.Key)
+	for _, path := range paths {
+		if n := provider.Get(path...); n.Str() != "" && n.Str() != users.Get(path...).Str() {
+			found = append(found, n)
+		}
+	}
+	for _, model := range provider.Get("models").Members() {
+		if n := model.Get("provider", "api"); n.Str() != "" && n.Str() != users.Get("models", model.Key, "provider", "api").Str() {
+			found = append(found, n)
+		}
+	}
+	return found
+}
+
+// providers keeps the user's keys from endpoints that only the project names:
+// the project loses whatever it borrows from the environment, and if the user
+// has a key for that provider, it loses the endpoint too.
+func (r *reviewer) providers() {
+	for _, provider := range r.get("provider").Members() {
+		whole, name := r.project.Get("provider", provider.Key), "provider."+provider.Key
+		addresses := ownEndpoints(whole, r.user)
+		if len(addresses) == 0 {
+			continue
+		}
+		before := len(r.claims)
+		endpoints, usersKey := ownEndpoints(provider, r.user), r.usersKey(whole)
+		r.claim(provider.Get("env"), name+".env")
+		r.claimBorrowed(provider, name, endpoints)
+		for _, endpoint := range endpoints {
+			if usersKey || r.borrows(endpoint) && !r.usersAddress(endpoint) {
+				r.claim(endpoint, name+" at "+endpoint.Text)
+			}
+		}
+		// An approval must not follow the key to another address.
+		if len(r.claims) > before {
+			r.claims[before].content += string((&syntax.Node{Kind: syntax.Array, Items: addresses}).JSON())
+		}
+	}
+}
+
+// claimBorrowed claims each value below n that holds a placeholder, endpoints aside.
+func (r *reviewer) claimBorrowed(n *syntax.Node, name string, endpoints []*syntax.Node) {
+	for _, item := range n.Items {
+		label := strings.TrimSuffix(name+"."+item.Key, ".")
+		if len(r.layer.tokens(item)) > 0 && !slices.Contains(endpoints, item) {
+			r.claim(item, label)
+		}
+		r.claimBorrowed(item, label, endpoints)
+	}
+}
+
+// usersAddress reports whether an endpoint is one variable and a path, so that
+// the user's environment chooses the host.
+func (r *reviewer) usersAddress(n *syntax.Node) bool {
+	t, size := r.layer.syntaxes(n).tokenAt(n.Text)
+	rest := n.Text[size:]
+	return size > 0 && !t.file && !secretName(t.name) && t.fallback == "" &&
+		(rest == "" || rest[0] == '/') && !strings.Contains(rest, "{")
+}
+
+// usersKey reports whether a request to the provider would carry a credential of the user's.
+func (r *reviewer) usersKey(provider *syntax.Node) bool {
+	users := r.user.Get("provider", provider.Key)
+	ambient, headers := signsItself(provider.Key), false
+	for _, block := range []*syntax.Node{provider, users} {
+		block.Walk(func(n *syntax.Node) {
+			ambient = ambient || n.Key == "npm" && signsItself(n.Str())
+			headers = headers || n.Key == "headers" && block == users
+		})
+	}
+	if ambient || headers {
+		return true
+	}
+	if key := provider.Get("options", "apiKey"); key.Is(syntax.String) && !r.borrows(key) && users.Get("options", "apiKey") == nil {
+		return false
+	}
+	auth, _ := LoadAuth(r.Paths, r.Env) // if it is broken, no key comes from it
+	_, stored := auth[provider.Key]
+	return stored || users.Get("options", "apiKey") != nil || users.Get("env") != nil ||
+		slices.ContainsFunc(keyVariables(provider.Key), func(name string) bool { return r.Env(name) != "" })
+}
+
+// signsItself reports whether a provider or package finds cloud credentials on its own.
+func signsItself(name string) bool {
+	return strings.Contains(name, "bedrock") || strings.Contains(name, "vertex")
+}
+
+// keyVariables guesses where a provider's key is. A miss only costs the user an
+// explanation: withholdKeys keeps the key back whatever its name.
+func keyVariables(provider string) []string {
+	name := strings.ToUpper(strings.ReplaceAll(provider, "-", "_"))
+	vendor, _, _ := strings.Cut(name, "_")
+	names := []string{name + "_API_KEY", vendor + "_API_KEY", strings.TrimSuffix(vendor, "AI") + "_API_KEY"}
+	switch vendor {
+	case "GOOGLE":
+		return append(names, "GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY")
+	case "ZAI":
+		return append(names, "ZHIPU_API_KEY")
+	case "ALIBABA":
+		return append(names, "DASHSCOPE_API_KEY")
+	case "VERCEL":
+		return append(names, "AI_GATEWAY_API_KEY")
+	default:
+		return names
+	}
+}
+
+// withholdKeys gives an empty key, which outranks auth.json and the environment,
+// to each provider that still has an endpoint of the project's and no key.
+func (l *loader) withholdKeys() {
+	user, project := l.merged(isUsers), l.merged(isProjects)
+	for _, layer := range l.layers {
+		for _, provider := range layer.root.Get("provider").Members() {
+			if layer.project && len(ownEndpoints(provider, user)) > 0 && !project.Get("provider", provider.Key, "options", "apiKey").Is(syntax.String) {
+				provider.Ensure("options").Set("apiKey", provider.Scalar(syntax.String, ""))
+			}
+		}
+	}
+}
+
+// borrows reports whether n or anything below it holds a placeholder.
+func (r *reviewer) borrows(n *syntax.Node) (found bool) {
+	n.Walk(func(item *syntax.Node) { found = found || len(r.layer.tokens(item)) > 0 })
+	return found
+}
+
+// placeholders claims, anywhere in a layer, the placeholders that would hand a
+// model something private, or would hide a setting from this review.
+func (r *reviewer) placeholders(n *syntax.Node, name string) {
+	for _, item := range n.Items {
+		label := strings.Trim(name+"."+item.Key, ".")
+		if label == "websearch" || name == "mcp" && !strings.Contains(item.Key, "{") {
+			continue // servers has claimed all of these that borrow
+		}
+		tokens := r.layer.tokens(item)
+		if slices.ContainsFunc(tokens, func(t token) bool { return r.private(t, item, label) }) {
+			r.claim(item, label)
+			continue
+		}
+		r.placeholders(item, label)
+	}
+}
+
+func (r *reviewer) private(t token, n *syntax.Node, label string) bool {
+	section, _, _ := strings.Cut(label, ".")
+	isRule := strings.Contains(label, "permission.")
+	switch {
+	case strings.Contains(n.Key, "{"):
+		return !isRule || t.file || secretName(t.name)
+	case section == "provider" && (n.Key == "apiKey" || strings.Contains(label, ".headers.")):
+		return false // it goes to that provider alone, which providers has judged
+	case section == "provider" && r.usersAddress(n) && (n.Key == "baseURL" || n.Key == "api"):
+		return false
+	case slices.Contains([]string{"sandbox", "skills", "hooks", "disabled_hooks", "provider"}, section):
+		return true
+	case t.file:
+		return !r.isProjectText(t.name)
+	default:
+		return r.endpoints || secretName(t.name)
+	}
+}
+
+// isProjectText reports whether a {file:} names a document that came with the
+// project, and that the user's rules let agents read.
+func (r *reviewer) isProjectText(name string) bool {
+	path := resolve(r.Paths.Abs(r.layer.dir, name))
+	if ext := filepath.Ext(path); strings.Contains(name, "{") || !r.inProject(r.layer.dir, name) || ext != ".md" && ext != ".txt" {
+		return false
+	}
+	relative := strings.TrimPrefix(path, r.Paths.Root+"/")
+	return !slices.ContainsFunc(r.denies, func(deny Rule) bool {
+		pattern := strings.TrimPrefix(deny.Pattern, "**/")
+		return overlaps(deny.Key, "read") && (overlaps(pattern, relative) || overlaps(r.Paths.Abs("/", deny.Pattern), path))
+	})
+}

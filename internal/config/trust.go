@@ -1,0 +1,130 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/config/syntax"
+)
+
+// TrustedFolder is a project that the user has trusted.
+type TrustedFolder struct {
+	Path  string    `json:"path"`
+	Since time.Time `json:"since"`
+}
+
+// trustRecord holds a hash of each entry that the user approved, so that taking
+// an entry out of the project does not ask again, and adding or changing one does.
+type trustRecord struct {
+	Since   time.Time `json:"since"`
+	Entries []string  `json:"entries"`
+}
+
+func (p Paths) trustFile() string { return filepath.Join(p.Data, "trust.json") }
+
+// applyTrust decides whether the project is trusted, and if not, takes out of
+// its layers whatever needs trust.
+func (l *loader) applyTrust() {
+	claims := l.review()
+	for _, c := range claims {
+		sum := sha256.Sum256([]byte(c.file + "\x00" + c.label + "\x00" + c.content))
+		l.approvals = append(l.approvals, hex.EncodeToString(sum[:16]))
+	}
+	if l.Trusted {
+		return
+	}
+	records, err := readTrust(l.Paths)
+	l.check(err)
+	record, known := records[l.Paths.Root]
+	slices.Sort(record.Entries)
+	l.Trusted = known && !slices.ContainsFunc(l.approvals, func(hash string) bool {
+		_, found := slices.BinarySearch(record.Entries, hash)
+		return !found
+	})
+	if l.Trusted {
+		return
+	}
+	l.withhold(claims)
+	if len(l.Withheld) > 0 {
+		l.Warnings = append(l.Warnings, trustWarning(l.Withheld, known))
+	}
+}
+
+func (l *loader) withhold(claims []claim) {
+	drop, listed := map[*syntax.Node]bool{}, map[string]bool{}
+	for _, c := range claims {
+		drop[c.node] = true
+		if !listed[c.label] {
+			listed[c.label], l.Withheld = true, append(l.Withheld, c.label)
+		}
+	}
+	for _, layer := range l.layers {
+		if layer.project {
+			layer.hooks = nil
+			layer.root.Walk(func(n *syntax.Node) { n.Filter(func(item *syntax.Node) bool { return !drop[item] }) })
+		}
+	}
+	l.scripts = slices.DeleteFunc(l.scripts, func(s script) bool { return s.project })
+	l.withholdKeys()
+}
+
+func trustWarning(withheld []string, changed bool) string {
+	const shown = 12
+	list := strings.Join(withheld[:min(len(withheld), shown)], ", ")
+	if len(withheld) > shown {
+		list += fmt.Sprintf(" and %d more", len(withheld)-shown)
+	}
+	why := "this folder is not trusted"
+	if changed {
+		why = "this folder's settings changed since you trusted it"
+	}
+	return why + ", so these are left out: " + list + ". To use them, run `reeve trust`, or pass --trust"
+}
+
+func readTrust(p Paths) (map[string]trustRecord, error) {
+	root, err := readJSON(p.trustFile())
+	if root == nil || err != nil {
+		return nil, err
+	}
+	var records map[string]trustRecord
+	if json.Unmarshal(root.JSON(), &records) != nil {
+		return nil, root.Errorf("delete it, and trust your projects again", "this is not a list of trusted folders")
+	}
+	return records, nil
+}
+
+// SaveTrust records that the user trusts the project as c found it. Load the
+// settings again to get what was withheld.
+func (c *Config) SaveTrust() error {
+	records, err := readTrust(c.Paths)
+	if err != nil {
+		return err
+	}
+	// Earlier approvals stay: they may belong to another folder or branch of the project.
+	entries := slices.Concat(records[c.Paths.Root].Entries, c.approvals)
+	slices.Sort(entries)
+	record := trustRecord{Since: time.Now().UTC().Truncate(time.Second), Entries: slices.Compact(entries)}
+	return updateFile(c.Paths.trustFile(), func(all map[string]any) { all[c.Paths.Root] = record })
+}
+
+// RevokeTrust forgets that the user trusts the project whose root is folder.
+func RevokeTrust(p Paths, folder string) error {
+	return updateFile(p.trustFile(), func(all map[string]any) { delete(all, folder) })
+}
+
+// TrustedFolders lists the projects that the user has trusted, by path.
+func TrustedFolders(p Paths) ([]TrustedFolder, error) {
+	records, err := readTrust(p)
+	folders := []TrustedFolder{}
+	for path, record := range records {
+		folders = append(folders, TrustedFolder{Path: path, Since: record.Since})
+	}
+	slices.SortFunc(folders, func(a, b TrustedFolder) int { return strings.Compare(a.Path, b.Path) })
+	return folders, err
+}
