@@ -49,10 +49,11 @@ func Read(path string) (Entry, []byte, error) {
 	return load(path, s, nil)
 }
 
-// ChangeTime returns when the content or metadata at path last changed.
-func ChangeTime(path string) (time.Time, error) {
+// Times returns the modification time of path, which a move keeps, and its
+// change time, which any write, move or change of mode sets.
+func Times(path string) (modified, changed time.Time, err error) {
 	s, err := lstat(path)
-	return time.Unix(0, s.ctime), err
+	return time.Unix(0, s.mtime), time.Unix(0, s.ctime), err
 }
 
 // Tick bounds how far the file system's clock, which wrote the given time

@@ -42,7 +42,12 @@ func (s *scan) run(ctx context.Context) (*Snapshot, error) {
 	w := &walker{Options: Options{Env: s.tree.env}}
 	if s.tree.dataDir != "" {
 		dataDir, _ := filepath.EvalSymlinks(s.tree.dataDir)
-		w.Enter = func(path string) bool { return path != dataDir }
+		w.Enter = func(path string) bool {
+			if name, inside := strings.CutPrefix(path, s.root); inside && path == dataDir {
+				s.add(folder{path: name + "/"}, nil)
+			}
+			return path != dataDir
+		}
 	}
 	w.Unreadable = func(path string, err error) {
 		if !errors.Is(err, fs.ErrPermission) {

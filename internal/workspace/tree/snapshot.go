@@ -106,15 +106,12 @@ func (s *Snapshot) Ignored() iter.Seq[string] {
 }
 
 // Unknown reports whether something may have stood at a path without being
-// recorded, because it or a folder above it was ignored or unreadable.
+// recorded, because it or a folder above it was ignored, unreadable or .git.
 func (s *Snapshot) Unknown(name string) bool {
 	dir := ""
 	for part := range strings.SplitSeq(name+"/", "/") {
 		f, ok := s.folder(dir)
-		if !ok {
-			return false
-		}
-		if _, ignored := slices.BinarySearch(f.ignored, part); ignored || f.mode == 0 {
+		if _, ignored := slices.BinarySearch(f.ignored, part); ignored || ok && f.mode == 0 || part == ".git" {
 			return true
 		}
 		dir += part + "/"

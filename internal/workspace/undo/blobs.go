@@ -27,6 +27,8 @@ const (
 // ErrNotKept means that a file's content is not in the store.
 var ErrNotKept = errors.New("its content was not kept (too large or unreadable)")
 
+var errDamaged = errors.New("its saved content is damaged")
+
 type place struct {
 	pack   *packInfo
 	offset int64
@@ -36,6 +38,7 @@ type place struct {
 type packInfo struct {
 	path    string // without the extension
 	indexed int64  // bytes of the index that have been loaded
+	bytes   int64  // of the content that they describe
 }
 
 // blobs finds content by its hash.
@@ -93,6 +96,7 @@ func (b *blobs) add(p *packInfo, records []byte) {
 		at := place{p, int64(binary.LittleEndian.Uint64(records[sha256.Size:])), binary.LittleEndian.Uint32(records[sha256.Size+8:])}
 		b.places[tree.Hash(records[:sha256.Size])] = at
 		b.bytes += int64(at.size)
+		p.bytes += int64(at.size)
 		p.indexed += recordSize
 	}
 }
@@ -102,6 +106,12 @@ func (b *blobs) find(h tree.Hash) (place, bool) {
 	defer b.mu.RUnlock()
 	at, ok := b.places[h]
 	return at, ok
+}
+
+func (b *blobs) size() int64 {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return b.bytes
 }
 
 // get returns content, checked against its hash.
@@ -117,14 +127,15 @@ func (b *blobs) get(h tree.Hash) ([]byte, error) {
 	defer f.Close()
 	content := make([]byte, at.size)
 	if _, err := f.ReadAt(content, at.offset); err != nil || sha256.Sum256(content) != h {
-		return nil, fmt.Errorf("its saved content in %s is damaged", f.Name())
+		return nil, fmt.Errorf("%w (%s)", errDamaged, f.Name())
 	}
 	return content, nil
 }
 
 // packer writes one pack, which it creates when there is something to put in it.
 type packer struct {
-	blobs *blobs
+	blobs   *blobs
+	copying bool // take content that is in another pack too
 
 	mu          sync.Mutex
 	info        *packInfo
@@ -145,7 +156,7 @@ func (p *packer) Has(h tree.Hash) bool {
 func (p *packer) Put(h tree.Hash, content []byte) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.buffered[h] || p.Has(h) {
+	if p.buffered[h] || !p.copying && p.Has(h) {
 		return nil
 	}
 	if p.buffered == nil {

@@ -21,7 +21,8 @@ type Journal struct {
 	id    string
 
 	mu      sync.Mutex
-	*opened // nil before the first change and after Finish
+	*opened     // nil before the first change and after Finish
+	running int // commands that have been announced and have not ended
 }
 
 // opened is what a journal holds while it records.
@@ -30,6 +31,9 @@ type opened struct {
 	lock, log *os.File
 	pack      *packer
 	writing   map[string]bool // saved, and not yet reported as written
+	before    *baseline       // nil until a command has run, or if the tree has no snapshot
+	tried     bool            // the snapshot was taken or refused
+	pulse     *time.Timer
 }
 
 // Save keeps what stands at realPath, or the fact that nothing does. Call it
@@ -70,8 +74,17 @@ func (j *Journal) save(realPath string) error {
 // observe returns the entry of a file that a tool finds in the state now.
 func (j *Journal) observe(name string, now tree.Entry) Change {
 	c, known := j.files[name]
-	if !known {
+	switch {
+	case !known:
 		c = Change{Path: name, Before: now}
+		if j.before.covers(name) && j.byCommand(name, now, false) {
+			c.Before = j.before.Lookup(name)
+		}
+	case now == c.After, j.writing[name], j.byCommand(name, now, false):
+	case c.Before == c.After:
+		c.Before = now
+	default: // someone else's edit lies between two of the agent's
+		c.Foreign = true
 	}
 	c.After = now
 	return c
@@ -99,7 +112,7 @@ func (j *Journal) Wrote(realPath string) {
 		j.set(c)
 		delete(j.writing, c.Path)
 		// The file keeps this time if a command later moves its folder.
-		if changed, err := tree.ChangeTime(path); err == nil {
+		if _, changed, err := tree.Times(path); err == nil {
 			j.mark(span{changed.UnixNano(), changed.UnixNano()})
 		}
 	}
@@ -108,7 +121,7 @@ func (j *Journal) Wrote(realPath string) {
 
 // capture stores what stands at path.
 func (j *Journal) capture(path string) (tree.Entry, error) {
-	entry, content, err := tree.Read(path)
+	entry, content, err := read(path)
 	if err == nil && content != nil {
 		err = j.pack.Put(entry.Hash, content)
 	}
@@ -142,42 +155,39 @@ func (j *Journal) open() error {
 		return errors.Join(err, log.Close(), lock.Close())
 	}
 	j.opened = &opened{ledger: parseLedger(data), lock: lock, log: log, pack: &packer{blobs: j.store.blobs}, writing: map[string]bool{}}
+	if !j.settled {
+		if err := j.recover(); err != nil {
+			return errors.Join(err, j.close())
+		}
+	}
 	return nil
 }
 
 func (j *Journal) close() error {
+	j.stopPulse()
 	err := errors.Join(j.commit(), j.pack.close(), j.log.Close(), j.lock.Close())
 	j.opened = nil
 	return err
 }
 
-// BeforeCommand announces a program that may change any file.
-func (j *Journal) BeforeCommand(ctx context.Context) error {
-	if j == nil {
-		return nil
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.open() == nil {
-		j.mark(span{from: time.Now().UnixNano()})
-	}
-	return ctx.Err()
-}
-
-// AfterCommand says that a program announced by BeforeCommand has ended.
-func (j *Journal) AfterCommand() {}
-
-// Finish ends the recording and returns the changed files, sorted by path.
-func (j *Journal) Finish(context.Context) ([]Change, error) {
+// Finish ends the recording and returns the changed files, sorted by path. The
+// journal may be used again afterwards, and then adds to the same record. If
+// ctx ends first, the next use of the record settles it as after a crash.
+func (j *Journal) Finish(ctx context.Context) ([]Change, error) {
 	if j == nil {
 		return nil, nil
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.opened == nil {
-		return nil, nil
+		return j.store.Changes(j.id)
 	}
-	j.done()
+	j.closeSpans(time.Now())
+	err := j.settle(ctx, false)
 	changes := j.changes()
-	return changes, j.close()
+	err = errors.Join(err, j.close())
+	if j.store.blobs.size() > j.store.quota {
+		_ = j.store.Collect() // if another prompt is running, its end collects
+	}
+	return changes, err
 }

@@ -15,8 +15,9 @@ import (
 type Change struct {
 	Path          string     // relative to the project's root, or absolute if outside it
 	Before, After tree.Entry // zero where the file did not exist
-	// Foreign says that the file changed while the agent ran no command, as when
-	// the user saves it in an editor. Undo leaves it alone.
+	// Foreign says that the content may be the user's: the file changed while the
+	// agent ran no command, or was moved in from outside the snapshot. Undo
+	// leaves it alone.
 	Foreign bool
 }
 
@@ -102,6 +103,25 @@ func (l *ledger) note(text string) {
 func (l *ledger) done() {
 	l.settled = true
 	l.unsaved = append(l.unsaved, "done\n"...)
+}
+
+// closeSpans ends the open spans at the given time.
+func (l *ledger) closeSpans(end time.Time) {
+	for from, to := range l.spans {
+		if to == 0 {
+			l.mark(span{from, max(end.UnixNano(), from+1)})
+		}
+	}
+}
+
+// ranCommands tells a command's span from the instant of a file tool's write.
+func (l *ledger) ranCommands() bool {
+	for from, to := range l.spans {
+		if from != to {
+			return true
+		}
+	}
+	return false
 }
 
 // active reports whether a file's change time falls in one of the spans.

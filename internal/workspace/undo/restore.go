@@ -112,7 +112,7 @@ func (s *Store) restore(promptID string, redo bool) (Report, error) {
 		case !c.Foreign:
 			moves = append(moves, m)
 		case !redo:
-			r.spare(m, errors.New("it changed while the agent was running no command, so the change may be yours"))
+			r.spare(m, errors.New("it may be yours: it changed while no command ran, or was moved in from elsewhere"))
 		}
 	}
 	r.apply(moves)
@@ -159,13 +159,10 @@ func (r *restorer) prepare(m move) (build bool, err error) {
 		return false, nil
 	case now != m.from:
 		return false, r.changed
+	case !r.kept(now), !r.kept(m.to): // what cannot be brought back is not destroyed
+		return false, ErrNotKept
 	case !now.Exists(), isFile(now) && isFile(m.to):
 		return true, nil
-	}
-	if isFile(m.to) {
-		if _, err := r.content(m.to); err != nil {
-			return false, err
-		}
 	}
 	if err := os.Remove(m.path); err != nil {
 		return false, err
@@ -174,6 +171,11 @@ func (r *restorer) prepare(m move) (build bool, err error) {
 		r.Removed = append(r.Removed, m.name)
 	}
 	return m.to.Exists(), nil
+}
+
+func (r *restorer) kept(e tree.Entry) bool {
+	_, ok := r.blobs.find(e.Hash)
+	return ok || e.Size == 0
 }
 
 func (r *restorer) content(e tree.Entry) ([]byte, error) {

@@ -22,8 +22,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/workspace/tree"
 )
 
 // Store holds the journals and saved content of one project.
@@ -31,14 +34,32 @@ type Store struct {
 	root  string
 	dir   string
 	blobs *blobs
+	tree  *tree.Tree
+	limits
+
+	tooLarge atomic.Bool // a snapshot was refused, so no more are tried
+}
+
+// limits bound the time and space that undo may take.
+type limits struct {
+	maxFiles, maxBytes int64 // of a tree that gets a snapshot
+	keepSize           int64 // of a file whose content a snapshot keeps
+	quota              int64 // of a project's content
 }
 
 // Open returns the store of the project at root, a real path. It does no I/O.
 func Open(dataDir, root string) *Store {
 	id := sha256.Sum256([]byte(root))
 	dir := filepath.Join(dataDir, "undo", hex.EncodeToString(id[:8]))
-	return &Store{root: root, dir: dir, blobs: &blobs{dir: dir}}
+	return &Store{
+		root: root, dir: dir, blobs: &blobs{dir: dir}, tree: tree.Open(dataDir, root, os.Getenv),
+		limits: limits{maxFiles: 200_000, maxBytes: 1 << 30, keepSize: 4 << 20, quota: 2 << 30},
+	}
 }
+
+// Tree returns the project's tree. Whoever else takes snapshots of the project
+// should use it, to share the hashes that it remembers.
+func (s *Store) Tree() *tree.Tree { return s.tree }
 
 // Begin returns the journal of a prompt, which all its agents share. It does no
 // I/O until something changes. A prompt that was begun before is carried on.
@@ -47,6 +68,7 @@ func (s *Store) Begin(promptID string) *Journal { return &Journal{store: s, id: 
 const (
 	journalExt  = ".journal"
 	snapshotExt = ".snapshot"
+	lockName    = "lock" // holds the project's root, then a NUL
 )
 
 func (s *Store) file(promptID, ext string) string {
@@ -71,9 +93,12 @@ func (s *Store) share() (*os.File, error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := openLocked(filepath.Join(s.dir, "lock"), unix.LOCK_SH)
+	lock, err := openLocked(filepath.Join(s.dir, lockName), unix.LOCK_SH)
 	if err != nil {
 		return nil, err
+	}
+	if info, err := lock.Stat(); err == nil && info.Size() == 0 {
+		_, _ = lock.WriteString(s.root + "\x00") // only the collector misses it
 	}
 	if err := s.blobs.refresh(); err != nil {
 		return nil, errors.Join(err, lock.Close())

@@ -1,0 +1,201 @@
+package undo
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+// Drop forgets a prompt. Its content goes with the next collection.
+func (s *Store) Drop(promptID string) error {
+	return errors.Join(remove(s.file(promptID, journalExt)), remove(s.file(promptID, snapshotExt)))
+}
+
+// Collect runs [Store.Collect] on every project in the data folder that has no
+// prompt running, and sweeps the trees' remembered hashes.
+func Collect(dataDir string) error {
+	tree.Sweep(dataDir)
+	projects, err := os.ReadDir(filepath.Join(dataDir, "undo"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, project := range projects {
+		lock, _ := os.ReadFile(filepath.Join(dataDir, "undo", project.Name(), lockName))
+		if root, _, ok := strings.Cut(string(lock), "\x00"); ok {
+			if failure := Open(dataDir, root).Collect(); !errors.Is(failure, ErrBusy) {
+				err = errors.Join(err, failure)
+			}
+		}
+	}
+	return err
+}
+
+// Collect deletes the content that no journal refers to and what killed
+// processes left behind, and merges small packs. If the project is over its
+// quota, the oldest prompts lose their undo. It returns [ErrBusy] while a prompt
+// is recording.
+func (s *Store) Collect() error {
+	lock, err := openLocked(filepath.Join(s.dir, lockName), unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
+	// A private index, so that readers of the shared one never see it half moved.
+	c := collector{Store: s, index: &blobs{dir: s.dir}, live: map[tree.Hash]place{}}
+	if err := c.index.refresh(); err != nil {
+		return err
+	}
+	if err := c.markLive(); err != nil {
+		return err
+	}
+	if err := c.repack(); err != nil {
+		return err
+	}
+	return errors.Join(c.sweep(), s.blobs.refresh())
+}
+
+type collector struct {
+	*Store
+	index *blobs
+	live  map[tree.Hash]place
+	bytes int64 // of live
+}
+
+func (c *collector) keep(e tree.Entry) {
+	if _, known := c.live[e.Hash]; !known {
+		if at, ok := c.index.find(e.Hash); ok {
+			c.live[e.Hash] = at
+			c.bytes += int64(at.size)
+		}
+	}
+}
+
+func (c *collector) keepTree(s *tree.Snapshot) {
+	for _, e := range s.Files() {
+		c.keep(e)
+	}
+}
+
+// markLive goes from the newest prompt to the oldest. Over quota, it stops at
+// half of it, so that the next prompt need not collect again.
+func (c *collector) markLive() error {
+	journals, err := c.journals()
+	if err != nil {
+		return err
+	}
+	for i, path := range journals {
+		snapshotFile := strings.TrimSuffix(path, journalExt) + snapshotExt
+		if i > 0 && c.index.size() > c.quota && c.bytes > c.quota/2 {
+			var l ledger
+			l.note("This prompt can no longer be undone: its saved files made way for those of newer prompts.")
+			if err := errors.Join(overwrite(path, l.unsaved), remove(snapshotFile)); err != nil {
+				return err
+			}
+			continue
+		}
+		data, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, change := range parseLedger(data).entries() {
+			c.keep(change.Before)
+			c.keep(change.After)
+		}
+		unsettled, _ := tree.ReadFile(snapshotFile) // most prompts have none
+		c.keepTree(unsettled)
+	}
+	if len(journals) > 0 {
+		c.keepTree(c.tree.Last()) // or the next snapshot would store it all again
+	}
+	return nil
+}
+
+// overwrite keeps the file's place in the order of journals.
+func overwrite(path string, data []byte) error {
+	modified, _, err := tree.Times(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(path, data, 0o600), os.Chtimes(path, time.Time{}, modified))
+}
+
+// journals returns their paths, newest first.
+func (c *collector) journals() ([]string, error) {
+	entries, err := os.ReadDir(c.dir)
+	var paths []string
+	written := map[string]time.Time{}
+	for _, e := range entries {
+		if path := filepath.Join(c.dir, e.Name()); filepath.Ext(path) == journalExt {
+			written[path], _, _ = tree.Times(path)
+			paths = append(paths, path)
+		}
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return written[a].Compare(written[b]) })
+	slices.Reverse(paths)
+	return paths, err
+}
+
+// repack copies what is live out of the packs that are small or over an eighth
+// garbage, and deletes them once the copy is on disk.
+func (c *collector) repack() error {
+	used := map[*packInfo]int64{}
+	for _, at := range c.live {
+		used[at.pack] += int64(at.size)
+	}
+	old := map[*packInfo]bool{}
+	for _, p := range c.index.packs {
+		if p.bytes < 1<<20 || used[p] < p.bytes-p.bytes/8 {
+			old[p] = true
+		}
+	}
+	merged := &packer{blobs: c.index, copying: true}
+	for h, at := range c.live {
+		if !old[at.pack] {
+			continue
+		}
+		content, err := c.index.get(h)
+		if err == nil {
+			err = merged.Put(h, content)
+		}
+		if err != nil && !errors.Is(err, errDamaged) {
+			return errors.Join(err, merged.close())
+		}
+	}
+	err := merged.flush()
+	if merged.info != nil {
+		err = errors.Join(err, merged.data.Sync(), merged.index.Sync())
+	}
+	if err = errors.Join(err, merged.close()); err != nil {
+		return err
+	}
+	for p := range old {
+		err = errors.Join(err, remove(p.path+indexExt))
+	}
+	return err
+}
+
+// sweep deletes temporary files, packs without an index and snapshots without a journal.
+func (c *collector) sweep() error {
+	entries, err := os.ReadDir(c.dir)
+	for _, e := range entries {
+		path, ext := filepath.Join(c.dir, e.Name()), filepath.Ext(e.Name())
+		lacks := func(partner string) bool {
+			_, err := os.Lstat(strings.TrimSuffix(path, ext) + partner)
+			return errors.Is(err, fs.ErrNotExist)
+		}
+		if ext == tree.TempExt || ext == packExt && lacks(indexExt) || ext == snapshotExt && lacks(journalExt) {
+			err = errors.Join(err, remove(path))
+		}
+	}
+	return err
+}
