@@ -40,7 +40,7 @@ func (c *Cache) update(m *Model, req *Request) (warnings []string) {
 	if c.model != m {
 		*c = Cache{model: m, callIDs: c.callIDs}
 	}
-	tools := m.toolsFor(req)
+	tools := c.toolsFor(req)
 	if c.preamble.JSON == nil || c.system != req.System || !slices.EqualFunc(c.tools, tools, sameTool) {
 		known := c.preamble.Warnings
 		c.system, c.tools, c.preamble = req.System, slices.Clone(tools), m.protocol.Preamble(req.System, tools)

@@ -72,7 +72,7 @@ func (s *service) build(key string, served map[string]servedModel) (*Model, erro
 		m.Warning = fmt.Sprintf("%s is not a listed model; trying it anyway. Its limits and prices go under provider.%s.models in the settings.", m.Ref, s.id)
 	}
 	m.override(own)
-	kind, err := s.connect(m, own, listed)
+	kind, err := s.connect(m, own)
 	if err != nil {
 		return nil, err
 	}

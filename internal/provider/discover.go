@@ -68,7 +68,8 @@ func (s *service) listsItself() bool {
 			return false
 		}
 	}
-	return s.baseURL(config.Model{}) != ""
+	onCloud := mentions(s.npm(config.Model{}), "azure", "bedrock", "google") // these list models their own way, if at all
+	return !onCloud && s.baseURL(config.Model{}) != ""
 }
 
 // nearby reports whether an address is on this machine or a private network.

@@ -79,6 +79,8 @@ func (m *Model) explain(e *Error, attempts int) *Error {
 
 func (m *Model) remedy(e *Error) string {
 	switch {
+	case e.Kind == Auth && m.endpoint.authorize != nil:
+		return "Renew the cloud login, and check that it may use this model in this region."
 	case e.Kind == Auth && m.service.keyFrom != "":
 		return fmt.Sprintf("Check the credentials in %s, or run `reeve auth login %s`.", m.service.keyFrom, m.Ref.Provider)
 	case e.Kind == Auth:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/provider/bedrock"
 	"github.com/reeve/reeve/internal/provider/wire"
 )
 
@@ -121,9 +122,17 @@ func (m *Model) settings(req *Request, cache *Cache) wire.Settings {
 }
 
 // toolsFor returns the tools to send.
-func (m *Model) toolsFor(req *Request) []chat.ToolSpec {
-	if !m.Tools {
-		return nil
+func (c *Cache) toolsFor(req *Request) []chat.ToolSpec {
+	tools := req.Tools
+	if len(c.repairs.setAside) > 0 {
+		tools = slices.DeleteFunc(slices.Clone(tools), func(t chat.ToolSpec) bool { return slices.Contains(c.repairs.setAside, t.Name) })
 	}
-	return req.Tools
+	if !c.model.Tools {
+		tools = nil
+	}
+	if _, converse := c.model.protocol.(bedrock.Converse); converse && len(tools) == 0 &&
+		slices.ContainsFunc(req.Messages, func(m *chat.Message) bool { return m.Role == chat.Tool }) {
+		return []chat.ToolSpec{{Name: "unused", Description: "Never call this."}} // Bedrock refuses past calls without a tool
+	}
+	return tools
 }

@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -12,6 +14,7 @@ import (
 type repairs struct {
 	unsigned map[*chat.Message]bool
 	rejected map[*chat.File]bool
+	setAside []string // tools
 	// unthinking is the user's message during whose answer thinking stays off:
 	// Claude cannot start to think half-way through a run of calls.
 	unthinking *chat.Message
@@ -28,6 +31,10 @@ func (c *Cache) repair(e *Error, req *Request, sent wire.Settings) string {
 		c.model.learntOutput.Store(int64(limit))
 		return "the provider refused the output limit; trying a lower one"
 	}
+	if name := c.refusedTool(e.Said); name != "" {
+		c.repairs.setAside = append(c.repairs.setAside, name)
+		return "the provider refused the schema of the tool " + name + "; going on without that tool"
+	}
 	switch {
 	case mentions(said, "expected `thinking`", "must start with a thinking block") && c.stopThinking(req.Messages):
 		return "the provider cannot resume thinking here; going on without it until the next prompt"
@@ -36,6 +43,27 @@ func (c *Cache) repair(e *Error, req *Request, sent wire.Settings) string {
 	case (e.Status == 413 || mentions(said, "image", "pdf", "document", "media", "mime", "file_data", "multimodal", "vision")) &&
 		c.reject(req.Messages):
 		return "the provider refused an attachment; trying with a note in its place"
+	}
+	return ""
+}
+
+var (
+	toolIndexPattern = lazyPattern(`function_declarations\[(\d+)\]`, `\btools\.(\d+)\.(?:custom\.)?(?:input_schema|toolSpec)`, `\btools\[(\d+)\]\.(?:function\.)?parameters`)
+	toolNamePattern  = lazyPattern(`[Ii]nvalid schema for function '([^']+)'`)
+)
+
+// refusedTool returns the tool whose schema an error points at, or "".
+func (c *Cache) refusedTool(said string) string {
+	index, name := firstGroup(toolIndexPattern(), said), firstGroup(toolNamePattern(), said)
+	sent := 0
+	for _, t := range c.tools {
+		if slices.Contains(c.preamble.Skipped, t.Name) {
+			continue
+		}
+		if t.Name == name || strconv.Itoa(sent) == index {
+			return t.Name
+		}
+		sent++
 	}
 	return ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider/catalog"
+	"github.com/reeve/reeve/internal/provider/cloud"
 	"github.com/reeve/reeve/internal/provider/wire"
 )
 
@@ -34,6 +35,7 @@ type service struct {
 	env        config.Env
 	home       string
 	net        *network
+	google     func() (*cloud.Google, error)
 
 	key, keyFrom string
 	timeouts     timeouts
@@ -64,6 +66,7 @@ func (r *Registry) newService(id string) *service {
 	if ms, _ := s.extra.Int("retryDelay"); ms > 0 {
 		s.retryDelay = time.Duration(min(ms, int(maxBackoff.Milliseconds()))) * time.Millisecond
 	}
+	s.google = sync.OnceValues(func() (*cloud.Google, error) { return cloud.FindGoogle(s.env, s.home) })
 	s.key, s.keyFrom = s.findKey()
 	s.key = strings.TrimSpace(s.key)
 	return s

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxRepairs  = 4
+	maxRepairs  = 6
 	maxBackoff  = 30 * time.Second
 	longestWait = 5 * time.Minute // a provider that asks for more is out of quota
 )

@@ -77,7 +77,7 @@ func (c Chat) Fields(s wire.Settings) map[string]any {
 	if limit := c.limitField(); fields[limit] == nil && fields["max_completion_tokens"] == nil {
 		fields[limit] = s.MaxOutput
 	}
-	if !c.Model.NoUsage && c.Model.Dialect != wire.Mistral {
+	if !c.Model.NoUsage {
 		fields["stream_options"] = json.RawMessage(`{"include_usage":true}`)
 	}
 	if c.Model.CacheKey && s.Session != "" && fields["prompt_cache_key"] == nil {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
 )
 
 // Claude is the generation of a Claude model times ten: 45 for Sonnet 4.5. It
@@ -104,4 +106,31 @@ func (c Claude) effort(asked string) string {
 		return "high"
 	}
 	return asked
+}
+
+// Reasoning puts the thinking and the effort into fields, under Anthropic's names.
+func (p Plan) Reasoning(fields map[string]any) {
+	if p.Thinking != nil {
+		fields["thinking"] = p.Thinking
+	}
+	if p.Effort != "" {
+		fields["output_config"] = map[string]string{"effort": p.Effort}
+	}
+}
+
+// StopReason translates a stop reason of Anthropic's or Bedrock's.
+func StopReason(reason string) chat.Finish {
+	switch reason {
+	case "":
+		return ""
+	case "end_turn", "stop_sequence":
+		return chat.FinishStop
+	case "tool_use":
+		return chat.FinishCalls
+	case "max_tokens", "model_context_window_exceeded":
+		return chat.FinishLength
+	case "refusal", "content_filtered", "guardrail_intervened":
+		return chat.FinishFilter
+	}
+	return chat.FinishOther
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -54,21 +56,35 @@ func Args(call *chat.Call) json.RawMessage {
 	return json.RawMessage("{}")
 }
 
-// Schema returns a tool's schema in the least form that every provider takes:
-// an object with a type and properties.
+// Schema returns a tool's schema in a form that every provider takes: an object
+// with a type and properties, and no alternatives at the top. The properties of
+// any alternatives are offered side by side.
 func Schema(tool chat.ToolSpec) json.RawMessage {
-	var members map[string]json.RawMessage
-	if json.Unmarshal(tool.Schema, &members) != nil || members == nil {
-		members = map[string]json.RawMessage{}
-	}
-	if string(members["type"]) == `"object"` && isObject(members["properties"]) {
+	members := membersOf(tool.Schema)
+	choices := []string{"allOf", "anyOf", "oneOf"}
+	hasChoices := slices.ContainsFunc(choices, func(name string) bool { return members[name] != nil })
+	if string(members["type"]) == `"object"` && isObject(members["properties"]) && !hasChoices {
 		return tool.Schema
 	}
-	members["type"] = json.RawMessage(`"object"`)
-	if !isObject(members["properties"]) {
-		members["properties"] = json.RawMessage("{}")
+	properties := map[string]json.RawMessage{}
+	for _, name := range choices {
+		var list []json.RawMessage
+		_ = json.Unmarshal(members[name], &list) // anything but a list offers nothing
+		for _, choice := range list {
+			maps.Copy(properties, membersOf(membersOf(choice)["properties"]))
+		}
+		delete(members, name)
 	}
+	maps.Copy(properties, membersOf(members["properties"]))
+	members["type"], members["properties"] = json.RawMessage(`"object"`), JSON(properties)
 	return JSON(members)
+}
+
+func membersOf(object []byte) (members map[string]json.RawMessage) {
+	if json.Unmarshal(object, &members) != nil || members == nil {
+		return map[string]json.RawMessage{}
+	}
+	return members
 }
 
 func isObject(data []byte) bool { return len(data) > 0 && data[0] == '{' && json.Valid(data) }

@@ -36,7 +36,8 @@ type Protocol interface {
 type Preamble struct {
 	JSON     []byte
 	Open     bool     // the list already has an element
-	Warnings []string // about tools that were left out
+	Skipped  []string // tools that were left out
+	Warnings []string // and why
 }
 
 // Mark is text to insert FromEnd bytes before the end of a turn. The zero

@@ -1,0 +1,97 @@
+package bedrock
+
+import (
+	"cmp"
+	"errors"
+	"io"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/provider/wire"
+)
+
+type event struct {
+	Index int `json:"contentBlockIndex"`
+	Start struct {
+		Call *toolUse `json:"toolUse"`
+	} `json:"start"`
+	Delta struct {
+		Text string `json:"text"`
+		Call *struct {
+			Input string `json:"input"`
+		} `json:"toolUse"`
+		Reasoning *struct {
+			thought
+			Text string `json:"text"`
+		} `json:"reasoningContent"`
+	} `json:"delta"`
+	Stop  string `json:"stopReason"`
+	Usage struct {
+		Input  int `json:"inputTokens"`
+		Output int `json:"outputTokens"`
+		Read   int `json:"cacheReadInputTokens"`
+		Write  int `json:"cacheWriteInputTokens"`
+	} `json:"usage"`
+}
+
+type reader struct {
+	*wire.Reply
+	blocks map[int]*wire.Block
+}
+
+// Read implements [wire.Protocol].
+func (Converse) Read(body io.Reader, reply *wire.Reply) error {
+	r := &reader{Reply: reply, blocks: map[int]*wire.Block{}}
+	for r.Err() == nil {
+		headers, payload, err := readFrame(body)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if headers[":message-type"] != "event" {
+			return wire.NewFault(wire.JSON(map[string]string{
+				"code": cmp.Or(headers[":exception-type"], headers[":error-code"]), "message": cmp.Or(string(payload), headers[":error-message"]),
+			}))
+		}
+		var e event
+		if err := wire.Decode(payload, &e); err != nil {
+			return err
+		}
+		r.apply(headers[":event-type"], &e)
+	}
+	return r.Err()
+}
+
+func (r *reader) apply(kind string, e *event) {
+	switch delta := e.Delta; {
+	case kind == "messageStart":
+		r.Begin()
+	case kind == "messageStop":
+		r.Finish = wire.StopReason(e.Stop)
+	case kind == "metadata":
+		r.Usage = chat.Usage{Input: e.Usage.Input, Output: e.Usage.Output, Cache: chat.CacheUsage{Read: e.Usage.Read, Write: e.Usage.Write}}
+	case e.Start.Call != nil:
+		b := r.at(e.Index, chat.CallPart)
+		b.ID = e.Start.Call.ID
+		r.Name(b, e.Start.Call.Name)
+	case delta.Call != nil:
+		r.Write(r.at(e.Index, chat.CallPart), delta.Call.Input)
+	case delta.Reasoning != nil:
+		b := r.at(e.Index, chat.ReasoningPart)
+		r.Write(b, delta.Reasoning.Text)
+		if delta.Reasoning.thought != (thought{}) {
+			b.Opaque = wire.JSON(delta.Reasoning.thought)
+			r.Grow(len(b.Opaque))
+		}
+	case delta.Text != "":
+		r.Write(r.at(e.Index, chat.TextPart), delta.Text)
+	}
+}
+
+func (r *reader) at(index int, kind chat.PartType) *wire.Block {
+	if b := r.blocks[index]; b == nil || b.Type != kind {
+		r.blocks[index] = r.Open(kind)
+	}
+	return r.blocks[index]
+}

@@ -1,0 +1,153 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/provider/cloud"
+	"github.com/reeve/reeve/internal/provider/wire"
+)
+
+// hasCloudLogin reports whether the environment points at this cloud.
+func (s *service) hasCloudLogin() bool {
+	switch s.id {
+	case bedrockID:
+		return s.env("AWS_ACCESS_KEY_ID") != "" || s.env("AWS_PROFILE") != ""
+	case "google-vertex":
+		return s.env("GOOGLE_VERTEX_PROJECT") != "" || s.env("GOOGLE_CLOUD_PROJECT") != ""
+	}
+	return false
+}
+
+// ownKeyOnly reports whether the settings pair an address with a key, even an
+// empty one. The user's cloud login is then not for that address.
+func (s *service) ownKeyOnly(r *route) bool { return r.base != "" && s.settings.Options.APIKey != nil }
+
+// label checks a setting that becomes part of a host's name, where a slash or a
+// dot would send the credentials elsewhere.
+func (s *service) label(option, value string) error {
+	if wire.PlainID(value, 63) != value {
+		return setupf("The %s of %s must be letters, digits and hyphens, not %q. Set provider.%[2]s.options.%[1]s.", option, s.id, value)
+	}
+	return nil
+}
+
+func (s *service) routeAzure(r *route) error {
+	if r.base = cmp.Or(r.base, s.env("AZURE_OPENAI_ENDPOINT")); r.base == "" {
+		name := cmp.Or(s.extra.String("resourceName"), s.credential.Metadata["resourceName"], s.env("AZURE_RESOURCE_NAME"))
+		if name == "" {
+			return setupf("%s needs the name of a resource. Set AZURE_RESOURCE_NAME, or provider.%[1]s.options.resourceName.", s.id)
+		}
+		if err := s.label("resourceName", name); err != nil {
+			return err
+		}
+		r.base = "https://" + name + ".openai.azure.com"
+	}
+	if r.use(responsesProtocol); s.extra["useCompletionUrls"] == true {
+		r.use(chatProtocol)
+	}
+	r.sendKey("Api-Key", s.key)
+	if version := s.extra.String("apiVersion"); version != "" {
+		r.query.Set("api-version", version)
+	}
+	r.base = strings.TrimRight(r.base, "/")
+	if strings.Count(r.base, "/") == 2 { // a bare host
+		r.base += "/openai"
+	}
+	switch {
+	case !strings.HasSuffix(r.base, "/openai"):
+	case s.extra["useDeploymentBasedUrls"] != true:
+		r.base += "/v1"
+	case r.kind == chatProtocol:
+		r.base += "/deployments/" + url.PathEscape(r.model.ID)
+	}
+	return nil
+}
+
+func (s *service) routeBedrock(r *route) error {
+	aws := cloud.AWS{Env: s.env, Home: s.home, Profile: s.extra.String("profile")}
+	region := cmp.Or(s.extra.String("region"), aws.Region(), "us-east-1")
+	if err := s.label("region", region); err != nil {
+		return err
+	}
+	if r.model.Claude.Version >= 37 && strings.HasPrefix(r.model.ID, "anthropic.") { // served only through inference profiles
+		area, _, _ := strings.Cut(region, "-")
+		if area != "us" && area != "eu" {
+			area = "global"
+		}
+		r.model.ID = area + "." + r.model.ID
+	}
+	r.use(converseProtocol)
+	r.base = cmp.Or(r.base, s.extra.String("endpoint"))
+	byKey := s.key != "" || s.ownKeyOnly(r)
+	r.base = cmp.Or(r.base, "https://bedrock-runtime."+region+".amazonaws.com")
+	if byKey {
+		r.sendKey("", s.key)
+		return nil
+	}
+	find := aws.Key
+	if key := (cloud.AWSKey{ID: s.extra.String("accessKeyId"), Secret: s.extra.String("secretAccessKey"), Session: s.extra.String("sessionToken")}); key.ID != "" {
+		find = func() (cloud.AWSKey, error) { return key, nil }
+	}
+	if _, err := find(); err != nil {
+		return setupf("%s: %v.", s.id, err)
+	}
+	r.authorize = func(req *http.Request) error {
+		key, err := find()
+		if err != nil {
+			return &Error{Kind: Auth, Said: err.Error()}
+		}
+		return key.Sign(req, "bedrock", region, time.Now())
+	}
+	return nil
+}
+
+func (s *service) routeVertex(r *route, claude bool) error {
+	r.model.Dialect = wire.Vertex
+	publisher := "google"
+	if r.use(geminiProtocol); claude {
+		r.use(messagesProtocol)
+		r.query.Del("alt")
+		publisher, r.path = "anthropic", "models/"+url.PathEscape(r.model.ID)+":streamRawPredict"
+	}
+	if s.key != "" || s.ownKeyOnly(r) { // express mode
+		r.sendKey("X-Goog-Api-Key", s.key)
+		r.base = cmp.Or(r.base, "https://aiplatform.googleapis.com/v1/publishers/"+publisher)
+		return nil
+	}
+	google, err := s.google()
+	if err != nil {
+		return setupf("%s: %v.", s.id, err)
+	}
+	r.authorize = func(req *http.Request) error {
+		err := google.Authorize(req, s.net)
+		if _, refused := errors.AsType[*cloud.RefusedError](err); refused {
+			return &Error{Kind: Auth, Said: err.Error(), remedy: "Renew " + google.Source + ", as with `gcloud auth application-default login`."}
+		}
+		return err
+	}
+	if r.base != "" {
+		return nil
+	}
+	project := cmp.Or(s.extra.String("project"), s.env("GOOGLE_VERTEX_PROJECT"), s.env("GOOGLE_CLOUD_PROJECT"), google.Project)
+	location := cmp.Or(s.extra.String("location"), s.env("GOOGLE_VERTEX_LOCATION"), s.env("GOOGLE_CLOUD_LOCATION"), s.env("VERTEX_LOCATION"), "global")
+	if project == "" {
+		return setupf("%s needs a project. Set GOOGLE_VERTEX_PROJECT, or provider.%[1]s.options.project.", s.id)
+	}
+	r.base = "https://" + vertexHost(location) + "/v1/projects/" + url.PathEscape(project) + "/locations/" + location + "/publishers/" + publisher
+	return s.label("location", location)
+}
+
+func vertexHost(location string) string {
+	switch location {
+	case "global":
+		return "aiplatform.googleapis.com"
+	case "us", "eu":
+		return "aiplatform." + location + ".rep.googleapis.com"
+	}
+	return location + "-aiplatform.googleapis.com"
+}
