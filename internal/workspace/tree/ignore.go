@@ -23,13 +23,32 @@ func parsePattern(line string) *pattern {
 	if !strings.Contains(line, "/") {
 		p.segments = append(p.segments, segment{kind: anyDepth})
 	}
-	for text := range strings.SplitSeq(strings.TrimPrefix(line, "/"), "/") {
+	for text, rest, more := "", strings.TrimPrefix(line, "/"), true; more; {
+		text, rest, more = cutSegment(rest)
 		p.segments = append(p.segments, parseSegment(text))
 	}
 	if len(p.segments) >= 64 {
 		return nil
 	}
 	return p
+}
+
+// cutSegment cuts at the first slash outside brackets, escaped or not.
+func cutSegment(line string) (text, rest string, found bool) {
+	for i := 0; i < len(line); {
+		if line[i] == '/' {
+			return line[:i], line[i+1:], true
+		}
+		width, isSlash := matchByte(line[i:], '/')
+		if line[i] == '\\' && isSlash {
+			return line[:i], line[i+2:], true
+		}
+		if width == 0 {
+			break
+		}
+		i += width
+	}
+	return line, "", false
 }
 
 // reach returns the bit of segment i, and of those that a ** lets a name skip to.
