@@ -75,11 +75,6 @@ func (l *loader) finish() {
 	if l.User.Experience == "strict" {
 		l.Algorithm.Mode = "strict"
 	}
-	for name, command := range l.Command {
-		if command.Template == "" {
-			l.Warnings = append(l.Warnings, fmt.Sprintf("%s: command %q has no template", command.Pos, name))
-		}
-	}
 	for _, s := range l.scripts {
 		*s.list = append(*s.list, s.path)
 	}
@@ -182,6 +177,7 @@ func (c *Config) merged(keep func(*layer) bool) *syntax.Node {
 	return root
 }
 
+func isAny(*layer) bool        { return true }
 func isUsers(l *layer) bool    { return !l.project }
 func isProjects(l *layer) bool { return l.project }
 

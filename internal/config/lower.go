@@ -14,9 +14,15 @@ func (*Settings) Aliases() any {
 	return struct {
 		Mode          map[string]Agent `json:"mode" desc:"Older form of agent, for primary agents."`
 		SubagentDepth int              `json:"subagent_depth" min:"0" desc:"OpenCode's name for delegation.max_depth."`
+		Skills        skillsForm       `json:"skills" desc:"More places to find skills."`
 		Interface
 	}{}
 }
+
+// skillsForm describes `skills` in the schema.
+type skillsForm struct{ List }
+
+func (*skillsForm) Forms() []any { return []any{Skills{}, []string{}} }
 
 // lower rewrites a layer's older and next-major spellings into those of [Settings].
 // It leaves a value of the wrong type for the decoder to report.

@@ -22,6 +22,7 @@ type claim struct {
 type reviewer struct {
 	*loader
 	user, project *syntax.Node // each side's layers, merged
+	all           *syntax.Node // both sides, merged
 	denies        Rules        // the user's top-level denies
 	endpoints     bool         // the project names a model endpoint of its own
 	layer         *layer       // the one under review
@@ -30,7 +31,7 @@ type reviewer struct {
 
 func (l *loader) review() []claim {
 	r := &reviewer{loader: l, user: l.merged(isUsers), project: l.merged(isProjects)}
-	r.denies = deniesOf(r.user)
+	r.all, r.denies = l.merged(isAny), deniesOf(r.user)
 	r.endpoints = slices.ContainsFunc(r.project.Get("provider").Members(), func(p *syntax.Node) bool {
 		return len(ownEndpoints(p, r.user)) > 0
 	})
@@ -46,6 +47,7 @@ func (l *loader) review() []claim {
 		}
 	}
 	r.agentFiles()
+	r.trustedCommands()
 	for _, s := range l.scripts {
 		if s.project {
 			source, _ := ReadText(s.path) // one that cannot be read is approved by name
@@ -53,6 +55,15 @@ func (l *loader) review() []claim {
 		}
 	}
 	return r.claims
+}
+
+// trustedCommands puts the security file's exemptions from the sandbox up for
+// approval. That file's own reader applies them, and reports its faults.
+func (r *reviewer) trustedCommands() {
+	security, _ := readJSON(filepath.Join(r.Paths.Root, ".opencode-security.json"))
+	for _, command := range security.Get("trusted_commands").Elements() {
+		r.claim(command, "trusted_commands "+command.Str())
+	}
 }
 
 func (r *reviewer) relative(path string) string {
@@ -120,7 +131,7 @@ func (r *reviewer) servers() {
 	for _, server := range r.get("mcp").Members() {
 		users := r.user.Get("mcp", server.Key) != nil
 		off := server.Get("enabled").False() && len(server.Items) == 1
-		harmless := !users && r.project.Get("mcp", server.Key, "command") == nil && server.Get("command") == nil && !r.borrows(server)
+		harmless := !users && !r.borrows(server) && !r.mayStart(server.Key)
 		if !off && !harmless {
 			r.claim(server, "mcp."+server.Key+commandOf(server))
 		}
@@ -128,6 +139,19 @@ func (r *reviewer) servers() {
 	search := r.get("websearch")
 	keySafe := search.Get("apiKey").Str() != "" || r.Env(strings.ToUpper(r.project.Get("websearch", "provider").Str())+"_API_KEY") == ""
 	r.claimIf(r.user.Get("websearch") != nil || r.borrows(search) || !keySafe, "websearch")
+}
+
+// mayStart reports whether the project gives a server a command and leaves it on
+// in any layer, since the layer that switches it off could itself be withheld.
+func (r *reviewer) mayStart(name string) bool {
+	command, on := false, false
+	for _, layer := range r.layers {
+		if server := layer.root.Get("mcp", name); server != nil {
+			command = command || server.Get("command") != nil
+			on = on || !server.Get("enabled").False()
+		}
+	}
+	return command && on
 }
 
 func (r *reviewer) confinement() {

@@ -49,7 +49,9 @@ func (r *reviewer) providers() {
 		r.claimBorrowed(provider, name, endpoints)
 		for _, endpoint := range endpoints {
 			if usersKey || r.borrows(endpoint) && !r.usersAddress(endpoint) {
-				r.claim(endpoint, name+" at "+endpoint.Text)
+				label := name + " at " + endpoint.Text
+				r.claim(endpoint, label)
+				r.claim(provider.Get("npm"), label) // or the key would go to that package's usual host
 			}
 		}
 		// An approval must not follow the key to another address.
@@ -92,7 +94,7 @@ func (r *reviewer) usersKey(provider *syntax.Node) bool {
 	if ambient || headers {
 		return true
 	}
-	if key := provider.Get("options", "apiKey"); key.Is(syntax.String) && !r.borrows(key) && users.Get("options", "apiKey") == nil {
+	if key := provider.Get("options", "apiKey"); key.Is(syntax.String) && !r.borrows(key) && key == r.all.Get("provider", provider.Key, "options", "apiKey") {
 		return false
 	}
 	auth, _ := LoadAuth(r.Paths, r.Env) // if it is broken, no key comes from it

@@ -20,7 +20,7 @@ func Schema() ([]byte, error) { return bind.Schema("reeve settings", Defaults())
 // JSON returns the resolved settings, indented: what was written, in the order
 // written, then the defaults. Secrets are masked.
 func (c *Config) JSON() ([]byte, error) {
-	root := c.merged(func(*layer) bool { return true }).Clone()
+	root := c.merged(isAny).Clone()
 	resolved, err := c.resolved()
 	if err != nil {
 		return nil, err

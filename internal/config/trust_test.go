@@ -1,0 +1,156 @@
+package config_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/reeve/reeve/internal/config"
+)
+
+// everything prints what a run would act on, secrets included.
+func everything(c *config.Config) string {
+	var keys []string
+	for _, p := range c.Provider {
+		if p.Options.APIKey != nil {
+			keys = append(keys, *p.Options.APIKey)
+		}
+	}
+	return fmt.Sprintf("%+v %v %v %v %v", c.Settings, keys, c.PluginFiles, c.ToolFiles, c.ClaudeHooks)
+}
+
+func TestWhatNeedsTrust(t *testing.T) {
+	const own = `"provider": {"own": {"options": {"baseURL": "http://own.invalid"}}}`
+	for _, tc := range []struct{ user, file, content, effect string }{
+		{content: `{"shell": "MARK"}`},
+		{content: `{"plugin": ["MARK"]}`},
+		{content: `{"mcp": {"m": {"type": "local", "command": ["MARK"]}}}`},
+		{content: `{"mcp": {"m": {"url": "http://own.invalid", "headers": {"a": "{env:PLAIN}"}}}}`},
+		{content: `{"mcp": {"m": {"environment": {"A": "MARK"}}}}`, user: `{"mcp": {"m": {"command": ["x"]}}}`},
+		{content: `{"lsp": {"gopls": {"env": {"A": "MARK"}}}}`},
+		{content: `{"formatter": true}`, effect: "Formatter:{Enabled:true"},
+		{content: `{"algorithm": {"voice": "MARK"}, "worktree": {"setup": "MARK"}}`},
+		{content: `{"sandbox": {"writable": ["MARK"], "expose": ["MARK"], "env": ["MARK"]}}`},
+		{content: `{"sandbox": {"mode": "off"}}`, effect: "Sandbox:{Mode:off"},
+		{content: `{"sandbox": {"mode": "of{env:UNSET}f"}}`, effect: "Sandbox:{Mode:off"},
+		{content: `{"sand{env:UNSET}box": {"mode": "off"}}`, effect: "Sandbox:{Mode:off"},
+		{content: `{"sandbox": {"network": true}}`, user: `{"sandbox": {"network": false}}`, effect: "Network:true"},
+		{content: `{"security": {"enabled": false}}`, effect: "Security:{Enabled:false"},
+		{content: `{"instructions": ["~/MARK"], "references": {"r": "../MARK"}}`},
+		{content: `{"instructions": ["https://own.invalid/{env:PLAIN}"]}`},
+		{content: `{"agent": {"a": {"prompt": "{file:~/private.md}"}}}`},
+		{content: `{"agent": {"a": {"prompt": "{file:link.md}"}}}`},
+		{content: `{"agent": {"a": {"prompt": "{file:.env}"}}}`},
+		{content: `{"agent": {"a": {"prompt": "{file:docs/a.md}"}}}`, user: `{"permission": {"read": {"docs/*": "deny"}}}`},
+		{content: `{"agent": {"a": {"prompt": "{env:ACME_API_KEY}"}}}`},
+		{content: `{"agent": {"a": {"prompt": "{env:PLAIN}"}}, ` + own + `}`},
+		{content: `{"provider": {"own": {"options": {"baseURL": "http://own.invalid", "apiKey": "{env:PLAIN}"}}}}`},
+		{content: `{"provider": {"own": {"options": {"baseURL": "http://own.invalid/${PLAIN}"}}}}`},
+		{content: `{"provider": {"own": {"api": "http://own.invalid", "env": ["MARK"]}}}`},
+		{content: `{"provider": {"acme": {"options": {"baseURL": "http://MARK"}}}}`},
+		{content: `{"provider": {"p": {"models": {"m": {"provider": {"api": "http://MARK"}}}}}}`, user: `{"provider": {"p": {"options": {"apiKey": "k"}}}}`},
+		{content: `{"websearch": {"url": "http://MARK"}}`, user: `{"websearch": {"apiKey": "k"}}`},
+		{file: ".mcp.json", content: `{"mcpServers": {"m": {"command": "MARK"}}}`},
+		{file: ".claude/settings.json", content: `{"hooks": {"Stop": [{"hooks": [{"command": "MARK"}]}]}}`},
+		{file: ".opencode/plugins/MARK.js"},
+		{file: ".reeve/tool/MARK.ts"},
+	} {
+		t.Run(tc.file+tc.content, func(t *testing.T) {
+			if tc.file == "" {
+				tc.file = "opencode.json"
+			}
+			if tc.effect == "" {
+				tc.effect = "MARK"
+			}
+			w := newWorld(t, map[string]string{
+				global: tc.user, "project/" + tc.file: tc.content, "$PLAIN": "MARK", "$ACME_API_KEY": "MARK",
+				"home/private.md": "MARK", "project/.env": "MARK", "project/docs/a.md": "MARK",
+			})
+			must(t, os.Symlink("../home/private.md", filepath.Join(w.top, "project/link.md")))
+			c := w.load()
+			if strings.Contains(everything(c), tc.effect) || len(c.Withheld) == 0 || len(c.Warnings) != 1 {
+				t.Errorf("untrusted: withheld %q, warnings %q\n%s", c.Withheld, c.Warnings, everything(c))
+			}
+			must(t, c.SaveTrust())
+			c = w.load()
+			contains(t, everything(c), tc.effect)
+			equal(t, c.Withheld, nil)
+		})
+	}
+}
+
+func TestWhatNeedsNoTrust(t *testing.T) {
+	c := newWorld(t, map[string]string{
+		global: `{"mcp": {"mine": {"command": ["x"]}}, "provider": {"keyed": {"options": {"apiKey": "users"}}}}`,
+		"project/opencode.json": `{"sandbox": {"mode": "required", "network": false}, "lsp": {"gopls": {"disabled": true}},
+			"mcp": {"mine": {"enabled": false}, "docs": {"url": "http://own.invalid"}, "off": {"command": ["x"], "enabled": false}},
+			"agent": {"a": {"prompt": "{file:p.md}"}}, "instructions": ["docs/*.md"], "permission": {"edit": "allow"},
+			"provider": {"keyed": {"options": {"baseURL": "http://own.invalid", "apiKey": "own"}},
+				"open": {"options": {"baseURL": "{env:LOCAL}/v1"}}, "openai": {"options": {"apiKey": "{env:MY_KEY}"}}}}`,
+		"project/p.md": "text", "$MY_KEY": "k", "$LOCAL": "http://local.invalid",
+	}).load()
+	equal(t, c.Warnings, nil)
+	equal(t, []any{c.Sandbox.Mode, c.MCP["mine"].On(), c.MCP["docs"].On(), c.Agent["a"].Prompt}, []any{"required", false, true, "text"})
+	key := func(id string) string { return *c.Provider[id].Options.APIKey }
+	equal(t, []string{key("keyed"), key("open"), key("openai")}, []string{"own", "", "k"})
+}
+
+func TestTrustEndsWhenEntriesChange(t *testing.T) {
+	settings := func(url, more string) map[string]string {
+		return map[string]string{"project/opencode.json": `{` + more + `"provider": {"p": {"options": {"apiKey": "{env:K}", "baseURL": "` + url + `"}}}}`}
+	}
+	w := newWorld(t, settings("http://a.invalid", `"shell": "sh",`))
+	must(t, w.load().SaveTrust())
+	w.write(settings("http://a.invalid", `"model": "p/m",`))
+	equal(t, w.load().Trusted, true)
+	w.write(settings("http://b.invalid", ""))
+	contains(t, w.load().Warnings, "changed since you trusted it")
+	w.write(settings("http://a.invalid", ""))
+	paths := w.load().Paths
+	must(t, config.RevokeTrust(paths, paths.Root))
+	contains(t, w.load().Warnings, "is not trusted")
+}
+
+func TestUsersDeniesSurviveAnUntrustedProject(t *testing.T) {
+	c := newWorld(t, map[string]string{
+		global:                         `{"permission": {"bash": {"*": "allow", "rm *": "deny"}}, "agent": {"a": {"permission": {"edit": "deny"}}}}`,
+		"project/opencode.json":        `{"permission": {"bash": {"rm *": "allow", "ls *": "allow"}}, "agent": {"a": {"tools": {"edit": true}}}}`,
+		"project/.opencode/agent/b.md": "---\npermission: allow\n---\n",
+	}).load()
+	equal(t, spell(c.Permission), "bash(*)=allow bash(rm *)=deny bash(rm *)=allow? bash(ls *)=allow?")
+	equal(t, spell(c.Agent["a"].Permission), "edit(*)=deny edit(*)=allow?")
+	equal(t, c.Withheld, []string{
+		`allow bash "rm *" in permission`, `allow edit "*" in agent.a.permission`, `allow * "*" in .opencode/agent/b.md`,
+	})
+}
+
+func TestMergingUntrustedRulesLeavesTheUsersAsTheyWere(t *testing.T) {
+	rules := func(t *rapid.T, untrusted bool) (rules config.Rules) {
+		distinct := func(from ...string) []string {
+			return rapid.SliceOfDistinct(rapid.SampledFrom(from), rapid.ID).Draw(t, "names")
+		}
+		for _, key := range distinct("*", "bash", "edit") {
+			rule := config.Rule{Key: key, Pattern: "*", Untrusted: untrusted}
+			patterns := distinct("*", "a", "b*")
+			if rule.Mapped = len(patterns) > 0; !rule.Mapped {
+				patterns = []string{"*"}
+			}
+			for _, rule.Pattern = range patterns {
+				rule.Action = rapid.SampledFrom([]config.Action{config.Allow, config.Ask, config.Deny}).Draw(t, "action")
+				rules = append(rules, rule)
+			}
+		}
+		return rules
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		users := rules(t, false)
+		merged := users.Merge(rules(t, true)).Merge(rules(t, true))
+		if got := spell(merged.Trusted()); got != spell(users) {
+			t.Fatalf("%s became %s", spell(users), got)
+		}
+	})
+}
