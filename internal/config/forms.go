@@ -90,7 +90,11 @@ func (r *Rules) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
 	add := func(key string, value *syntax.Node, mapped bool) error {
 		rule := newRule(d, value, key, Action(value.Str()))
 		if rule.Action != Allow && rule.Action != Ask && rule.Action != Deny {
-			return d.Mismatch(value, "allow, ask or deny")
+			named := *value
+			if mapped {
+				named.Key = key + "." + value.Key
+			}
+			return d.Mismatch(&named, "allow, ask or deny")
 		}
 		if mapped {
 			rule.Pattern, rule.Mapped = value.Key, true

@@ -164,7 +164,7 @@ func TestFaultsNameFileLineAndRemedy(t *testing.T) {
 		"{\n\"agent\": {\n":                              "expected a key",
 		"{\n\"snapshot\": \"yes\"}":                      `:2: snapshot cannot be "yes"; write true or false`,
 		"{\"sandbox\": {\n\"mode\": \"on\"}}":            `:2: sandbox.mode cannot be "on"; write one of auto, required, off`,
-		"{\"permission\": {\"bash\": {\n\"rm\": null}}}": "rm cannot be empty; write allow, ask or deny",
+		"{\"permission\": {\"bash\": {\n\"rm\": null}}}": "permission.bash.rm cannot be empty; write allow, ask or deny",
 		`{"permissions": {}}`:                            `write "permission"`,
 		`{"agent": {"a": {"permisson": "deny"}}}`:        "would restrict nothing",
 		`{"agent": {"a": {"steps": 0}}}`:                 "agent.a.steps cannot be 0; write 1 or more",
