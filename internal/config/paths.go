@@ -49,17 +49,18 @@ func FindPaths(dir string, env Env) (Paths, error) {
 	home = resolve(home)
 	base := func(variable, usual string) string {
 		if path := env(variable); filepath.IsAbs(path) {
-			return path
+			return resolve(path)
 		}
-		return filepath.Join(home, usual)
+		return resolveBelow(home, usual)
 	}
-	under := func(base, name string) string { return resolve(filepath.Join(base, name)) }
 	config, data := base("XDG_CONFIG_HOME", ".config"), base("XDG_DATA_HOME", ".local/share")
 	state, cache := base("XDG_STATE_HOME", ".local/state"), base("XDG_CACHE_HOME", ".cache")
 	p := Paths{
 		Home: home, Dir: dir,
-		Config: under(config, "reeve"), Data: under(data, "reeve"), State: under(state, "reeve"), Cache: under(cache, "reeve"),
-		OpenCodeConfig: under(config, "opencode"), OpenCodeData: under(data, "opencode"), OpenCodeState: under(state, "opencode"),
+		Config: resolveBelow(config, "reeve"), Data: resolveBelow(data, "reeve"),
+		State: resolveBelow(state, "reeve"), Cache: resolveBelow(cache, "reeve"),
+		OpenCodeConfig: resolveBelow(config, "opencode"), OpenCodeData: resolveBelow(data, "opencode"),
+		OpenCodeState: resolveBelow(state, "opencode"),
 	}
 	p.Root, p.Git = gitRoot(dir)
 	return p, nil
@@ -113,16 +114,26 @@ func (p Paths) Abs(base, path string) string {
 	return filepath.Join(base, path)
 }
 
-// resolve follows the symlinks in the part of path that exists.
-func resolve(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
+// resolve follows the symlinks in the part of an absolute path that exists.
+func resolve(path string) string { return resolveBelow("/", path) }
+
+// resolveBelow is resolve for a path below dir, which has no symlinks in it.
+func resolveBelow(dir, path string) string {
+	for path != "" {
+		var name string
+		name, path, _ = strings.Cut(strings.TrimLeft(path, "/"), "/")
+		dir = filepath.Join(dir, name)
+		info, err := os.Lstat(dir)
+		if err != nil {
+			break
+		}
+		if info.Mode()&fs.ModeSymlink != 0 {
+			if target, err := filepath.EvalSymlinks(dir); err == nil {
+				dir = target
+			}
+		}
 	}
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	return filepath.Join(resolve(parent), filepath.Base(path))
+	return filepath.Join(dir, path)
 }
 
 func isDir(path string) bool {
