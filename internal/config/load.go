@@ -27,6 +27,7 @@ type loader struct {
 	*Config
 	decoder  bind.Decoder
 	scripts  []script
+	auth     map[string]Credential
 	inserted int // bytes that substitution has added
 	err      error
 }
@@ -35,6 +36,7 @@ type loader struct {
 func Load(o Options) (*Config, error) {
 	l := &loader{Config: &Config{Settings: Defaults(), Paths: o.Paths, Env: o.Env}}
 	l.Trusted = o.Trust || o.Env.Flag("REEVE_TRUST")
+	l.auth, _ = LoadAuth(o.Paths, o.Env) // a broken file is reported to whoever needs the keys
 	for _, step := range []func(){l.discover, l.discoverClaude, l.applyTrust, l.decode, l.finish} {
 		if step(); l.err != nil {
 			return nil, l.err
@@ -137,11 +139,9 @@ func (l *loader) applyEnvironment() {
 	}
 }
 
-// warnOfRemoteSettings leaves a broken auth.json for [LoadAuth]'s caller to report.
 func (l *loader) warnOfRemoteSettings() {
-	auth, _ := LoadAuth(l.Paths, l.Env)
-	for _, url := range slices.Sorted(maps.Keys(auth)) {
-		if auth[url].Type == "wellknown" {
+	for _, url := range slices.Sorted(maps.Keys(l.auth)) {
+		if l.auth[url].Type == "wellknown" {
 			l.Warnings = append(l.Warnings, fmt.Sprintf("the settings that %s publishes are not fetched; copy those you need into %s",
 				url, filepath.Join(l.Paths.Config, "reeve.json")))
 			return

@@ -315,3 +315,25 @@ func BenchmarkLoad(b *testing.B) {
 		w.load()
 	}
 }
+
+// Time per byte should not grow with the size of the file.
+func BenchmarkLoadLarge(b *testing.B) {
+	for _, entries := range []int{1000, 20_000} {
+		section := func(format string) string {
+			var s strings.Builder
+			for i := range entries {
+				fmt.Fprintf(&s, `"n%d":%s,`, i, format)
+			}
+			return "{" + s.String() + "}"
+		}
+		text := `{"mcp":` + section(`{"command":["x"]}`) + `,"provider":` + section(`{"api":"u"}`) +
+			`,"agent":` + section(`{"steps":1}`) + `,"permission":{"bash":` + section(`"allow"`) + `}}`
+		b.Run(fmt.Sprint(entries), func(b *testing.B) {
+			w := newWorld(b, map[string]string{global: `{"permission":{"bash":{"*":"deny"}}}`, "project/opencode.json": text})
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				w.load()
+			}
+		})
+	}
+}

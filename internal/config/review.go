@@ -128,10 +128,11 @@ func (r *reviewer) programs() {
 // servers lets through only a switch to off, and a remote server that is the
 // project's alone and gets nothing of the user's.
 func (r *reviewer) servers() {
+	starts := r.mayStart()
 	for _, server := range r.get("mcp").Members() {
 		users := r.user.Get("mcp", server.Key) != nil
 		off := server.Get("enabled").False() && len(server.Items) == 1
-		harmless := !users && !r.borrows(server) && !r.mayStart(server.Key)
+		harmless := !users && !r.borrows(server) && !starts[server.Key]
 		if !off && !harmless {
 			r.claim(server, "mcp."+server.Key+commandOf(server))
 		}
@@ -141,17 +142,20 @@ func (r *reviewer) servers() {
 	r.claimIf(r.user.Get("websearch") != nil || r.borrows(search) || !keySafe, "websearch")
 }
 
-// mayStart reports whether the project gives a server a command and leaves it on
-// in any layer, since the layer that switches it off could itself be withheld.
-func (r *reviewer) mayStart(name string) bool {
-	command, on := false, false
+// mayStart returns the servers that have a command and are left on in any layer,
+// since a layer that switches one off could itself be withheld.
+func (r *reviewer) mayStart() map[string]bool {
+	command, on := map[string]bool{}, map[string]bool{}
 	for _, layer := range r.layers {
-		if server := layer.root.Get("mcp", name); server != nil {
-			command = command || server.Get("command") != nil
-			on = on || !server.Get("enabled").False()
+		for _, server := range layer.root.Get("mcp").Members() {
+			command[server.Key] = command[server.Key] || server.Get("command") != nil
+			on[server.Key] = on[server.Key] || !server.Get("enabled").False()
 		}
 	}
-	return command && on
+	for name := range on {
+		on[name] = on[name] && command[name]
+	}
+	return on
 }
 
 func (r *reviewer) confinement() {

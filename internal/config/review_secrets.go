@@ -37,14 +37,15 @@ func ownEndpoints(provider, user *syntax.Node) (found []*syntax.Node) {
 // the project loses whatever it borrows from the environment, and if the user
 // has a key for that provider, it loses the endpoint too.
 func (r *reviewer) providers() {
+	projects, merged := r.project.Get("provider").ByKey(), r.all.Get("provider").ByKey()
 	for _, provider := range r.get("provider").Members() {
-		whole, name := r.project.Get("provider", provider.Key), "provider."+provider.Key
+		whole, name := projects[provider.Key], "provider."+provider.Key
 		addresses := ownEndpoints(whole, r.user)
 		if len(addresses) == 0 {
 			continue
 		}
 		before := len(r.claims)
-		endpoints, usersKey := ownEndpoints(provider, r.user), r.usersKey(whole)
+		endpoints, usersKey := ownEndpoints(provider, r.user), r.usersKey(whole, merged[provider.Key])
 		r.claim(provider.Get("env"), name+".env")
 		r.claimBorrowed(provider, name, endpoints)
 		for _, endpoint := range endpoints {
@@ -81,8 +82,9 @@ func (r *reviewer) usersAddress(n *syntax.Node) bool {
 		(rest == "" || rest[0] == '/') && !strings.Contains(rest, "{")
 }
 
-// usersKey reports whether a request to the provider would carry a credential of the user's.
-func (r *reviewer) usersKey(provider *syntax.Node) bool {
+// usersKey reports whether a request to the provider would carry a credential of
+// the user's, given the project's block for it and the block of all layers merged.
+func (r *reviewer) usersKey(provider, merged *syntax.Node) bool {
 	users := r.user.Get("provider", provider.Key)
 	ambient, headers := signsItself(provider.Key), false
 	for _, block := range []*syntax.Node{provider, users} {
@@ -94,11 +96,10 @@ func (r *reviewer) usersKey(provider *syntax.Node) bool {
 	if ambient || headers {
 		return true
 	}
-	if key := provider.Get("options", "apiKey"); key.Is(syntax.String) && !r.borrows(key) && key == r.all.Get("provider", provider.Key, "options", "apiKey") {
+	if key := provider.Get("options", "apiKey"); key.Is(syntax.String) && !r.borrows(key) && key == merged.Get("options", "apiKey") {
 		return false
 	}
-	auth, _ := LoadAuth(r.Paths, r.Env) // if it is broken, no key comes from it
-	_, stored := auth[provider.Key]
+	_, stored := r.auth[provider.Key]
 	return stored || users.Get("options", "apiKey") != nil || users.Get("env") != nil ||
 		slices.ContainsFunc(keyVariables(provider.Key), func(name string) bool { return r.Env(name) != "" })
 }
@@ -131,10 +132,10 @@ func keyVariables(provider string) []string {
 // withholdKeys gives an empty key, which outranks auth.json and the environment,
 // to each provider that still has an endpoint of the project's and no key.
 func (l *loader) withholdKeys() {
-	user, project := l.merged(isUsers), l.merged(isProjects)
+	user, project := l.merged(isUsers), l.merged(isProjects).Get("provider").ByKey()
 	for _, layer := range l.layers {
 		for _, provider := range layer.root.Get("provider").Members() {
-			if layer.project && len(ownEndpoints(provider, user)) > 0 && !project.Get("provider", provider.Key, "options", "apiKey").Is(syntax.String) {
+			if layer.project && len(ownEndpoints(provider, user)) > 0 && !project[provider.Key].Get("options", "apiKey").Is(syntax.String) {
 				provider.Ensure("options").Set("apiKey", provider.Scalar(syntax.String, ""))
 			}
 		}

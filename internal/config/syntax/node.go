@@ -124,6 +124,15 @@ func (n *Node) Get(path ...string) *Node {
 	return n
 }
 
+// ByKey returns an object's members by key, for many look-ups in a large one.
+func (n *Node) ByKey() map[string]*Node {
+	members := make(map[string]*Node, len(n.Members()))
+	for _, m := range n.Members() {
+		members[m.Key] = m
+	}
+	return members
+}
+
 func (n *Node) index(key string) int {
 	return slices.IndexFunc(n.Members(), func(m *Node) bool { return m.Key == key })
 }
