@@ -24,7 +24,7 @@ func (s *service) hasCloudLogin() bool {
 }
 
 // ownKeyOnly reports whether the settings pair an address with a key, even an
-// empty one. The user's cloud login is then not for that address.
+// empty one. The user's other credentials are then not for that address.
 func (s *service) ownKeyOnly(r *route) bool { return r.base != "" && s.settings.Options.APIKey != nil }
 
 // label checks a setting that becomes part of a host's name, where a slash or a

@@ -147,7 +147,9 @@ func (s *service) routeByKey(r *route, npm string) {
 	case npm == "@ai-sdk/anthropic", zen && r.model.Claude.Version > 0:
 		r.use(messagesProtocol)
 		r.sendKey("X-Api-Key", s.key)
-		r.sendKey("", s.extra.String("authToken"))
+		if !s.ownKeyOnly(r) {
+			r.sendKey("", s.extra.String("authToken"))
+		}
 	case npm == "@ai-sdk/google", zen && strings.HasPrefix(id, "gemini-"):
 		r.use(geminiProtocol)
 		r.sendKey("X-Goog-Api-Key", s.key)

@@ -62,7 +62,7 @@ type chatState struct {
 func (c Chat) Fields(s wire.Settings) map[string]any {
 	fields := map[string]any{}
 	maps.Copy(fields, s.Options.Without("reasoningEffort", "reasoningSummary", "textVerbosity", "include", "effort",
-		"thinkingConfig", "promptCacheKey", "serviceTier", "parallelToolCalls", "messages", "tools"))
+		"thinkingConfig", "promptCacheKey", "serviceTier", "parallelToolCalls", "messages", "tools", "tool_choice"))
 	s.Options.Rename(fields, "reasoningEffort", "reasoning_effort", "textVerbosity", "verbosity",
 		"serviceTier", "service_tier", "parallelToolCalls", "parallel_tool_calls", "promptCacheKey", "prompt_cache_key")
 	if c.Model.Claude.Version > 0 {
@@ -85,6 +85,8 @@ func (c Chat) Fields(s wire.Settings) map[string]any {
 	}
 	if s.Tools {
 		fields["tool_choice"] = toolChoice(s)
+	} else {
+		delete(fields, "parallel_tool_calls")
 	}
 	return fields
 }
@@ -93,7 +95,7 @@ func toolChoice(s wire.Settings) string {
 	if s.NoCalls {
 		return "none"
 	}
-	return "auto"
+	return cmp.Or(s.Options.String("tool_choice"), "auto")
 }
 
 // think asks a Claude behind a gateway to think, in that gateway's terms.
