@@ -141,19 +141,20 @@ func asksTooMuchOutput(all string) bool {
 	return firstNumber(limitPattern(), all) > 0
 }
 
-// outputLimitIn returns the cap to try after a refusal of the one sent, or zero.
-func outputLimitIn(said string, sent int) int {
+// outputLimitIn returns the cap to try after a refusal, or zero if that was about something else.
+func outputLimitIn(said string) int {
 	if !asksTooMuchOutput(said) {
 		return 0
 	}
 	if overflows(said) {
-		return min(firstNumber(windowPattern(), said)/4, sent/2)
+		return firstNumber(windowPattern(), said) / 4
 	}
 	return firstNumber(limitPattern(), said)
 }
 
 var (
-	windowPattern = lazyPattern(`> (\d+) maximum`, `\d+ \+ \d+ > (\d+)`, `(?:context|prompt|model) (?:length|size|window|limit)(?: is| of)?(?: only)?:? ?\(?(\d[\d,]*)`,
+	windowPattern = lazyPattern(`> (\d+) maximum`, `context limit: \d+ \+ \d+ > (\d+)`,
+		`(?:context|prompt|model) (?:length|size|window|limit)(?: is| of)?(?: only)?:? ?\(?(\d[\d,]*)`,
 		`tokens allowed \(?(\d+)`, `(\d+) maximum context length`, `token limit: (\d+)`, `limit (?:of|is) (\d[\d,]*)`,
 		`input length should be \[1, (\d+)`, `must be <= (\d+)`)
 	askedPattern = lazyPattern(`is too large: (\d+)`, `(\d+) (?:tokens )?(?:in|for) the (?:completion|output)`, `requested (\d+) output tokens`)

@@ -27,7 +27,7 @@ func (c *Cache) repair(e *Error, req *Request, sent wire.Settings) string {
 		return ""
 	}
 	said := strings.ToLower(e.Said)
-	if limit := outputLimitIn(said, sent.MaxOutput); limit > 0 {
+	if limit := outputLimitIn(said); limit > 0 && limit != sent.OutputLimit {
 		c.model.learntOutput.Store(int64(limit))
 		return "the provider refused the output limit; trying a lower one"
 	}

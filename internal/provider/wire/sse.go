@@ -18,6 +18,7 @@ import (
 func Events(body io.Reader, handle func(data []byte) (last bool, err error)) error {
 	lines := bufio.NewScanner(body)
 	lines.Buffer(make([]byte, 2048), MaxReply)
+	lines.Split(splitLines())
 	var pending []byte
 	for first := true; lines.Scan(); first = false {
 		line := lines.Bytes()
@@ -45,6 +46,20 @@ func Events(body io.Reader, handle func(data []byte) (last bool, err error)) err
 		return ErrTooLarge
 	}
 	return lines.Err()
+}
+
+// splitLines is [bufio.ScanLines] in linear time: that searches a long line
+// again from its start after every read.
+func splitLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 // Decode reads an event into v. A member of an unexpected type is passed over,
