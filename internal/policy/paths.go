@@ -1,0 +1,118 @@
+package policy
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Resolve returns the absolute path with every link and ".." followed as the
+// kernel would. The path need not exist: a dangling link leads to its target.
+func Resolve(path string) string {
+	const maxLinks = 40
+	done, links := "/", 0
+	for rest := path; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		next := filepath.Join(done, name)
+		if name == "" || name == "." || name == ".." || links == maxLinks {
+			done = next
+			continue
+		}
+		target, err := os.Readlink(next)
+		if err != nil {
+			done = next
+			continue
+		}
+		links++
+		if filepath.IsAbs(target) {
+			done = "/"
+		}
+		rest = target + "/" + rest
+	}
+	return done
+}
+
+// Within reports whether path is dir or lies below it.
+func Within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+func withinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
+}
+
+// absolute does not clean the path, since ".." after a link is not a matter of text.
+func absolute(dir, path string) string {
+	switch {
+	case path == "":
+		return dir
+	case filepath.IsAbs(path):
+		return path
+	default:
+		return dir + "/" + path
+	}
+}
+
+// spellings lists the names that a path stands for, the real one first. A
+// caller may open it as written or cleaned, and a rule may name the link.
+func spellings(path string) []string {
+	clean := filepath.Clean(path)
+	names := []string{Resolve(path)}
+	add := func(name string) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if clean != path {
+		add(Resolve(clean))
+	}
+	if clean != names[0] {
+		add(clean)
+		add(filepath.Join(Resolve(filepath.Dir(clean)), filepath.Base(clean)))
+	}
+	return names
+}
+
+// relative returns path as seen from the project, in whichever copy it lies.
+func (s *Scope) relative(path string) (rel string, inside bool) {
+	for _, root := range [...]string{s.root, s.policy.Root} {
+		if path == root {
+			return ".", true
+		}
+		if Within(root, path) {
+			return strings.TrimPrefix(path[len(root):], "/"), true
+		}
+	}
+	rel, _ = filepath.Rel(s.policy.Root, path) // both are absolute
+	return rel, false
+}
+
+// Original maps a path in the scope's copy of the project to the project itself.
+func (s *Scope) Original(path string) string {
+	if s.root != s.policy.Root && Within(s.root, path) {
+		return s.policy.Root + path[len(s.root):]
+	}
+	return path
+}
+
+func (s *Scope) pathSubject(path string) subject {
+	rel, inside := s.relative(path)
+	if inside {
+		return subject{texts: []string{rel}, abs: s.Original(path)}
+	}
+	return subject{texts: []string{rel, path}, abs: path}
+}
+
+// temp reports whether path is scratch space, which the project and the home folder never are.
+func (s *Scope) temp(path string) bool {
+	if _, inside := s.relative(path); inside {
+		return false
+	}
+	return slices.ContainsFunc(s.policy.Temp, func(dir string) bool {
+		home := s.policy.Home
+		return Within(dir, path) && (!Within(home, path) || (dir != home && Within(home, dir)))
+	})
+}

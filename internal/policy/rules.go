@@ -1,0 +1,273 @@
+package policy
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/config"
+)
+
+// foldCase is set where the usual file system ignores case.
+const foldCase = runtime.GOOS == "darwin"
+
+// A subject is one thing to match, in each of its equivalent spellings.
+type subject struct {
+	texts []string
+	// abs is set for a path. Inside the project only absolute patterns see it,
+	// so that "*test*" does not match the folder that the project lies in.
+	abs string
+	// exact ignores rules whose key is a wildcard.
+	exact bool
+}
+
+func plain(texts ...string) subject { return subject{texts: texts} }
+
+type rule struct {
+	config.Rule
+	forms []string // the pattern's equivalent spellings
+}
+
+func (r *rule) matches(s subject) bool {
+	match := Match
+	if foldCase && s.abs != "" && r.Action != config.Allow {
+		match = func(p, t string) bool { return Match(strings.ToLower(p), strings.ToLower(t)) }
+	}
+	for _, form := range r.forms {
+		if s.abs != "" && strings.HasPrefix(form, "/") && match(form, s.abs) {
+			return true
+		}
+		for _, text := range s.texts {
+			if match(form, text) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// A layer is the rules of one source, in written order.
+type layer struct {
+	rules []rule
+	// lists holds the first entry of each allow-list.
+	lists []config.Rule
+}
+
+func (p *Policy) compile(rules config.Rules, closed bool) layer {
+	var l layer
+	for _, r := range rules {
+		l.rules = append(l.rules, rule{r, p.forms(r)})
+	}
+	if closed {
+		l.lists = allowLists(rules)
+	}
+	return l
+}
+
+// allowLists finds the pattern maps that start with an allow and have no "*" entry.
+func allowLists(rules config.Rules) []config.Rule {
+	var lists []config.Rule
+	for i, r := range rules {
+		if !r.Mapped || r.Action != config.Allow {
+			continue
+		}
+		earlier := func(o config.Rule) bool { return o.Key == r.Key && o.Mapped }
+		open := func(o config.Rule) bool { return o.Key == r.Key && o.Mapped && blanket(o.Pattern) }
+		if !slices.ContainsFunc(rules[:i], earlier) && !slices.ContainsFunc(rules, open) {
+			lists = append(lists, r)
+		}
+	}
+	return lists
+}
+
+// last returns the last rule that matches. When key has an allow-list that
+// leaves s out, it returns the list's first entry and unlisted instead.
+func (l *layer) last(key string, s subject) (r *config.Rule, unlisted bool) {
+	for i := len(l.rules) - 1; i >= 0; i-- {
+		r := &l.rules[i]
+		if r.Key != key && (s.exact || !Match(r.Key, key)) {
+			continue
+		}
+		if r.matches(s) {
+			return &r.Rule, false
+		}
+		if slices.Contains(l.lists, r.Rule) {
+			return &r.Rule, true
+		}
+	}
+	return nil, false
+}
+
+// names reports whether a rule has this very key.
+func (l *layer) names(key string) bool {
+	return slices.ContainsFunc(l.rules, func(r rule) bool { return r.Key == key })
+}
+
+// forms lists the spellings of a rule's pattern.
+func (p *Policy) forms(r config.Rule) []string {
+	pattern := p.expandHome(r.Pattern)
+	switch {
+	case blanket(pattern):
+		return []string{"*"}
+	case r.Key != Read && r.Key != Edit && r.Key != write && r.Key != External && r.Key != "*":
+		return slices.Compact([]string{r.Pattern, pattern})
+	}
+	pattern = strings.TrimPrefix(pattern, "./")
+	forms := []string{pattern}
+	if strings.HasSuffix(pattern, "/") {
+		forms[0] += "*"
+	} else if literal(pattern) == pattern && (r.Action != config.Allow || r.Key == External) {
+		forms = append(forms, pattern+"/*")
+	}
+	for _, form := range forms {
+		forms = append(forms, strings.ReplaceAll(strings.TrimPrefix(form, "**/"), "/**/", "/"))
+	}
+	// A link inside the project could have been planted, so it never widens an allow.
+	if r.Action != config.Allow || filepath.IsAbs(pattern) {
+		for _, form := range forms {
+			forms = append(forms, p.resolvePattern(form))
+		}
+	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}
+
+// resolvePattern respells the fixed start of a pattern without links, and
+// relative to the project if it lies there, so that it holds in a worktree too.
+func (p *Policy) resolvePattern(pattern string) string {
+	fixed := literal(pattern)
+	if fixed != pattern {
+		fixed = strings.TrimSuffix(fixed[:strings.LastIndexByte(fixed, '/')+1], "/")
+	}
+	if fixed == "" {
+		return pattern
+	}
+	resolved := Resolve(absolute(p.Root, fixed)) + pattern[len(fixed):]
+	if rel, ok := strings.CutPrefix(resolved, p.Root+"/"); ok && literal(rel) != "" {
+		return rel
+	}
+	return resolved
+}
+
+func (p *Policy) expandHome(pattern string) string {
+	for _, prefix := range []string{"~", "$HOME"} {
+		if rest, ok := strings.CutPrefix(pattern, prefix); ok && (rest == "" || rest[0] == '/') {
+			return p.Home + rest
+		}
+	}
+	return pattern
+}
+
+// A ruleset is everything that one agent answers to, its ancestors aside.
+type ruleset struct {
+	agent             string
+	builtin, top, own layer
+}
+
+// decide applies the layers: the agent's own rules, a built-in agent's
+// denies, the top-level rules, its allows, and the defaults.
+func (rs *ruleset) decide(key string, s subject) Decision {
+	own, unlisted := rs.own.last(key, s)
+	if own != nil && !unlisted {
+		return rs.by(*own, FromAgent)
+	}
+	shared := rs.shared(key, s)
+	if own == nil {
+		return shared
+	}
+	d := rs.unlisted(*own, FromAgent)
+	if shared.Source == FromSettings && shared.Action == config.Ask {
+		d.Action = config.Ask
+	}
+	return d
+}
+
+func (rs *ruleset) shared(key string, s subject) Decision {
+	builtin, unlisted := rs.builtin.last(key, s)
+	if unlisted {
+		return rs.unlisted(*builtin, FromBuiltin)
+	}
+	top, _ := rs.top.last(key, s)
+	switch {
+	case builtin != nil && (top == nil || builtin.Action == config.Deny):
+		return rs.by(*builtin, FromBuiltin)
+	case top != nil:
+		return rs.by(*top, FromSettings)
+	default:
+		return rs.by(defaultRule(key), FromDefault)
+	}
+}
+
+func (rs *ruleset) by(r config.Rule, source Source) Decision {
+	return Decision{Action: r.Action, Rule: r, Source: source, Agent: rs.agent}
+}
+
+func (rs *ruleset) unlisted(first config.Rule, source Source) Decision {
+	d := rs.by(config.Rule{Key: first.Key, Action: config.Deny, File: first.File, Line: first.Line}, source)
+	l := &rs.own
+	if source == FromBuiltin {
+		l = &rs.builtin
+	}
+	var allowed []string
+	for _, r := range l.rules {
+		if r.Key == first.Key && r.Action == config.Allow {
+			allowed = append(allowed, r.Pattern)
+		}
+	}
+	d.Why = fmt.Sprintf("agent %s's allow-list for %s, which has only %q", rs.agent, first.Key, allowed)
+	return d
+}
+
+// each calls f with every rule that applies to key.
+func (rs *ruleset) each(key string, f func(*rule)) {
+	for _, l := range []*layer{&rs.builtin, &rs.top, &rs.own} {
+		for i := range l.rules {
+			if Match(l.rules[i].Key, key) {
+				f(&l.rules[i])
+			}
+		}
+	}
+}
+
+// best returns the most lenient verdict that any subject can get under key.
+func (rs *ruleset) best(key string, exact bool) Decision {
+	// No pattern but a blanket one matches a lone NUL, and each other pattern matches itself.
+	d := rs.decide(key, subject{texts: []string{"\x00"}, exact: exact})
+	rs.each(key, func(r *rule) {
+		if d.Action == config.Deny && r.Action != config.Deny {
+			d = lenient(d, rs.decide(key, subject{texts: r.forms[:1], exact: exact}))
+		}
+	})
+	return d
+}
+
+func lenient(a, b Decision) Decision {
+	if rank(b) < rank(a) {
+		return b
+	}
+	return a
+}
+
+func defaultRule(key string) config.Rule {
+	switch key {
+	case External, Private, "doom_loop":
+		return config.Rule{Key: key, Pattern: "*", Action: config.Ask}
+	case "question", "plan_enter", "plan_exit":
+		return config.Rule{Key: key, Pattern: "*", Action: config.Deny}
+	default:
+		return config.Rule{Key: "*", Pattern: "*", Action: config.Allow}
+	}
+}
+
+// guard tightens d to a protective default, unless the rule behind d names the subject.
+func guard(d Decision, action config.Action, key, pattern string, named bool) Decision {
+	if named {
+		return d
+	}
+	return stricter(d, Decision{
+		Action: action, Source: FromGuard, Agent: d.Agent,
+		Rule: config.Rule{Key: key, Pattern: pattern, Action: action},
+	})
+}

@@ -1,0 +1,253 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/reeve/reeve/internal/config"
+)
+
+// Options describe a project to [New]. Paths are absolute and free of links.
+type Options struct {
+	Root, Dir, Home string
+	// Env expands variables in commands.
+	Env config.Env
+	// Rules are the top-level rules.
+	Rules config.Rules
+	// Floor is set in an untrusted folder: the rules as they are without the project's files.
+	Floor *Floor
+	// OpenLists lets what an agent's allow-list leaves out fall through to the other rules.
+	OpenLists bool
+	// PrimaryTools are denied to subagents.
+	PrimaryTools []string
+	// Temp are the temp folders, and Free the other outside folders that need no external_directory.
+	Temp, Free []string
+	// Governing are the files and folders, besides those known by name, that
+	// govern reeve; Working are the ordinary folders inside them.
+	Governing, Working []string
+	// Credential reports whether a path holds the user's keys. It may be nil.
+	Credential func(path string) bool
+	// Veto may refuse reading or editing a path whatever the rules say. It may be nil.
+	Veto func(key, path string) (Decision, bool)
+}
+
+// Floor holds the user's own rules, whose denies a project cannot lift.
+type Floor struct {
+	Rules  config.Rules
+	Agents map[string]config.Rules
+}
+
+// Policy is a project's rules.
+type Policy struct {
+	Options
+	nobody ruleset // an agent without rules of its own
+}
+
+// New compiles the rules in o.
+func New(o Options) *Policy {
+	p := &Policy{Options: o}
+	p.nobody.top = p.compile(o.Rules, false)
+	return p
+}
+
+// Scope is what one agent may do, given its ancestors.
+type Scope struct {
+	policy    *Policy
+	root, dir string
+	protect   []string
+	agent     *link
+}
+
+// A link is an agent in a chain of delegation.
+type link struct {
+	ruleset
+	floor    *ruleset
+	subagent bool
+	parent   *link
+	// named is set when the parent's own task map allows this agent by exact name.
+	named bool
+}
+
+// For returns the scope of an agent that nobody delegated to.
+func (p *Policy) For(a Agent) *Scope {
+	return &Scope{policy: p, root: p.Root, dir: p.Dir, agent: p.link(a)}
+}
+
+func (p *Policy) link(a Agent) *link {
+	l := &link{subagent: a.Subagent, ruleset: ruleset{
+		agent: a.Name, top: p.nobody.top,
+		builtin: p.compile(a.Builtin, true), own: p.compile(a.Own, !p.OpenLists),
+	}}
+	if f := p.Floor; f != nil {
+		l.floor = &ruleset{agent: a.Name, top: p.compile(f.Rules, false), own: p.compile(f.Agents[a.Name], true)}
+	}
+	return l
+}
+
+// Child returns the scope of an agent that s delegates to.
+func (s Scope) Child(a Agent) *Scope {
+	parent := s.agent
+	s.agent = s.policy.link(a)
+	s.agent.parent, s.agent.subagent = parent, true
+	exact := func(r rule) bool { return r.Key == Task && r.Pattern == a.Name && r.Action == config.Allow }
+	s.agent.named = (slices.ContainsFunc(parent.own.rules, exact) || slices.ContainsFunc(parent.builtin.rules, exact)) &&
+		parent.decide(Task, plain(a.Name)).Action != config.Deny
+	return &s
+}
+
+// Protect returns s with the paths that match globs closed to editing, for its children too.
+func (s Scope) Protect(globs []string) *Scope {
+	s.protect = slices.Clone(s.protect)
+	for _, glob := range globs {
+		s.protect = append(s.protect, s.protectPatterns(glob)...)
+	}
+	return &s
+}
+
+// In returns the same rules on another copy of the project.
+func (s Scope) In(root string) *Scope {
+	s.root = Resolve(root)
+	s.dir = s.root
+	return &s
+}
+
+// Root is the copy of the project that the scope works in.
+func (s *Scope) Root() string { return s.root }
+
+// Agent is the name of the scope's agent.
+func (s *Scope) Agent() string { return s.agent.agent }
+
+// Judge returns a decision for each part of a request; there is at least one.
+func (s *Scope) Judge(req Request) []Decision {
+	var parts []Decision
+	dir := absolute(s.dir, req.Dir)
+	switch req.Key {
+	case Read, Edit:
+		parts = s.file(req.Key, req.Tool, absolute(dir, req.Target))
+	case External:
+		parts = []Decision{s.external(Resolve(absolute(dir, req.Target)), false)}
+	case Bash:
+		parts = s.line(req.Target, dir)
+	default:
+		parts = []Decision{s.other(req.Key, req.Target)}
+	}
+	ask := Decision{Action: config.Ask, Key: req.Key, Target: req.Target, Agent: s.Agent(), Source: FromReeve}
+	if req.Ask != "" {
+		ask.Why = req.Ask
+		parts = append(parts, ask)
+	}
+	if req.Unsandboxed {
+		ask.Why, ask.Insist = "the command would run outside the sandbox", true
+		parts = append(parts, ask)
+	}
+	return parts
+}
+
+func (s *Scope) other(key, target string) Decision {
+	d, barred := s.barred(key)
+	if !barred {
+		sub := subject{texts: []string{target}, exact: key == Private}
+		d = s.capped(key, func(rs *ruleset) Decision { return rs.decide(key, sub) })
+	}
+	d.Key, d.Target, d.Always = key, target, "*"
+	if d.specific() || key == "skill" || key == Private {
+		d.Always = target
+	}
+	return d
+}
+
+// barred refuses what a subagent may use only if its rules name it.
+func (s *Scope) barred(key string) (Decision, bool) {
+	a := s.agent
+	if !a.subagent {
+		return Decision{}, false
+	}
+	d := Decision{Action: config.Deny, Source: FromGuard, Agent: a.agent}
+	switch {
+	case slices.Contains(s.policy.PrimaryTools, key):
+		d.Why = "experimental.primary_tools keeps " + key + " from subagents"
+	case (key == Task || key == "todowrite") && !a.own.names(key) && !a.builtin.names(key):
+		d.Why = fmt.Sprintf("subagent %s may use %s only if its own rules name it", a.agent, key)
+	}
+	return d, d.Why != ""
+}
+
+// Offers reports whether any call of a tool could be allowed.
+func (s *Scope) Offers(tool, key string) bool {
+	key = cmp.Or(key, tool)
+	for _, k := range slices.Compact([]string{key, tool}) {
+		if _, barred := s.barred(k); barred {
+			return false
+		}
+		// Rules under a tool's own name only restrict it, so "*" is not among them.
+		best := func(rs *ruleset) Decision {
+			if d := rs.best(k, false); k == key || (d.Rule.Key != "*" && d.Source != FromDefault) {
+				return d
+			}
+			return Decision{Action: config.Allow}
+		}
+		if s.capped(k, best).Action == config.Deny {
+			return false
+		}
+	}
+	return true
+}
+
+// capped returns the strictest of the verdicts that judge gives under the
+// agent's rules and, for the keys that the cap covers, under its ancestors'.
+func (s *Scope) capped(key string, judge func(*ruleset) Decision) Decision {
+	d := s.agent.judge(key, judge)
+	if !inherited(key) {
+		return d
+	}
+	for child := s.agent; child.parent != nil && d.Action != config.Deny; child = child.parent {
+		above := child.parent.judge(key, judge)
+		switch {
+		case !child.named:
+			d = stricter(d, above)
+		case above.Action != config.Deny:
+		case key == Read && above.Rule.Key == Read:
+			d = above
+		default:
+			if top := judge(&s.policy.nobody); top.Action == config.Deny {
+				d = top
+			}
+		}
+	}
+	return d
+}
+
+// judge applies the agent's rules, and then the floor. Writing outside the
+// project weakens the sandbox, so there the floor's asks hold as well.
+func (l *link) judge(key string, judge func(*ruleset) Decision) Decision {
+	d := judge(&l.ruleset)
+	if l.floor == nil {
+		return d
+	}
+	floor := judge(l.floor)
+	if key == External || (floor.Action == config.Deny && floor.Source != FromDefault) {
+		return stricter(d, floor)
+	}
+	return d
+}
+
+// inherited reports whether ancestors cap key: edits, reads, commands, folders and the web.
+func inherited(key string) bool {
+	switch key {
+	case Read, Edit, Bash, External, Private, "webfetch", "websearch":
+		return true
+	default:
+		return false
+	}
+}
+
+// eachRule calls f with every rule for key that the agent or an ancestor answers to.
+func (s *Scope) eachRule(key string, f func(*rule)) {
+	for l := s.agent; l != nil; l = l.parent {
+		l.each(key, f)
+		if l.floor != nil {
+			l.floor.each(key, f)
+		}
+	}
+}
