@@ -1,0 +1,116 @@
+package agent
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+var (
+	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:ARGUMENTS|[0-9]+)`) })
+	snippet     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("!`[^`]+`") })
+	word        = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`) })
+	mention     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?:^|[^\\w`])@([^\\s,`]*[^\\s,`.])") })
+)
+
+// Expand fills in the command's template and returns the prompt, with the names
+// that it mentions as @name.
+//
+// Each !`command` of the template is replaced by what shell returns for it, or
+// by a note if shell fails. Arguments reach such a command only as quoted words,
+// and neither they nor its output are searched for more commands.
+func (c *Command) Expand(text string, shell func(command string) (string, error)) (prompt string, mentions []string) {
+	args := parseArguments(text, c)
+	var out, prose strings.Builder
+	write := func(s string) {
+		out.WriteString(s)
+		prose.WriteString(s + "\n")
+	}
+	from := 0
+	for _, at := range snippet().FindAllStringIndex(c.Template, -1) {
+		write(placeholder().ReplaceAllStringFunc(c.Template[from:at[0]], args.text))
+		from = at[1]
+		source := c.Template[at[0]+2 : at[1]-1]
+		output, err := args.quoteInto(source)
+		if err == nil {
+			output, err = shell(output)
+		}
+		if err != nil {
+			output = "[`" + source + "` was not run: " + err.Error() + "]"
+		}
+		out.WriteString(strings.TrimRight(output, "\r\n"))
+	}
+	write(placeholder().ReplaceAllStringFunc(c.Template[from:], args.text))
+	if !placeholder().MatchString(c.Template) {
+		write("\n\n" + text)
+	}
+	return strings.TrimSpace(out.String()), Mentions(prose.String())
+}
+
+// Mentions returns each name that text gives as @name, once.
+func Mentions(text string) []string {
+	if !strings.Contains(text, "@") {
+		return nil
+	}
+	var names []string
+	seen := map[string]bool{}
+	for _, match := range mention().FindAllStringSubmatch(text, -1) {
+		if !seen[match[1]] {
+			seen[match[1]] = true
+			names = append(names, match[1])
+		}
+	}
+	return names
+}
+
+// arguments is what the user typed after a command's name.
+type arguments struct {
+	raw   string
+	words []string
+	first int // the number of the first word
+	last  int // the highest number in the template, which takes all the rest
+}
+
+func parseArguments(text string, c *Command) arguments {
+	a := arguments{raw: text, words: word().FindAllString(text, -1), first: 1}
+	for i, w := range a.words {
+		if quote := w[0]; len(w) > 1 && (quote == '"' || quote == '\'') && w[len(w)-1] == quote {
+			a.words[i] = w[1 : len(w)-1]
+		}
+	}
+	used := placeholder().FindAllString(c.Template, -1)
+	if c.claude && slices.Contains(used, "$0") {
+		a.first = 0
+	}
+	for _, p := range used {
+		if n, err := strconv.Atoi(p[1:]); err == nil {
+			a.last = max(a.last, n)
+		}
+	}
+	return a
+}
+
+// pick returns the words that a placeholder stands for.
+func (a arguments) pick(p string) []string {
+	if p == "$ARGUMENTS" {
+		return a.words
+	}
+	n, err := strconv.Atoi(p[1:])
+	switch i := n - a.first; {
+	case err != nil || i < 0 || i >= len(a.words):
+		return nil
+	case n == a.last:
+		return a.words[i:]
+	default:
+		return a.words[i : i+1]
+	}
+}
+
+func (a arguments) text(p string) string {
+	if p == "$ARGUMENTS" {
+		return a.raw
+	}
+	return strings.Join(a.pick(p), " ")
+}

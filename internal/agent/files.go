@@ -1,0 +1,143 @@
+package agent
+
+import (
+	"embed"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/config"
+)
+
+//go:embed builtin
+var builtinFiles embed.FS
+
+// maxFolderDepth is how far below a folder files are looked for.
+const maxFolderDepth = 8
+
+// builtins returns the text of each built-in file of one kind, by name.
+func builtins(kind string) map[string]string {
+	entries, _ := builtinFiles.ReadDir("builtin/" + kind) // embedded, so reading cannot fail
+	texts := make(map[string]string, len(entries))
+	for _, e := range entries {
+		data, _ := builtinFiles.ReadFile("builtin/" + kind + "/" + e.Name())
+		texts[strings.TrimSuffix(e.Name(), ".md")] = string(data)
+	}
+	return texts
+}
+
+// field returns a one-line value from a file's frontmatter without parsing it.
+// That is exact for built-in files, and spares start-up a parse of each.
+func field(text, key string) string {
+	front, _, _ := strings.Cut(text, "\n---")
+	_, rest, _ := strings.Cut(front, "\n"+key+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.Trim(value, " \t\"'")
+}
+
+// body returns what follows a built-in file's frontmatter.
+func body(text string) string {
+	_, rest, _ := strings.Cut(text, "\n---\n")
+	return strings.TrimSpace(rest)
+}
+
+// file is a Markdown file of the user's.
+type file struct {
+	path    string
+	name    string // its path below the folder searched, without .md
+	project bool
+}
+
+// markdown lists the Markdown files below the named subfolders of a folder.
+func markdown(folder config.Folder, subfolders ...string) []file {
+	var files []file
+	for _, sub := range subfolders {
+		root := filepath.Join(folder.Path, sub)
+		walk(root, nil, func(dir string, entries []fs.DirEntry) bool {
+			for _, e := range entries {
+				if name, ok := strings.CutSuffix(filepath.Join(dir, e.Name()), ".md"); ok && !e.IsDir() {
+					files = append(files, file{path: name + ".md", name: name[len(root)+1:], project: folder.Project})
+				}
+			}
+			return true
+		})
+	}
+	return files
+}
+
+// walk visits dir and, while visit returns true, the folders below it. It
+// follows links, except those that lead back to a folder above.
+func walk(dir string, above []fs.FileInfo, visit func(dir string, entries []fs.DirEntry) bool) {
+	info, err := os.Stat(dir)
+	if err != nil || !info.IsDir() || len(above) > maxFolderDepth ||
+		slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		return
+	}
+	entries, _ := os.ReadDir(dir) // what cannot be listed defines nothing
+	if !visit(dir, entries) {
+		return
+	}
+	for _, e := range entries {
+		if !e.Type().IsRegular() && e.Name() != "node_modules" && e.Name() != ".git" {
+			walk(filepath.Join(dir, e.Name()), append(above, info), visit)
+		}
+	}
+}
+
+// parse reads f into front and returns its body. On a fault it warns, and
+// returns the name that the file seems to give itself.
+func (r *Roster) parse(f file, kind string, front any) (body, name string, err error) {
+	var text string
+	if err = f.checkLink(); err == nil {
+		text, err = config.ReadText(f.path)
+	}
+	if err == nil {
+		var warnings []string
+		body, warnings, err = config.ParseMarkdown(f.path, text, front)
+		r.warn(warnings...)
+	}
+	if err != nil {
+		r.warn("this " + kind + " is disabled: " + err.Error())
+	}
+	return strings.TrimSpace(body), field(text, "name"), err
+}
+
+// checkLink keeps a repository from putting a secret in a prompt by linking to it.
+func (f file) checkLink() error {
+	if !f.project {
+		return nil
+	}
+	if info, err := os.Lstat(f.path); err != nil || info.Mode().IsRegular() {
+		return nil //nolint:nilerr // reading the file reports the fault better
+	}
+	if target, err := filepath.EvalSymlinks(f.path); err == nil && filepath.Ext(target) != ".md" {
+		return &config.Error{File: f.path, Problem: "links to a file that is not Markdown", Remedy: "link to a .md file"}
+	}
+	return nil
+}
+
+// foreign returns the folders with this name, such as .claude, in the home
+// folder and then from the project's root down.
+func (r *Roster) foreign(name string) []config.Folder {
+	paths := r.cfg.Paths
+	folders := []config.Folder{{Path: filepath.Join(paths.Home, name)}}
+	if r.cfg.Env.Flag("OPENCODE_DISABLE_PROJECT_CONFIG") {
+		return folders
+	}
+	for _, dir := range paths.Chain() {
+		if dir != paths.Home {
+			folders = append(folders, config.Folder{Path: filepath.Join(dir, name), Project: true})
+		}
+	}
+	return folders
+}
+
+// claude returns Claude Code's folders, if on is set.
+func (r *Roster) claude(on bool) []config.Folder {
+	if !on {
+		return nil
+	}
+	return r.foreign(".claude")
+}

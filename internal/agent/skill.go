@@ -1,0 +1,132 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/config"
+)
+
+const (
+	skillFile     = "SKILL.md"
+	maxSkillFiles = 10 // listed with a loaded skill
+)
+
+// Skill is a set of instructions that an agent loads when it needs them.
+type Skill struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Location    string `json:"location"` // of its SKILL.md
+	Content     string `json:"content"`
+	// UserOnly marks a skill that runs only as a slash command.
+	UserOnly bool `json:"userOnly,omitempty"`
+
+	front config.Skill
+}
+
+// Dir returns the folder that holds the skill and its other files.
+func (s *Skill) Dir() string { return filepath.Dir(s.Location) }
+
+// Render returns the skill as a model is given it.
+func (s *Skill) Render() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "<skill_content name=%q>\n# Skill: %s\n\n%s\n\nPaths in this skill are relative to %s\n", s.Name, s.Name, s.Content, s.Dir())
+	var files []string
+	walk(s.Dir(), nil, func(dir string, entries []fs.DirEntry) bool {
+		for _, e := range entries {
+			if e.Type().IsRegular() && e.Name() != skillFile && len(files) < maxSkillFiles {
+				files = append(files, "<file>"+filepath.Join(dir, e.Name())+"</file>\n")
+			}
+		}
+		return len(files) < maxSkillFiles
+	})
+	if len(files) > 0 {
+		b.WriteString("<skill_files>\n" + strings.Join(files, "") + "</skill_files>\n")
+	}
+	return b.String() + "</skill_content>"
+}
+
+// Skill returns a skill by name, or an [*UnavailableError].
+func (r *Roster) Skill(name string) (*Skill, error) { return r.skills().get(name) }
+
+// SkillForModel is [Roster.Skill] for a name that a model chose.
+func (r *Roster) SkillForModel(name string) (*Skill, error) {
+	s, err := r.Skill(name)
+	if err == nil && s.UserOnly {
+		return nil, fmt.Errorf("only the user can start the skill %s, as a command; go on without it", s.Name)
+	}
+	return s, err
+}
+
+// Skills returns every skill, sorted by name.
+func (r *Roster) Skills() []*Skill { return r.skills().all() }
+
+func (r *Roster) loadSkills() *shelf[*Skill] {
+	s := newShelf[*Skill]("skill")
+	for _, folder := range r.skillFolders() {
+		walk(folder.Path, nil, func(dir string, entries []fs.DirEntry) bool {
+			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == skillFile }) {
+				r.readSkill(s, file{path: filepath.Join(dir, skillFile), name: filepath.Base(dir), project: folder.Project})
+			}
+			return true
+		})
+	}
+	for _, name := range r.cfg.DisabledSkills {
+		s.remove(name, errDisabled)
+	}
+	if len(r.cfg.Skills.URLs) > 0 {
+		r.warn("skills.urls is not used, because reeve downloads nothing on its own; save those skills in a folder named by skills.paths")
+	}
+	return s
+}
+
+func (r *Roster) readSkill(s *shelf[*Skill], f file) {
+	var front config.Skill
+	content, name, err := r.parse(f, "skill", &front)
+	if err != nil {
+		s.missing[cmp.Or(name, f.name)] = err
+		return
+	}
+	name = cmp.Or(front.Name, f.name)
+	if other := s.items[name]; other != nil && other.Content != content {
+		r.warn(fmt.Sprintf("skill %s in %s replaces the one in %s", name, f.path, other.Location))
+	}
+	s.items[name] = &Skill{
+		Name: name, Description: front.Description, Location: f.path, Content: content,
+		UserOnly: front.DisableModelInvocation, front: front,
+	}
+}
+
+// skillFolders lists where skills are looked for, weakest first.
+func (r *Roster) skillFolders() []config.Folder {
+	var folders []config.Folder
+	add := func(parents []config.Folder, subfolders ...string) {
+		for _, parent := range parents {
+			for _, sub := range subfolders {
+				folders = append(folders, config.Folder{Path: filepath.Join(parent.Path, sub), Project: parent.Project})
+			}
+		}
+	}
+	if !r.cfg.Env.Flag("OPENCODE_DISABLE_EXTERNAL_SKILLS") {
+		external := append(r.claude(r.cfg.ClaudeCode.Skills), r.foreign(".agents")...)
+		slices.SortStableFunc(external, func(a, b config.Folder) int { return cmp.Compare(rank(a), rank(b)) })
+		add(external, "skills")
+	}
+	add(r.cfg.Folders, "skill", "skills")
+	for _, path := range r.cfg.Skills.Paths {
+		folders = append(folders, config.Folder{Path: r.cfg.Paths.Abs(r.cfg.Paths.Dir, path), Project: true})
+	}
+	return folders
+}
+
+// rank puts the user's folders before the project's.
+func rank(f config.Folder) int {
+	if f.Project {
+		return 1
+	}
+	return 0
+}
