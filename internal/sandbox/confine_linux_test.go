@@ -180,3 +180,17 @@ func TestAllOfItAsAnOrdinaryUser(t *testing.T) {
 		t.Errorf("%v\n%s", err, output)
 	}
 }
+
+func TestTrialsTellASandboxFromNone(t *testing.T) {
+	onEachRung(t, func(t *testing.T, p *Pool) {
+		confined, err := p.Try(t.Context())
+		must(t, err)
+		unconfined, err := newPool(t, Options{Mode: "off"}).Try(t.Context())
+		must(t, err)
+		for i, trial := range confined {
+			if !trial.Holds || unconfined[i].Holds != (i == 0) {
+				t.Errorf("%s: %v in the sandbox, %v without", trial.Promise, trial.Holds, unconfined[i].Holds)
+			}
+		}
+	})
+}
