@@ -22,7 +22,7 @@ func executable() string {
 func ladder() []rung {
 	return []rung{
 		{Status: Status{Method: Seatbelt}},
-		{Status: Status{Method: None, Gap: "commands run unconfined, because Seatbelt is not available"}},
+		{Status: Status{Method: None, Gap: "commands run unconfined, because Seatbelt is not available", Remedy: "Start reeve outside any other sandbox"}},
 	}
 }
 

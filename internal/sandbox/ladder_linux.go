@@ -19,8 +19,10 @@ func ladder() []rung {
 		"and sandbox.network are not enforced on commands, because namespaces are not available"}
 	if landlockABI() == 0 {
 		full.Gap = "a command can reach files through another agent's running processes, because Landlock (Linux 5.19) is not available"
+		full.Remedy = "Use a kernel that has landlock in its lsm= list"
 		last = Status{Method: None, Gap: "commands run unconfined, because neither Landlock nor namespaces are available"}
 	}
+	last.Remedy = "It needs Linux 5.19 and user namespaces: allow them in AppArmor, the container's seccomp profile or user.max_user_namespaces"
 	var rungs []rung
 	// A container that masks parts of /proc lets nobody mount a new one, and a
 	// PID namespace is of no use without it.

@@ -69,4 +69,6 @@ type Status struct {
 	Method Method
 	// Gap says what is not enforced and why. It is empty when nothing is missing.
 	Gap string
+	// Remedy says how to close the gap.
+	Remedy string
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -284,4 +285,27 @@ func BenchmarkFirstCommandAndClose(b *testing.B) {
 		run(b, p, Spec{}, "/", "true")
 		must(b, p.Close())
 	}
+}
+
+func BenchmarkThousandHiddenFiles(b *testing.B) {
+	var files []string
+	for i := range 1000 {
+		files = append(files, fmt.Sprintf("dir%d/%d.key", i/10, i))
+	}
+	p, dir := newPool(b, Options{}), scratch(b, files...)
+	spec := Spec{Writable: []string{dir}}
+	for _, file := range files {
+		spec.Hidden = append(spec.Hidden, filepath.Join(dir, file))
+	}
+	b.Run("same", func(b *testing.B) {
+		for b.Loop() {
+			run(b, p, spec, dir, "true")
+		}
+	})
+	b.Run("changed", func(b *testing.B) {
+		for i := 0; b.Loop(); i++ {
+			spec.ReadOnly = []string{fmt.Sprint("/missing", i)}
+			run(b, p, spec, dir, "true")
+		}
+	})
 }
