@@ -101,6 +101,7 @@ type Result struct {
 type Touch struct {
 	Path    string `json:"path"`           // absolute, symlinks resolved
 	Hash    string `json:"hash,omitempty"` // of the content afterwards; empty if the file is gone or too large
+	Base    string `json:"base,omitempty"` // the hash of the content that an edit built on, which the model may not have seen
 	Changed bool   `json:"changed,omitempty"`
 }
 
