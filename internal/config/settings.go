@@ -71,7 +71,10 @@ type Settings struct {
 
 // Defaults returns the settings that hold when no file says otherwise.
 func Defaults() Settings {
+	var attachment Attachment
+	attachment.Image.AutoResize = true
 	return Settings{
+		Attachment:     attachment,
 		Delegation:     Delegation{MaxDepth: 3, MaxAgents: 200},
 		BackgroundTask: BackgroundTask{DefaultConcurrency: 3, StaleTimeoutMs: 180_000},
 		Sandbox:        Sandbox{Mode: "auto", Network: true},
