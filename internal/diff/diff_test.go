@@ -92,7 +92,7 @@ func TestHugeInputsAreBounded(t *testing.T) {
 		after string
 		lines int
 	}{
-		"nothing in common": {numbered(60_000, "new %d"), 60_000},
+		"nothing in common":    {numbered(60_000, "new %d"), 60_000},
 		"thousands of changes": {strings.ReplaceAll(before, "7\n", "seven\n"), 6000},
 	} {
 		if d := Unified("f", "f", before, c.after); d.Added != c.lines || d.Removed != c.lines || len(d.Text) > maxText+maxLine {

@@ -1,0 +1,127 @@
+package textedit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// indenter gives a hunk's new lines the file's indentation, learning from how
+// the hunk's old lines differ from the lines that they matched.
+type indenter struct {
+	pairs          []indentPair
+	hunk, file     style
+	hunkIsAllSpace bool // its old lines are indented, and with no tab
+}
+
+type indentPair struct {
+	line       int // in the hunk
+	hunk, file string
+}
+
+// style is how a text indents one level.
+type style struct {
+	tabs  bool
+	width int // in columns
+}
+
+// tabWidth only compares tabs with spaces; it never decides what is written.
+const tabWidth = 4
+
+// newIndenter returns nil if the hunk is already indented as the file is.
+func newIndenter(h Hunk, found, file []string) *indenter {
+	var in indenter
+	var ofHunk, ofFile []string
+	for i, line := range h.Old {
+		if hasText(line) {
+			p := indentPair{i, indentOf(line), indentOf(found[i])}
+			in.pairs, ofHunk, ofFile = append(in.pairs, p), append(ofHunk, p.hunk), append(ofFile, p.file)
+		}
+	}
+	if slices.Equal(ofHunk, ofFile) {
+		return nil
+	}
+	// The matched lines are the best guide, as they show the same steps in both styles.
+	if in.hunk, in.file = styleOf(ofHunk), styleOf(ofFile); in.hunk.width == 0 || in.file.width == 0 {
+		in.hunk = cmp.Or(styleOf(indentsOf(h.New)), styleOf(append([]string{""}, ofHunk...)))
+		in.file = styleOf(indentsOf(file[:min(len(file), 2000)]))
+	}
+	in.file.width = cmp.Or(in.file.width, in.hunk.width, tabWidth)
+	in.hunk.width = cmp.Or(in.hunk.width, in.file.width)
+	joined := strings.Join(ofHunk, "")
+	in.hunkIsAllSpace = joined != "" && !strings.Contains(joined, "\t")
+	return &in
+}
+
+func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+
+func indentsOf(lines []string) (indents []string) {
+	for _, line := range lines {
+		if hasText(line) {
+			indents = append(indents, indentOf(line))
+		}
+	}
+	return indents
+}
+
+func columns(indent string) int { return len(indent) + (tabWidth-1)*strings.Count(indent, "\t") }
+
+// styleOf takes the commonest step between neighbouring lines as one level. A
+// step of one column is alignment, as in a block comment.
+func styleOf(indents []string) style {
+	var steps [9]int
+	tabs := 0
+	for i, indent := range indents {
+		switch {
+		case strings.HasPrefix(indent, "\t"):
+			tabs++
+		case indent != "":
+			tabs--
+		}
+		if step := columns(indent) - columns(indents[max(i-1, 0)]); max(step, -step) < len(steps) {
+			steps[max(step, -step)]++
+		}
+	}
+	if tabs > 0 {
+		return style{tabs: true, width: tabWidth}
+	}
+	steps[0], steps[1] = 0, 0
+	return style{width: slices.Index(steps[:], slices.Max(steps[:]))}
+}
+
+// apply re-indents a new line that goes beside the hunk's old line near.
+func (in *indenter) apply(line string, near int) string {
+	if in == nil || !hasText(line) {
+		return line
+	}
+	indent := indentOf(line)
+	if in.hunkIsAllSpace && in.file.tabs && strings.HasPrefix(indent, "\t") {
+		return line
+	}
+	base := in.guide(indent, near)
+	if base.hunk == indent {
+		return base.file + line[len(indent):]
+	}
+	extra := columns(indent) - columns(base.hunk)
+	width := max(0, columns(base.file)+extra/in.hunk.width*in.file.width+extra%in.hunk.width)
+	if strings.HasPrefix(base.file, "\t") || base.file == "" && in.file.tabs {
+		return strings.Repeat("\t", width/tabWidth) + strings.Repeat(" ", width%tabWidth) + line[len(indent):]
+	}
+	return strings.Repeat(" ", width) + line[len(indent):]
+}
+
+// guide picks, of the old lines around near, the nearest with the same
+// indentation, or else the nearest.
+func (in *indenter) guide(indent string, near int) indentPair {
+	const reach = 200
+	at, _ := slices.BinarySearchFunc(in.pairs, near, func(p indentPair, line int) int { return p.line - line })
+	at = min(at, len(in.pairs)-1)
+	for distance := range reach {
+		for _, i := range [...]int{at - distance, at + distance} {
+			if i >= 0 && i < len(in.pairs) && in.pairs[i].hunk == indent {
+				return in.pairs[i]
+			}
+		}
+	}
+	return in.pairs[at]
+}

@@ -1,0 +1,258 @@
+package textedit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Action is what a patch does to a file.
+type Action int
+
+// The actions.
+const (
+	Add Action = iota
+	Update
+	Delete
+)
+
+// FilePatch is one file's section of a patch.
+type FilePatch struct {
+	Action  Action
+	Path    string
+	MoveTo  string // with Update
+	Content string // with Add
+	Hunks   []Hunk // with Update
+}
+
+// Hunk replaces one run of lines, which are given without endings.
+type Hunk struct {
+	Anchors  []string // lines to pass, in order, before looking for Old
+	Old, New []string
+	AtEnd    bool
+}
+
+const (
+	beginPatch = "*** Begin Patch"
+	endPatch   = "*** End Patch"
+	endOfFile  = "*** End of File"
+)
+
+// ParsePatch reads a patch in the format of apply_patch. Whatever surrounds it,
+// such as a heredoc, is ignored. A patch that was cut short is an error.
+func ParsePatch(text string) ([]FilePatch, error) {
+	p := parser{lines: strings.Split(unix(text), "\n")}
+	begin := slices.IndexFunc(p.lines, func(line string) bool { return strings.TrimSpace(line) == beginPatch })
+	if begin < 0 {
+		return nil, fmt.Errorf("the patch must start with the line %q", beginPatch)
+	}
+	end := len(p.lines) - 1
+	for end > begin && strings.TrimSpace(p.lines[end]) != endPatch {
+		end--
+	}
+	if end == begin {
+		return nil, fmt.Errorf("the patch must end with the line %q", endPatch)
+	}
+	var files []FilePatch
+	for p.lines, p.at = p.lines[:end], begin+1; p.at < end; {
+		// Two patches, one after the other, are read as one.
+		if line := strings.TrimSpace(p.lines[p.at]); line == "" || line == endPatch || line == beginPatch {
+			p.at++
+			continue
+		}
+		file, err := p.file()
+		if err != nil {
+			return nil, fmt.Errorf("line %d of the patch: %w", p.at+1, err)
+		}
+		files = append(files, file)
+	}
+	if len(files) == 0 {
+		return nil, errors.New("the patch is empty; give at least one Add File, Update File or Delete File section")
+	}
+	return files, nil
+}
+
+type parser struct {
+	lines []string
+	at    int
+}
+
+// header takes the next line if it is this header with a path.
+func (p *parser) header(name string) (path string) {
+	if p.at == len(p.lines) {
+		return ""
+	}
+	rest, ok := strings.CutPrefix(p.lines[p.at], "*** "+name+":")
+	if path = strings.TrimSpace(rest); !ok || path == "" {
+		return ""
+	}
+	p.at++
+	return path
+}
+
+func (p *parser) file() (FilePatch, error) {
+	if path := p.header("Delete File"); path != "" {
+		return FilePatch{Action: Delete, Path: path}, nil
+	}
+	if path := p.header("Add File"); path != "" {
+		content, err := p.content()
+		return FilePatch{Action: Add, Path: path, Content: content}, err
+	}
+	path := p.header("Update File")
+	if path == "" {
+		return FilePatch{}, errors.New(`expected "*** Add File: PATH", "*** Update File: PATH" or "*** Delete File: PATH"`)
+	}
+	file := FilePatch{Action: Update, Path: path, MoveTo: p.header("Move to")}
+	var err error
+	if file.Hunks, err = p.hunks(); err == nil && len(file.Hunks) == 0 && file.MoveTo == "" {
+		err = fmt.Errorf("the update of %s has no hunks", path)
+	}
+	return file, err
+}
+
+// sectionEnd returns where the lines before the next header end, not counting
+// empty ones just before it.
+func (p *parser) sectionEnd() int {
+	end := p.at
+	for end < len(p.lines) && (!strings.HasPrefix(p.lines[end], "*** ") || strings.TrimSpace(p.lines[end]) == endOfFile) {
+		end++
+	}
+	for end > p.at && p.lines[end-1] == "" {
+		end--
+	}
+	return end
+}
+
+func (p *parser) content() (string, error) {
+	var content strings.Builder
+	for end := p.sectionEnd(); p.at < end; p.at++ {
+		switch line := p.lines[p.at]; {
+		case line == "" || line[0] == '+':
+			content.WriteString(strings.TrimPrefix(line, "+") + "\n")
+		case line != endOfFile:
+			return "", errors.New(`every line of an added file must start with "+"`)
+		}
+	}
+	return content.String(), nil
+}
+
+func (p *parser) hunks() ([]Hunk, error) {
+	var hunks []Hunk
+	var h Hunk
+	finish := func() {
+		if len(h.Old)+len(h.New) > 0 {
+			hunks, h = append(hunks, h), Hunk{}
+		}
+	}
+	for end := p.sectionEnd(); p.at < end; p.at++ {
+		switch line := p.lines[p.at]; {
+		case line == "":
+			// An empty line of context whose space was trimmed, unless it only sets hunks apart.
+			if len(h.Old)+len(h.New) > 0 && !strings.HasPrefix(p.lines[p.at+1], "@@") {
+				h.Old, h.New = append(h.Old, ""), append(h.New, "")
+			}
+		case line[0] == ' ':
+			h.Old, h.New = append(h.Old, line[1:]), append(h.New, line[1:])
+		case line[0] == '-':
+			h.Old = append(h.Old, line[1:])
+		case line[0] == '+':
+			h.New = append(h.New, line[1:])
+		case strings.HasPrefix(line, "@@"):
+			finish()
+			if anchor := anchorOf(line); anchor != "" {
+				h.Anchors = append(h.Anchors, anchor)
+			}
+		case strings.TrimSpace(line) == endOfFile:
+			h.AtEnd = true
+			finish()
+		case !strings.HasPrefix(line, `\ No newline`):
+			return nil, errors.New(`every line of a hunk must start with a space, "-" or "+"`)
+		}
+	}
+	finish()
+	return hunks, nil
+}
+
+// anchorOf returns the text after "@@". The header of a unified diff has none:
+// its numbers and its label are only hints.
+func anchorOf(line string) string {
+	anchor := strings.TrimPrefix(line[len("@@"):], " ")
+	if numbers, _, _ := strings.Cut(anchor, "@@"); strings.Trim(numbers, "-+,0123456789 \t") == "" {
+		return ""
+	}
+	return strings.TrimSuffix(anchor, " @@")
+}
+
+// Patch applies hunks in order, each after the one before. An exact match is the
+// first one; a loose match must be the only one, unless anchors lead to it. It
+// fails as [Replace] does.
+func Patch(text string, hunks []Hunk) (Result, error) {
+	doc := newDocument(text)
+	var appended []string
+	for i, h := range hunks {
+		if len(h.Old) == 0 {
+			appended = append(appended, h.New...)
+		} else if err := doc.apply(h); err != nil {
+			return Result{}, fmt.Errorf("hunk %d: %w", i+1, err)
+		}
+	}
+	doc.replace(len(doc.lines), Hunk{New: appended}, "")
+	return doc.result()
+}
+
+func (d *document) apply(h Hunk) error {
+	from, ok := d.pass(h.Anchors)
+	if !ok {
+		return &NoMatchError{Text: d.text, Want: strings.Join(h.Anchors, "\n")}
+	}
+	for i, try := range []Hunk{h, h.withoutBlankEnds()} {
+		if i > 0 && (len(try.Old) == 0 || len(try.Old) == len(h.Old)) {
+			break
+		}
+		start := from
+		if h.AtEnd {
+			start = max(from, len(d.lines)-len(try.Old))
+		}
+		found, l := d.find(try.Old, start)
+		if len(found) == 0 && len(h.Anchors) > 0 && !h.AtEnd {
+			found, l = d.find(try.Old, max(from-1, d.done)) // the hunk may repeat its anchor
+		}
+		if len(found) > 1 && l != exactly && len(h.Anchors) == 0 {
+			return d.ambiguous(found, l)
+		}
+		if len(found) > 0 {
+			d.replace(found[0], try, l.String())
+			return nil
+		}
+	}
+	return &NoMatchError{Text: d.text, Want: strings.Join(h.Old, "\n")}
+}
+
+// pass returns the line after the last of the anchors. An anchor may be just the
+// start of its line, and may have been passed already by an earlier hunk.
+func (d *document) pass(anchors []string) (line int, ok bool) {
+	for _, from := range [...]int{d.done, 0} {
+		if line, ok = d.passFrom(from, anchors); ok {
+			break
+		}
+	}
+	return max(line, d.done), ok
+}
+
+func (d *document) passFrom(from int, anchors []string) (int, bool) {
+	for _, anchor := range anchors {
+		if found, _ := d.find([]string{anchor}, from); len(found) > 0 {
+			from = found[0] + 1
+			continue
+		}
+		i := slices.IndexFunc(d.lines[from:], func(line string) bool {
+			return strings.HasPrefix(strings.TrimSpace(line), strings.TrimSpace(anchor))
+		})
+		if i < 0 {
+			return 0, false
+		}
+		from += i + 1
+	}
+	return from, true
+}

@@ -1,0 +1,223 @@
+// Package textedit changes text by replacement or by patch. It does no I/O.
+//
+// Matching ignores the style of line endings, and new lines take the style of
+// the lines around them. Where the exact text is not found, whole lines are
+// matched more loosely; such a match must be unique, its new lines take the
+// file's indentation, and the result says so. Lines that an edit does not
+// change keep their bytes, inside the match as well as outside it.
+package textedit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/diff"
+)
+
+// Result is an edited text.
+type Result struct {
+	Text   string
+	Starts []int   // where each match began in the old text, in bytes
+	Loose  []Loose // the matches that were not exact
+}
+
+// Loose describes a match that was not exact.
+type Loose struct {
+	Line       int    // where it starts in the old text, from 1
+	Ignoring   string // what differed
+	Reindented bool
+}
+
+// Replace puts replacement in place of old, which must not be empty and must
+// occur once unless all is set. It fails with [ErrNoChange], a [*NoMatchError]
+// or an [*AmbiguousError].
+func Replace(text, old, replacement string, all bool) (Result, error) {
+	old, replacement = unix(old), unix(replacement)
+	if old == replacement {
+		return Result{}, ErrNoChange
+	}
+	flat := unix(text)
+	starts := occurrences(flat, old, all)
+	switch {
+	case len(starts) == 0:
+		return replaceLoosely(text, old, replacement)
+	case len(starts) > 1 && !all:
+		return Result{}, &AmbiguousError{Text: flat, Lines: lineNumbers(flat, starts)}
+	case len(text)+len(starts)*(len(replacement)-len(old)) > maxText:
+		return Result{}, errTooLarge
+	}
+	return replaceAt(text, starts, old, replacement), nil
+}
+
+func unix(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
+
+// occurrences finds every separate occurrence if all is set. Otherwise it looks
+// for ambiguity, so it counts overlapping ones too and stops at maxListed.
+func occurrences(text, old string, all bool) (starts []int) {
+	for at := 0; all || len(starts) < maxListed; {
+		i := strings.Index(text[at:], old)
+		if i < 0 {
+			break
+		}
+		starts = append(starts, at+i)
+		if all {
+			at += i + len(old)
+		} else {
+			at += i + 1
+		}
+	}
+	return starts
+}
+
+// lineNumbers turns ascending offsets into line numbers, from 1.
+func lineNumbers(text string, offsets []int) []int {
+	numbers, line, at := make([]int, len(offsets)), 1, 0
+	for i, offset := range offsets {
+		line += strings.Count(text[at:offset], "\n")
+		numbers[i], at = line, offset
+	}
+	return numbers
+}
+
+// replaceAt replaces the matches at starts, which are offsets in unix(text).
+func replaceAt(text string, starts []int, old, replacement string) Result {
+	oldLines, newLines := strings.SplitAfter(old, "\n"), strings.SplitAfter(replacement, "\n")
+	changes := diff.Lines(oldLines, newLines)
+	var out strings.Builder
+	out.Grow(len(text) + len(replacement))
+	at, flatAt := 0, 0
+	lineEnd, ending := -1, "" // of the line that the latest match ends on
+	for i, flatStart := range starts {
+		start := skip(text, at, flatStart-flatAt)
+		end := skip(text, start, len(old))
+		if end > lineEnd {
+			lineEnd, ending = endingAt(text, end-1)
+		}
+		out.WriteString(text[at:start])
+		found, kept := strings.SplitAfter(text[start:end], "\n"), 0
+		for _, c := range changes {
+			writeAll(&out, found[kept:c.Old])
+			kept = c.Old + c.Removed
+			for j, line := range newLines[c.New : c.New+c.Added] {
+				body, ended := strings.CutSuffix(line, "\n")
+				out.WriteString(body)
+				if ended {
+					out.WriteString(endingNear(found, c, j, ending))
+				}
+			}
+		}
+		writeAll(&out, found[kept:])
+		at, flatAt, starts[i] = end, flatStart+len(old), start
+	}
+	out.WriteString(text[at:])
+	return Result{Text: out.String(), Starts: starts}
+}
+
+func writeAll(out *strings.Builder, lines []string) {
+	for _, line := range lines {
+		out.WriteString(line)
+	}
+}
+
+// skip returns the offset n bytes after at, counting CRLF as one byte.
+func skip(text string, at, n int) int {
+	for {
+		i := strings.Index(text[at:min(at+n+1, len(text))], "\r\n")
+		if i < 0 {
+			return at + n
+		}
+		at, n = at+i+2, n-i-1
+	}
+}
+
+// endingAt returns where and how the line at this offset ends. A last line with
+// no ending borrows that of the line before.
+func endingAt(text string, offset int) (end int, ending string) {
+	if i := strings.IndexByte(text[offset:], '\n'); i >= 0 {
+		return offset + i, endingOf(text[:offset+i+1], "\n")
+	}
+	return len(text), endingOf(text[:strings.LastIndexByte(text, '\n')+1], "\n")
+}
+
+func endingOf(line, otherwise string) string {
+	switch {
+	case strings.HasSuffix(line, "\r\n"):
+		return "\r\n"
+	case strings.HasSuffix(line, "\n"):
+		return "\n"
+	}
+	return otherwise
+}
+
+// counterpart is the old line that the change's nth added line replaces, or else
+// the one that it follows.
+func counterpart(c diff.Change, n int) int { return max(0, c.Old+min(n, c.Removed-1)) }
+
+func endingNear(found []string, c diff.Change, n int, otherwise string) string {
+	return endingOf(found[counterpart(c, n)], otherwise)
+}
+
+// replaceLoosely tries old as whole lines: as given, without the blank lines at
+// its ends, and with one level of backslash escapes removed.
+func replaceLoosely(text, old, replacement string) (Result, error) {
+	doc := newDocument(text)
+	given := Hunk{Old: bodies(old), New: bodies(replacement)}
+	unescape := strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, "\\`", "`")
+	for i, try := range []struct {
+		hunk     Hunk
+		ignoring string
+	}{
+		{given, ""},
+		{given.withoutBlankEnds(), "blank lines at its ends"},
+		{Hunk{Old: bodies(unescape.Replace(old)), New: bodies(unescape.Replace(replacement))}, "backslash escapes"},
+	} {
+		h := try.hunk
+		if !slices.ContainsFunc(h.Old, hasText) || i > 0 && slices.Equal(h.Old, given.Old) {
+			continue
+		}
+		lines, level := doc.find(h.Old, 0)
+		if len(lines) > 1 {
+			return Result{}, doc.ambiguous(lines, level)
+		}
+		if len(lines) == 1 {
+			doc.replace(lines[0], h, level.andAlso(try.ignoring))
+			return doc.result()
+		}
+	}
+	return Result{}, &NoMatchError{Text: text, Want: old}
+}
+
+func hasText(line string) bool { return strings.TrimSpace(line) != "" }
+
+// bodies splits text into lines without their endings.
+func bodies(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+}
+
+// withoutBlankEnds drops the blank lines at the ends of Old, and as many from New.
+func (h Hunk) withoutBlankEnds() Hunk {
+	for len(h.Old) > 0 && !hasText(h.Old[0]) {
+		if h.Old = h.Old[1:]; len(h.New) > 0 && !hasText(h.New[0]) {
+			h.New = h.New[1:]
+		}
+	}
+	for len(h.Old) > 0 && !hasText(h.Old[len(h.Old)-1]) {
+		if h.Old = h.Old[:len(h.Old)-1]; len(h.New) > 0 && !hasText(h.New[len(h.New)-1]) {
+			h.New = h.New[:len(h.New)-1]
+		}
+	}
+	return h
+}
+
+// Overwrite returns content as the new text of a file. If content has only LF
+// endings, the lines that stay keep their old endings and the others take those
+// of their neighbours.
+func Overwrite(text, content string) string {
+	if !strings.Contains(text, "\r\n") || strings.Contains(content, "\r\n") {
+		return content
+	}
+	return replaceAt(text, []int{0}, unix(text), content).Text
+}
