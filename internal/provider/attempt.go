@@ -59,7 +59,7 @@ func (m *Model) attempt(ctx context.Context, req *Request, cache *Cache, s wire.
 	return nil, failure
 }
 
-func (m *Model) post(ctx context.Context, req *Request, payload *body) (*http.Response, error) {
+func (m *Model) post(ctx context.Context, req *Request, payload body) (*http.Response, error) {
 	out, err := http.NewRequestWithContext(ctx, http.MethodPost, m.endpoint.url, payload.open())
 	if err != nil {
 		return nil, err

@@ -2,99 +2,59 @@ package provider
 
 import (
 	"io"
+	"net"
+	"slices"
 
 	"github.com/reeve/reeve/internal/provider/wire"
 )
 
-// body is a request's JSON, held as the cache's own pieces so that the history
-// is never copied into one buffer.
-type body struct {
-	fields   []byte
-	preamble wire.Preamble
-	turns    [][]byte
-	mark     wire.Mark
-	marked   [2]int
-}
+// body is a request's JSON in a few pieces, most of them the cache's own
+// memory, so that the history is never copied.
+type body net.Buffers
 
-func (c *Cache) body(fields map[string]any) (*body, error) {
+func (c *Cache) body(fields map[string]any) (body, error) {
 	head, err := wire.Marshal(fields)
 	if err != nil {
 		return nil, err
 	}
-	if head = head[:len(head)-1]; len(fields) > 0 {
-		head = append(head, ',')
+	head[len(head)-1] = ','
+	b, from := body{head, c.preamble.JSON}, 0
+	if !c.preamble.Open {
+		from = min(len(","), len(c.encoded))
 	}
-	b := &body{fields: head, preamble: c.preamble, turns: c.encoded, mark: c.model.protocol.Mark(), marked: [2]int{-1, -1}}
-	if b.mark.Text != "" {
-		b.marked = c.marks()
+	if mark := c.model.protocol.Mark(); mark.Text != "" {
+		for _, marked := range c.marked() {
+			at := marked.bytes - mark.FromEnd
+			b, from = append(b, c.encoded[from:at], []byte(mark.Text)), at
+		}
 	}
-	return b, nil
+	return append(b, c.encoded[from:], []byte("]}")), nil
 }
 
-func (b *body) size() (n int64) {
-	for r := b.open(); r.advance(); {
-		for _, piece := range r.queue {
-			n += int64(len(piece))
-		}
+func (b body) size() (n int64) {
+	for _, piece := range b {
+		n += int64(len(piece))
 	}
 	return n
 }
 
-func (b *body) open() *bodyReader {
-	return &bodyReader{body: b, next: -1, listOpen: b.preamble.Open, punctuation: []byte(",]}")}
-}
+func (b body) open() io.ReadCloser { return &bodyReader{net.Buffers(slices.Clone(b))} }
 
-type bodyReader struct {
-	*body
-	next        int // the next turn; -1 is the head, and len(turns) the end
-	listOpen    bool
-	punctuation []byte
-	queue       [][]byte
-	room        [4][]byte
-}
-
-// advance queues the pieces of the next turn, and reports whether there was one.
-func (r *bodyReader) advance() bool {
-	i := r.next
-	r.next++
-	r.queue = r.room[:0]
-	switch {
-	case i < 0:
-		r.queue = append(r.queue, r.fields, r.preamble.JSON)
-	case i == len(r.turns):
-		r.queue = append(r.queue, r.punctuation[1:])
-	case i > len(r.turns):
-		return false
-	case len(r.turns[i]) > 0:
-		if r.listOpen {
-			r.queue = append(r.queue, r.punctuation[:1])
-		}
-		r.listOpen = true
-		if turn := r.turns[i]; i == r.marked[0] || i == r.marked[1] {
-			at := len(turn) - r.mark.FromEnd
-			r.queue = append(r.queue, turn[:at], []byte(r.mark.Text), turn[at:])
-		} else {
-			r.queue = append(r.queue, turn)
-		}
-	}
-	return true
-}
-
-func (r *bodyReader) Read(p []byte) (n int, err error) {
-	for n < len(p) {
-		if len(r.queue) == 0 {
-			if !r.advance() {
-				return n, io.EOF
-			}
-			continue
-		}
-		copied := copy(p[n:], r.queue[0])
-		n += copied
-		if r.queue[0] = r.queue[0][copied:]; len(r.queue[0]) == 0 {
-			r.queue = r.queue[1:]
-		}
-	}
-	return n, nil
-}
+type bodyReader struct{ net.Buffers }
 
 func (*bodyReader) Close() error { return nil }
+
+// gatheringConn sends a body over plain HTTP in one system call. net/http
+// would copy it through a buffer, 32 KB at a time.
+type gatheringConn struct{ net.Conn }
+
+func (c gatheringConn) ReadFrom(r io.Reader) (int64, error) {
+	if limited, ok := r.(*io.LimitedReader); ok {
+		if ours, ok := limited.R.(*bodyReader); ok && body(ours.Buffers).size() <= limited.N {
+			n, err := ours.WriteTo(c.Conn)
+			limited.N -= n
+			return n, err
+		}
+	}
+	return io.Copy(c.Conn, r)
+}

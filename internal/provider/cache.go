@@ -20,9 +20,9 @@ type Cache struct {
 
 	messages []*chat.Message
 	turns    []turn
-	// encoded has one element for each turn. A transport may still be reading
-	// an earlier request, so elements are only ever appended, never replaced.
-	encoded [][]byte
+	// encoded holds the turns, each after a comma. A transport may still be
+	// reading an earlier request, so it is only appended to, never overwritten.
+	encoded []byte
 	dropped int // how many of the oldest attachments were left out
 
 	callIDs map[string]bool
@@ -32,6 +32,7 @@ type Cache struct {
 // turn is a run of messages that is encoded as one.
 type turn struct {
 	end      int // index of the first message after it
+	bytes    int // length of encoded up to its end
 	markable bool
 }
 
@@ -86,11 +87,12 @@ func (c *Cache) keep(n int) {
 	if n == len(c.turns) {
 		return
 	}
-	end := 0
+	var last turn
 	if n > 0 {
-		end = c.turns[n-1].end
+		last = c.turns[n-1]
 	}
-	c.messages, c.turns, c.encoded = slices.Clone(c.messages[:end]), c.turns[:n], slices.Clone(c.encoded[:n])
+	clear(c.messages[last.end:])
+	c.messages, c.turns, c.encoded = c.messages[:last.end], c.turns[:n], slices.Clip(c.encoded[:last.bytes])
 }
 
 func (c *Cache) extend(history []*chat.Message) {
@@ -112,8 +114,10 @@ func (c *Cache) extend(history []*chat.Message) {
 		}
 		encoded := c.model.protocol.Turn(run, after)
 		c.messages = append(c.messages, history[start:end]...)
-		c.encoded = append(c.encoded, encoded)
-		c.turns = append(c.turns, turn{end: end, markable: len(encoded) > 0 && run[0].Role != chat.Assistant})
+		if len(encoded) > 0 {
+			c.encoded = append(append(c.encoded, ','), encoded...)
+		}
+		c.turns = append(c.turns, turn{end: end, bytes: len(c.encoded), markable: len(encoded) > 0 && run[0].Role != chat.Assistant})
 	}
 }
 
@@ -129,17 +133,13 @@ func (c *Cache) claim(id string) bool {
 	return true
 }
 
-// marks returns the turns that get a cache mark, or -1: the last, to be
-// written, and the one that was last before the model spoke, to be read.
-func (c *Cache) marks() [2]int {
-	i := len(c.turns) - 1
-	skip := func(markable bool) int {
-		for i >= 0 && c.turns[i].markable == markable {
-			i--
+// marked returns the turns that get a cache mark: the one that was last before
+// the model spoke, to be read from the cache, and the last, to be written.
+func (c *Cache) marked() (turns []turn) {
+	for i := len(c.turns) - 1; i >= 0 && len(turns) < 2; i-- {
+		if c.turns[i].markable && (i+1 == len(c.turns) || !c.turns[i+1].markable) {
+			turns = slices.Insert(turns, 0, c.turns[i])
 		}
-		return i
 	}
-	last := skip(false)
-	skip(true)
-	return [2]int{last, skip(false)}
+	return turns
 }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -66,10 +67,9 @@ func secureClient(certFile string) (*http.Client, error) {
 }
 
 func newClient(roots *x509.CertPool) *http.Client {
-	dialer := &net.Dialer{Timeout: 30 * time.Second}
 	return &http.Client{CheckRedirect: sameServer, Transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         dialer.DialContext,
+		DialContext:         dial,
 		TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout: 30 * time.Second,
 		ForceAttemptHTTP2:   true,
@@ -78,6 +78,14 @@ func newClient(roots *x509.CertPool) *http.Client {
 		IdleConnTimeout:     90 * time.Second,
 		DisableCompression:  true, // a compressor holds events back, and costs 40 KB a stream
 	}}
+}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: 30 * time.Second}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return gatheringConn{conn}, nil
 }
 
 // sameServer refuses a redirect that would take the key and the conversation elsewhere.

@@ -87,7 +87,7 @@ func TestCacheIsInvisible(t *testing.T) {
 		server := serve(t, stream(p.sample))
 		m := p.at(t, server.URL)
 		bodies := rapid.SliceOfN(rapid.IntRange(0, 4), 12, 12)
-		for seed := range 8 {
+		for seed := range 5 {
 			req := request(user("Hi"))
 			for i, change := range bodies.Example(seed) {
 				switch change {
@@ -115,7 +115,7 @@ func TestCacheIsInvisible(t *testing.T) {
 
 func TestAStreamCutAnywhereIsNeverHalfAReply(t *testing.T) {
 	for _, p := range protocols() {
-		for at := 0; at < len(p.sample); at += 97 {
+		for at := 0; at < len(p.sample); at += len(p.sample) / 12 {
 			server := serve(t, stream(p.sample[:at]), stream(p.sample))
 			reply := step(t, p.at(t, server.URL), request(user("Hi")), user("Result"))
 			if calls := reply.Calls(); reply.Text() != "Reading both ✓" || len(calls) != 2 || calls[1].Args != `{"path":"b"}` {

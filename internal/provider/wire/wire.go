@@ -15,7 +15,7 @@ import (
 // Protocol translates for one model. A request's body is one JSON object: the
 // Fields, then the Preamble, then the turns with commas between them, then "]}".
 type Protocol interface {
-	// Fields returns the small members of a request, which may differ each time.
+	// Fields returns the small members of a request, which may differ each time. There is at least one.
 	Fields(Settings) map[string]any
 	// Preamble encodes the tools and the system prompt, and opens the list of turns.
 	Preamble(system string, tools []chat.ToolSpec) Preamble
