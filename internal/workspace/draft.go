@@ -1,0 +1,204 @@
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/reeve/reeve/internal/diff"
+	"github.com/reeve/reeve/internal/workspace/charset"
+)
+
+// draft is what a list of edits would do, worked out in memory.
+type draft struct {
+	w       *Workspace
+	files   []*staged // in the order first met
+	byPath  map[string]*staged
+	changes []Changed
+}
+
+// staged is one file before and after the edits.
+type staged struct {
+	path     string // real
+	was, now version
+}
+
+type version struct {
+	exists  bool
+	content []byte
+	info    fs.FileInfo // of the file whose mode and owner it has; nil for a new one
+	written bool        // it is the work of these edits
+	base    string      // see [chat.Touch.Base]
+}
+
+func (v version) same(other version) bool {
+	return v.exists == other.exists && bytes.Equal(v.content, other.content)
+}
+
+func (f *staged) changed() bool { return !f.was.same(f.now) }
+
+func (w *Workspace) draft(steps []step) (*draft, error) {
+	d := &draft{w: w, byPath: map[string]*staged{}}
+	for _, s := range steps {
+		change, err := d.add(s)
+		if _, named := errors.AsType[*Error](err); named {
+			return nil, err
+		} else if err != nil {
+			return nil, w.fail(s.Path, err)
+		}
+		d.changes = append(d.changes, change)
+	}
+	for _, f := range d.files {
+		if !f.changed() {
+			continue
+		}
+		if err := w.rights.CheckChange(f.path, narrow(f.was.content), narrow(f.now.content)); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// differsFrom returns a file that is no longer as an earlier draft found it.
+func (d *draft) differsFrom(earlier *draft) *staged {
+	for i, f := range d.files {
+		if earlier != nil && !f.was.same(earlier.files[i].was) {
+			return f
+		}
+	}
+	return nil
+}
+
+func (d *draft) keep(path string, was version) *staged {
+	f := &staged{path: path, was: was, now: was}
+	d.files, d.byPath[path] = append(d.files, f), f
+	return f
+}
+
+// file returns the file at p, as the edits so far have left it.
+func (d *draft) file(path string, p place) (*staged, error) {
+	if f := d.byPath[p.real]; f != nil {
+		return f, nil
+	}
+	file, err := d.w.open(path, p)
+	if errors.Is(err, fs.ErrNotExist) {
+		return d.keep(p.real, version{}), nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if file.IsDir {
+		return nil, d.w.fail(path, errFolder)
+	}
+	was := version{exists: true}
+	if was.info, err = file.os.Stat(); err == nil {
+		was.content, err = readAll(file, file.Size)
+	}
+	if err != nil {
+		return nil, d.w.fail(path, err)
+	}
+	return d.keep(p.real, was), nil
+}
+
+// unlink stages the removal of a link.
+func (d *draft) unlink(link string) error {
+	info, err := os.Lstat(link)
+	if err != nil || info.Mode()&fs.ModeSymlink == 0 || d.byPath[link] != nil {
+		return ErrMissing
+	}
+	d.keep(link, version{exists: true, info: info}).now = version{}
+	return nil
+}
+
+func (d *draft) add(s step) (Changed, error) {
+	change := Changed{Path: d.w.Abs(s.Path), Deleted: s.Delete}
+	if s.unlinks {
+		if err := d.unlink(s.from.link); err != nil || s.Delete {
+			return change, err
+		}
+	}
+	from, err := d.file(s.Path, s.from)
+	if err != nil {
+		return change, err
+	}
+	old := from.now
+	switch {
+	case !old.exists && (s.Delete || s.Change == nil):
+		return change, ErrMissing
+	case old.exists && !old.written && !s.Blind && !s.readable:
+		return change, errMoved // it appeared after the gate was asked
+	}
+	shown, err := d.w.redact(from.path, old.content)
+	if err != nil {
+		return change, err
+	}
+	var edited []byte
+	if s.Delete {
+		from.now = version{}
+	} else if edited, err = d.write(s, from, shown); err != nil {
+		return change, err
+	}
+	if change.Created = !old.exists; s.MoveTo != "" {
+		change.MoveTo = d.w.Abs(s.MoveTo)
+	}
+	if !s.readable && !old.written {
+		shown = nil
+	}
+	change.Diff = d.w.compare(change, shown, edited)
+	return change, nil
+}
+
+// write stages a step's new content, and returns it as the agent sees it.
+func (d *draft) write(s step, from *staged, shown []byte) (edited []byte, err error) {
+	old, edited := from.now, shown
+	if s.Change != nil {
+		if edited, err = s.Change(shown, old.exists); err != nil {
+			return nil, err
+		}
+	}
+	content, err := d.w.unredact(s.to.real, old.content, shown, edited)
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > MaxFile {
+		return nil, ErrTooLarge
+	}
+	to := from
+	if s.MoveTo != "" {
+		if to, err = d.file(s.MoveTo, s.to); err != nil {
+			return nil, err
+		}
+		if !s.unlinks {
+			from.now = version{}
+		}
+	}
+	to.now = version{exists: true, content: content, info: cmp.Or(old.info, to.was.info), written: true}
+	if !s.Blind && old.written {
+		to.now.base = old.base
+	} else if !s.Blind && old.exists {
+		to.now.base = Hash(old.content)
+	}
+	return edited, nil
+}
+
+func (w *Workspace) compare(c Changed, before, after []byte) diff.Diff {
+	oldName, newName := w.Rel(c.Path), w.Rel(cmp.Or(c.MoveTo, c.Path))
+	if c.Created {
+		oldName = os.DevNull
+	}
+	if c.Deleted {
+		newName = os.DevNull
+	}
+	d := diff.Unified(oldName, newName, asText(before), asText(after))
+	d.Text = w.rights.Mask(d.Text)
+	return d
+}
+
+func asText(content []byte) string {
+	if text, _, err := charset.Decode(content); err == nil {
+		return text
+	}
+	return string(content)
+}

@@ -1,0 +1,161 @@
+// Package workspace is the only door to a project's files and processes.
+//
+// A [Workspace] is bound to one agent's rights. Whatever it reads, changes or
+// runs has passed the gate, and what it returns is already redacted. A path is
+// judged under every name that leads to it, and then opened without following
+// links, so the file that was judged is the file that is used.
+//
+// A change is atomic, keeps the file's mode, owner and links, and is saved to
+// the undo journal first. Every type here is safe for concurrent use unless it
+// says otherwise.
+package workspace
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/sandbox"
+	"github.com/reeve/reeve/internal/workspace/undo"
+)
+
+// Options configures a [Project].
+type Options struct {
+	Config  *config.Config
+	Pool    *sandbox.Pool
+	HideEnv []string // names of the variables that commands must not see
+}
+
+// Project is what every session in one project shares.
+type Project struct {
+	cfg     *config.Config
+	pool    *sandbox.Pool
+	hideEnv []string
+	locks   pathLocks
+}
+
+// NewProject returns a project. It does no I/O.
+func NewProject(o Options) *Project {
+	return &Project{cfg: o.Config, pool: o.Pool, hideEnv: o.HideEnv}
+}
+
+// Workspace is a project as one agent may use it.
+type Workspace struct {
+	project      *Project
+	rights       *gate.Rights
+	journal      *undo.Journal // nil where changes cannot be undone
+	root, dir    string
+	tool, callID string
+	touches      *touchLog // nil outside a call
+}
+
+// For returns the workspace of an agent with these rights. The journal may be nil.
+func (p *Project) For(rights *gate.Rights, journal *undo.Journal) *Workspace {
+	return &Workspace{project: p, rights: rights, journal: journal, root: p.cfg.Paths.Root, dir: p.cfg.Paths.Dir}
+}
+
+// In returns the same agent's workspace in another copy of the project, such
+// as a git worktree. Changes there are not journalled.
+func (w *Workspace) In(root string) *Workspace {
+	if resolved, err := filepath.EvalSymlinks(root); err == nil {
+		root = resolved
+	}
+	dir := root
+	if rel, ok := below(w.root, w.dir); ok {
+		dir = filepath.Join(root, rel)
+	}
+	return &Workspace{project: w.project, rights: w.rights.In(root), root: root, dir: dir}
+}
+
+// During returns a handle for one call. The gate's questions and audit records
+// name that call, and [Workspace.Touched] lists what it did.
+func (w *Workspace) During(tool, callID string) *Workspace {
+	call := *w
+	call.tool, call.callID, call.touches = tool, callID, new(touchLog)
+	return &call
+}
+
+// Root returns the project's root folder.
+func (w *Workspace) Root() string { return w.root }
+
+// Dir returns the folder that relative paths start from.
+func (w *Workspace) Dir() string { return w.dir }
+
+// Config returns the project's settings.
+func (w *Workspace) Config() *config.Config { return w.project.cfg }
+
+// Rights returns the rights that the workspace is bound to.
+func (w *Workspace) Rights() *gate.Rights { return w.rights }
+
+// Abs returns path as a clean absolute path, with a leading ~ expanded. It does
+// not resolve links.
+func (w *Workspace) Abs(path string) string { return filepath.Clean(w.anchor(path)) }
+
+// anchor makes path absolute without cleaning it, since what ".." means depends
+// on the links before it.
+func (w *Workspace) anchor(path string) string {
+	switch {
+	case filepath.IsAbs(path):
+		return path
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		return w.project.cfg.Paths.Home + path[1:]
+	}
+	return w.dir + "/" + path
+}
+
+// Rel returns path for display, in a form that [Workspace.Abs] takes back:
+// relative to Dir inside the project, and absolute outside it.
+func (w *Workspace) Rel(path string) string {
+	abs := w.Abs(path)
+	if _, inside := below(w.root, abs); inside {
+		if rel, err := filepath.Rel(w.dir, abs); err == nil {
+			return rel
+		}
+	}
+	return abs
+}
+
+// below returns path relative to dir, if it is dir or lies under it. Both are
+// clean and absolute.
+func below(dir, path string) (rel string, ok bool) {
+	if path == dir {
+		return ".", true
+	}
+	return strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// touchLog holds a call's latest touch of each file.
+type touchLog struct {
+	mu   sync.Mutex
+	list []chat.Touch
+}
+
+// Touched returns the files that this call read or changed, each once.
+func (w *Workspace) Touched() []chat.Touch {
+	if w.touches == nil {
+		return nil
+	}
+	w.touches.mu.Lock()
+	defer w.touches.mu.Unlock()
+	return slices.Clone(w.touches.list)
+}
+
+func (w *Workspace) touch(t chat.Touch) {
+	log := w.touches
+	if log == nil {
+		return
+	}
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	i := slices.IndexFunc(log.list, func(old chat.Touch) bool { return old.Path == t.Path })
+	if i < 0 {
+		log.list = append(log.list, t)
+		return
+	}
+	t.Base, t.Changed = log.list[i].Base, t.Changed || log.list[i].Changed
+	log.list[i] = t
+}
