@@ -106,7 +106,7 @@ func (t *transaction) prepare(f *staged) (*swap, error) {
 		if errors.Is(unix.Faccessat(dir, s.name, unix.W_OK, 0), unix.EACCES) {
 			return nil, errReadOnly
 		}
-		if s.inPlace = statOf(f.was.info).Nlink > 1; s.inPlace {
+		if s.inPlace = f.sharesContent(); s.inPlace {
 			return s, nil
 		}
 	}
@@ -247,7 +247,13 @@ func (s *swap) revert() error {
 	return s.promote()
 }
 
+// promote renames the temporary file over the target. Freeing the old file's
+// blocks can take a millisecond, most of an edit's time, and happens when its
+// last descriptor closes: so one is held, and closed off the caller's path.
 func (s *swap) promote() error {
+	if old, err := unix.Openat(s.dir, s.name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err == nil {
+		defer func() { go func() { _ = unix.Close(old) }() }()
+	}
 	err := unix.Renameat(s.dir, s.temp, s.dir, s.name)
 	if err == nil {
 		s.temp = ""

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/reeve/reeve/internal/diff"
 	"github.com/reeve/reeve/internal/workspace/charset"
@@ -39,6 +41,15 @@ func (v version) same(other version) bool {
 
 func (f *staged) changed() bool { return !f.was.same(f.now) }
 
+// sharesContent reports whether writing f would change other names too.
+func (f *staged) sharesContent() bool {
+	return f.was.exists && f.now.exists && statOf(f.was.info).Nlink > 1
+}
+
+func (f *staged) isTwinOf(other *staged) bool {
+	return other.changed() && other.sharesContent() && os.SameFile(f.was.info, other.was.info)
+}
+
 func (w *Workspace) draft(steps []step) (*draft, error) {
 	d := &draft{w: w, byPath: map[string]*staged{}}
 	for _, s := range steps {
@@ -50,9 +61,12 @@ func (w *Workspace) draft(steps []step) (*draft, error) {
 		}
 		d.changes = append(d.changes, change)
 	}
-	for _, f := range d.files {
+	for i, f := range d.files {
 		if !f.changed() {
 			continue
+		}
+		if f.sharesContent() && slices.ContainsFunc(d.files[:i], f.isTwinOf) {
+			return nil, w.fail(f.path, errors.New("it is a hard link to another file in this change; change just one of them"))
 		}
 		if err := w.rights.CheckChange(f.path, narrow(f.was.content), narrow(f.now.content)); err != nil {
 			return nil, err
@@ -79,6 +93,9 @@ func (d *draft) keep(path string, was version) *staged {
 
 // file returns the file at p, as the edits so far have left it.
 func (d *draft) file(path string, p place) (*staged, error) {
+	if strings.HasSuffix(path, "/") {
+		return nil, d.w.fail(path, errFolder)
+	}
 	if f := d.byPath[p.real]; f != nil {
 		return f, nil
 	}
