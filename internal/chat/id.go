@@ -3,6 +3,7 @@ package chat
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 )
 
@@ -13,13 +14,11 @@ const idAlphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwx
 // sort newest first.
 func NewID(prefix string) string { return idAt(prefix, tick(time.Now())) }
 
-// NewIDs returns n ids that sort in the order given.
-func NewIDs(prefix string, n int) []string {
-	first, ids := tick(time.Now()), make([]string, n)
-	for i := range ids {
-		ids[i] = idAt(prefix, first+uint64(i))
-	}
-	return ids
+// PartID returns the id of a message's nth part. It can be known before the part
+// is, and a message's parts sort by n.
+func PartID(message string, n int) string {
+	stem := strings.TrimPrefix(message, "msg_")
+	return fmt.Sprintf("prt_%s%04x", stem[:min(len(stem), 22)], n)
 }
 
 // tick counts 4096 to the millisecond. The clock's own fraction stands where

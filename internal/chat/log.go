@@ -15,7 +15,8 @@ import (
 type Log struct {
 	mu       sync.RWMutex
 	messages []*Message
-	epoch    int // index in messages at which the current epoch began
+	epoch    int // how many have begun
+	start    int // index in messages at which the current epoch began
 	prompts  []*Message
 	events   map[string][]Event
 	marks    map[string]bool
@@ -43,7 +44,7 @@ func (l *Log) Apply(e Event) {
 		e.Data = c
 	}
 	if e.Kind == string(EpochEvent) {
-		l.epoch = len(l.messages)
+		l.epoch, l.start = l.epoch+1, len(l.messages)
 		l.events[e.Kind] = nil // each holds a whole system prompt, and only the last matters
 	}
 	l.events[e.Kind] = append(l.events[e.Kind], e)
@@ -64,7 +65,7 @@ func (l *Log) add(m *Message) {
 
 func (l *Log) compact(c Compaction) {
 	l.messages = c.Apply(l.messages)
-	l.epoch = len(l.messages)
+	l.epoch, l.start = l.epoch+1, len(l.messages)
 	if c.Summary != nil {
 		clear(l.marks)
 	}
@@ -99,11 +100,12 @@ func (l *Log) Messages() []*Message {
 	return slices.Clip(l.messages)
 }
 
-// EpochStart returns the index in [Log.Messages] of the current epoch's first message.
-func (l *Log) EpochStart() int {
+// Epoch returns the current epoch's number, and the index in [Log.Messages] of
+// its first message. A compaction begins an epoch too.
+func (l *Log) Epoch() (number, start int) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return l.epoch
+	return l.epoch, l.start
 }
 
 // Prompts returns all of the user's own messages, compacted ones included.

@@ -90,10 +90,17 @@ type Refusal struct {
 
 // NewMessage returns a message with fresh ids, started now.
 func NewMessage(role Role, parts ...Part) *Message {
-	for i, id := range NewIDs("prt", len(parts)) {
-		parts[i].ID = id
+	m := &Message{ID: NewID("msg"), Role: role, Start: time.Now().UnixMilli()}
+	m.Add(parts...)
+	return m
+}
+
+// Add appends parts to a message that has not been logged yet, and gives them ids.
+func (m *Message) Add(parts ...Part) {
+	for _, p := range parts {
+		p.ID = PartID(m.ID, len(m.Parts)+1)
+		m.Parts = append(m.Parts, p)
 	}
-	return &Message{ID: NewID("msg"), Role: role, Parts: parts, Start: time.Now().UnixMilli()}
 }
 
 // Reminder returns the event by which source, a hook or a part of reeve, speaks to the model.

@@ -47,7 +47,7 @@ func warnRepeats(d *bind.Decoder, root *syntax.Node) {
 // parse is taken as text. Restrictions get no such benefit: if they cannot be
 // read, the error says so and the file must not be used.
 func ParseMarkdown(file, text string, front any) (body string, warnings []string, err error) {
-	lines, first, body, err := splitFrontmatter(file, decodeText([]byte(text)))
+	lines, first, body, err := splitFrontmatter(file, DecodeText([]byte(text)))
 	if err != nil {
 		return "", nil, err
 	}

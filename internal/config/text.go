@@ -38,10 +38,11 @@ func readText(path string, limit int64) (string, error) {
 	if int64(len(data)) > limit {
 		return "", Pos{File: path}.Errorf("make it smaller", "larger than the limit of %d MiB", limit>>20)
 	}
-	return decodeText(data), nil
+	return DecodeText(data), nil
 }
 
-func decodeText(data []byte) string {
+// DecodeText is [ReadText] for bytes already read.
+func DecodeText(data []byte) string {
 	var text string
 	switch pair := len(data) >= 2; {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), pair && data[0] != 0 && data[1] == 0:

@@ -40,9 +40,15 @@ func (s *Store) Path(id string) (events []chat.Event, err error) {
 	return events, err
 }
 
-// Events returns a session's events of one kind, oldest first, on its path or not.
+// Each calls fn with a session's events of one kind, oldest first, on its path
+// or not. fn must not use the store.
+func (s *Store) Each(id, kind string, fn func(chat.Event)) error {
+	return s.events("WHERE id = ? AND kind = ? ORDER BY seq", []any{id, kind}, fn)
+}
+
+// Events returns the events that [Store.Each] visits.
 func (s *Store) Events(id, kind string) (events []chat.Event, err error) {
-	err = s.events("WHERE id = ? AND kind = ? ORDER BY seq", []any{id, kind}, func(e chat.Event) { events = append(events, e) })
+	err = s.Each(id, kind, func(e chat.Event) { events = append(events, e) })
 	return events, err
 }
 

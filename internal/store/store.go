@@ -1,6 +1,6 @@
 // Package store keeps sessions in SQLite, each as an append-only tree of events.
 //
-// An event is committed before [Writer.Append] returns, and only then shown to
+// An event is committed before [Writer.Commit] returns, and only then shown to
 // subscribers, so a killed process loses nothing that was acted on. Several
 // processes may share a data folder; one at a time holds a session's [Writer].
 // A process opens one [Store] per data folder, and it is safe for concurrent use.

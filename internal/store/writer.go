@@ -15,11 +15,11 @@ type Writer struct {
 	row         // guarded by store.mu
 }
 
-// Create stores a new session with its first events, if any, and returns its writer.
-func (s *Store) Create(info chat.Session, events ...chat.Event) (*Writer, error) {
+// Create stores a new session together with its first change, and returns its writer.
+func (s *Store) Create(info chat.Session, first Change) (*Writer, error) {
 	w := &Writer{store: s, id: info.ID, project: info.Project, row: row{info: info}}
-	_, err := w.Commit(Change{Events: events, create: true})
-	if err != nil {
+	first.create = true
+	if _, err := w.Commit(first); err != nil {
 		if w.num != 0 {
 			w.Release()
 		}
@@ -87,11 +87,6 @@ type Change struct {
 	create bool
 }
 
-// Append logs events and returns them with their sequence numbers.
-func (w *Writer) Append(events ...chat.Event) ([]chat.Event, error) {
-	return w.Commit(Change{Events: events})
-}
-
 // Commit applies all of a change or none of it, and returns the events as logged.
 func (w *Writer) Commit(c Change) ([]chat.Event, error) {
 	events, payloads := slices.Clone(c.Events), make([]string, len(c.Events))
@@ -126,22 +121,19 @@ func (w *Writer) Commit(c Change) ([]chat.Event, error) {
 			}
 		}
 		w.info.Updated = time.Now().UnixMilli()
-		if c.create {
-			w.info = before.info
-		}
 		if c.Edit != nil {
 			c.Edit(&w.info)
 		}
-		return w.save(c.Edit != nil || w.info.State != before.info.State)
+		return w.save(c.create || c.Edit != nil || w.info.State != before.info.State)
 	})
 	if err != nil {
 		w.row = before
 		return nil, err
 	}
+	s.feed.publish(w.project, events...)
 	if c.create || c.Edit != nil || w.info.State != before.info.State {
 		w.Publish(chat.SessionEvent.New(w.info))
 	}
-	s.feed.publish(w.project, events...)
 	return events, nil
 }
 
@@ -192,8 +184,8 @@ func (w *Writer) save(indexed bool) error {
 		return err
 	}
 	if indexed {
-		_, err = w.store.exec("UPDATE sessions SET leaf = ?, info = ?, updated = ?, archived = ? WHERE num = ?",
-			w.leaf, info, w.info.Updated, w.info.Archived, w.num)
+		_, err = w.store.exec("UPDATE sessions SET leaf = ?, info = ?, project = ?, updated = ?, archived = ? WHERE num = ?",
+			w.leaf, info, w.info.Project, w.info.Updated, w.info.Archived, w.num)
 	} else {
 		_, err = w.store.exec("UPDATE sessions SET leaf = ?, info = ? WHERE num = ?", w.leaf, info, w.num)
 	}

@@ -58,6 +58,11 @@ func (p *Project) For(rights *gate.Rights, journal *undo.Journal) *Workspace {
 	return &Workspace{project: p, rights: rights, journal: journal, root: p.cfg.Paths.Root, dir: p.cfg.Paths.Dir}
 }
 
+// With returns the same folders and journal under other rights, such as a child's.
+func (w *Workspace) With(rights *gate.Rights) *Workspace {
+	return &Workspace{project: w.project, rights: rights, journal: w.journal, root: w.root, dir: w.dir}
+}
+
 // In returns the same agent's workspace in another copy of the project, such
 // as a git worktree. Changes there are not journalled.
 func (w *Workspace) In(root string) *Workspace {

@@ -1,0 +1,78 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/text"
+)
+
+// Limits bound a whole tree of agents. Zero means no limit.
+type Limits struct {
+	Turns int     // model requests, summaries aside
+	Cost  float64 // USD
+	Time  time.Duration
+}
+
+// Halted is the error of a run that a limit or a hook stopped. The session can be resumed.
+type Halted struct{ Reason string }
+
+func (h *Halted) Error() string { return "halted: " + h.Reason }
+
+func (l Limits) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if l.Time <= 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, l.Time, &Halted{Reason: fmt.Sprintf("the time limit of %v was reached", l.Time)})
+}
+
+// budget is what a tree of agents has used of its limits.
+type budget struct {
+	Limits
+	mu    sync.Mutex
+	turns int
+	cost  float64
+}
+
+func (b *budget) takeTurn() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.Turns > 0 && b.turns >= b.Turns {
+		return &Halted{Reason: fmt.Sprintf("the limit of %s was reached", text.Count(b.Turns, "turn"))}
+	}
+	if b.Cost > 0 && b.cost >= b.Cost {
+		return &Halted{Reason: fmt.Sprintf("the cost limit of $%g was reached ($%.4f spent)", b.Cost, b.cost)}
+	}
+	b.turns++
+	return nil
+}
+
+// returnTurn gives back the turn of a request that got no reply.
+func (b *budget) returnTurn() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.turns--
+}
+
+func (b *budget) spend(cost float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.cost += cost
+}
+
+// Checkpoint describes a halt of the session's current run.
+func (s *Session) Checkpoint(reason string) chat.Halt {
+	halt := chat.Halt{Reason: reason, Open: []string{}}
+	for r := s.running.Load(); r != nil; r = r.parent {
+		halt.Chain = append(halt.Chain, r.shared.Load().Agent.Name)
+	}
+	slices.Reverse(halt.Chain)
+	for _, todo := range s.log.OpenTodos() {
+		halt.Open = append(halt.Open, todo.Content)
+	}
+	return halt
+}

@@ -1,0 +1,103 @@
+package session
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+// ErrBusy is returned when a session is asked to run while it is running.
+var ErrBusy = errors.New("the session is at work; wait for it, steer it or interrupt it")
+
+// Session is an open conversation, held by this process until it is closed.
+// Its methods are safe for concurrent use.
+type Session struct {
+	ID string
+
+	rt     *Runtime
+	writer *store.Writer
+	log    *chat.Log
+	opened chat.Session // its details when it was opened
+
+	running atomic.Pointer[run]
+	greeted bool        // the created or resumed hooks have run; guarded by running
+	history history     // guarded by running
+	mail    atomic.Bool // the inbox may hold something
+	wake    chan struct{}
+
+	mu sync.Mutex // keeps log in the order of the store
+}
+
+// Info returns the session's details.
+func (s *Session) Info() chat.Session { return s.writer.Info() }
+
+// Log returns the session's log, which goes on growing.
+func (s *Session) Log() *chat.Log { return s.log }
+
+// Running reports whether a run is under way.
+func (s *Session) Running() bool { return s.running.Load() != nil }
+
+// Close lets go of the session. It must not be running.
+func (s *Session) Close() {
+	s.rt.mu.Lock()
+	defer s.rt.mu.Unlock()
+	if s.rt.open[s.ID] == s {
+		delete(s.rt.open, s.ID)
+		s.writer.Release()
+	}
+}
+
+// Record logs events at once, from any goroutine. It is for records of work,
+// such as a plan's progress; words for the model go through [Runtime.Post].
+func (s *Session) Record(events ...chat.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	return s.commit(store.Change{Events: events})
+}
+
+// Edit changes the session's details.
+func (s *Session) Edit(edit func(*chat.Session)) error { return s.commit(store.Change{Edit: edit}) }
+
+// Publish shows a live event to whoever is watching.
+func (s *Session) Publish(e chat.Event) {
+	s.writer.Publish(e)
+	s.observe(e)
+}
+
+// Scope returns the scope of the run under way, or nil.
+func (s *Session) Scope() *tool.Scope {
+	if r := s.running.Load(); r != nil {
+		return r.shared.Load()
+	}
+	return nil
+}
+
+func (s *Session) observe(e chat.Event) {
+	if r := s.running.Load(); r != nil && r.in.Observe != nil {
+		r.in.Observe(e)
+	}
+}
+
+// Wake makes a session that waits ask its stopping hooks again.
+func (s *Session) Wake() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Session) commit(c store.Change) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	logged, err := s.writer.Commit(c)
+	for _, e := range logged {
+		s.log.Apply(e)
+		s.observe(e)
+	}
+	return err
+}
