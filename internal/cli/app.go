@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/text"
+)
+
+// app is one invocation: its streams, its global flags and what it has opened.
+type app struct {
+	stdin, stdout, stderr *os.File
+	env                   config.Env
+
+	dir, logLevel          string
+	trust, pure, printLogs bool
+
+	started bool
+	closers []func() error
+}
+
+// config loads the project's settings, without showing their warnings.
+func (a *app) config() (*config.Config, error) {
+	env := a.env
+	if a.pure {
+		env = withEnv(env, "OPENCODE_PURE", "1")
+	}
+	paths, err := config.FindPaths(a.dir, env)
+	if err != nil {
+		return nil, err
+	}
+	return config.Load(config.Options{Paths: paths, Env: env, Trust: a.trust})
+}
+
+// engine opens the project. It is closed when the command ends.
+func (a *app) engine(o engine.Options) (e *engine.Engine, err error) {
+	if o.Config == nil {
+		if o.Config, err = a.config(); err != nil {
+			return nil, err
+		}
+	}
+	if o.Logger, err = a.logger(o.Config); err != nil {
+		return nil, err
+	}
+	if o.Store, err = store.Open(o.Config.Paths.Data); err != nil {
+		return nil, err
+	}
+	a.closers = append(a.closers, o.Store.Close)
+	if e, err = engine.Open(o); err == nil {
+		a.closers = append(a.closers, e.Close)
+	}
+	return e, err
+}
+
+func (a *app) logger(cfg *config.Config) (*slog.Logger, error) {
+	var level slog.Level
+	if level.UnmarshalText([]byte(cmp.Or(a.logLevel, cfg.LogLevel, "INFO"))) != nil {
+		return nil, engine.Usagef("--log-level is %q; use DEBUG, INFO, WARN or ERROR", a.logLevel)
+	}
+	if !a.printLogs {
+		return slog.New(slog.DiscardHandler), nil
+	}
+	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level})), nil
+}
+
+// warn prints warnings on standard error.
+func (a *app) warn(warnings ...string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(a.stderr, "warning:", text.Clean(warning))
+	}
+}
+
+func (a *app) close() (err error) {
+	for _, closer := range slices.Backward(a.closers) {
+		err = errors.Join(err, closer())
+	}
+	a.closers = nil
+	return err
+}
+
+func withEnv(env config.Env, name, value string) config.Env {
+	return func(asked string) string {
+		if asked == name {
+			return value
+		}
+		return env(asked)
+	}
+}

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reeve/reeve/internal/demo"
+	"github.com/reeve/reeve/internal/engine"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	f := jobFlags{format: "default", prompt: engine.Prompt{Text: demo.Prompt}}
+	c := &cobra.Command{
+		Use: "demo", Short: "Watch a bug being fixed, with no key and no network", Args: cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			d, err := demo.Start()
+			if err != nil {
+				return err
+			}
+			a.closers = append(a.closers, d.Close)
+			a.dir, a.env = d.Dir, d.Env(a.env)
+			fmt.Fprintf(a.stderr, "The model is scripted, and its costs are made up. Tools, sandbox and checks are real.\n\n$ reeve run '%s'\n", demo.Prompt)
+			return a.job(c.Context(), &f, (*engine.Engine).Run)
+		},
+	}
+	choiceFlag(c, &f.format, "format", "json prints one event a line", "default", "json")
+	return c
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/provider"
+)
+
+// The exit codes. A signal gives 128 plus its number.
+const (
+	exitOK       = 0
+	exitFailed   = 1
+	exitUsage    = 2
+	exitUnproven = 3
+	exitHalted   = 4
+)
+
+func exitCode(err error) int {
+	if stop, ok := errors.AsType[interruption](err); ok {
+		return 128 + int(stop)
+	}
+	switch {
+	case err == nil:
+		return exitOK
+	case is[*engine.UsageError](err), is[*config.Error](err), is[*provider.SetupError](err):
+		return exitUsage
+	case is[*engine.Halted](err):
+		return exitHalted
+	}
+	return exitFailed
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// interruption is the signal that cancelled a context.
+type interruption syscall.Signal
+
+func (interruption) Error() string { return "interrupted" }
+func (interruption) Unwrap() error { return context.Canceled }
+
+// interruptible returns a context that the first INT, TERM or HUP cancels. A
+// second signal has its usual effect, which the log is made to survive.
+func (a *app) interruptible(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancelCause(ctx)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		select {
+		case received := <-signals:
+			signal.Stop(signals)
+			cancel(interruption(received.(syscall.Signal)))
+		case <-ctx.Done():
+		}
+	}()
+	a.closers = append(a.closers, func() error { cancel(nil); return nil })
+	return ctx
+}

@@ -1,0 +1,110 @@
+// Package cli is the command line: commands, flags, exit codes and headless output.
+//
+// Results go to standard output, and progress and warnings to standard error.
+// Text from models and files is cleaned before it reaches either, unless it is
+// inside JSON. Commands decide nothing: they ask the engine.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/version"
+)
+
+// Main runs the command that args name, and returns its exit code.
+func Main(args []string) int {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Getenv}
+	if len(args) == 2 && (args[1] == "--version" || args[1] == "-v") {
+		fmt.Fprintln(a.stdout, version.String())
+		return exitOK
+	}
+	root := a.root()
+	root.SetArgs(args[1:])
+	command, err := root.ExecuteContextC(context.Background())
+	if err != nil && !a.started {
+		err = engine.Usagef("%w\nSee `%s --help`", err, command.CommandPath())
+	}
+	if err = errors.Join(err, a.close()); err != nil {
+		fmt.Fprintln(a.stderr, "reeve:", text.Clean(err.Error()))
+	}
+	return exitCode(err)
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:     "reeve",
+		Short:   "A coding agent whose rules hold and whose work is proven",
+		Version: version.String(), SilenceErrors: true, SilenceUsage: true,
+		// An error before this point is cobra's own, about the command line.
+		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+	}
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.dir, "dir", "", "work in this folder")
+	flags.BoolVar(&a.trust, "trust", false, "trust the project's settings for this run")
+	flags.BoolVar(&a.pure, "pure", false, "load no plugins")
+	flags.BoolVar(&a.printLogs, "print-logs", false, "print the log on standard error")
+	flags.StringVar(&a.logLevel, "log-level", "", "DEBUG, INFO, WARN or ERROR")
+
+	section(root, "Work",
+		a.runCommand(),
+		a.demoCommand(),
+	)
+	section(root, "History",
+		a.sessionCommand(),
+		a.undoCommand(),
+		a.redoCommand(),
+		a.exportCommand(),
+		a.importCommand(),
+		a.statsCommand(),
+	)
+	section(root, "Set-up")
+	section(root, "Rules")
+	section(root, "Upkeep",
+		a.debugCommand(),
+	)
+	root.AddCommand(notOffered("upgrade", "github", "pr", "uninstall", "db")...)
+	return root
+}
+
+func (a *app) debugCommand() *cobra.Command {
+	return group("debug", "Show what the settings come to")
+}
+
+// section adds commands under a heading of the help.
+func section(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, c := range commands {
+		c.GroupID = title
+	}
+	root.AddCommand(commands...)
+}
+
+// group returns a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	c.AddCommand(commands...)
+	return c
+}
+
+// notOffered returns commands of OpenCode's that only say that reeve lacks them.
+func notOffered(names ...string) (commands []*cobra.Command) {
+	for _, name := range names {
+		commands = append(commands, &cobra.Command{
+			Use: name, Hidden: true, DisableFlagParsing: true,
+			RunE: func(*cobra.Command, []string) error {
+				return engine.Usagef("OpenCode's %q command is not offered; `reeve --help` lists what is", name)
+			},
+		})
+	}
+	return commands
+}

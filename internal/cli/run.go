@@ -1,0 +1,188 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/engine"
+)
+
+// sessionFlags choose the session, the agent and the model, headless or not.
+type sessionFlags struct {
+	session, title, model, variant, agent string
+	latest, fork                          bool
+	options                               engine.Options
+}
+
+func (f *sessionFlags) register(c *cobra.Command) {
+	flags := c.Flags()
+	flags.StringVarP(&f.model, "model", "m", "", "use this model, as provider/model")
+	flags.StringVar(&f.variant, "variant", "", "use this variant of the model, such as high or max")
+	flags.StringVar(&f.agent, "agent", "", "use this agent")
+	flags.BoolVarP(&f.latest, "continue", "c", false, "continue the project's latest session")
+	flags.StringVarP(&f.session, "session", "s", "", "continue this session")
+	flags.BoolVar(&f.fork, "fork", false, "continue in a copy of the session")
+	flags.StringVar(&f.title, "title", "", "give a new session this title")
+	flags.BoolVarP(&f.options.Yes, "yes", "y", false, "answer every ask with yes; a deny stays")
+	for _, alias := range []string{"auto", "yolo", "dangerously-skip-permissions"} {
+		flags.BoolVar(&f.options.Yes, alias, false, "the same as --yes")
+		_ = flags.MarkHidden(alias)
+	}
+	choiceFlag(c, &f.options.Sandbox, "sandbox", "how commands are confined", "auto", "required", "off")
+}
+
+// resume returns the session to continue, or "" for a new one.
+func (f *sessionFlags) resume(e *engine.Engine) (string, error) {
+	if !f.latest && f.session == "" {
+		if f.fork {
+			return "", engine.Usagef("--fork needs --continue or --session")
+		}
+		return "", nil
+	}
+	s, err := e.Find(f.session)
+	if f.session == "" && errors.Is(err, engine.ErrNoSession) {
+		return "", nil // as in OpenCode, so that a script can always pass --continue
+	}
+	if err == nil && f.fork {
+		s, err = e.Fork(s.ID, "")
+	}
+	return s.ID, err
+}
+
+func (f *sessionFlags) modelRef() chat.ModelRef {
+	ref := chat.ParseModel(f.model)
+	ref.Variant = cmp.Or(f.variant, ref.Variant)
+	return ref
+}
+
+// jobFlags are the flags of a command that does one job, headless.
+type jobFlags struct {
+	sessionFlags
+	format   string
+	thinking bool
+	prompt   engine.Prompt
+}
+
+func (f *jobFlags) register(c *cobra.Command) {
+	f.sessionFlags.register(c)
+	flags, limits := c.Flags(), &f.prompt.Limits
+	f.format = "default"
+	choiceFlag(c, &f.format, "format", "json prints one event a line", "default", "json")
+	flags.BoolVar(&f.thinking, "thinking", false, "show the model's reasoning")
+	flags.IntVar(&limits.Turns, "max-turns", 0, "halt after this many model requests, subagents' included")
+	flags.Float64Var(&limits.Cost, "max-cost", 0, "halt once this many US dollars are spent")
+	flags.DurationVar(&limits.Time, "timeout", 0, "halt after this long, such as 90s or 20m")
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f jobFlags
+	var schema string
+	c := &cobra.Command{
+		Use:   "run [PROMPT]",
+		Short: "Do one job without the terminal interface",
+		Long: "Do one job without the terminal interface. Piped input is appended to the prompt;\n" +
+			"with a prompt, input that stays silent for 3 s is left unread, unless the prompt ends in -.",
+		Example: "  reeve run 'fix the failing test'\n  go test ./... 2>&1 | reeve run 'explain this failure' -",
+		RunE: func(c *cobra.Command, args []string) (err error) {
+			if err := refuseFlags(c, "share", "interactive"); err != nil {
+				return err
+			}
+			if dash := c.ArgsLenAtDash(); dash > 0 && f.prompt.Files != nil { // -f a b -- prompt
+				f.prompt.Files, args = append(f.prompt.Files, args[:dash]...), args[dash:]
+			}
+			if f.prompt.Schema, err = readSchema(schema); err != nil {
+				return err
+			}
+			if f.prompt.Text, err = a.promptText(args); err != nil {
+				return err
+			}
+			if f.prompt.Empty() {
+				return engine.Usagef("there is no prompt; try: reeve run 'fix the failing test'")
+			}
+			return a.job(c.Context(), &f, (*engine.Engine).Run)
+		},
+	}
+	f.register(c)
+	flags := c.Flags()
+	flags.StringArrayVarP(&f.prompt.Files, "file", "f", nil, "attach this file or folder (repeatable)")
+	flags.StringVar(&schema, "output-schema", "", "print the answer as JSON that fits the JSON Schema in this file")
+	flags.Bool("share", false, "not offered")
+	flags.BoolP("interactive", "i", false, "not offered")
+	flags.Int("port", 0, "accepted for OpenCode; a run needs no port")
+	for _, name := range []string{"share", "interactive", "port"} {
+		_ = flags.MarkHidden(name)
+	}
+	return c
+}
+
+func refuseFlags(c *cobra.Command, names ...string) error {
+	if i := slices.IndexFunc(names, c.Flags().Changed); i >= 0 {
+		return engine.Usagef("OpenCode's --%s is not offered; leave it out", names[i])
+	}
+	return nil
+}
+
+func readSchema(path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	schema, err := config.ReadText(path)
+	if errors.Is(err, os.ErrNotExist) {
+		err = engine.Usagef("the output schema %s does not exist", path)
+	}
+	return []byte(schema), err
+}
+
+// work is the part of a job that differs between commands.
+type work func(*engine.Engine, context.Context, engine.Prompt) (engine.Reply, error)
+
+// job opens the project and the session, and prints what happens while do runs.
+func (a *app) job(ctx context.Context, f *jobFlags, do work) (err error) {
+	if limits := f.prompt.Limits; limits.Turns < 0 || limits.Cost < 0 || limits.Time < 0 {
+		return engine.Usagef("a limit cannot be negative")
+	}
+	out := a.newHeadless(f)
+	e, err := a.engine(f.options)
+	if err != nil {
+		return out.finish(engine.Reply{}, err)
+	}
+	ctx = a.interruptible(ctx)
+	a.warn(e.Warnings()...)
+	top, err := a.jobSession(e, f)
+	if err != nil {
+		return out.finish(engine.Reply{}, err)
+	}
+	p := f.prompt
+	p.Session, p.Agent, p.Model = top.ID, f.agent, f.modelRef()
+
+	stop := out.follow(e, top)
+	reply, err := do(e, ctx, p)
+	err = out.finish(reply, errors.Join(err, stop()))
+	switch exitCode(err) {
+	case exitOK, exitUnproven:
+	case exitUsage, exitFailed:
+		err = errors.Join(err, e.Discard(top.ID))
+	default:
+		err = fmt.Errorf("%w\nTo carry on: reeve run -s %s 'go on'", err, top.ID)
+	}
+	return err
+}
+
+func (a *app) jobSession(e *engine.Engine, f *jobFlags) (chat.Session, error) {
+	id, err := f.resume(e)
+	if err != nil {
+		return chat.Session{}, err
+	}
+	if id == "" {
+		return e.NewSession(chat.Session{Title: f.title})
+	}
+	return e.Session(id)
+}

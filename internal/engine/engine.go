@@ -1,0 +1,132 @@
+// Package engine wires one project's parts together, and is all that a front
+// end needs: commands go in as method calls, and events come out of
+// [Engine.Subscribe].
+//
+// Opening an engine reads settings and opens the database. Nothing else is
+// started until a prompt needs it. An Engine is safe for concurrent use, and one
+// process may hold many that share a [store.Store].
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/reeve/reeve/internal/agent"
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/sandbox"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/workspace"
+	"github.com/reeve/reeve/internal/workspace/undo"
+)
+
+// Options say how to run a project.
+type Options struct {
+	Config *config.Config
+	Store  *store.Store // the caller closes it, after the engine
+	Logger *slog.Logger
+
+	// Interactive says that somebody will answer a [chat.AskEvent]. Otherwise every ask is refused at once.
+	Interactive bool
+	// Yes answers with yes every ask that it may.
+	Yes bool
+	// Sandbox overrides the settings' sandbox mode.
+	Sandbox string
+}
+
+// Engine runs the sessions of one project.
+type Engine struct {
+	Config *config.Config
+
+	options Options
+	store   *store.Store
+	rt      *session.Runtime
+	pool    *sandbox.Pool
+	undo    *undo.Store
+	asks    asks
+
+	// preparers turn the parts of a prompt that they know into the session's input.
+	preparers []func(context.Context, *Prompt, *session.Input) error
+	// closers run in reverse order, once no session is running.
+	closers []func() error
+
+	mu     sync.Mutex
+	held   map[string]*session.Session // top sessions, until they are released
+	runs   map[string]*running
+	closed bool
+}
+
+// Open wires up a project.
+func Open(o Options) (*Engine, error) {
+	cfg := o.Config
+	auth, err := config.LoadAuth(cfg.Paths, cfg.Env)
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{
+		Config: cfg, options: o, store: o.Store, undo: undo.Open(cfg.Paths.Data, cfg.Paths.Root),
+		held: map[string]*session.Session{}, runs: map[string]*running{},
+	}
+	e.rt = &session.Runtime{
+		Config: cfg, Store: o.Store, Models: provider.New(cfg, auth), Roster: agent.Load(cfg), Undo: e.undo,
+		Logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+	}
+	keyNames, secrets := e.rt.Models.Secrets()
+	if e.rt.Gate, err = gate.Open(e.gateOptions(secrets)); err != nil {
+		return nil, err
+	}
+	e.pool = sandbox.NewPool(sandbox.Options{Mode: cmp.Or(o.Sandbox, cfg.Sandbox.Mode), Warn: e.rt.Notice})
+	e.closers = append(e.closers, e.pool.Close)
+	e.rt.Project = workspace.NewProject(workspace.Options{Config: cfg, Pool: e.pool, HideEnv: keyNames})
+	if err := e.wire(); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
+
+// Warnings lists what was wrong with the set-up but did not stop it.
+func (e *Engine) Warnings() []string {
+	return slices.Concat(e.Config.Warnings, e.rt.Roster.Warnings())
+}
+
+// Roster returns the project's agents, skills and commands.
+func (e *Engine) Roster() *agent.Roster { return e.rt.Roster }
+
+// Models returns the models that the project can use.
+func (e *Engine) Models() *provider.Registry { return e.rt.Models }
+
+// Subscribe follows the project's events, as [store.Store.Subscribe] describes.
+func (e *Engine) Subscribe(after int64, want func(chat.Event) bool) *store.Subscription {
+	return e.store.Subscribe(e.Config.Paths.Root, after, want)
+}
+
+// Close interrupts every run, waits for them, and ends every process that they started.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	e.closed = true
+	var running []string
+	for id := range e.runs {
+		running = append(running, id)
+	}
+	e.mu.Unlock()
+	for _, id := range running {
+		e.Interrupt(id)
+	}
+	var errs []error
+	for _, closer := range slices.Backward(e.closers) {
+		errs = append(errs, closer())
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, s := range e.held {
+		s.Close()
+	}
+	return errors.Join(errs...)
+}

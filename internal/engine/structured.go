@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+// StructuredEvent holds an answer that fits the prompt's schema.
+const StructuredEvent chat.Kind[json.RawMessage] = "structured"
+
+const (
+	structuredTool    = "StructuredOutput"
+	structuredRetries = 2
+)
+
+// structuredError says that the model's answers never fitted the schema.
+type structuredError struct{ error }
+
+func (structuredError) FailureName() string { return "StructuredOutputError" }
+
+// structured holds one prompt to its schema. The model may give the answer
+// through a tool, as in OpenCode, or as its last words.
+type structured struct {
+	raw      json.RawMessage
+	schema   *jsonschema.Resolved
+	answered bool
+	retries  int
+}
+
+func (e *Engine) wireOutputSchema() error {
+	e.preparers = append(e.preparers, func(_ context.Context, p *Prompt, in *session.Input) error {
+		if p.Schema == nil {
+			return nil
+		}
+		s, isObject, err := newStructured(p.Schema)
+		if err != nil {
+			return Usagef("the output schema is not a usable JSON Schema: %w", err)
+		}
+		how := "End with a reply that is only JSON, fitting this schema: " + string(s.raw)
+		if isObject {
+			in.Tools, how = append(in.Tools, s.tool()), "When you are done, give your answer by calling "+structuredTool+"."
+		}
+		in.Message.Add(chat.Part{Type: chat.TextPart, Text: how, Synthetic: true})
+		in.Hooks = append(in.Hooks, hook.Hook{
+			Name: "output-schema", Chain: hook.Lifecycle, At: []hook.Moment{hook.Stopping}, Priority: 1000, Required: true, Run: s.stopping,
+		})
+		return nil
+	})
+	return nil
+}
+
+func newStructured(text json.RawMessage) (s *structured, isObject bool, err error) {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(text, &schema); err != nil {
+		return nil, false, err
+	}
+	if !strings.Contains(schema.Schema, "draft-07") {
+		schema.Schema = "" // the library refuses the other drafts by name, and reads their common part alike
+	}
+	s = &structured{}
+	if s.schema, err = schema.Resolve(nil); err == nil {
+		s.raw, err = json.Marshal(&schema)
+	}
+	return s, schema.Type == "object", err
+}
+
+func (s *structured) accept(text string) (chat.Event, error) {
+	var value any
+	err := json.Unmarshal([]byte(text), &value)
+	if err == nil {
+		err = s.schema.Validate(value)
+	}
+	if err != nil {
+		return chat.Event{}, fmt.Errorf("the answer does not fit the schema: %w", err)
+	}
+	s.answered = true
+	return StructuredEvent.New(json.RawMessage(text)), nil
+}
+
+func (s *structured) tool() *tool.Tool {
+	return &tool.Tool{
+		Name: structuredTool, Key: structuredTool,
+		Spec: func(*tool.Scope) chat.ToolSpec {
+			return chat.ToolSpec{Name: structuredTool, Description: "Give your final answer. Call it last.", Schema: s.raw}
+		},
+		Bind: func(args string) (tool.Bound, error) {
+			return tool.Bound{Run: func(context.Context, *tool.Call) (tool.Result, error) {
+				event, err := s.accept(args)
+				if err != nil {
+					return tool.Result{}, err
+				}
+				return tool.Result{Text: "Recorded.", Events: []chat.Event{event}}, nil
+			}}, nil
+		},
+	}
+}
+
+func (s *structured) stopping(_ context.Context, in *hook.Input) (hook.Outcome, error) {
+	if s.answered {
+		return hook.Outcome{}, nil
+	}
+	text := strings.TrimSpace(in.Log.LastReply().Text())
+	if _, fenced, ok := strings.Cut(text, "```"); ok && !json.Valid([]byte(text)) {
+		text, _, _ = strings.Cut(strings.TrimPrefix(fenced, "json"), "```")
+	}
+	event, err := s.accept(strings.TrimSpace(text))
+	if err == nil {
+		return hook.Emit(event), nil
+	}
+	if s.retries++; s.retries > structuredRetries {
+		return hook.Outcome{}, structuredError{fmt.Errorf("after %d tries, %w", s.retries, err)}
+	}
+	again := chat.Say("output-schema", fmt.Sprintf("%v\nGive the answer again, as JSON that fits %s", err, s.raw))
+	return hook.Outcome{Action: hook.Continue, Events: []chat.Event{again}}, nil
+}
