@@ -1,0 +1,80 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// binDir holds the programs under test.
+var binDir string
+
+func TestMain(m *testing.M) {
+	code, err := buildAndRun(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func buildAndRun(m *testing.M) (code int, err error) {
+	if binDir, err = os.MkdirTemp("", "reeve-bin-"); err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(binDir)
+	args := []string{"build", "-ldflags=-s -w", "-o", binDir}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	if out, err := exec.Command("go", append(args, "../cmd/reeve")...).CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("building reeve: %w\n%s", err, out)
+	}
+	return m.Run(), nil
+}
+
+func TestScripts(t *testing.T) {
+	areas, err := os.ReadDir("testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, area := range areas {
+		scripts, _ := filepath.Glob(filepath.Join("testdata", area.Name(), "*.txtar"))
+		if len(scripts) == 0 {
+			continue
+		}
+		t.Run(area.Name(), func(t *testing.T) {
+			t.Parallel()
+			testscript.Run(t, testscript.Params{
+				Files: scripts, RequireExplicitExec: true, RequireUniqueNames: true,
+				Setup: setUp, Cmds: commands(),
+			})
+		})
+	}
+}
+
+func setUp(env *testscript.Env) error {
+	p := newProjectAt(env.T().(testing.TB), env.WorkDir)
+	for _, setting := range p.Env {
+		env.Setenv(cutSetting(setting))
+	}
+	env.Values[projectKey{}] = p
+	env.Defer(p.stopSpawned)
+	if err := os.Remove(filepath.Join(env.WorkDir, ".tmp")); err != nil {
+		return err
+	}
+	home := filepath.Join(env.WorkDir, "home")
+	if _, err := os.Stat(home); err != nil {
+		return nil //nolint:nilerr // the archive has no home folder
+	}
+	if err := os.CopyFS(p.Home, os.DirFS(home)); err != nil {
+		return err
+	}
+	return os.RemoveAll(home)
+}
