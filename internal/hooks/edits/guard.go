@@ -1,0 +1,68 @@
+// Package edits holds the hooks that belong to the file tools: one keeps a model
+// from overwriting what it has not seen, and one helps it past a failed edit.
+package edits
+
+import (
+	"context"
+	"slices"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/tools/files"
+)
+
+// Hooks returns write-existing-file-guard and edit-error-recovery.
+func Hooks() []hook.Hook {
+	return []hook.Hook{
+		{Name: "write-existing-file-guard", Chain: hook.PreTool, Priority: 200, Run: guard},
+		{Name: "edit-error-recovery", Chain: hook.PostTool, Priority: 100, Run: recovery},
+	}
+}
+
+func guard(_ context.Context, in *hook.Input) (hook.Outcome, error) {
+	for _, path := range files.Overwrites(in.Call.Tool, in.Call.Args) {
+		now, ok := in.Workspace.Replaces(path)
+		if !ok {
+			continue
+		}
+		if problem := unseen(in.Log, now); problem != "" {
+			reason := in.Workspace.Rel(path) + " " + problem + ", so nothing was written. Read it first, or change only part of it."
+			return hook.Outcome{Action: hook.Refuse, Reason: reason}, nil
+		}
+	}
+	return hook.Outcome{}, nil
+}
+
+// unseen says why the session does not know a file as it is now, if so. An edit
+// proves only the lines that it matched, so the session's edits are followed
+// back until they reach a read, or a write of the whole file.
+func unseen(log *chat.Log, now chat.Touch) (problem string) {
+	const unread, changed = "already exists and has not been read in this session", "has changed since it was last read"
+	last, ok := log.File(now.Path)
+	switch {
+	case !ok:
+		return unread
+	case last.Hash != now.Hash:
+		return changed
+	case last.Base == "":
+		return ""
+	}
+	want := now.Hash
+	for _, m := range slices.Backward(log.Messages()) {
+		if m.Result == nil {
+			continue
+		}
+		for _, t := range m.Result.Touched {
+			switch {
+			case t.Path != now.Path:
+			case t.Hash != want:
+				return changed
+			case t.Base == "":
+				return ""
+			default:
+				want = t.Base
+			}
+		}
+	}
+	return "has been edited but not read"
+}

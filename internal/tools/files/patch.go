@@ -1,0 +1,143 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	_ "embed" // for the description
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/tools/files/textedit"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+//go:embed patch.md
+var patchDoc string
+
+type patchArgs struct {
+	PatchText string `json:"patchText"`
+}
+
+type patchDetail struct {
+	Diff        string        `json:"diff"`
+	Files       []patchedFile `json:"files"`
+	Diagnostics diagnostics   `json:"diagnostics"`
+}
+
+type patchedFile struct {
+	FilePath     string `json:"filePath"`
+	RelativePath string `json:"relativePath"`
+	Type         string `json:"type"`
+	Patch        string `json:"patch"`
+	Additions    int    `json:"additions"`
+	Deletions    int    `json:"deletions"`
+	MovePath     string `json:"movePath,omitempty"`
+}
+
+// ApplyPatch returns the apply_patch tool. Its errors wrap those of [textedit.Patch].
+func ApplyPatch() *tool.Tool {
+	return tool.New(tool.Spec[patchArgs]{
+		Name: "apply_patch", Key: "edit", Doc: patchDoc, Offer: prefersPatches,
+		Needs: tool.ThroughWorkspace[patchArgs], Run: applyPatch,
+	})
+}
+
+func applyPatch(ctx context.Context, call *tool.Call, a patchArgs) (tool.Result, error) {
+	files, err := textedit.ParsePatch(a.PatchText)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	edits, loose := make([]workspace.Edit, len(files)), make([][]textedit.Loose, len(files))
+	for i, file := range files {
+		edits[i] = editOf(file, &loose[i])
+	}
+	w := call.Workspace
+	changes, err := w.Apply(ctx, edits...)
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("the patch was not applied: %w", err)
+	}
+	var detail patchDetail
+	var list, notes, diffs strings.Builder
+	for i, c := range changes {
+		letter, kind := classify(c)
+		name := w.Rel(cmp.Or(c.MoveTo, c.Path))
+		list.WriteString("\n" + letter + " " + name)
+		notes.WriteString(disclose(name, loose[i]))
+		diffs.WriteString(c.Diff.Text)
+		detail.Files = append(detail.Files, patchedFile{c.Path, name, kind, c.Diff.Text, c.Diff.Added, c.Diff.Removed, c.MoveTo})
+	}
+	detail.Diff = diffs.String()
+	title := detail.Files[0].RelativePath
+	if len(changes) > 1 {
+		title = plural(len(changes), "file")
+	}
+	return tool.Result{Text: "Success. Updated the following files:" + list.String() + notes.String(), Title: title, Detail: detail}, nil
+}
+
+func classify(c workspace.Changed) (letter, kind string) {
+	switch {
+	case c.Created:
+		return "A", "add"
+	case c.Deleted:
+		return "D", "delete"
+	case c.MoveTo != "":
+		return "M", "move"
+	}
+	return "M", "update"
+}
+
+// editOf turns a section of a patch into an edit, which reports its loose matches.
+func editOf(file textedit.FilePatch, loose *[]textedit.Loose) workspace.Edit {
+	if file.Action == textedit.Add {
+		return overwrite(file.Path, file.Content)
+	}
+	e := workspace.Edit{Path: file.Path, MoveTo: file.MoveTo, Delete: file.Action == textedit.Delete}
+	if len(file.Hunks) == 0 {
+		return e
+	}
+	var added strings.Builder
+	for _, h := range file.Hunks {
+		added.WriteString(strings.Join(h.New, ""))
+	}
+	e.Change = func(old []byte, exists bool) (content []byte, err error) {
+		if !exists {
+			return nil, workspace.ErrMissing
+		}
+		content, *loose, err = rewrite(old, added.String(), func(text string) (textedit.Result, error) {
+			return textedit.Patch(text, file.Hunks)
+		})
+		if errors.Is(err, textedit.ErrNoChange) && file.MoveTo != "" {
+			return old, nil
+		}
+		return content, err
+	}
+	return e
+}
+
+// Overwrites returns the paths whose whole content a call of write or
+// apply_patch would replace. It returns none for any other call, or a broken one.
+func Overwrites(toolName, args string) (paths []string) {
+	if toolName != "write" && toolName != "apply_patch" {
+		return nil
+	}
+	object, _ := tool.Object(args)
+	if path, ok := object["filePath"].(string); ok && toolName == "write" {
+		return []string{path}
+	}
+	patch, _ := object["patchText"].(string)
+	files, _ := textedit.ParsePatch(patch)
+	vacated := map[string]bool{}
+	for _, file := range files {
+		target := file.MoveTo
+		if file.Action == textedit.Add {
+			target = file.Path
+		}
+		vacated[file.Path] = vacated[file.Path] || file.MoveTo != "" || file.Action == textedit.Delete
+		if target != "" && !vacated[target] {
+			paths = append(paths, target)
+		}
+	}
+	return paths
+}

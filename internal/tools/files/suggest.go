@@ -1,0 +1,46 @@
+package files
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/tools/files/textedit"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+// notFound says that path does not exist, and suggests similar names from the
+// nearest folder that does.
+func notFound(w *workspace.Workspace, path string) error {
+	names := similarPaths(w, w.Abs(path))
+	if len(names) == 0 {
+		return &workspace.Error{Path: w.Rel(path), Err: workspace.ErrMissing}
+	}
+	return &workspace.Error{Path: w.Rel(path), Err: fmt.Errorf("%w. Did you mean %s?", workspace.ErrMissing, strings.Join(names, " or "))}
+}
+
+func similarPaths(w *workspace.Workspace, path string) []string {
+	const most, threshold = 3, 0.55
+	entries, err := w.PeekDir(filepath.Dir(path))
+	for err != nil && path != "/" {
+		path = filepath.Dir(path)
+		entries, err = w.PeekDir(filepath.Dir(path))
+	}
+	want := filepath.Base(path)
+	stem := func(name string) string { return strings.ToLower(strings.TrimSuffix(name, filepath.Ext(name))) }
+	var names []string
+	scores := map[string]float64{}
+	for _, e := range entries {
+		if e.Name() == want {
+			return nil // it is there, and the fault lies further on
+		}
+		if score := textedit.Similarity(stem(want), stem(e.Name())); score >= threshold {
+			name := w.Rel(filepath.Join(filepath.Dir(path), e.Name()))
+			names, scores[name] = append(names, name), score
+		}
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
+	return names[:min(len(names), most)]
+}

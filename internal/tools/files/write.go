@@ -1,0 +1,45 @@
+package files
+
+import (
+	"context"
+	_ "embed" // for the description
+
+	"github.com/reeve/reeve/internal/tool"
+)
+
+//go:embed write.md
+var writeDoc string
+
+type writeArgs struct {
+	FilePath string `json:"filePath"`
+	Content  string `json:"content"`
+}
+
+type writeDetail struct {
+	FilePath string `json:"filepath"`
+	Exists   bool   `json:"exists"`
+	editDetail
+}
+
+// Write returns the write tool.
+func Write() *tool.Tool {
+	return tool.New(tool.Spec[writeArgs]{
+		Name: "write", Key: "edit", Doc: writeDoc, Offer: prefersEdits,
+		Needs: tool.ThroughWorkspace[writeArgs], Run: write,
+	})
+}
+
+func write(ctx context.Context, call *tool.Call, a writeArgs) (tool.Result, error) {
+	if a.FilePath == "" {
+		return tool.Result{}, errNoPath
+	}
+	changes, err := call.Workspace.Apply(ctx, overwrite(a.FilePath, a.Content))
+	if err != nil {
+		return tool.Result{}, err
+	}
+	c := changes[0]
+	return tool.Result{
+		Text: "Wrote file successfully.", Title: call.Workspace.Rel(c.Path),
+		Detail: writeDetail{FilePath: c.Path, Exists: !c.Created, editDetail: detailOf(c)},
+	}, nil
+}
