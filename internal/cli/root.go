@@ -67,9 +67,14 @@ func (a *app) root() *cobra.Command {
 		a.importCommand(),
 		a.statsCommand(),
 	)
-	section(root, "Set-up")
-	section(root, "Rules")
+	section(root, "Set-up",
+		a.authCommand(),
+	)
+	section(root, "Rules",
+		a.trustCommand(),
+	)
 	section(root, "Upkeep",
+		a.schemaCommand(),
 		a.debugCommand(),
 	)
 	root.AddCommand(notOffered("upgrade", "github", "pr", "uninstall", "db")...)
@@ -77,7 +82,9 @@ func (a *app) root() *cobra.Command {
 }
 
 func (a *app) debugCommand() *cobra.Command {
-	return group("debug", "Show what the settings come to")
+	return group("debug", "Show what the settings come to",
+		a.debugConfigCommand(),
+	)
 }
 
 // section adds commands under a heading of the help.

@@ -10,6 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/config/bind"
 )
 
 // keysOf lists the path of every key that a schema describes, with "x" for a name.
@@ -32,7 +33,7 @@ func keysOf(s *jsonschema.Schema, path []string) (paths [][]string) {
 // Every key is tried with a value of every type: the schema and the loader must
 // give the same verdict, and the loader must know the key.
 func TestSchemaAndLoaderAgree(t *testing.T) {
-	data, err := config.Schema()
+	data, err := bind.Schema("settings", config.Defaults())
 	must(t, err)
 	var schema jsonschema.Schema
 	must(t, json.Unmarshal(data, &schema))

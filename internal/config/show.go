@@ -7,15 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/bind"
 	"github.com/reeve/reeve/internal/config/syntax"
 )
 
 // mask stands for a secret in what is shown.
 const mask = "********"
-
-// Schema returns the JSON Schema of a settings file.
-func Schema() ([]byte, error) { return bind.Schema("reeve settings", Defaults()) }
 
 // JSON returns the resolved settings, indented: what was written, in the order
 // written, then the defaults. Secrets are masked.

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/config/bind"
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/opencode"
+)
+
+// formats returns, by name, a value of each file format's Go type with its defaults.
+func formats() map[string]any {
+	return map[string]any{
+		"settings": config.Defaults(),
+		"export":   opencode.Export{},
+	}
+}
+
+func (a *app) schemaCommand() *cobra.Command {
+	names := slices.Sorted(maps.Keys(formats()))
+	return &cobra.Command{
+		Use:   "schema [" + strings.Join(names, "|") + "]",
+		Short: "Print the JSON Schema of a file format",
+		Args:  cobra.MaximumNArgs(1), ValidArgs: names,
+		RunE: func(_ *cobra.Command, args []string) error {
+			name := cmp.Or(optional(args), "settings")
+			if name == "config" {
+				name = "settings"
+			}
+			prototype, ok := formats()[name]
+			if !ok {
+				return engine.Usagef("there is no schema named %q; use %s", name, strings.Join(names, ", "))
+			}
+			schema, err := bind.Schema("reeve "+name, prototype)
+			if err == nil {
+				_, err = fmt.Fprintf(a.stdout, "%s\n", schema)
+			}
+			return err
+		},
+	}
+}
