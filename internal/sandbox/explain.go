@@ -15,14 +15,20 @@ func Explain(spec Spec, method Method, output string, failed bool) string {
 	if method == None {
 		return ""
 	}
+	patience := 20 // error lines, since each is compared with every path
 	for line := range strings.Lines(strings.ToLower(output)) {
 		line = strings.TrimSpace(line)
 		says := func(phrases ...string) bool {
-			return slices.ContainsFunc(phrases, func(phrase string) bool {
-				return failed && strings.Contains(line, phrase) || strings.HasSuffix(line, ": "+phrase)
-			})
+			for _, phrase := range phrases {
+				before, last := strings.CutSuffix(line, phrase)
+				if failed && strings.Contains(line, phrase) || last && strings.HasSuffix(before, ": ") {
+					patience--
+					return true
+				}
+			}
+			return false
 		}
-		if reason := explainLine(spec, method, line, says); reason != "" {
+		if reason := explainLine(spec, method, line, says); reason != "" || patience <= 0 {
 			return reason
 		}
 	}

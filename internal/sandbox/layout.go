@@ -40,26 +40,43 @@ type layout struct {
 	pins []string
 }
 
-func newLayout(spec Spec) layout {
-	named := map[string]*region{}
-	var links []string
-	add := func(path string, a access, source string) {
-		r, link := resolve(path, a, source)
-		if link != "" {
-			links = append(links, link)
-		}
-		if r != nil && (named[r.path] == nil || named[r.path].access < r.access) {
-			named[r.path] = r
-		}
-	}
+// entry is one path of a Spec.
+type entry struct {
+	region *region  // nil if there is no such file
+	links  []string // the real paths of the symbolic links on the way
+}
+
+func resolveAll(spec Spec) (entries []entry) {
 	for a, paths := range [...][]string{writable: spec.Writable, readOnly: spec.ReadOnly, hidden: spec.Hidden} {
 		for _, path := range paths {
-			add(path, access(a), "")
+			entries = append(entries, resolve(path, access(a), ""))
 		}
 	}
 	for path, source := range spec.Replace {
-		add(path, replaced, source)
+		entries = append(entries, resolve(path, replaced, source))
 	}
+	return entries
+}
+
+func byPath(entries []entry) map[string]*region {
+	named := map[string]*region{}
+	for _, e := range entries {
+		if r := e.region; r != nil && (named[r.path] == nil || named[r.path].access < r.access) {
+			named[r.path] = r
+		}
+	}
+	return named
+}
+
+func newLayout(spec Spec) layout {
+	entries := resolveAll(spec)
+	named := byPath(entries)
+	// A link in a writable folder may be a command's work, so it grants nothing.
+	planted := func(link string) bool { return accessIn(around(named, link)) == writable }
+	entries = slices.DeleteFunc(entries, func(e entry) bool {
+		return e.region != nil && e.region.access == writable && slices.ContainsFunc(e.links, planted)
+	})
+	named = byPath(entries)
 
 	var l layout
 	kept := map[string]*region{}
@@ -76,33 +93,50 @@ func newLayout(spec Spec) layout {
 		kept[path] = r
 		l.regions = append(l.regions, r)
 	}
-	l.pins = pins(kept, append(paths, links...))
+	for _, e := range entries {
+		paths = append(paths, e.links...)
+	}
+	l.pins = pins(kept, paths)
 	return l
 }
 
-// resolve returns the region for path, or nil if there is no such file, and
-// the real path of the link itself if path is one.
-func resolve(path string, a access, source string) (r *region, link string) {
-	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		if parent, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-			link = filepath.Join(parent, filepath.Base(path))
-		}
+func resolve(path string, a access, source string) entry {
+	if !filepath.IsAbs(path) {
+		return entry{}
 	}
+	path = filepath.Clean(path)
 	target, err := filepath.EvalSymlinks(path)
-	if errors.Is(err, fs.ErrPermission) && a != writable && path != filepath.Dir(path) {
+	if errors.Is(err, fs.ErrPermission) && a != writable && path != "/" {
 		// A command could open up the folder in the way, so that takes the rule.
 		return resolve(filepath.Dir(path), a, "")
 	}
+	var e entry
+	if target != path {
+		e.links = linksOn(path)
+	}
 	info, statErr := os.Stat(target)
-	if err != nil || statErr != nil || !filepath.IsAbs(target) {
-		return nil, link
+	if err != nil || statErr != nil {
+		return e
 	}
 	if a == replaced {
 		if shown, err := os.Stat(source); err != nil || shown.IsDir() || info.IsDir() {
 			a = hidden
 		}
 	}
-	return &region{path: target, access: a, source: source, dir: info.IsDir()}, link
+	e.region = &region{path: target, access: a, source: source, dir: info.IsDir()}
+	return e
+}
+
+func linksOn(path string) (links []string) {
+	for ; path != "/"; path = filepath.Dir(path) {
+		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+			continue
+		}
+		if parent, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+			links = append(links, filepath.Join(parent, filepath.Base(path)))
+		}
+	}
+	return links
 }
 
 // around returns the nearest of regions that lies above path, or nil.
