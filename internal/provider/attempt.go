@@ -28,7 +28,7 @@ type endpoint struct {
 
 // attempt makes one request, and returns a whole reply or why there is none.
 func (m *Model) attempt(ctx context.Context, req *Request, cache *Cache, s wire.Settings, progress func(Progress)) (*wire.Reply, *Error) {
-	payload, err := cache.body(m.protocol.Fields(s))
+	payload, err := cache.body(s)
 	if err != nil {
 		return nil, &Error{Kind: Invalid, Said: err.Error(), remedy: "Correct the options of the model, the agent or the variant."}
 	}

@@ -12,8 +12,8 @@ import (
 // memory, so that the history is never copied.
 type body net.Buffers
 
-func (c *Cache) body(fields map[string]any) (body, error) {
-	head, err := wire.Marshal(fields)
+func (c *Cache) body(s wire.Settings) (body, error) {
+	head, err := wire.Marshal(c.fields(s))
 	if err != nil {
 		return nil, err
 	}

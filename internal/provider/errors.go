@@ -95,6 +95,8 @@ func (m *Model) remedy(e *Error) string {
 		return "Try again later, raise maxRetries in the provider's options, or set fallback_models."
 	case e.Kind == Filter:
 		return "Reword the request, or use another model."
+	case mentions(e.Said, "does not support tools", "support tool use", "--jinja", "--enable-auto-tool-choice"):
+		return "reeve needs tool calls: turn them on in the server, or use a model that has them."
 	case e.Status == 404 || e.Status == 405 || e.Status/100 == 3:
 		return checkAddress
 	}

@@ -171,6 +171,13 @@ func TestAnOutputCapBeyondTheWindowIsLowered(t *testing.T) {
 	expect(t, server.body(), `"max_tokens":2048`)
 }
 
+func TestFieldsThatAServerRefusesAreLeftOut(t *testing.T) {
+	p := wireNamed("responses")
+	server := serve(t, refuse("Your organization must be verified to generate reasoning summaries."), refuse("Unsupported parameter: prompt_cache_key"), stream(p.sample))
+	step(t, p.at(t, server.URL), request(user("Hi")), user("Result"))
+	expect(t, server.body(), "!summary", "!prompt_cache_key", "max_output_tokens")
+}
+
 func TestTheKeyStaysWithItsServer(t *testing.T) {
 	other := serve(t, stream(deltas()))
 	e := failure(t, wireNamed("messages").at(t, serve(t, answer(307, "", "Location", other.URL)).URL))

@@ -115,7 +115,7 @@ func classify(status int, all string) (kind ErrorKind, retries int) {
 		return Filter, 0
 	case status == 403:
 		return Auth, 0
-	case mentions(all, "image input is not supported", "failed to load image"): // llama.cpp says these with a 500
+	case mentions(all, "image input is not supported", "failed to load image", "requires --jinja"): // llama.cpp says these with a 500
 		return Invalid, 0
 	case status == 408 || status == 409 || status == 424 || status >= 499 && status != 501:
 		return Down, allRetries

@@ -166,7 +166,9 @@ func (r *Registry) Secrets() (envNames, values []string) {
 		known[p.ID] = p
 	}
 	for id := range r.cfg.Provider {
-		known[id] = known[id]
+		if _, ok := known[id]; !ok {
+			known[id] = catalog.Provider{}
+		}
 	}
 	for id, p := range known {
 		settings, wanted := r.cfg.Provider[id]

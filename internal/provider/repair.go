@@ -15,6 +15,7 @@ type repairs struct {
 	unsigned map[*chat.Message]bool
 	rejected map[*chat.File]bool
 	setAside []string // tools
+	omitted  []string // fields
 	// unthinking is the user's message during whose answer thinking stays off:
 	// Claude cannot start to think half-way through a run of calls.
 	unthinking *chat.Message
@@ -34,6 +35,10 @@ func (c *Cache) repair(e *Error, req *Request, sent wire.Settings) string {
 	if name := c.refusedTool(e.Said); name != "" {
 		c.repairs.setAside = append(c.repairs.setAside, name)
 		return "the provider refused the schema of the tool " + name + "; going on without that tool"
+	}
+	if name := refusedField(said); name != "" && !slices.Contains(c.repairs.omitted, name) {
+		c.repairs.omitted = append(c.repairs.omitted, name)
+		return "the provider does not take " + name + "; going on without it"
 	}
 	switch {
 	case mentions(said, "expected `thinking`", "must start with a thinking block") && c.stopThinking(req.Messages):
@@ -66,6 +71,34 @@ func (c *Cache) refusedTool(said string) string {
 		sent++
 	}
 	return ""
+}
+
+const summaries = "reasoning summaries"
+
+// refusedField returns the field that an error complains of, if a request can do without it.
+func refusedField(said string) string {
+	if strings.Contains(said, "verified to generate "+summaries) {
+		return summaries
+	}
+	if mentions(said, "unsupported", "not support", "unrecognized", "not permitted", "unknown", "deprecated", "invalid temperature") {
+		for _, name := range []string{"stream_options", "prompt_cache_key", "max_output_tokens", "temperature", "top_p"} {
+			if strings.Contains(said, name) {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// fields returns a request's fields, less those that the provider has refused.
+func (c *Cache) fields(s wire.Settings) map[string]any {
+	fields := c.model.protocol.Fields(s)
+	for _, name := range c.repairs.omitted {
+		if delete(fields, name); name == summaries {
+			delete(wire.Options(fields).Object("reasoning"), "summary")
+		}
+	}
+	return fields
 }
 
 func (c *Cache) stopThinking(history []*chat.Message) bool {
