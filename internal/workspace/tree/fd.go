@@ -45,8 +45,8 @@ func (fd FD) read(p []byte) (int, error) {
 	}
 }
 
-// Close releases the file. Nothing was written, so nothing can fail to be.
-func (fd FD) Close() { _ = unix.Close(int(fd)) }
+// Close implements io.Closer.
+func (fd FD) Close() error { return unix.Close(int(fd)) }
 
 func (fd FD) stat() (stamp, error) {
 	var st unix.Stat_t

@@ -26,6 +26,8 @@ type Options struct {
 	Include       Globs // if any, only files that match
 	Exclude       Globs // neither files nor folders that match
 
+	// OpenRoot, if set, opens the folder where the walk starts, given its real path.
+	OpenRoot func(realPath string) (FD, error)
 	// Enter, if set, may refuse a folder, given its real path.
 	Enter func(realPath string) bool
 	// Unreadable, if set, hears of each folder that could not be listed. The
@@ -99,7 +101,10 @@ func (w *walker) run(ctx context.Context, root string) error {
 	if err != nil {
 		return err
 	}
-	fd, err := openAt(unix.AT_FDCWD, resolved, unix.O_DIRECTORY)
+	if w.OpenRoot == nil {
+		w.OpenRoot = func(path string) (FD, error) { return openAt(unix.AT_FDCWD, path, unix.O_DIRECTORY) }
+	}
+	fd, err := w.OpenRoot(resolved)
 	if err != nil {
 		return &fs.PathError{Op: "open", Path: root, Err: err}
 	}

@@ -1,0 +1,79 @@
+package search
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+//go:embed glob.md
+var globDoc string
+
+const globLimit = 100
+
+type globArgs struct {
+	Pattern  string `json:"pattern" desc:"e.g. src/**/*.{ts,tsx}; with no slash, any depth"`
+	Path     string `json:"path,omitempty" desc:"Folder"`
+	MaxDepth int    `json:"maxDepth,omitempty" desc:"1: the folder's own files"`
+	Hidden   *bool  `json:"hidden,omitempty" desc:"Default true"`
+	Follow   bool   `json:"follow,omitempty" desc:"Enter linked folders"`
+	NoIgnore bool   `json:"noIgnore,omitempty"`
+}
+
+// GlobDetail is the [tool.Result.Detail] of glob.
+type GlobDetail struct {
+	Count     int  `json:"count"` // paths shown
+	Truncated bool `json:"truncated"`
+}
+
+// Glob returns the tool that finds files by name.
+func Glob() *tool.Tool {
+	return tool.New(tool.Spec[globArgs]{
+		Name: "glob", Doc: globDoc, Parallel: true,
+		Needs: func(a globArgs) []policy.Request { return []policy.Request{{Key: "glob", Target: a.Pattern}} },
+		Run: func(ctx context.Context, call *tool.Call, a globArgs) (tool.Result, error) {
+			return glob(ctx, call.Workspace, a)
+		},
+	})
+}
+
+func glob(ctx context.Context, w *workspace.Workspace, a globArgs) (tool.Result, error) {
+	if a.Pattern == "" {
+		return tool.Result{}, errors.New("pattern is empty; use * for every file")
+	}
+	if strings.HasSuffix(a.Pattern, "/") {
+		a.Pattern += "**"
+	}
+	o := workspace.WalkOptions{Path: a.Path, MaxDepth: max(a.MaxDepth, 0), SkipHidden: a.Hidden != nil && !*a.Hidden, Follow: a.Follow, NoIgnore: a.NoIgnore}
+	if err := selectFiles(w, &o, a.Pattern, ""); err != nil {
+		return tool.Result{}, err
+	}
+	found, missed := results{limit: globLimit}, gaps{}
+	err := missed.walk(ctx, w, o, func(_ context.Context, f workspace.WalkFile) error {
+		found.add(hit{path: f.Path, count: 1}, 1)
+		return nil
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	found.trim()
+	var lines []string
+	for _, h := range found.hits {
+		lines = append(lines, showPath(h.path))
+	}
+	if found.total == 0 {
+		lines = append(lines, noFiles)
+	} else if found.total > found.count {
+		lines = append(lines, "", fmt.Sprintf("(Showing the first %d of %d files. Narrow the pattern or the path.)", found.count, found.total))
+	}
+	return tool.Result{
+		Text: strings.Join(lines, "\n") + missed.String(), Title: a.Pattern,
+		Detail: GlobDetail{Count: found.count, Truncated: found.total > found.count || missed.late},
+	}, nil
+}

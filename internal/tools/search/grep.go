@@ -1,0 +1,172 @@
+package search
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace"
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+var (
+	//go:embed grep.md
+	grepDoc string
+	// Each line has a type's names, joined by commas, and then its globs.
+	//go:embed filetypes.txt
+	fileTypes string
+)
+
+type grepArgs struct {
+	Pattern       string `json:"pattern"`
+	Path          string `json:"path,omitempty" desc:"Folder or file"`
+	Include       string `json:"include,omitempty" desc:"Glob, e.g. *.{ts,tsx}"`
+	Exclude       string `json:"exclude,omitempty" desc:"Glob"`
+	FileType      string `json:"fileType,omitempty" desc:"As ripgrep's: go, py"`
+	Context       int    `json:"context,omitempty" desc:"Lines around a match"`
+	CaseSensitive *bool  `json:"caseSensitive,omitempty" desc:"Default: smart case"`
+	WholeWord     bool   `json:"wholeWord,omitempty"`
+	FixedStrings  bool   `json:"fixedStrings,omitempty"`
+	Multiline     bool   `json:"multiline,omitempty"`
+	MaxCount      int    `json:"maxCount,omitempty" desc:"Matches to show"`
+	MaxColumns    int    `json:"maxColumns,omitempty"`
+}
+
+// GrepDetail is the [tool.Result.Detail] of grep.
+type GrepDetail struct {
+	Matches   int  `json:"matches"` // all that were found, shown or not
+	Truncated bool `json:"truncated"`
+
+	ownLimit bool // the call set maxCount
+}
+
+// Grep returns the tool that searches the content of files.
+func Grep() *tool.Tool {
+	return tool.New(tool.Spec[grepArgs]{
+		Name: "grep", Doc: grepDoc, Parallel: true,
+		Needs: func(a grepArgs) []policy.Request { return []policy.Request{{Key: "grep", Target: a.Pattern}} },
+		Run: func(ctx context.Context, call *tool.Call, a grepArgs) (tool.Result, error) {
+			return grep(ctx, call.Workspace, a)
+		},
+	})
+}
+
+// bounded returns n within its maximum, or the default if it was not given.
+func bounded(n, byDefault, maximum int) int {
+	if n <= 0 {
+		return byDefault
+	}
+	return min(n, maximum)
+}
+
+// searcher runs one call of grep.
+type searcher struct {
+	ofType   *tree.Globs
+	scanners sync.Pool
+	found    results
+	missed   gaps
+}
+
+func grep(ctx context.Context, w *workspace.Workspace, a grepArgs) (tool.Result, error) {
+	if a.Pattern == "" {
+		return tool.Result{}, errors.New("pattern is empty; use . for every line, or glob to list files")
+	}
+	p, err := compile(a)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	s := searcher{found: results{limit: bounded(a.MaxCount, 500, 10_000)}}
+	s.scanners.New = func() any { return newScanner(p, a, w.Rights().Mask) }
+	if s.ofType, err = globsOfType(a.FileType); err != nil {
+		return tool.Result{}, err
+	}
+	o := workspace.WalkOptions{Path: a.Path}
+	if err := selectFiles(w, &o, a.Include, a.Exclude); err != nil {
+		return tool.Result{}, err
+	}
+	if err := s.missed.walk(ctx, w, o, s.searchFile); err != nil {
+		return tool.Result{}, err
+	}
+	s.found.trim()
+	return tool.Result{
+		Text: s.render(), Title: a.Pattern,
+		Detail: GrepDetail{Matches: s.found.total, Truncated: s.found.total > s.found.count || s.missed.late, ownLimit: a.MaxCount > 0},
+	}, nil
+}
+
+func newScanner(p *pattern, a grepArgs, mask func(string) string) *scanner {
+	return &scanner{
+		finder: newFinder(p),
+		rows:   rows{context: bounded(a.Context, 0, 200), columns: bounded(a.MaxColumns, 500, 20_000), locate: p.re, mask: mask},
+	}
+}
+
+// globsOfType returns nil if no type is named.
+func globsOfType(name string) (*tree.Globs, error) {
+	if name == "" {
+		return nil, nil
+	}
+	var known []string
+	for line := range strings.Lines(fileTypes) {
+		fields := strings.Fields(line)
+		names := strings.Split(fields[0], ",")
+		if slices.Contains(names, strings.ToLower(name)) {
+			globs, err := tree.ParseGlobs(fields[1:]...)
+			return &globs, err
+		}
+		known = append(known, names[0])
+	}
+	return nil, fmt.Errorf("unknown fileType %q. Use include with a glob, or one of: %s", name, strings.Join(known, " "))
+}
+
+func (s *searcher) searchFile(ctx context.Context, f workspace.WalkFile) error {
+	// A link would repeat the matches of its target.
+	if f.Link || s.ofType != nil && !s.ofType.Match(filepath.Base(f.Path)) {
+		return nil
+	}
+	r, err := f.Open()
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			s.missed.add(f.Path, err)
+		}
+		return nil
+	}
+	defer r.Close()
+	sc, _ := s.scanners.Get().(*scanner)
+	defer s.scanners.Put(sc)
+	if err := sc.scan(ctx, r, s.found.room(f.Path)); err != nil && ctx.Err() == nil {
+		s.missed.add(f.Path, err)
+	}
+	if sc.total > 0 {
+		s.found.add(hit{path: f.Path, count: len(sc.starts), rows: string(sc.out), starts: slices.Clone(sc.starts)}, sc.total)
+	}
+	return nil
+}
+
+// render puts the warnings first, where no truncation reaches them.
+func (s *searcher) render() string {
+	if s.found.total == 0 {
+		return noFiles + s.missed.String()
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "Found %d matches%s", s.found.total, &s.missed)
+	for _, h := range s.found.hits {
+		fmt.Fprintf(&b, "\n%s:\n%s", showPath(h.path), h.rows)
+	}
+	if s.found.total > s.found.count {
+		return b.String() + moreMatches(s.found.count, s.found.total)
+	}
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+func moreMatches(shown, total int) string {
+	return fmt.Sprintf("\n(Showing the first %d of %d matches. Narrow the search, or set a higher maxCount.)", shown, total)
+}

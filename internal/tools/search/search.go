@@ -1,0 +1,117 @@
+// Package search provides the glob and grep tools.
+//
+// Both run in this process, on the files that the workspace lets the agent
+// read, so a denied file or a redacted segment cannot even be seen to match.
+// Their results are in order of path whatever the timing, and their memory does
+// not grow with the size or number of files. What could not be searched is
+// reported beside what was found.
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/reeve/reeve/internal/workspace"
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+const (
+	timeLimit = time.Minute
+	noFiles   = "No files found"
+)
+
+// gaps gathers what a search could not cover. It is safe for concurrent use.
+type gaps struct {
+	mu                   sync.Mutex
+	withheld, unreadable int
+	example              string // of the unreadable, the first by path
+	late                 bool
+}
+
+// add takes a nil error for what the rules withhold, whose name is not told.
+func (g *gaps) add(path string, err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err == nil {
+		g.withheld++
+		return
+	}
+	if call, ok := errors.AsType[*fs.PathError](err); ok {
+		err = call.Err
+	}
+	g.unreadable++
+	if example := showPath(path) + ": " + err.Error(); g.example == "" || example < g.example {
+		g.example = example
+	}
+}
+
+// String gives a line for each kind of gap, each after a line feed.
+func (g *gaps) String() string {
+	var b strings.Builder
+	if g.late {
+		b.WriteString("\n(Warning: stopped after 60 s, so the results are partial. Search a smaller folder.)")
+	}
+	if g.unreadable > 0 {
+		fmt.Fprintf(&b, "\n(Warning: the results are partial. Could not search %d of the paths, such as %s)", g.unreadable, g.example)
+	}
+	if g.withheld > 0 {
+		fmt.Fprintf(&b, "\n(The read rules left out %d of the paths.)", g.withheld)
+	}
+	return b.String()
+}
+
+// walk runs a search within the time limit, which starts with the walk itself and
+// so leaves out any wait for the user's approval.
+func (g *gaps) walk(parent context.Context, w *workspace.Workspace, o workspace.WalkOptions, visit func(context.Context, workspace.WalkFile) error) error {
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	timer := time.AfterFunc(timeLimit, cancel)
+	defer timer.Stop()
+	timer.Stop()
+	o.Skipped, o.Started = g.add, func() { timer.Reset(timeLimit) }
+	err := w.Walk(ctx, o, func(f workspace.WalkFile) error { return visit(ctx, f) })
+	switch {
+	case parent.Err() != nil:
+		return context.Cause(parent)
+	case ctx.Err() != nil:
+		g.late = true
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%w. Give a path that exists, or none to search the project", err)
+	}
+	return err
+}
+
+// selectFiles sets which files a walk visits. As in ripgrep, a leading ! turns
+// include into an exclusion. A pattern that starts outside the walk's folder,
+// with /, ~/ or ../, moves the walk to where its wildcards begin.
+func selectFiles(w *workspace.Workspace, o *workspace.WalkOptions, include, exclude string) (err error) {
+	excludes := []string{strings.TrimPrefix(exclude, "!")}
+	if negated, ok := strings.CutPrefix(include, "!"); ok {
+		include, excludes = "", append(excludes, negated)
+	}
+	if strings.HasPrefix(include, "../") {
+		include = filepath.Join(w.Abs(o.Path), include)
+	}
+	if strings.HasPrefix(include, "~/") {
+		include = w.Abs(include)
+	}
+	if rest, inside := strings.CutPrefix(include, w.Abs(o.Path)+"/"); inside {
+		include = "/" + rest
+	} else if filepath.IsAbs(include) && strings.Count(include, "/") > 1 {
+		fixed := include[:strings.IndexAny(include+"*", `*?[{\`)]
+		if cut := strings.LastIndexByte(fixed, '/'); cut > 0 {
+			o.Path, include = include[:cut], include[cut:]
+		}
+	}
+	if o.Include, err = tree.ParseGlobs(include); err == nil {
+		o.Exclude, err = tree.ParseGlobs(excludes...)
+	}
+	return err
+}

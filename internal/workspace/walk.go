@@ -1,0 +1,172 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+// WalkOptions says what [Workspace.Walk] visits. The zero value gives the files
+// under Dir that .gitignore, .ignore and their like do not hide.
+type WalkOptions struct {
+	Path             string // a folder, or one file
+	NoIgnore         bool
+	SkipHidden       bool
+	Follow           bool // enter links to folders
+	MaxDepth         int  // 1 is the folder's own files; 0 is no limit
+	Include, Exclude tree.Globs
+
+	// Started, if set, is called once the gate has allowed the walk.
+	Started func()
+	// Skipped, if set, hears of each folder that cannot be listed and, with a
+	// nil error, of each file or folder that the rules withhold.
+	Skipped func(path string, err error)
+}
+
+// WalkFile is a regular file that the agent may read, or a link to one.
+type WalkFile struct {
+	Path string // absolute
+	Link bool
+
+	w      *Workspace
+	real   string
+	listed tree.File // zero if the file is to be opened by its real path
+}
+
+// Open returns the file's content, redacted, and records no touch. It works
+// only during the visit.
+func (f WalkFile) Open() (io.ReadCloser, error) {
+	var r io.ReadCloser
+	var err error
+	if f.listed.Path != "" {
+		r, err = f.listed.Open()
+	} else {
+		r, _, err = openReal(f.real, unix.O_RDONLY)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !f.w.rights.Redacts(f.real) {
+		return r, nil
+	}
+	defer r.Close()
+	content, err := readAll(r, 0)
+	if err == nil {
+		content, err = f.w.redact(f.real, content)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return io.NopCloser(bytes.NewReader(content)), nil
+}
+
+// Walk calls visit for each file that the rules plainly allow the agent to read,
+// from several goroutines and in no fixed order. It asks only about where it
+// starts: a folder outside the project, or a single file, which is judged as a
+// read. It stops at the first error from visit, or when ctx ends.
+func (w *Workspace) Walk(ctx context.Context, o WalkOptions, visit func(WalkFile) error) error {
+	start := w.resolve(o.Path)
+	isDir := start.info != nil && start.info.IsDir()
+	var needs []policy.Request
+	if !isDir {
+		needs = w.requests(policy.Read, start)
+	} else if !w.holds(start.real) {
+		needs = w.requests(policy.External, place{real: start.real})
+	}
+	if err := w.rights.Check(ctx, w.callID, needs...); err != nil {
+		return err
+	}
+	if o.Started != nil {
+		o.Started()
+	}
+	switch {
+	case start.err != nil:
+		return w.fail(o.Path, start.err)
+	case start.info == nil:
+		return w.fail(o.Path, fs.ErrNotExist)
+	case start.info.Mode().IsRegular():
+		return visit(WalkFile{Path: start.real, w: w, real: start.real})
+	case !isDir:
+		return w.fail(o.Path, errSpecial)
+	}
+	if o.Skipped == nil {
+		o.Skipped = func(string, error) {}
+	}
+	v := visitor{w: w, start: start, skipped: o.Skipped, visit: visit}
+	return tree.Walk(ctx, start.real, tree.Options{
+		Env: w.project.cfg.Env, Top: w.root, SearchIgnores: true,
+		NoIgnore: o.NoIgnore, SkipHidden: o.SkipHidden, Follow: o.Follow, MaxDepth: o.MaxDepth, Include: o.Include, Exclude: o.Exclude,
+		OpenRoot: v.openRoot, Enter: v.enter, Unreadable: o.Skipped,
+	}, v.file)
+}
+
+func (w *Workspace) holds(realPath string) bool {
+	_, inside := below(w.root, realPath)
+	return inside
+}
+
+// visitor puts the rules between a walk of the tree and its caller.
+type visitor struct {
+	w       *Workspace
+	start   place
+	skipped func(path string, err error)
+	visit   func(WalkFile) error
+}
+
+func (v *visitor) openRoot(path string) (tree.FD, error) {
+	if path != v.start.real {
+		return 0, errSwapped
+	}
+	fd, err := openNoLinks(path, unix.O_RDONLY|unix.O_DIRECTORY)
+	return tree.FD(fd), err
+}
+
+// approved reports whether a real path lies where the walk was allowed to go.
+func (v *visitor) approved(path string) bool {
+	_, inside := below(v.start.real, path)
+	return inside || v.w.holds(path)
+}
+
+func (v *visitor) enter(path string) bool {
+	if v.approved(path) || v.w.judge(v.w.requests(policy.External, place{real: path})) == config.Allow {
+		return true
+	}
+	v.skipped(path, nil)
+	return false
+}
+
+func (v *visitor) file(listed tree.File) error {
+	f := WalkFile{Path: listed.Path, Link: listed.Link, w: v.w, real: listed.Real, listed: listed}
+	allowed := v.canRead(listed)
+	if listed.Link {
+		target := v.w.resolve(listed.Real)
+		if target.info == nil || !target.info.Mode().IsRegular() {
+			return nil
+		}
+		f.real, f.listed = target.real, tree.File{}
+		allowed = allowed && v.w.rights.CanRead(target.real) &&
+			(v.approved(target.real) || v.w.judge(v.w.requests(policy.Read, target)) == config.Allow)
+	}
+	if !allowed {
+		v.skipped(f.Path, nil)
+		return nil
+	}
+	return v.visit(f)
+}
+
+// canRead judges a file under each name by which the walk reached it.
+func (v *visitor) canRead(f tree.File) bool {
+	can := v.w.rights.CanRead
+	return can(f.Real) && (f.Path == f.Real || can(f.Path)) && !slices.ContainsFunc(v.start.aliases, func(alias string) bool {
+		return v.w.holds(alias) && !can(filepath.Join(alias, f.Path[len(v.start.real):]))
+	})
+}
