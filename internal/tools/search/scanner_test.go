@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"regexp"
@@ -19,7 +20,7 @@ func scanText(t rapid.TB, a grepArgs, r io.Reader) *scanner {
 		t.Fatal(err)
 	}
 	s := newScanner(p, a, func(text string) string { return strings.ReplaceAll(text, "SECRET-VALUE", "***") })
-	if err := s.scan(t.Context(), r, 1_000_000); err != nil {
+	if err := s.scan(context.Background(), r, 1_000_000); err != nil {
 		t.Fatal(err)
 	}
 	return s
