@@ -39,10 +39,17 @@ func (s *Store) Redo(promptID string) (Report, error) { return s.restore(promptI
 // Changes lists the files that a prompt changed, sorted by path. For a prompt
 // that is still running, it lists what the file tools have changed so far.
 func (s *Store) Changes(promptID string) ([]Change, error) {
-	j, err := s.reopen(promptID)
+	data, err := os.ReadFile(s.file(promptID, journalExt))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	recorded := parseLedger(data)
+	if recorded.settled {
+		return recorded.changes(), nil
+	}
+	j, err := s.reopen(promptID) // settles it, if its process has died
 	if errors.Is(err, ErrBusy) {
-		data, err := os.ReadFile(s.file(promptID, journalExt))
-		return parseLedger(data).changes(), err
+		return recorded.changes(), nil
 	}
 	if j == nil {
 		return nil, err

@@ -402,3 +402,27 @@ func FuzzLedger(f *testing.F) {
 		}
 	})
 }
+
+// BenchmarkPrompt times the two snapshots of a prompt that runs a command, on
+// 5,000 files of 1 KB: for the project's first such prompt, and for a later one.
+func BenchmarkPrompt(b *testing.B) {
+	p := newProject(b, ":")
+	for i := range 5000 {
+		path := p.abs(fmt.Sprintf("pkg%02d/file%04d", i/100, i))
+		p.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, fmt.Appendf(nil, "%1000d", i), 0o644)))
+	}
+	p.user(":")
+	for _, name := range []string{"first", "later"} {
+		b.Run(name, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				if name == "first" {
+					p.Store = Open(b.TempDir(), p.root)
+				}
+				j := p.Begin(fmt.Sprint(name, i))
+				p.must(j.BeforeCommand(b.Context()))
+				j.AfterCommand()
+				p.finish(j)
+			}
+		})
+	}
+}
