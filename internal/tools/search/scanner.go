@@ -103,13 +103,13 @@ func (s *scanner) searchPart(text []byte, from int) (rest []byte, restFrom int) 
 }
 
 func (s *scanner) scanWhole(r io.Reader, text []byte, eof bool) (err error) {
-	for !eof {
-		if len(text) > maxWhole {
-			return errTooLarge
-		}
+	for !eof && len(text) <= maxWhole {
 		if text, eof, err = fill(r, slices.Grow(text, min(len(text), maxWhole+1-len(text)))); err != nil {
 			return err
 		}
+	}
+	if len(text) > maxWhole {
+		return errTooLarge
 	}
 	if bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))

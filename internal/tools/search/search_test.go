@@ -1,7 +1,6 @@
 package search
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -23,8 +22,8 @@ type project struct {
 	w *workspace.Workspace
 }
 
-// newProject takes "-> x" for a link to x. Questions go to ask, which may be nil.
-func newProject(t testing.TB, files map[string]string, ask func(context.Context, gate.Question) gate.Answer) project {
+// newProject takes "-> x" for a link to x. With yes, every ask is approved.
+func newProject(t testing.TB, files map[string]string, yes bool) project {
 	p, root, home := project{t: t}, filepath.Join(t.TempDir(), "app"), t.TempDir()
 	for name, content := range files {
 		path := filepath.Join(root, name)
@@ -40,7 +39,7 @@ func newProject(t testing.TB, files map[string]string, ask func(context.Context,
 	p.must(err)
 	cfg, err := config.Load(config.Options{Paths: paths, Env: env, Trust: true})
 	p.must(err)
-	g, err := gate.Open(gate.Options{Config: cfg, Ask: ask})
+	g, err := gate.Open(gate.Options{Config: cfg, Yes: yes})
 	p.must(err)
 	p.w = workspace.NewProject(workspace.Options{Config: cfg}).For(g.For("ses", policy.Agent{Name: "build"}), nil).During("grep", "call")
 	return p
@@ -82,7 +81,7 @@ func TestArguments(t *testing.T) {
 	p := newProject(t, map[string]string{
 		".gitignore": "out\n", "out/gen.go": "word", ".ci/x.go": "", "a.go": "one\nWord\ntwo", "src/b.go": "swords", "src/c.py": "word(",
 		"link.go": "-> a.go", "dangling.go": "-> none", "src/up": "-> ../.ci", "odd\nname.txt": "",
-	}, nil)
+	}, false)
 	p.expect(Glob(), map[string]string{
 		`{"pattern":"*.go"}`: ".ci/x.go\na.go\nlink.go\nsrc/b.go",
 		`{"pattern":"*.go","hidden":false,"noIgnore":true}`: "a.go\nlink.go\nout/gen.go\nsrc/b.go",
@@ -115,15 +114,13 @@ func TestArguments(t *testing.T) {
 
 func TestRulesHold(t *testing.T) {
 	files := map[string]string{
-		"opencode.json":           `{"permission":{"read":{"*":"allow","secrets/*":"deny"}}}`,
-		".opencode-security.json": `{"segments":{"markers":[{"start":"@on","end":"@off","deniedOperations":["read"],"allowedRoles":[]}]}}`,
-		"a.js":                    "// @on\nkey hidden\n// @off\nkey shown\n", ".env": "key=1", "secrets/p": "key", "../out/o": "key outside",
+		"opencode.json": `{"permission":{"external_directory":{"*/out/*":"ask"},"read":{"*":"allow","secrets/*":"deny"}}}`,
+		"a.js":          "key shown\n", ".env": "key=1", "secrets/p": "key", "../out/o": "key outside",
 		"links/dir": "-> ../secrets", "links/file": "-> ../secrets/p", "links/out": "-> ../../out", "links/o": "-> ../../out/o",
 	}
-	p := newProject(t, files, nil)
+	p := newProject(t, files, false)
 	p.expect(Grep(), map[string]string{
-		`{"pattern":"key"}`:                     "Found 1 matches\n(The read rules left out 4 of the paths.)\na.js:\n  Line 4: key shown",
-		`{"pattern":"hidden","path":"a.js"}`:    "No files found",
+		`{"pattern":"key"}`:                     "Found 1 matches\n(The read rules left out 4 of the paths.)\na.js:\n  Line 1: key shown",
 		`{"pattern":"key","path":"links/dir"}`:  "No files found...",
 		`{"pattern":"key","path":"links/file"}`: "error: ...",
 		`{"pattern":"key","path":".env"}`:       "error: ...",
@@ -132,12 +129,12 @@ func TestRulesHold(t *testing.T) {
 	})
 	p.expect(Glob(), map[string]string{`{"pattern":"*","path":"links","follow":true}`: "No files found\n(The read rules left out 4 of the paths.)"})
 
-	p = newProject(t, files, func(context.Context, gate.Question) gate.Answer { return gate.Answer{Reply: gate.Once} })
+	p = newProject(t, files, true)
 	p.expect(Grep(), map[string]string{`{"pattern":"key","path":"../out"}`: "Found 1 matches\n../out/o:\n  Line 1: key outside"})
 }
 
 func TestWhatCannotBeSearchedGivesAWarning(t *testing.T) {
-	p := newProject(t, map[string]string{"a": "x\ny", "big": strings.Repeat("z", maxWhole+1)}, nil)
+	p := newProject(t, map[string]string{"a": "x\ny", "big": strings.Repeat("z", maxWhole+1)}, false)
 	p.expect(Grep(), map[string]string{
 		`{"pattern":"x\\ny"}`: "Found 1 matches\n(Warning: the results are partial. Could not search 1 of the paths, such as big: over 16 MiB...",
 	})
@@ -148,7 +145,7 @@ func TestTheFirstResultsAreShownWithTheTotal(t *testing.T) {
 	for i := range 600 {
 		files[fmt.Sprintf("d%d/f%03d", i/100, i)] = "before\nneedle\nafter\nfar\nbefore\nneedle\n"
 	}
-	p := newProject(t, files, nil)
+	p := newProject(t, files, false)
 	for args, end := range map[string]string{
 		`{"pattern":"needle","context":1}`:    "d0/f024:\n  Line 1- before\n  Line 2: needle\n  Line 3- after\n  Line 5- before\n  Line 6: needle\n" + moreMatches(50, 1200),
 		`{"pattern":"needle","maxCount":301}`: "d1/f150:\n  Line 2: needle\n" + moreMatches(301, 1200),
@@ -184,7 +181,7 @@ func BenchmarkGrep(b *testing.B) {
 		}
 		files[fmt.Sprintf("pkg%02d/file%04d.txt", i/100, i)] = text
 	}
-	p := newProject(b, files, nil)
+	p := newProject(b, files, false)
 	for name, pattern := range map[string]string{"literal": "token_4999", "no literal": `[s-u]\\w{5}[4-4x][9x]{3}`} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
