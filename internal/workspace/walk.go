@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -110,8 +111,8 @@ func (w *Workspace) Walk(ctx context.Context, o WalkOptions, visit func(WalkFile
 }
 
 func (w *Workspace) holds(realPath string) bool {
-	_, inside := below(w.root, realPath)
-	return inside
+	rest, ok := strings.CutPrefix(realPath, w.root)
+	return ok && (rest == "" || rest[0] == '/' || w.root == "/")
 }
 
 // visitor puts the rules between a walk of the tree and its caller.
@@ -130,14 +131,23 @@ func (v *visitor) openRoot(path string) (tree.FD, error) {
 	return tree.FD(fd), err
 }
 
-// approved reports whether a real path lies where the walk was allowed to go.
-func (v *visitor) approved(path string) bool {
+// reaches reports whether the walk may go to a real path. Approval of an outside
+// folder answers the rule that asked, not others that name places inside it.
+func (v *visitor) reaches(path string) bool {
+	if v.w.holds(path) {
+		return true
+	}
+	d := v.w.judgeOutside(path)
 	_, inside := below(v.start.real, path)
-	return inside || v.w.holds(path)
+	return d.Action == config.Allow || d.Action == config.Ask && inside && d.Rule == v.w.judgeOutside(v.start.real).Rule
+}
+
+func (w *Workspace) judgeOutside(path string) policy.Decision {
+	return w.rights.Judge(policy.Request{Key: policy.External, Tool: w.tool, Target: path, Dir: w.dir})
 }
 
 func (v *visitor) enter(path string) bool {
-	if v.approved(path) || v.w.judge(v.w.requests(policy.External, place{real: path})) == config.Allow {
+	if v.reaches(path) {
 		return true
 	}
 	v.skipped(path, nil)
@@ -153,10 +163,9 @@ func (v *visitor) file(listed tree.File) error {
 			return nil
 		}
 		f.real, f.listed = target.real, tree.File{}
-		allowed = allowed && v.w.rights.CanRead(target.real) &&
-			(v.approved(target.real) || v.w.judge(v.w.requests(policy.Read, target)) == config.Allow)
+		allowed = allowed && v.w.rights.CanRead(target.real)
 	}
-	if !allowed {
+	if !allowed || !v.reaches(f.real) {
 		v.skipped(f.Path, nil)
 		return nil
 	}

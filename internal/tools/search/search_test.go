@@ -125,7 +125,7 @@ func TestRulesHold(t *testing.T) {
 		`{"pattern":"key","path":"links/file"}`: "error: ...",
 		`{"pattern":"key","path":".env"}`:       "error: ...",
 		`{"pattern":"key","path":"links/out"}`:  "error: ...",
-		`{"pattern":"key","include":"../*/o"}`:  "error: ...",
+		`{"pattern":"key","include":"../*/o"}`:  "No files found...",
 	})
 	p.expect(Glob(), map[string]string{`{"pattern":"*","path":"links","follow":true}`: "No files found\n(The read rules left out 4 of the paths.)"})
 

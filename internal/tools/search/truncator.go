@@ -12,8 +12,8 @@ const shownMatches = 50
 
 // Truncator returns the hook that shows 50 of grep's matches and their total,
 // unless the call set maxCount.
-func Truncator() *hook.Hook {
-	return &hook.Hook{
+func Truncator() hook.Hook {
+	return hook.Hook{
 		Name: "grep-output-truncator", Chain: hook.PostTool, Priority: 60,
 		Run: func(_ context.Context, in *hook.Input) (hook.Outcome, error) {
 			detail, ok := in.Result.Detail.(GrepDetail)
