@@ -10,6 +10,7 @@ import (
 func (e *Engine) wire() error {
 	for _, feature := range []func() error{
 		e.wireFiles,
+		e.wireSearch,
 		e.wireOutputSchema,
 	} {
 		if err := feature(); err != nil {
