@@ -54,7 +54,7 @@ func (a *app) engine(o engine.Options) (e *engine.Engine, err error) {
 	}
 	a.closers = append(a.closers, o.Store.Close)
 	if e, err = engine.Open(o); err == nil {
-		a.closers = append(a.closers, e.Close)
+		a.closers = append(a.closers, func() error { return a.closeEngine(e, o) })
 	}
 	return e, err
 }

@@ -68,6 +68,7 @@ func (a *app) root() *cobra.Command {
 		a.statsCommand(),
 	)
 	section(root, "Set-up",
+		a.agentCommand(),
 		a.authCommand(),
 	)
 	section(root, "Rules",
@@ -84,6 +85,8 @@ func (a *app) root() *cobra.Command {
 func (a *app) debugCommand() *cobra.Command {
 	return group("debug", "Show what the settings come to",
 		a.debugConfigCommand(),
+		a.debugAgentCommand(),
+		a.debugSkillCommand(),
 	)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/sandbox"
@@ -51,6 +52,7 @@ type Engine struct {
 	pool    *sandbox.Pool
 	undo    *undo.Store
 	asks    asks
+	crew    *delegate.Crew
 
 	// preparers turn the parts of a prompt that they know into the session's input.
 	preparers []func(context.Context, *Prompt, *session.Input) error

@@ -9,6 +9,7 @@ import (
 // first request, so a feature does no I/O here that it can put off.
 func (e *Engine) wire() error {
 	for _, feature := range []func() error{
+		e.wireCrew,
 		e.wireFiles,
 		e.wireSearch,
 		e.wireOutputSchema,

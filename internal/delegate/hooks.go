@@ -1,0 +1,131 @@
+package delegate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/agent"
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+// shellTail is how much of a finished job's output the model gets without asking.
+const shellTail = 2000
+
+// Hooks returns the hooks that tie tasks to their parents' runs. None can be switched off.
+func (c *Crew) Hooks() []hook.Hook {
+	return []hook.Hook{
+		{Name: "task-results", Chain: hook.PreLLM, Priority: 10, Required: true, Run: c.deliver, System: c.sections},
+		{
+			Name: "task-keeper", Chain: hook.Lifecycle, Priority: 5, Required: true, Run: c.keep,
+			At: []hook.Moment{hook.Resumed, hook.Compacting, hook.Stopped},
+		},
+		{Name: "task-waiter", Chain: hook.Lifecycle, Priority: 195, Required: true, Run: c.hold, At: []hook.Moment{hook.Stopping}},
+	}
+}
+
+// sections gives an agent the tables of what it may use.
+func (c *Crew) sections(_ context.Context, s *tool.Scope) ([]chat.Section, error) {
+	rights := s.Workspace.Rights()
+	offered := map[string]bool{policy.Task: c.canDelegate(s) && rights.Offers("task", policy.Task), "skill": rights.Offers("skill", "skill")}
+	return c.rt.Roster.Sections(s.Agent, agent.Situation{Child: s.Level > 1, May: func(key, name string) bool {
+		return offered[key] && !denied(s, key, name)
+	}}), nil
+}
+
+// deliver tells the model of the background tasks that have ended.
+func (c *Crew) deliver(_ context.Context, in *hook.Input) (hook.Outcome, error) {
+	var events []chat.Event
+	for _, h := range c.handles(in.SessionID) {
+		if !h.hasEnded() {
+			continue
+		}
+		if t := h.status(); t.Background {
+			t.Result = c.clip(in, t)
+			events = append(events, chat.Say("task", in.Workspace.Rights().Mask("A background task has ended. This is its report, not the user's words.\n"+t.Report())))
+		}
+		events = append(events, h.claim()...)
+	}
+	return hook.Emit(events...), nil
+}
+
+// clip holds a result to the size of a tool's, and says where the rest is.
+func (c *Crew) clip(in *hook.Input, t Task) string {
+	if t.Shell() && len(t.Result) > shellTail {
+		return "[background_output has the start]\n" + text.Tail(t.Result, shellTail)
+	}
+	limit := c.rt.Config.ToolOutput.MaxBytes
+	if len(t.Result) <= limit {
+		return t.Result
+	}
+	masked := in.Workspace.Rights().Mask(t.Result)
+	note := "\n[cut]\n"
+	if path, err := in.Workspace.Spill(masked); err == nil {
+		note = fmt.Sprintf("\n[cut; all of it is in %s]\n", path)
+	}
+	return text.Head(masked, limit/2) + note + text.Tail(masked, limit/2)
+}
+
+// hold keeps a run going until the model has seen every background agent's result.
+func (c *Crew) hold(_ context.Context, in *hook.Input) (out hook.Outcome, _ error) {
+	for _, h := range c.handles(in.SessionID) {
+		switch t := h.status(); {
+		case t.Shell() || !t.Background:
+		case h.hasEnded():
+			return hook.Outcome{Action: hook.Continue}, nil
+		default:
+			out.Action = hook.Wait
+		}
+	}
+	return out, nil
+}
+
+func (c *Crew) keep(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+	switch in.Moment {
+	case hook.Resumed:
+		return hook.Emit(c.recover(&in.Scope)...), nil
+	case hook.Compacting:
+		if open := c.describeOpen(in.SessionID); open != "" {
+			in.Anchors = append(in.Anchors, chat.Section{Name: "running tasks", Text: open})
+		}
+		return hook.Outcome{}, nil
+	default:
+		return hook.Emit(c.dismiss(ctx, &in.Scope)...), nil
+	}
+}
+
+func (c *Crew) describeOpen(parent string) string {
+	var lines []string
+	for _, h := range c.handles(parent) {
+		if t := h.status(); !t.State.Final() {
+			lines = append(lines, fmt.Sprintf("- %s: %s", t.ID, t.Description))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// dismiss ends the tasks of a run that is over. Background results stay for the next run.
+func (c *Crew) dismiss(ctx context.Context, s *tool.Scope) (events []chat.Event) {
+	handles := c.handles(s.SessionID)
+	if s.Level == 1 {
+		handles = slices.DeleteFunc(handles, func(h *Handle) bool { return h.status().Shell() })
+	}
+	cancelAll(ctx, handles)
+	for _, h := range handles {
+		if s.Level > 1 || !h.status().Background {
+			events = append(events, h.claim()...)
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.detach, s.SessionID)
+	if s.Level == 1 {
+		delete(c.started, s.PromptID)
+	}
+	return events
+}

@@ -1,0 +1,95 @@
+package delegate
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/job"
+)
+
+const (
+	// TaskEvent is logged in the parent when a task starts and when it ends.
+	TaskEvent chat.Kind[Task] = "task"
+	// deliveredEvent holds the Key of a task whose end the parent has been told of.
+	deliveredEvent chat.Kind[string] = "task.delivered"
+
+	maxListed = 50 // files or ids in one message
+)
+
+// Task is one run of a child agent, or a shell job. Times are epoch milliseconds.
+type Task struct {
+	ID          string    `json:"id"`  // an agent's is its session's
+	Key         string    `json:"key"` // tells the runs of one child apart
+	Description string    `json:"description"`
+	Agent       string    `json:"agent,omitempty"` // empty for a shell job
+	Category    string    `json:"category,omitempty"`
+	Background  bool      `json:"background,omitempty"`
+	State       job.State `json:"state"`
+	Started     int64     `json:"started"`
+	Ended       int64     `json:"ended,omitempty"`
+
+	Result string `json:"result,omitempty"` // the agent's last words, or the command's output
+	Error  string `json:"error,omitempty"`
+
+	// Files, Usage and Cost include those of the task's own children. Files are
+	// those changed by file tools, in this run and in earlier ones.
+	Files []string   `json:"files,omitempty"`
+	Usage chat.Usage `json:"usage,omitzero"`
+	Cost  float64    `json:"cost,omitempty"`
+}
+
+// Shell reports whether the task is a command and not an agent.
+func (t Task) Shell() bool { return t.Agent == "" }
+
+// Report returns the task as its parent's model is told of it.
+func (t Task) Report() string {
+	var b strings.Builder
+	state := string(t.State)
+	if t.State == job.Failed {
+		state = "error" // OpenCode's word, which its clients look for
+	}
+	fmt.Fprintf(&b, "<task id=%q state=%q>\n<summary>%s</summary>\n", t.ID, state, t.Description)
+	if t.Error != "" {
+		fmt.Fprintf(&b, "<task_error>\n%s\n</task_error>\n", t.failure())
+	}
+	switch {
+	case t.Result == "":
+	case t.State == job.Completed || t.Shell():
+		fmt.Fprintf(&b, "<task_result>\n%s\n</task_result>\n", t.Result)
+	default:
+		fmt.Fprintf(&b, "<task_progress>\n%s\n</task_progress>\n", t.Result)
+	}
+	if !t.State.Final() {
+		fmt.Fprintf(&b, "Started %s ago.\n", time.Since(time.UnixMilli(t.Started)).Round(time.Second))
+	}
+	return b.String() + "</task>"
+}
+
+func (t Task) failure() string {
+	said := fmt.Sprintf("Task %s: %s", t.State, t.Error)
+	if t.Shell() {
+		return said
+	}
+	files := strings.Join(t.Files[:min(len(t.Files), maxListed)], ", ")
+	if more := len(t.Files) - maxListed; more > 0 {
+		files += fmt.Sprintf(" and %d more", more)
+	}
+	return fmt.Sprintf("%s\nFiles changed, not counting by commands: %s\nTo continue it, delegate again with the id %s.", said, cmp.Or(files, "none"), t.ID)
+}
+
+// latest keeps the newest record of each task, in the order that they first appear.
+func latest(records []Task) []Task {
+	var tasks []Task
+	at := map[string]int{}
+	for _, t := range records {
+		if i, seen := at[t.ID]; seen {
+			tasks[i] = t
+		} else {
+			at[t.ID], tasks = len(tasks), append(tasks, t)
+		}
+	}
+	return tasks
+}

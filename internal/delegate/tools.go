@@ -1,0 +1,186 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reeve/reeve/internal/agent"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/job"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+var (
+	//go:embed task.md
+	taskDoc string
+	//go:embed delegate_task.md
+	delegateDoc string
+)
+
+// delegateArgs serves both tools, and oh-my-opencode's spelling of either.
+type delegateArgs struct {
+	Description string   `json:"description,omitempty" desc:"3-5 words"`
+	Prompt      string   `json:"prompt"`
+	Agent       string   `json:"subagent_type,omitempty"`
+	Category    string   `json:"category,omitempty"`
+	Background  bool     `json:"run_in_background,omitempty"`
+	Skills      []string `json:"load_skills,omitempty"`
+	SessionID   string   `json:"session_id,omitempty" desc:"Continue this child, or steer it while it runs"`
+	TaskID      string   `json:"task_id,omitempty" desc:"Continue this earlier task"`
+	Timing      string   `json:"timing,omitempty" enum:"fast,standard,deep"`
+
+	OpenCodeBackground bool `json:"background,omitempty" schema:"-"`
+}
+
+func (a delegateArgs) request() Request {
+	return Request{
+		Description: a.Description, Prompt: a.Prompt, Agent: a.Agent, Category: a.Category, Resume: cmp.Or(a.SessionID, a.TaskID),
+		Skills: a.Skills, Timing: a.Timing, Background: a.Background || a.OpenCodeBackground,
+	}
+}
+
+// Detail describes a delegation to screens and hooks, with OpenCode's names.
+type Detail struct {
+	Parent     string    `json:"parentSessionId"`
+	Session    string    `json:"sessionId"`
+	Agent      string    `json:"agent"`
+	State      job.State `json:"state"`
+	Background bool      `json:"background,omitempty"`
+
+	answer string
+}
+
+// Answer returns what the child said, if it completed.
+func (d Detail) Answer() (string, bool) { return d.answer, d.State == job.Completed }
+
+// Tools returns task, delegate_task, background_output and background_cancel.
+func (c *Crew) Tools() []*tool.Tool {
+	orchestrates := func(s *tool.Scope) bool { return s.Agent.Name == agent.Sisyphus && s.Level == 1 }
+	return []*tool.Tool{
+		tool.New(tool.Spec[delegateArgs]{
+			Name: "task", Doc: taskDoc, Parallel: true, Needs: c.needs, Run: c.delegate,
+			Omit:  []string{"run_in_background", "load_skills", "session_id", "timing"},
+			Offer: func(s *tool.Scope) bool { return c.canDelegate(s) && !orchestrates(s) },
+		}),
+		tool.New(tool.Spec[delegateArgs]{
+			Name: "delegate_task", Key: policy.Task, Doc: delegateDoc, Parallel: true, Needs: c.needs,
+			Omit:  []string{"task_id"},
+			Offer: func(s *tool.Scope) bool { return c.canDelegate(s) && orchestrates(s) },
+			Run: func(ctx context.Context, call *tool.Call, args delegateArgs) (tool.Result, error) {
+				if call.Level > 1 {
+					return tool.Result{}, errors.New("delegate_task is for the top session; use task")
+				}
+				return c.delegate(ctx, call, args)
+			},
+		}),
+		c.outputTool(), c.cancelTool(),
+	}
+}
+
+func (c *Crew) canDelegate(s *tool.Scope) bool { return s.Level <= c.rt.Config.Delegation.MaxDepth }
+
+func denied(s *tool.Scope, key, target string) bool {
+	return s.Workspace.Rights().Judge(policy.Request{Key: key, Target: target}).Action == config.Deny
+}
+
+// needs has the gate judge the agent that will really run, under its own spelling.
+func (c *Crew) needs(args delegateArgs) []policy.Request {
+	req := args.request()
+	needs := []policy.Request{{Key: policy.Task, Target: cmp.Or(args.Agent, agent.General)}}
+	if a, err := c.agentFor(&req); err == nil {
+		needs[0].Target = a.Name
+	}
+	for _, name := range args.Skills {
+		if skill, err := c.rt.Roster.Skill(name); err == nil {
+			needs = append(needs, policy.Request{Key: "skill", Target: skill.Name})
+		}
+	}
+	return needs
+}
+
+func (c *Crew) delegate(ctx context.Context, call *tool.Call, args delegateArgs) (tool.Result, error) {
+	req := args.request()
+	if err := c.vet(call, req); err != nil {
+		return tool.Result{}, err
+	}
+	if h := c.Running(req.Resume); h != nil && h.parent == call.SessionID {
+		if err := h.Steer(req.Prompt); !errors.Is(err, ErrEnded) {
+			return h.started("It will read this before its next step."), err
+		}
+		<-h.done
+	}
+	result, err := c.perform(ctx, call, req)
+	if errors.Is(err, ErrTooDeep) && call.Level > 1 {
+		result.Halt = err.Error()
+	}
+	return result, err
+}
+
+// vet checks a model's choice of agent, and lists the right ones if it is wrong.
+func (c *Crew) vet(call *tool.Call, req Request) error {
+	var wrong *agent.UnavailableError
+	switch a, err := c.agentFor(&req); {
+	case req.Agent == "" && req.Category == "" && req.Resume == "":
+		wrong = &agent.UnavailableError{Kind: "agent", Cause: errors.New("give subagent_type or category")}
+	case err == nil && a.Mode == agent.Primary:
+		wrong = &agent.UnavailableError{Kind: "agent", Name: a.Name, Cause: errors.New("it is not a subagent")}
+	case !errors.As(err, &wrong) || wrong.Kind != "agent":
+		return err
+	}
+	wrong.Choices = slices.DeleteFunc(c.rt.Roster.Subagents(), func(name string) bool { return denied(&call.Scope, policy.Task, name) })
+	return wrong
+}
+
+// perform starts a task and, unless it is or goes in the background, waits for it.
+func (c *Crew) perform(ctx context.Context, call *tool.Call, req Request) (tool.Result, error) {
+	var detach <-chan struct{}
+	if call.Level == 1 {
+		detach = c.Detached(call.SessionID)
+	}
+	h, err := c.Start(ctx, &call.Scope, req)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if h.status().Background || !h.await(ctx, detach) {
+		h.mu.Lock()
+		h.task.Background = true
+		h.mu.Unlock()
+		return h.started("It runs in the background, and its result will come to you by itself. Do other work, or end your turn to wait."), nil
+	}
+	t, cause := h.Wait(ctx)
+	result := tool.Result{Title: t.Description, Detail: h.detail(t), Events: h.claim()}
+	if cause == nil {
+		result.Text = t.Report()
+		return result, nil
+	}
+	again := Request{Resume: t.ID}
+	return result, &Failure{Task: t, cause: cause, resume: func(ctx context.Context) (tool.Result, error) { return c.perform(ctx, call, again) }}
+}
+
+func (h *Handle) started(note string) tool.Result {
+	t := h.status()
+	return tool.Result{Title: t.Description, Text: fmt.Sprintf("task_id: %s\n%s", t.ID, note), Detail: h.detail(t)}
+}
+
+func (h *Handle) detail(t Task) Detail {
+	return Detail{Parent: h.parent, Session: t.ID, Agent: t.Agent, State: t.State, Background: t.Background, answer: t.Result}
+}
+
+// Failure is the error of a call whose child did not complete. Its text is the
+// task's report, and it wraps what went wrong.
+type Failure struct {
+	Task   Task
+	cause  error
+	resume func(context.Context) (tool.Result, error)
+}
+
+func (f *Failure) Error() string { return f.Task.Report() }
+func (f *Failure) Unwrap() error { return f.cause }
+
+// Resume has the child carry on, and returns the call's new result.
+func (f *Failure) Resume(ctx context.Context) (tool.Result, error) { return f.resume(ctx) }

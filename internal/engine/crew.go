@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/reeve/reeve/internal/delegate"
+	"github.com/reeve/reeve/internal/hooks/delegation"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/tools/ask"
+	"github.com/reeve/reeve/internal/tools/skill"
+)
+
+// Task is a child agent's run, or a background shell job.
+type Task = delegate.Task
+
+// TaskEvent is logged in a session when one of its tasks starts and when it ends.
+const TaskEvent = delegate.TaskEvent
+
+func (e *Engine) wireCrew() error {
+	e.crew = delegate.New(e.rt)
+	e.closers = append(e.closers, func() error { e.crew.Close(); return nil })
+	var user ask.User
+	if e.options.Interactive {
+		user = e.ask
+	}
+	roster := e.rt.Roster
+	e.addTools(e.crew.Tools()...)
+	e.addTools(skill.Tool(roster), ask.Question(user), ask.PlanEnter(user, roster), ask.PlanExit(user, roster))
+	e.addHooks(e.crew.Hooks()...)
+	e.addHooks(delegation.Hooks(e.rt)...)
+	e.addHooks(skill.Anchor(roster))
+	return nil
+}
+
+// Tasks returns the tasks that a session has started, oldest first. The Result of
+// one that is running is its progress.
+func (e *Engine) Tasks(sessionID string) ([]Task, error) { return e.crew.Tasks(sessionID) }
+
+// CancelTask stops a task and those under it. Its parent is told.
+func (e *Engine) CancelTask(id string) error {
+	h, err := e.runningTask(id)
+	if err == nil {
+		h.Cancel()
+	}
+	return err
+}
+
+// SteerTask gives a running child agent more words.
+func (e *Engine) SteerTask(id, text string) error {
+	h, err := e.runningTask(id)
+	if err != nil {
+		return err
+	}
+	return h.Steer(text)
+}
+
+func (e *Engine) runningTask(id string) (*delegate.Handle, error) {
+	if h := e.crew.Running(id); h != nil {
+		return h, nil
+	}
+	return nil, Usagef("no task %s is running", id)
+}
+
+// SendToBackground turns the commands and agents that a top session is waiting
+// for into background tasks, and lets its model go on.
+func (e *Engine) SendToBackground(sessionID string) { e.crew.Detach(sessionID) }
+
+// UnfinishedTasks returns, by session, the background agents that closing the
+// engine now would cancel.
+func (e *Engine) UnfinishedTasks() map[string][]string { return e.crew.Unfinished() }
+
+// FinishTasks has a session's stopped children carry on to their end. Their
+// results wait in its log for its next prompt.
+func (e *Engine) FinishTasks(ctx context.Context, sessionID string, ids []string) error {
+	finish := func(ctx context.Context, scope *tool.Scope) error {
+		var handles []*delegate.Handle
+		var errs []error
+		for _, id := range ids {
+			h, err := e.crew.Start(ctx, scope, delegate.Request{Resume: id, Background: true})
+			if err != nil {
+				errs = append(errs, fmt.Errorf("task %s: %w", id, err))
+				continue
+			}
+			handles = append(handles, h)
+		}
+		for _, h := range handles {
+			_, _ = h.Wait(ctx) // a failure is a result too, and is logged as one
+		}
+		return errors.Join(errs...)
+	}
+	return e.drive(ctx, sessionID, func(ctx context.Context, s *session.Session) error {
+		_, err := s.Run(ctx, session.Input{Instead: finish})
+		return err
+	})
+}

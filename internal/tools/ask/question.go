@@ -1,0 +1,73 @@
+// Package ask holds the tools that wait for the user: question, plan_enter and
+// plan_exit. Where nobody can answer they are not offered, and a call fails at once.
+package ask
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+//go:embed question.md
+var questionDoc string
+
+const maxQuestions = 10
+
+var errNobody = errors.New("nobody can answer in this run; decide for yourself, and say what you assumed")
+
+// User puts questions to the user, and returns their answer or, if ctx ends
+// first, a rejection. It is nil where there is no user.
+type User func(context.Context, chat.Ask) chat.Answer
+
+func (u User) offer(s *tool.Scope) bool { return u != nil && s.Level == 1 }
+
+func (u User) ask(ctx context.Context, call *tool.Call, questions ...chat.Question) (chat.Answer, error) {
+	if !u.offer(&call.Scope) {
+		return chat.Answer{}, errNobody
+	}
+	answer := u(ctx, chat.Ask{Session: call.SessionID, Agent: call.Agent.Name, CallID: call.ID, Questions: questions})
+	return answer, context.Cause(ctx)
+}
+
+type questionArgs struct {
+	Questions []chat.Question `json:"questions"`
+}
+
+// Detail is what a screen shows of a call to question.
+type Detail struct {
+	Answers [][]string `json:"answers"`
+}
+
+// Question returns the tool that asks the user questions.
+func Question(user User) *tool.Tool {
+	return tool.New(tool.Spec[questionArgs]{Name: "question", Doc: questionDoc, Offer: user.offer, Run: user.question})
+}
+
+func (u User) question(ctx context.Context, call *tool.Call, args questionArgs) (tool.Result, error) {
+	if n := len(args.Questions); n == 0 || n > maxQuestions {
+		return tool.Result{}, fmt.Errorf("give from 1 to %d questions", maxQuestions)
+	}
+	answer, err := u.ask(ctx, call, args.Questions...)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if answer.Reply == chat.Reject {
+		return tool.Result{}, errors.New(strings.TrimSpace("the user chose not to answer; do not ask this again. " + answer.Message))
+	}
+	lines := []string{"The user answered:"}
+	for i, q := range args.Questions {
+		said := "(no answer)"
+		if i < len(answer.Answers) && len(answer.Answers[i]) > 0 {
+			said = strings.Join(answer.Answers[i], ", ")
+		}
+		lines = append(lines, fmt.Sprintf("%q: %s", q.Question, said))
+	}
+	title := "Asked " + text.Count(len(args.Questions), "question")
+	return tool.Result{Title: title, Text: strings.Join(lines, "\n"), Detail: Detail{answer.Answers}}, nil
+}
