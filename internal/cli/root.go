@@ -75,6 +75,7 @@ func (a *app) root() *cobra.Command {
 		a.trustCommand(),
 	)
 	section(root, "Upkeep",
+		a.doctorCommand(),
 		a.schemaCommand(),
 		a.debugCommand(),
 	)

@@ -12,6 +12,7 @@ func (e *Engine) wire() error {
 		e.wireCrew,
 		e.wireFiles,
 		e.wireSearch,
+		e.wireShell,
 		e.wireOutputSchema,
 	} {
 		if err := feature(); err != nil {

@@ -1,0 +1,8 @@
+package engine
+
+import "github.com/reeve/reeve/internal/tools/shell"
+
+func (e *Engine) wireShell() error {
+	e.addTools(shell.Bash(nil))
+	return nil
+}

@@ -1,0 +1,128 @@
+// Package shell provides the bash tool. The workspace judges, confines and
+// supervises the command; this package words the outcome for a model.
+package shell
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+//go:embed bash.md
+var bashDoc string
+
+// maxTimeout keeps an absurd number of milliseconds from overflowing.
+const maxTimeout = 30 * 24 * time.Hour
+
+type bashArgs struct {
+	Command     string `json:"command"`
+	Timeout     int64  `json:"timeout,omitzero" desc:"Milliseconds; default 120000."`
+	Workdir     string `json:"workdir,omitzero" desc:"Use instead of cd."`
+	Background  bool   `json:"run_in_background,omitzero" desc:"Return a task id at once, e.g. for a server."`
+	Unsandboxed bool   `json:"unsandboxed,omitzero" desc:"Only after the sandbox blocked it. Asks the user."`
+}
+
+// Detail is what screens get of a call, under OpenCode's names.
+type Detail struct {
+	Output     string `json:"output"`
+	Exit       *int   `json:"exit"` // nil if the command was stopped or still runs
+	Truncated  bool   `json:"truncated"`
+	OutputPath string `json:"outputPath,omitzero"`
+	TaskID     string `json:"taskId,omitzero"`
+}
+
+// Adopt makes a running command a background job of the call's session, and
+// returns the job's id. The job then owns the process.
+type Adopt func(*tool.Call, *workspace.Process) (id string, err error)
+
+// Bash returns the tool that runs a shell command. With adopt, which may be
+// nil, it offers run_in_background, and what a command leaves running becomes a job.
+func Bash(adopt Adopt) *tool.Tool {
+	spec := tool.Spec[bashArgs]{Name: "bash", Doc: bashDoc, Needs: tool.ThroughWorkspace[bashArgs], Run: adopt.run}
+	if adopt == nil {
+		spec.Omit = []string{"run_in_background"}
+	}
+	return tool.New(spec)
+}
+
+func (adopt Adopt) run(ctx context.Context, call *tool.Call, args bashArgs) (tool.Result, error) {
+	switch {
+	case strings.TrimSpace(args.Command) == "":
+		return tool.Result{}, errors.New("command is empty; give the command to run")
+	case args.Timeout < 0:
+		return tool.Result{}, errors.New("timeout is negative; give milliseconds, or leave it out")
+	}
+	command := workspace.Command{
+		Line: args.Command, Dir: args.Workdir, Unsandboxed: args.Unsandboxed,
+		Timeout: time.Duration(min(args.Timeout, maxTimeout.Milliseconds())) * time.Millisecond,
+	}
+	if args.Background {
+		return adopt.background(ctx, call, command)
+	}
+	command.Live = call.Output
+	outcome, err := call.Workspace.Run(ctx, command)
+	if err != nil {
+		return tool.Result{Title: args.Command, Text: outcome.Output}, err
+	}
+	detail := Detail{Output: outcome.Output, Truncated: outcome.Truncated, OutputPath: outcome.OutputPath}
+	if !outcome.TimedOut {
+		detail.Exit = &outcome.Exit
+	}
+	if outcome.Survivors != nil && adopt != nil {
+		detail.TaskID, _ = adopt(call, outcome.Survivors) // without a job they still end with reeve
+	}
+	return tool.Result{Title: args.Command, Text: report(outcome, detail.TaskID), Detail: detail}, nil
+}
+
+func (adopt Adopt) background(ctx context.Context, call *tool.Call, command workspace.Command) (tool.Result, error) {
+	if adopt == nil {
+		return tool.Result{}, errors.New("run_in_background is not available here; end the command with `> FILE 2>&1 &` instead")
+	}
+	process, err := call.Workspace.Start(ctx, command)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	id, err := adopt(call, process)
+	if err != nil {
+		process.Stop()
+		return tool.Result{}, err
+	}
+	return tool.Result{Title: command.Line, Text: "Started in the background. " + jobNote(id), Detail: Detail{TaskID: id}}, nil
+}
+
+func jobNote(id string) string {
+	return "Read it with background_output and stop it with background_cancel.\ntask_id: " + id
+}
+
+// report returns the output, followed by whatever else the model must know.
+func report(outcome workspace.Outcome, taskID string) string {
+	var notes []string
+	if outcome.TimedOut {
+		notes = append(notes, fmt.Sprintf("Timed out after %s and was stopped. If it needs longer and is not waiting for input, raise timeout.",
+			outcome.Duration.Round(100*time.Millisecond)))
+	} else if outcome.Exit != 0 {
+		notes = append(notes, fmt.Sprintf("Exit code %d", outcome.Exit))
+	}
+	if outcome.Sandbox != "" {
+		notes = append(notes, outcome.Sandbox+" Do not work around it. If the task needs this, run the command again with unsandboxed: true, which asks the user.")
+	}
+	if taskID != "" {
+		notes = append(notes, "A process that it started is still running. "+jobNote(taskID))
+	} else if outcome.Survivors != nil {
+		notes = append(notes, "A process that it started is still running; its further output is not shown.")
+	}
+	output := outcome.Output
+	if strings.TrimSpace(output) == "" {
+		output = "(no output)"
+	}
+	if notes == nil {
+		return output
+	}
+	return strings.TrimRight(output, "\n") + "\n\n<shell_metadata>\n" + strings.Join(notes, "\n") + "\n</shell_metadata>"
+}
