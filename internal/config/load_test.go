@@ -166,7 +166,7 @@ func TestFaultsNameFileLineAndRemedy(t *testing.T) {
 		"{\"sandbox\": {\n\"mode\": \"on\"}}":            `:2: sandbox.mode cannot be "on"; write one of auto, required, off`,
 		"{\"permission\": {\"bash\": {\n\"rm\": null}}}": "permission.bash.rm cannot be empty; write allow, ask or deny",
 		`{"permissions": {}}`:                            `write "permission"`,
-		`{"agent": {"a": {"permisson": "deny"}}}`:        "would restrict nothing",
+		`{"agent": {"a": {"Permission": "deny"}}}`:        "would restrict nothing",
 		`{"agent": {"a": {"steps": 0}}}`:                 "agent.a.steps cannot be 0; write 1 or more",
 		`{"username": "{file:nowhere}"}`:                 "does not exist",
 		`[]`:                                             "not a JSON object",
@@ -183,10 +183,10 @@ func TestFaultsNameFileLineAndRemedy(t *testing.T) {
 }
 
 func TestUnknownAndRepeatedKeysWarn(t *testing.T) {
-	c := newWorld(t, map[string]string{global: "{\"username\": \"a\",\n\"username\": \"b\",\n\"modle\": 1}"}).load()
+	c := newWorld(t, map[string]string{global: "{\"username\": \"a\",\n\"username\": \"b\",\n\"modek\": 1}"}).load()
 	equal(t, len(c.Warnings), 2)
 	contains(t, c.Warnings, `:2: the key "username" is written twice`)
-	contains(t, c.Warnings, `:3: unknown key "modle" is ignored; did you mean "model"?`)
+	contains(t, c.Warnings, `:3: unknown key "modek" is ignored; did you mean "model"?`)
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
