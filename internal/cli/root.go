@@ -69,6 +69,7 @@ func (a *app) root() *cobra.Command {
 	)
 	section(root, "Set-up",
 		a.agentCommand(),
+		a.modelsCommand(),
 		a.authCommand(),
 	)
 	section(root, "Rules",

@@ -77,6 +77,9 @@ func (s *service) connect(m *Model, own config.Model) (protocolKind, error) {
 		return 0, err
 	}
 	s.tune(r, own)
+	if npm := s.npm(own); r.base == "" && npm != "" && !strings.HasPrefix(npm, "@ai-sdk/") {
+		return 0, setupf("%s needs the package %s, and reeve runs none. If the service speaks Chat Completions, set provider.%[1]s.options.baseURL.", s.id, npm)
+	}
 	u, err := url.Parse(r.base)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return 0, setupf("provider.%s.options.baseURL in the settings must be an address such as http://127.0.0.1:8080/v1.", s.id)

@@ -173,7 +173,7 @@ func (r *Registry) Secrets() (envNames, values []string) {
 	for id, p := range known {
 		settings, wanted := r.cfg.Provider[id]
 		wanted = wanted || r.cfg.Model.Ref().Provider == id
-		names := append(strings.Fields(p.Keys), settings.Env...)
+		names := keyNames(settings, p)
 		if id == bedrockID {
 			names, p.General = append(names, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"), true
 		}

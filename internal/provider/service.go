@@ -80,8 +80,15 @@ func knownBy(match func(catalog.Provider) bool) catalog.Provider {
 	return catalog.Provider{}
 }
 
-func (s *service) keyNames() []string {
-	return slices.Concat(s.settings.Env, strings.Fields(s.known.Keys))
+func (s *service) keyNames() []string { return keyNames(s.settings, s.known) }
+
+// keyNames returns the variables that may hold a provider's key. The settings'
+// list may also name its region and the like.
+func keyNames(settings config.Provider, known catalog.Provider) []string {
+	names := slices.Concat(settings.Env, strings.Fields(known.Keys))
+	return slices.DeleteFunc(names, func(name string) bool {
+		return mentions(name, "RESOURCE_NAME", "_REGION", "_PROJECT", "_LOCATION", "_ACCESS_KEY", "APPLICATION_CREDENTIALS")
+	})
 }
 
 func (s *service) findKey() (key, from string) {
