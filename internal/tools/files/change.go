@@ -24,8 +24,8 @@ func prefersEdits(s *tool.Scope) bool { return !prefersPatches(s) }
 // overwrite gives a file new content in its old encoding and line endings.
 func overwrite(path, content string) workspace.Edit {
 	return workspace.Edit{Path: path, Blind: true, Change: func(old []byte, _ bool) ([]byte, error) {
-		text, encoding, err := charset.Decode(old)
-		if err != nil || len(old) == 0 || isBinary(text) {
+		text, encoding, _ := charset.Decode(old) // even broken text tells its encoding
+		if len(old) == 0 || isBinary(text) {
 			return []byte(content), nil // there is no style to keep
 		}
 		bare := strings.TrimPrefix(content, charset.BOM)
