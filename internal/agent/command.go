@@ -25,9 +25,10 @@ type Command struct {
 	claude bool // written for Claude Code, where arguments may count from $0
 }
 
-// InChild reports whether the command runs in a child session when a runs it.
+// InChild reports whether the command runs in a child session. The agent is the
+// one that the command names, or nil.
 func (c *Command) InChild(a *Agent) bool {
-	return isSet(c.Subtask) || c.Subtask == nil && a.Mode == Subagent
+	return isSet(c.Subtask) || c.Subtask == nil && a != nil && a.Mode == Subagent
 }
 
 // Command returns a command by name, with or without its slash, or an

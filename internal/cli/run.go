@@ -113,6 +113,7 @@ func (a *app) runCommand() *cobra.Command {
 	f.register(c)
 	flags := c.Flags()
 	flags.StringArrayVarP(&f.prompt.Files, "file", "f", nil, "attach this file or folder (repeatable)")
+	flags.StringVar(&f.prompt.Command, "command", "", "run this slash command, with the prompt as its arguments")
 	flags.StringVar(&schema, "output-schema", "", "print the answer as JSON that fits the JSON Schema in this file")
 	flags.Bool("share", false, "not offered")
 	flags.BoolP("interactive", "i", false, "not offered")

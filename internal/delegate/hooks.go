@@ -46,16 +46,21 @@ func (c *Crew) deliver(_ context.Context, in *hook.Input) (hook.Outcome, error) 
 			continue
 		}
 		if t := h.status(); t.Background {
-			t.Result = c.clip(in, t)
-			events = append(events, chat.Say("task", in.Workspace.Rights().Mask("A background task has ended. This is its report, not the user's words.\n"+t.Report())))
+			events = append(events, c.announce(&in.Scope, "A background task has ended.", t))
 		}
 		events = append(events, h.claim()...)
 	}
 	return hook.Emit(events...), nil
 }
 
+// announce returns the message that gives a model a task's report outside any call.
+func (c *Crew) announce(s *tool.Scope, lead string, t Task) chat.Event {
+	t.Result = c.clip(s, t)
+	return chat.Say("task", s.Workspace.Rights().Mask(lead+" This is its report, not the user's words.\n"+t.Report()))
+}
+
 // clip holds a result to the size of a tool's, and says where the rest is.
-func (c *Crew) clip(in *hook.Input, t Task) string {
+func (c *Crew) clip(s *tool.Scope, t Task) string {
 	if t.Shell() && len(t.Result) > shellTail {
 		return "[background_output has the start]\n" + text.Tail(t.Result, shellTail)
 	}
@@ -63,9 +68,9 @@ func (c *Crew) clip(in *hook.Input, t Task) string {
 	if len(t.Result) <= limit {
 		return t.Result
 	}
-	masked := in.Workspace.Rights().Mask(t.Result)
+	masked := s.Workspace.Rights().Mask(t.Result)
 	note := "\n[cut]\n"
-	if path, err := in.Workspace.Spill(masked); err == nil {
+	if path, err := s.Workspace.Spill(masked); err == nil {
 		note = fmt.Sprintf("\n[cut; all of it is in %s]\n", path)
 	}
 	return text.Head(masked, limit/2) + note + text.Tail(masked, limit/2)

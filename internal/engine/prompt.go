@@ -33,6 +33,7 @@ func Usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(fo
 type Prompt struct {
 	Session string
 	Text    string
+	Command string      // a slash command to run, with Text as its arguments
 	Files   []string    // paths to attach, through the gate
 	Media   []chat.File // images and PDFs that the user handed over directly
 
@@ -162,5 +163,5 @@ func (e *Engine) Interrupt(id string) {
 
 // Empty reports whether the prompt asks for nothing.
 func (p *Prompt) Empty() bool {
-	return strings.TrimSpace(p.Text) == "" && len(p.Files)+len(p.Media) == 0
+	return strings.TrimSpace(p.Text) == "" && p.Command == "" && len(p.Files)+len(p.Media) == 0
 }

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/agent"
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/delegate"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+// maxMentions is how many @names of one prompt are looked up.
+const maxMentions = 50
+
+func (e *Engine) wireCommands() error {
+	e.preparers = append(e.preparers, e.prepareCommand)
+	return nil
+}
+
+// prepareCommand turns a prompt that names a command into that command's work.
+func (e *Engine) prepareCommand(ctx context.Context, p *Prompt, in *session.Input) error {
+	if p.Command == "" {
+		return nil
+	}
+	command, err := e.rt.Roster.Command(p.Command)
+	if err != nil {
+		return &UsageError{err}
+	}
+	var runner *agent.Agent
+	if command.Agent != "" {
+		if runner, err = e.rt.Roster.Agent(command.Agent); err != nil {
+			return Usagef("command %s: %w", command.Name, err)
+		}
+	}
+	model := command.Model
+	if model.Provider == "" && model.Model != "" { // Claude Code's "sonnet" and the like are only wishes
+		if _, err := e.rt.Models.Resolve(ctx, model); err != nil {
+			model = chat.ModelRef{}
+		}
+	}
+	in.Message.Parts[0].Text = strings.TrimSpace("/" + command.Name + " " + in.Message.Parts[0].Text)
+	in.Prepare = slices.Insert(in.Prepare, 0, e.expander(command, strings.ToValidUTF8(p.Text, "\uFFFD")))
+	if command.InChild(runner) {
+		in.Hooks = append(in.Hooks, e.subtask(command, delegate.Request{
+			Description: cmp.Or(command.Description, command.Name), Prompt: in.Message.Text(), Timing: "deep",
+			Input: session.Input{Model: model, Prepare: in.Prepare},
+		}))
+		in.Prepare = nil
+		return nil
+	}
+	in.Agent = cmp.Or(runner, in.Agent)
+	if model.Model == "" && runner != nil && runner.Model.Provider != "" {
+		model = runner.Model
+	}
+	if model.Model != "" {
+		in.Model = model
+	}
+	return nil
+}
+
+// expander returns what replaces a message's words with the command's, under the
+// rights of the agent that will read them.
+func (e *Engine) expander(command *agent.Command, arguments string) func(context.Context, *tool.Scope, *chat.Message) error {
+	return func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
+		w := s.Workspace.During("bash", "")
+		text, mentions := command.Expand(arguments, func(line string) (string, error) {
+			outcome, err := w.Run(ctx, workspace.Command{Line: line})
+			if err != nil {
+				s.Publish(chat.NoticeEvent.New(fmt.Sprintf("command %s: %v", command.Name, err)))
+			}
+			return outcome.Output, err
+		})
+		if len(text) > MaxPrompt {
+			return Usagef("command %s comes to more than the limit of 32 MiB", command.Name)
+		}
+		m.Parts[0].Text = w.Rights().Mask(text)
+		e.addMentions(ctx, s, m, mentions)
+		return context.Cause(ctx)
+	}
+}
+
+// addMentions attaches the files that a message names, and points out the
+// subagents. A name that is neither is ordinary text.
+func (e *Engine) addMentions(ctx context.Context, s *tool.Scope, m *chat.Message, names []string) {
+	for _, name := range names[:min(len(names), maxMentions)] {
+		var note string
+		switch err := attach(ctx, s, m, name); {
+		case err == nil:
+			continue
+		case slices.Contains(e.rt.Roster.Subagents(), name):
+			note = fmt.Sprintf("@%s is the subagent %s: delegate that part of the work to it.", name, name)
+		case errors.Is(err, fs.ErrNotExist):
+			continue
+		default:
+			note = fmt.Sprintf("@%s was not attached: %v", name, err)
+			s.Publish(chat.NoticeEvent.New(note))
+		}
+		m.Add(chat.Part{Type: chat.TextPart, Text: note, Synthetic: true})
+	}
+}
+
+// subtask returns the hook that runs a command in a child session before the
+// session's first request, and gives the model the child's report.
+func (e *Engine) subtask(command *agent.Command, req delegate.Request) hook.Hook {
+	done := false // the hook belongs to one run
+	return hook.Hook{Name: "subtask", Chain: hook.PreLLM, Required: true, Run: func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+		if done {
+			return hook.Outcome{}, nil
+		}
+		done, req.Agent = true, cmp.Or(command.Agent, in.Agent.Name)
+		events, err := e.crew.RunForModel(ctx, &in.Scope, req)
+		return hook.Emit(events...), err
+	}}
+}
