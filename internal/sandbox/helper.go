@@ -143,7 +143,7 @@ func (h *helper) exited(pid int, status syscall.WaitStatus) {
 	send(reply{ID: id, Last: true, Code: code})
 	delete(h.running, pid)
 	for id, leader := range h.leaders {
-		if syscall.Kill(-leader, 0) == syscall.ESRCH { //nolint:errorlint // a bare errno
+		if syscall.Kill(-leader, 0) == syscall.ESRCH {
 			delete(h.leaders, id) // the number may now be given to another group
 		}
 	}

@@ -29,7 +29,7 @@ func (p process) startedBy(id uint64) bool {
 // processes lists the helper's descendants. It adopts orphans, so none is lost.
 func (*confiner) processes() []process {
 	var child unix.Siginfo
-	if unix.Waitid(unix.P_ALL, 0, &child, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == unix.ECHILD { //nolint:errorlint // a bare errno
+	if unix.Waitid(unix.P_ALL, 0, &child, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == unix.ECHILD {
 		return nil
 	}
 	entries, _ := os.ReadDir("/proc")
