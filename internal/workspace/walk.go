@@ -103,6 +103,9 @@ func (w *Workspace) Walk(ctx context.Context, o WalkOptions, visit func(WalkFile
 		o.Skipped = func(string, error) {}
 	}
 	v := visitor{w: w, start: start, skipped: o.Skipped, visit: visit}
+	if !w.holds(start.real) {
+		v.answered = w.judgeOutside(start.real).Rule
+	}
 	return tree.Walk(ctx, start.real, tree.Options{
 		Env: w.project.cfg.Env, Top: w.root, SearchIgnores: true,
 		NoIgnore: o.NoIgnore, SkipHidden: o.SkipHidden, Follow: o.Follow, MaxDepth: o.MaxDepth, Include: o.Include, Exclude: o.Exclude,
@@ -117,10 +120,11 @@ func (w *Workspace) holds(realPath string) bool {
 
 // visitor puts the rules between a walk of the tree and its caller.
 type visitor struct {
-	w       *Workspace
-	start   place
-	skipped func(path string, err error)
-	visit   func(WalkFile) error
+	w        *Workspace
+	start    place
+	answered config.Rule // the rule that decided on a start outside the project
+	skipped  func(path string, err error)
+	visit    func(WalkFile) error
 }
 
 func (v *visitor) openRoot(path string) (tree.FD, error) {
@@ -139,7 +143,7 @@ func (v *visitor) reaches(path string) bool {
 	}
 	d := v.w.judgeOutside(path)
 	_, inside := below(v.start.real, path)
-	return d.Action == config.Allow || d.Action == config.Ask && inside && d.Rule == v.w.judgeOutside(v.start.real).Rule
+	return d.Action == config.Allow || d.Action == config.Ask && inside && d.Rule == v.answered
 }
 
 func (w *Workspace) judgeOutside(path string) policy.Decision {

@@ -6,7 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/gate"
@@ -170,6 +172,12 @@ func TestDescriptionsAreShort(t *testing.T) {
 	}
 }
 
+func cpuTime() time.Duration {
+	var used syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &used)
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
+}
+
 // BenchmarkGrep searches 5,000 files of 1 KB for what one of them holds.
 func BenchmarkGrep(b *testing.B) {
 	words, random := strings.Fields("func return the Token of if err != nil { } value := make(type) // to a line\n next\n"), rand.New(rand.NewPCG(1, 2))
@@ -185,11 +193,13 @@ func BenchmarkGrep(b *testing.B) {
 	for name, pattern := range map[string]string{"literal": "token_4999", "no literal": `[s-u]\\w{5}[4-4x][9x]{3}`} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
+			start := cpuTime()
 			for b.Loop() {
 				if got := p.call(Grep(), `{"pattern":"`+pattern+`"}`); !strings.HasPrefix(got, "Found 1 matches") {
 					b.Fatal(got)
 				}
 			}
+			b.ReportMetric((cpuTime()-start).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 }
