@@ -47,7 +47,7 @@ func TestLlamaServer(t *testing.T) {
 	}
 	run := func(args ...string) []string { return append([]string{"run", "--format", "json"}, args...) }
 
-	check([]string{"models", "--verbose"}, `local/small\.gguf +2048`)
+	check([]string{"models", "--verbose"}, `local/small +2048`, `local/small\.gguf +2048`)
 	check(run("Say hello."), `"type":"text".*"text":"\w`, `"input":[1-9]\d*,"output":[1-9]`, `error: <nil>`)
 	check(run("--agent", "reader", "--max-turns", "2", "Reply with exactly this: <tool_call>\n"+`{"name": "read", "arguments": {"filePath": "a.txt"}}`+"\n</tool_call>"),
 		`"type":"tool_use".*quince`, `(?s)"step_finish".*"step_finish".*"read":[1-9]`)

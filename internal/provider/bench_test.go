@@ -1,11 +1,16 @@
 package provider_test
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
+
+	"github.com/reeve/reeve/internal/provider"
 )
 
 // BenchmarkTurn200 times a request with a history of 200 turns and 400 KB. The
@@ -28,6 +33,36 @@ func BenchmarkTurn200(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkOpenStreams reports the memory of a stream in mid-reply, the server's share included.
+func BenchmarkOpenStreams(b *testing.B) {
+	const agents = 100
+	inUse := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc + stats.StackInuse)
+	}
+	m := wireNamed("chat").at(b, serve(b, func(w http.ResponseWriter, r *http.Request) {
+		stream("data: {\"choices\":[{\"delta\":{\"content\":\"x\"}}]}\n\n")(w, r)
+		<-r.Context().Done()
+	}).URL)
+	most := 0.0
+	for b.Loop() {
+		ctx, cancel := context.WithCancel(b.Context())
+		var begun, ended sync.WaitGroup
+		before := inUse()
+		begun.Add(agents)
+		for range agents {
+			ended.Go(func() { _, _ = m.Stream(ctx, request(user("Hi")), func(provider.Progress) { begun.Done() }) })
+		}
+		begun.Wait()
+		most = max(most, inUse()-before)
+		cancel()
+		ended.Wait()
+	}
+	b.ReportMetric(most/agents/1024, "KiB/stream")
 }
 
 func BenchmarkResolveFromCatalogue(b *testing.B) {

@@ -89,15 +89,12 @@ func (s *service) routeBedrock(r *route) error {
 		r.sendKey("", s.key)
 		return nil
 	}
-	find := aws.Key
-	if key := (cloud.AWSKey{ID: s.extra.String("accessKeyId"), Secret: s.extra.String("secretAccessKey"), Session: s.extra.String("sessionToken")}); key.ID != "" {
-		find = func() (cloud.AWSKey, error) { return key, nil }
-	}
-	if _, err := find(); err != nil {
+	aws.Given = cloud.AWSKey{ID: s.extra.String("accessKeyId"), Secret: s.extra.String("secretAccessKey"), Session: s.extra.String("sessionToken")}
+	if _, err := aws.Key(); err != nil {
 		return setupf("%s: %v.", s.id, err)
 	}
 	r.authorize = func(req *http.Request) error {
-		key, err := find()
+		key, err := aws.Key()
 		if err != nil {
 			return &Error{Kind: Auth, Said: err.Error()}
 		}

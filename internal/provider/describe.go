@@ -34,7 +34,11 @@ func (s *service) list(ctx context.Context) ([]*Model, error) {
 	var problem error
 	if s.listsItself() && (len(keys) == 0 || nearby(s.baseURL(config.Model{}))) {
 		served, problem = s.discover(ctx, "")
-		keys = slices.AppendSeq(keys, maps.Keys(served))
+		unnamed := maps.Clone(served)
+		for _, own := range s.settings.Models {
+			delete(unnamed, own.ID)
+		}
+		keys = slices.AppendSeq(keys, maps.Keys(unnamed))
 	}
 	slices.Sort(keys)
 	var models []*Model

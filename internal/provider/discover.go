@@ -116,10 +116,15 @@ func (s *service) discover(ctx context.Context, only string) (map[string]servedM
 		return nil, setupf("%s did not list its models: %s. Start the server, or correct provider.%[1]s.options.baseURL.",
 			s.id, text.Line(s.mask(unreachable(err, base).Said), 200))
 	}
-	if len(list.Data) == 1 && list.Data[0].Owner == "llamacpp" && only != "" {
-		list.Data[0].ID = only // with one model loaded it answers to any name
-	}
 	root, models := strings.TrimSuffix(base, "/v1"), map[string]servedModel{}
+	if len(list.Data) == 1 && list.Data[0].Owner == "llamacpp" { // with one model it answers to any name
+		id := list.Data[0].ID
+		models[cmp.Or(only, id)] = s.askLlamaCpp(ctx, root, id)
+		for key, own := range s.settings.Models {
+			models[cmp.Or(own.ID, key)] = models[cmp.Or(only, id)]
+		}
+		return models, nil
+	}
 	var studio listing
 	if len(list.Data) > 0 && list.Data[0].Owner == "organization_owner" && s.ask(ctx, root+"/api/v0/models", nil, &studio) == nil && len(studio.Data) > 0 {
 		list = studio

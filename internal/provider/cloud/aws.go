@@ -28,11 +28,15 @@ type AWS struct {
 	Env     func(name string) string
 	Home    string
 	Profile string // from the settings: it outranks keys in the environment
+	Given   AWSKey // from the settings: it outranks both
 }
 
-// Key returns the key in the environment, else the profile's. The files are
+// Key returns the given key, the environment's or the profile's. The files are
 // read each time, since other programs renew what is in them.
 func (a AWS) Key() (AWSKey, error) {
+	if a.Given.ID != "" {
+		return a.Given, nil
+	}
 	key := AWSKey{a.Env("AWS_ACCESS_KEY_ID"), a.Env("AWS_SECRET_ACCESS_KEY"), a.Env("AWS_SESSION_TOKEN")}
 	if a.Profile == "" && key.ID != "" && key.Secret != "" {
 		return key, nil
