@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/job"
 	"github.com/reeve/reeve/internal/session"
 )
@@ -50,16 +51,13 @@ func New(rt *session.Runtime) *Crew {
 // Tasks returns the tasks that a session has started, oldest first. It works
 // for a session that another process holds, too.
 func (c *Crew) Tasks(sessionID string) ([]Task, error) {
-	events, err := c.rt.Store.Events(sessionID, string(TaskEvent))
-	if err != nil {
+	log := &chat.Log{}
+	if s := c.rt.Live(sessionID); s != nil {
+		log = s.Log()
+	} else if err := c.rt.Store.Walk(sessionID, log.Apply); err != nil {
 		return nil, err
 	}
-	var tasks []Task
-	for _, e := range events {
-		if t, ok := TaskEvent.Of(e); ok {
-			tasks = append(tasks, t)
-		}
-	}
+	tasks := TaskEvent.All(log)
 	for _, h := range c.handles(sessionID) {
 		tasks = append(tasks, h.Task())
 	}

@@ -153,13 +153,12 @@ func (c *Crew) perform(ctx context.Context, call *tool.Call, req Request) (tool.
 		return h.started("It runs in the background, and its result will come to you by itself. Do other work, or end your turn to wait."), nil
 	}
 	t, cause := h.Wait(ctx)
-	result := tool.Result{Title: t.Description, Detail: h.detail(t), Events: h.claim()}
+	result := tool.Result{Title: t.Description, Text: t.Report(), Detail: h.detail(t), Events: h.claim()}
 	if cause == nil {
-		result.Text = t.Report()
 		return result, nil
 	}
 	again := Request{Resume: t.ID}
-	return result, &Failure{Task: t, cause: cause, resume: func(ctx context.Context) (tool.Result, error) { return c.perform(ctx, call, again) }}
+	return result, &failure{cause: cause, resume: func(ctx context.Context) (tool.Result, error) { return c.perform(ctx, call, again) }}
 }
 
 func (h *Handle) started(note string) tool.Result {
@@ -171,16 +170,15 @@ func (h *Handle) detail(t Task) Detail {
 	return Detail{Parent: h.parent, Session: t.ID, Agent: t.Agent, State: t.State, Background: t.Background, answer: t.Result}
 }
 
-// Failure is the error of a call whose child did not complete. Its text is the
-// task's report, and it wraps what went wrong.
-type Failure struct {
-	Task   Task
+// failure is the error of a call whose child did not complete. The result's text
+// has the report, because the session replaces the error of an interrupted call.
+type failure struct {
 	cause  error
 	resume func(context.Context) (tool.Result, error)
 }
 
-func (f *Failure) Error() string { return f.Task.Report() }
-func (f *Failure) Unwrap() error { return f.cause }
+func (f *failure) Error() string { return "the task did not complete" }
+func (f *failure) Unwrap() error { return f.cause }
 
-// Resume has the child carry on, and returns the call's new result.
-func (f *Failure) Resume(ctx context.Context) (tool.Result, error) { return f.resume(ctx) }
+// Resume has the child carry on, and returns the call's new result. Hooks call it.
+func (f *failure) Resume(ctx context.Context) (tool.Result, error) { return f.resume(ctx) }

@@ -36,6 +36,9 @@ type Command struct {
 	// Live, if set, gets masked output as it comes, until the shell exits. A
 	// flood is thinned out.
 	Live func(string)
+	// Detach, when it closes, makes Run return and leave the command running,
+	// without its timeout.
+	Detach <-chan struct{}
 }
 
 // Outcome is how a command ended.
@@ -55,6 +58,8 @@ type Outcome struct {
 	// Survivors is set by Run when processes that the command left running
 	// still hold its output. They go on until they are stopped or reeve ends.
 	Survivors *Process
+	// Detached says that the shell itself still runs, as Survivors. Only Output is set.
+	Detached bool
 }
 
 // Process is a started command with everything that it starts in turn.
@@ -68,6 +73,7 @@ type Process struct {
 	started time.Time
 
 	timedOut atomic.Bool
+	detached atomic.Bool
 	exited   chan struct{} // closed when the shell has ended and its output is in
 	duration time.Duration // set before exited is closed
 }
@@ -83,6 +89,10 @@ func (w *Workspace) Run(ctx context.Context, c Command) (Outcome, error) {
 	}
 	select {
 	case <-p.exited:
+	case <-c.Detach:
+		p.detached.Store(true)
+		p.output.mute()
+		return Outcome{Output: p.Output(), Survivors: p, Detached: true}, nil
 	case <-ctx.Done():
 		p.Stop()
 		return p.outcome(), context.Cause(ctx)
@@ -189,8 +199,10 @@ func (w *Workspace) shellArgv(line string) []string {
 func (p *Process) supervise(timeout time.Duration, ended func()) {
 	stopped := make(chan struct{})
 	timer := time.AfterFunc(cmp.Or(timeout, 1<<63-1), func() {
-		p.timedOut.Store(true)
-		p.shell.Stop(stopGrace)
+		if !p.detached.Load() {
+			p.timedOut.Store(true)
+			p.shell.Stop(stopGrace)
+		}
 		close(stopped)
 	})
 	p.shell.Wait()

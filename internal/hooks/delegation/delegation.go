@@ -94,7 +94,7 @@ func retry(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
 		}
 		result, err := failed.Resume(ctx)
 		if result.Err = err; err != nil {
-			result.Text = err.Error()
+			result.Text = strings.TrimSpace(err.Error() + "\n" + result.Text)
 		}
 		result.Events = append(in.Result.Events, result.Events...)
 		*in.Result = result

@@ -37,21 +37,23 @@ type Detail struct {
 	TaskID     string `json:"taskId,omitzero"`
 }
 
-// Adopt makes a running command a background job of the call's session, and
-// returns the job's id. The job then owns the process.
-type Adopt func(*tool.Call, *workspace.Process) (id string, err error)
-
-// Bash returns the tool that runs a shell command. With adopt, which may be
-// nil, it offers run_in_background, and what a command leaves running becomes a job.
-func Bash(adopt Adopt) *tool.Tool {
-	spec := tool.Spec[bashArgs]{Name: "bash", Doc: bashDoc, Needs: tool.ThroughWorkspace[bashArgs], Run: adopt.run}
-	if adopt == nil {
-		spec.Omit = []string{"run_in_background"}
-	}
-	return tool.New(spec)
+// Jobs keeps the commands that go on in the background.
+type Jobs interface {
+	// Adopt makes a running command a job of the call's session, and returns the
+	// job's id. The job then owns the process.
+	Adopt(*tool.Call, *workspace.Process) (id string, err error)
+	// Detached closes when the user sends the session's command to the background.
+	Detached(sessionID string) <-chan struct{}
 }
 
-func (adopt Adopt) run(ctx context.Context, call *tool.Call, args bashArgs) (tool.Result, error) {
+// Bash returns the tool that runs a shell command. What a command leaves running becomes a job.
+func Bash(jobs Jobs) *tool.Tool {
+	return tool.New(tool.Spec[bashArgs]{Name: "bash", Doc: bashDoc, Needs: tool.ThroughWorkspace[bashArgs], Run: bash{jobs}.run})
+}
+
+type bash struct{ jobs Jobs }
+
+func (b bash) run(ctx context.Context, call *tool.Call, args bashArgs) (tool.Result, error) {
 	switch {
 	case strings.TrimSpace(args.Command) == "":
 		return tool.Result{}, errors.New("command is empty; give the command to run")
@@ -63,37 +65,41 @@ func (adopt Adopt) run(ctx context.Context, call *tool.Call, args bashArgs) (too
 		Timeout: time.Duration(min(args.Timeout, maxTimeout.Milliseconds())) * time.Millisecond,
 	}
 	if args.Background {
-		return adopt.background(ctx, call, command)
+		return b.background(ctx, call, command)
 	}
-	command.Live = call.Output
+	command.Live, command.Detach = call.Output, b.jobs.Detached(call.SessionID)
 	outcome, err := call.Workspace.Run(ctx, command)
 	if err != nil {
 		return tool.Result{Title: args.Command, Text: outcome.Output}, err
+	}
+	if outcome.Detached {
+		return b.handOver(call, outcome.Survivors, outcome.Output+"\nThe user sent this to the background, where it still runs. ")
 	}
 	detail := Detail{Output: outcome.Output, Truncated: outcome.Truncated, OutputPath: outcome.OutputPath}
 	if !outcome.TimedOut {
 		detail.Exit = &outcome.Exit
 	}
-	if outcome.Survivors != nil && adopt != nil {
-		detail.TaskID, _ = adopt(call, outcome.Survivors) // without a job they still end with reeve
+	if outcome.Survivors != nil {
+		detail.TaskID, _ = b.jobs.Adopt(call, outcome.Survivors) // without a job they still end with reeve
 	}
 	return tool.Result{Title: args.Command, Text: report(outcome, detail.TaskID), Detail: detail}, nil
 }
 
-func (adopt Adopt) background(ctx context.Context, call *tool.Call, command workspace.Command) (tool.Result, error) {
-	if adopt == nil {
-		return tool.Result{}, errors.New("run_in_background is not available here; end the command with `> FILE 2>&1 &` instead")
-	}
+func (b bash) background(ctx context.Context, call *tool.Call, command workspace.Command) (tool.Result, error) {
 	process, err := call.Workspace.Start(ctx, command)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	id, err := adopt(call, process)
+	return b.handOver(call, process, "Started in the background. ")
+}
+
+func (b bash) handOver(call *tool.Call, process *workspace.Process, lead string) (tool.Result, error) {
+	id, err := b.jobs.Adopt(call, process)
 	if err != nil {
 		process.Stop()
 		return tool.Result{}, err
 	}
-	return tool.Result{Title: command.Line, Text: "Started in the background. " + jobNote(id), Detail: Detail{TaskID: id}}, nil
+	return tool.Result{Title: process.Line, Text: lead + jobNote(id), Detail: Detail{TaskID: id}}, nil
 }
 
 func jobNote(id string) string {
