@@ -165,6 +165,13 @@ func TestRefusalsAreRepairedOnce(t *testing.T) {
 	}
 }
 
+func TestAnUnrelatedRefusalCostsNoAttachment(t *testing.T) {
+	server := serve(t, refuse("A result must come immediately after its call; see the documentation."))
+	if _, err := wireNamed("chat").at(t, server.URL).Stream(t.Context(), request(user("Hi", png(1))), nil); err == nil || server.count() != 1 {
+		t.Errorf("%v after %d requests", err, server.count())
+	}
+}
+
 func TestAnOutputCapBeyondTheWindowIsLowered(t *testing.T) {
 	server := serve(t, refuse("This model's maximum context length is 8192 tokens. However, you requested 32100 tokens (100 in the messages, 32000 in the completion)."), stream(deltas()))
 	step(t, wireNamed("chat").at(t, server.URL), request(user("Hi")), nil)

@@ -45,14 +45,14 @@ func (c *Cache) repair(e *Error, req *Request, sent wire.Settings) string {
 		return "the provider cannot resume thinking here; going on without it until the next prompt"
 	case mentions(said, "signature", "encrypted", "`thinking`", "thinking block", "reasoning_details") && c.unsign(req.Messages):
 		return "the provider refused earlier reasoning; trying without it"
-	case (e.Status == 413 || mentions(said, "image", "pdf", "document", "media", "mime", "file_data", "multimodal", "vision")) &&
-		c.reject(req.Messages):
+	case mediaPattern().MatchString(said) && c.reject(req.Messages):
 		return "the provider refused an attachment; trying with a note in its place"
 	}
 	return ""
 }
 
 var (
+	mediaPattern     = lazyPattern(`(?:\b|_)(?:image|pdf|document|media|mime|mimetype|file_data|multimodal|vision)s?(?:\b|_)`)
 	toolIndexPattern = lazyPattern(`function_declarations\[(\d+)\]`, `\btools\.(\d+)\.(?:custom\.)?(?:input_schema|toolSpec)`, `\btools\[(\d+)\]\.(?:function\.)?parameters`)
 	toolNamePattern  = lazyPattern(`[Ii]nvalid schema for function '([^']+)'`)
 )
