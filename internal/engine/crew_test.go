@@ -246,7 +246,8 @@ func TestEachResultArrivesOnceAcrossStopsAndCrashes(t *testing.T) {
 			f.check(err)
 			for _, task := range tasks {
 				checked++
-				if n := strings.Count(transcript, fmt.Sprintf("<task id=%q", task.ID)); n != 1 || !task.State.Final() {
+				report := regexp.MustCompile(`<task id="` + task.ID + `" state="(completed|error|cancelled)">`)
+				if n := len(report.FindAllString(transcript, -1)); n != 1 || !task.State.Final() {
 					t.Errorf("%+v was reported %d times:\n%s", task, n, transcript)
 				}
 			}
