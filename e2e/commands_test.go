@@ -37,7 +37,8 @@ func commands() map[string]command {
 		"model": wrap(1, cmdModel), "requests": wrap(1, cmdRequests), "exits": wrap(2, cmdExits),
 		"spawn": wrap(1, cmdSpawn), "finish": wrap(1, cmdFinish), "await": wrap(1, cmdAwait), "gone": wrap(1, cmdGone),
 		"json": wrap(2, cmdJSON), "capture": wrap(3, cmdCapture), "need": wrap(1, cmdNeed),
-		"repo": wrap(0, func(ts *testscript.TestScript, p *project, _ []string) { ts.Check(p.Repo()) }),
+		"confined": wrap(0, cmdConfined),
+		"repo":     wrap(0, func(ts *testscript.TestScript, p *project, _ []string) { ts.Check(p.Repo()) }),
 	}
 }
 

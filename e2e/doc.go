@@ -38,6 +38,8 @@
 //		Sets $NAME to group 1 of the first match.
 //	need PROGRAM...
 //		Skips the script if a program is missing, except under .ci/run.
+//	confined
+//		The same, if this machine cannot enforce all of the sandbox.
 //
 // FILE may be stdout or stderr, except for await and gone. Tests that need more
 // than a script, such as a terminal, are Go tests that use newProject.

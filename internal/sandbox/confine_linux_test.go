@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -202,5 +203,23 @@ func TestOnlyTheUsersLinksExtendAGrant(t *testing.T) {
 		spec := Spec{Writable: []string{dir + "/cache", dir + "/cache/tool"}}
 		allowed(t, p, spec, dir, "ln -s ../notes cache/tool")
 		refused(t, p, spec, dir, "echo x > notes/file")
+	})
+}
+
+func TestManyAgentsAtOnceKeepToTheirOwnFolders(t *testing.T) {
+	onEachRung(t, func(t *testing.T, p *Pool) {
+		dir := scratch(t)
+		var agents sync.WaitGroup
+		for i := range 20 {
+			must(t, os.Mkdir(fmt.Sprint(dir, "/", i), 0o700))
+			agents.Go(func() {
+				script := `for d in *; do true 2> /dev/null > $d/file && echo $d; done; ls /proc/self/fd`
+				output, _ := run(t, p, Spec{Writable: []string{fmt.Sprint(dir, "/", i)}}, dir, script)
+				if want := fmt.Sprint(i, "\n0\n1\n2\n3\n"); output != want { // the fourth descriptor is ls's own
+					t.Errorf("got %q, want %q", output, want)
+				}
+			})
+		}
+		agents.Wait()
 	})
 }
