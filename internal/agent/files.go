@@ -57,7 +57,7 @@ func markdown(folder config.Folder, subfolders ...string) []file {
 		root := filepath.Join(folder.Path, sub)
 		walk(root, nil, func(dir string, entries []fs.DirEntry) bool {
 			for _, e := range entries {
-				if name, ok := strings.CutSuffix(filepath.Join(dir, e.Name()), ".md"); ok && !e.IsDir() {
+				if name, ok := strings.CutSuffix(filepath.Join(dir, e.Name()), ".md"); ok && defines(e) {
 					files = append(files, file{path: name + ".md", name: name[len(root)+1:], project: folder.Project})
 				}
 			}
@@ -65,6 +65,13 @@ func markdown(folder config.Folder, subfolders ...string) []file {
 		})
 	}
 	return files
+}
+
+// defines reports whether a file could define something. An empty one must not
+// become an agent with every right.
+func defines(e fs.DirEntry) bool {
+	info, err := e.Info()
+	return err == nil && !e.IsDir() && info.Size() > 0 && e.Name() != "README.md"
 }
 
 // walk visits dir and, while visit returns true, the folders below it. It

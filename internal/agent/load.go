@@ -100,9 +100,7 @@ func (r *Roster) readAgents(s *shelf[*entry]) {
 	}
 	for _, folder := range r.claude(r.cfg.ClaudeCode.Agents) {
 		for _, f := range markdown(folder, "agents") {
-			if !strings.EqualFold(f.name, "README") {
-				read(f, true)
-			}
+			read(f, true)
 		}
 	}
 	for name, def := range r.cfg.Agent {

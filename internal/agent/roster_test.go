@@ -154,10 +154,12 @@ func TestBrokenFileDisablesOnlyItself(t *testing.T) {
 		".opencode/agents/leak.md":     "-> ../../.env",
 		".opencode/agents/fine.md":     "Fine.",
 		".opencode/commands/bad.md":    "---\nsubtask: [1]\n---\nGo.",
+		".opencode/agents/empty.md":    "",
 		".env":                         "KEY=1",
 	}))
 	refused(t, func(string) (*Agent, error) { return r.Default() }, "the default", "sisyphus.md:3")
 	refused(t, r.Agent, General, "x.md")
+	refused(t, r.Agent, "empty", "unknown agent")
 	refused(t, r.Agent, "leak", "not Markdown")
 	refused(t, r.Command, "bad", "bad.md:2", "review")
 	get(t, r.Agent, "fine")

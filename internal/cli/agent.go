@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/internal/agent"
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
 )
 
@@ -18,28 +19,32 @@ func (a *app) agentCommand() *cobra.Command {
 }
 
 // roster loads what is installed, and shows what is wrong with it.
-func (a *app) roster() (*agent.Roster, error) {
+func (a *app) roster() (*config.Config, *agent.Roster, error) {
 	cfg, err := a.config()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	roster := agent.Load(cfg)
 	a.warn(cfg.Warnings...)
 	a.warn(roster.Warnings()...)
-	return roster, nil
+	return cfg, roster, nil
 }
 
 func (a *app) agentListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the agents that can be used", Args: cobra.NoArgs}
 	format := formatFlag(c)
 	c.RunE = func(*cobra.Command, []string) error {
-		roster, err := a.roster()
+		cfg, roster, err := a.roster()
 		if err != nil {
 			return err
 		}
 		described, rows := []agentJSON{}, [][]string{}
 		for _, found := range roster.Agents() {
-			described = append(described, describeAgent(found))
+			one, err := describeAgent(cfg, found)
+			if err != nil {
+				return err
+			}
+			described = append(described, one)
 			rows = append(rows, []string{found.Name + " (" + found.Mode + ")", found.Model.String(), found.Description})
 		}
 		if format.json() {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -13,13 +14,15 @@ import (
 // agentJSON is an agent with its rules: the built-in ones, then the user's.
 type agentJSON struct {
 	*agent.Agent
-	Permission config.Rules `json:"permission"`
-	OnlyTools  []string     `json:"tools,omitempty"`
-	NeverTools []string     `json:"disallowedTools,omitempty"`
+	Options    json.RawMessage `json:"options,omitempty"` // masked
+	Permission config.Rules    `json:"permission"`
+	OnlyTools  []string        `json:"tools,omitempty"`
+	NeverTools []string        `json:"disallowedTools,omitempty"`
 }
 
-func describeAgent(a *agent.Agent) agentJSON {
-	described := agentJSON{Agent: a, Permission: append(config.Rules{}, slices.Concat(a.Rules.Builtin, a.Rules.Own)...)}
+func describeAgent(cfg *config.Config, a *agent.Agent) (agentJSON, error) {
+	options, err := cfg.MaskOptions(a.Options)
+	described := agentJSON{Agent: a, Options: options, Permission: append(config.Rules{}, slices.Concat(a.Rules.Builtin, a.Rules.Own)...)}
 	for _, list := range a.Rules.Tools {
 		if list.Only {
 			described.OnlyTools = append(described.OnlyTools, list.Tools...)
@@ -27,14 +30,14 @@ func describeAgent(a *agent.Agent) agentJSON {
 			described.NeverTools = append(described.NeverTools, list.Tools...)
 		}
 	}
-	return described
+	return described, err
 }
 
 func (a *app) debugAgentCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "agent NAME", Short: "Print an agent's settings, prompt and rules as JSON", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			roster, err := a.roster()
+			cfg, roster, err := a.roster()
 			if err != nil {
 				return err
 			}
@@ -42,7 +45,11 @@ func (a *app) debugAgentCommand() *cobra.Command {
 			if err != nil {
 				return &engine.UsageError{Err: err}
 			}
-			return a.printJSON(describeAgent(found))
+			described, err := describeAgent(cfg, found)
+			if err != nil {
+				return err
+			}
+			return a.printJSON(described)
 		},
 	}
 }
@@ -51,7 +58,7 @@ func (a *app) debugSkillCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "skill", Short: "Print every skill as JSON", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			roster, err := a.roster()
+			_, roster, err := a.roster()
 			if err != nil {
 				return err
 			}

@@ -28,6 +28,23 @@ func (c *Config) JSON() ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// MaskOptions returns request options as JSON, masked as [Config.JSON] masks them.
+func (c *Config) MaskOptions(options map[string]any) (json.RawMessage, error) {
+	data, err := json.Marshal(options)
+	if err != nil || len(options) == 0 {
+		return nil, err
+	}
+	root, err := syntax.ParseJSON("", string(data))
+	if err != nil {
+		return nil, err
+	}
+	secret := map[string]bool{}
+	c.merged(isAny).Walk(func(n *syntax.Node) { secret[n.Text] = secret[n.Text] || n.Secret })
+	root.Walk(func(n *syntax.Node) { n.Secret = secret[n.Text] })
+	maskSecrets(root, false)
+	return root.JSON(), nil
+}
+
 // resolved returns the settings whose value is more than the layers merged:
 // those with defaults, those that accumulate, those that variables change.
 func (c *Config) resolved() (*syntax.Node, error) {

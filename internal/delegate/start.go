@@ -21,6 +21,8 @@ var (
 	ErrTooDeep = errors.New("delegation is at its depth limit")
 	// ErrNoAnswer is the failure of a child that ended without a word.
 	ErrNoAnswer = errors.New("the agent ended without an answer")
+
+	errNoPrompt = errors.New("the prompt is empty; say what the agent is to do")
 )
 
 const descriptionLength = 120
@@ -114,7 +116,7 @@ func (c *Crew) input(parent *session.Session, req *Request) (in session.Input, e
 		return in, nil
 	}
 	if strings.TrimSpace(req.Prompt) == "" {
-		return in, errors.New("the prompt is empty; say what the agent is to do")
+		return in, errNoPrompt
 	}
 	parts := []chat.Part{chat.Text(req.Prompt)}
 	add := func(s string) { parts = append(parts, chat.Part{Type: chat.TextPart, Text: s, Synthetic: true}) }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/config"
@@ -105,6 +106,9 @@ func (c *Crew) needs(args delegateArgs) []policy.Request {
 
 func (c *Crew) delegate(ctx context.Context, call *tool.Call, args delegateArgs) (tool.Result, error) {
 	req := args.request()
+	if strings.TrimSpace(req.Prompt) == "" {
+		return tool.Result{}, errNoPrompt
+	}
 	if err := c.vet(call, req); err != nil {
 		return tool.Result{}, err
 	}

@@ -16,11 +16,10 @@ import (
 	"github.com/reeve/reeve/internal/text"
 )
 
-const (
-	// streakEvent is logged in the session that started the agent.
-	streakEvent  chat.Kind[streak] = "agent.streak"
-	streakLength                   = 3
-)
+// streakEvent is logged in the session that started the agent.
+const streakEvent chat.Kind[streak] = "agent.streak"
+
+const streakLength = 3
 
 // streak is an agent's failures since its last success or diagnosis.
 type streak struct {
