@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -184,7 +185,8 @@ func (r *Registry) Secrets() (envNames, values []string) {
 				envNames = append(envNames, name)
 			}
 		}
-		values = append(values, secretsIn(settings)...)
+		configured := secretsIn(settings)
+		values, envNames = append(values, configured...), append(envNames, r.variablesHolding(configured)...)
 	}
 	for _, c := range r.auth {
 		if values = append(values, c.Access, c.Refresh, c.Token); c.Type == "api" {
@@ -195,4 +197,18 @@ func (r *Registry) Secrets() (envNames, values []string) {
 	slices.Sort(envNames)
 	slices.Sort(values)
 	return slices.Compact(envNames), slices.Compact(values)
+}
+
+// variablesHolding names the variables that secrets came from through {env:NAME}.
+func (r *Registry) variablesHolding(secrets []string) (names []string) {
+	if len(secrets) == 0 {
+		return nil
+	}
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if value := r.cfg.Env(name); len(value) >= shortestSecret && slices.Contains(secrets, value) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

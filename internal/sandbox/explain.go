@@ -39,6 +39,12 @@ func explainLine(spec Spec, method Method, line string, says func(...string) boo
 	denied := says("permission denied", "eacces") || method == Seatbelt && says("operation not permitted", "eperm")
 	unwritable := says("read-only file system", "erofs")
 	busy := method == Namespaces && says("device or resource busy", "ebusy")
+	// To root, a hidden folder looks empty.
+	if method != Landlock && (denied || unwritable || busy || says("no such file or directory", "enoent")) {
+		if path := mentioned(line, spec.Hidden); path != "" {
+			return "The sandbox hides " + path + ". The setting sandbox.expose lets credentials through; a read rule must be changed by the user."
+		}
+	}
 	if !denied && !unwritable && !busy {
 		switch {
 		case spec.NoNetwork && method != Landlock && says("network is unreachable", "enetunreach", "could not resolve host",
@@ -49,12 +55,10 @@ func explainLine(spec Spec, method Method, line string, says func(...string) boo
 		}
 		return ""
 	}
-	if path := mentioned(line, spec.Hidden); path != "" && method != Landlock {
-		return "The sandbox hides " + path + ". The setting sandbox.expose lets credentials through; a read rule must be changed by the user."
-	}
 	protected := slices.Concat(spec.ReadOnly, slices.Sorted(maps.Keys(spec.Replace)))
 	if path := mentioned(line, protected); path != "" && (!denied || method == Seatbelt) {
-		return "The sandbox keeps " + path + " read-only, because of this agent's permission rules or because it governs reeve or git. Only the user can change that."
+		return "The sandbox keeps " + path + " read-only. Outside the project the setting sandbox.writable lifts that; " +
+			"inside, it follows from this agent's permission rules, or the path governs reeve or git."
 	}
 	switch {
 	case denied && strings.Contains(line, "sock"):

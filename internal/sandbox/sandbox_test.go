@@ -240,6 +240,8 @@ func TestExplain(t *testing.T) {
 		{"error: could not write config file .git/config: Device or resource busy", true, "/p/.git/config read-only"},
 		{"mv: cannot move 'db' to 'old': Device or resource busy", true, "renamed"},
 		{"cat: secrets/a.txt: Permission denied", true, "sandbox.expose"},
+		{"cat: secrets/a.txt: No such file or directory", true, "hides /p/secrets"},
+		{"cat: a.txt: No such file or directory", true, ""},
 		{"curl: (6) Could not resolve host: example.com", true, "sandbox.network"},
 		{"dial unix /run/app.sock: connect: permission denied", true, "Unix socket"},
 		{"sh: ./build.sh: Permission denied", true, ""},
