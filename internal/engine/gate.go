@@ -1,7 +1,20 @@
 package engine
 
-import "github.com/reeve/reeve/internal/gate"
+import (
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/gate"
+)
 
 func (e *Engine) gateOptions(secrets []string) gate.Options {
-	return gate.Options{Config: e.Config, Yes: e.options.Yes, Secrets: secrets}
+	o := gate.Options{Config: e.Config, Yes: e.options.Yes, Secrets: secrets, Refused: e.recordRefusal}
+	if e.options.Interactive {
+		o.Ask = e.ask
+	}
+	return o
+}
+
+func (e *Engine) recordRefusal(session string, refusal chat.Refusal) {
+	if s := e.rt.Live(session); s != nil {
+		_ = s.Record(chat.RefusalEvent.New(refusal)) // the loop's own next write reports a failing store
+	}
 }

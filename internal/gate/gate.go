@@ -1,90 +1,133 @@
-// Package gate applies the policy to every action, and asks the user where it says to.
+// Package gate stands between every agent and the world. It applies the
+// policy, asks the user where the rules say so, audits what it refuses, keeps
+// protected content from the model, and tells the sandbox what to enforce.
+//
+// A [Gate] and its [Rights] are safe for concurrent use. No lock is held while
+// a question waits, so any number of agents may ask at once.
 package gate
 
 import (
 	"context"
-	"fmt"
-	"os"
+	"sync"
 
+	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/policy"
-	"github.com/reeve/reeve/internal/sandbox"
+	"github.com/reeve/reeve/internal/policy/protect"
 )
 
 // Options configure a gate.
 type Options struct {
-	Config  *config.Config
-	Yes     bool
+	Config *config.Config
+	// Ask puts a question to the user, and must return when its context ends. Nil is headless.
+	Ask func(context.Context, chat.Ask) chat.Answer
+	// Yes answers every ask that does not insist on a person.
+	Yes bool
+	// Secrets are credentials to mask.
 	Secrets []string
+	// Refused, if set, is told of every refusal.
+	Refused func(session string, refusal chat.Refusal)
+	// Finder, if set, finds the declarations that segments.ast protects.
+	Finder protect.Finder
 }
 
 // Gate guards one project.
 type Gate struct {
 	Options
-	policy *policy.Policy
+	// Security holds the project's security files.
+	Security *protect.Guard
+	// Approvals are the user's answers of "always".
+	Approvals *Approvals
+
+	policy    *policy.Policy
+	disk      disk
+	index     indexes
+	caches    func() []string
+	disclosed sync.Map // the .env files that the user agreed to show
 }
 
-// Open compiles the project's rules.
+// Open compiles the project's rules. A broken security file is a [*config.Error].
 func Open(o Options) (*Gate, error) {
-	p := o.Config.Paths
-	return &Gate{Options: o, policy: policy.New(policy.Options{
-		Root: p.Root, Dir: p.Dir, Home: p.Home, Env: o.Config.Env, Rules: o.Config.Permission,
-		Temp: []string{os.TempDir()}, Free: []string{p.Data + "/tool-output"},
-	})}, nil
+	cfg, p := o.Config, o.Config.Paths
+	security, err := protect.Open(p, cfg.Security.Enabled, o.Finder)
+	if err != nil {
+		return nil, err
+	}
+	g := &Gate{Options: o, Security: security, Approvals: &Approvals{file: projectFile(p, "approvals", ".jsonl")}}
+	g.caches = sync.OnceValue(g.toolCaches)
+	g.policy = policy.New(policy.Options{
+		Root: p.Root, Dir: p.Dir, Home: p.Home, Env: g.env, Rules: cfg.Permission,
+		OpenLists: !cfg.Features.StrictPermissions, PrimaryTools: cfg.Experimental.PrimaryTools,
+		Temp: g.tempFolders(), Free: g.freeFolders(), Governing: g.governing(), Working: g.plans(),
+		Credential: g.credential, Veto: g.veto,
+	})
+	return g, nil
 }
 
-// Rights are what one agent may do.
+func (g *Gate) env(name string) string {
+	if g.Config.Env == nil {
+		return ""
+	}
+	return g.Config.Env(name)
+}
+
+func (g *Gate) veto(key, path string) (policy.Decision, bool) {
+	op := protect.Read
+	if key == policy.Edit {
+		op = protect.Write
+	}
+	denial, denied := g.Security.Denies(op, path)
+	return policy.Decision{
+		Action: config.Deny, Source: policy.FromReeve, Why: denial.Why,
+		Rule: config.Rule{Key: key, File: denial.Pos.File, Line: denial.Pos.Line},
+	}, denied
+}
+
+// Warnings lists rules that can never decide, and faults in the security file that did not stop it.
+func (g *Gate) Warnings() []string {
+	return append(policy.Shadowed(g.Config.Permission), g.Security.Warnings...)
+}
+
+// MCP returns the security file's policy for a server: [protect.Trusted],
+// [protect.Enforced] or [protect.Blocked].
+func (g *Gate) MCP(server string) string { return g.Security.MCP(g.Config.Paths.Dir, server) }
+
+// Rights are what one agent of one session may do.
 type Rights struct {
-	gate  *Gate
-	scope *policy.Scope
+	gate    *Gate
+	session string
+	scope   *policy.Scope
+
+	opened   sync.Map // command line -> []string, the paths that its approval made writable
+	mu       sync.Mutex
+	surveyed *survey
 }
 
 // For returns the rights of a top session's agent.
-func (g *Gate) For(_ string, a policy.Agent) *Rights { return &Rights{g, g.policy.For(a)} }
+func (g *Gate) For(session string, a policy.Agent) *Rights {
+	return &Rights{gate: g, session: session, scope: g.policy.For(a)}
+}
 
-// Child returns the rights of an agent that r delegates to.
-func (r *Rights) Child(_ string, a policy.Agent) *Rights { return &Rights{r.gate, r.scope.Child(a)} }
+// Child returns the rights of an agent that r delegates to, capped by r and its ancestors.
+func (r *Rights) Child(session string, a policy.Agent) *Rights {
+	return &Rights{gate: r.gate, session: session, scope: r.scope.Child(a)}
+}
 
-// Protect closes paths to editing.
-func (r *Rights) Protect(globs []string) *Rights { return &Rights{r.gate, r.scope.Protect(globs)} }
+// Protect closes the paths that match globs to editing, for children too.
+func (r *Rights) Protect(globs []string) *Rights {
+	if len(globs) == 0 {
+		return r
+	}
+	return &Rights{gate: r.gate, session: r.session, scope: r.scope.Protect(globs)}
+}
 
 // In returns the same rights on another copy of the project.
-func (r *Rights) In(root string) *Rights { return &Rights{r.gate, r.scope.In(root)} }
+func (r *Rights) In(root string) *Rights {
+	return &Rights{gate: r.gate, session: r.session, scope: r.scope.In(root)}
+}
 
 // Offers reports whether any call of a tool could be allowed.
 func (r *Rights) Offers(tool, key string) bool { return r.scope.Offers(tool, key) }
 
-// Judge returns the verdict on a request, without asking.
-func (r *Rights) Judge(req policy.Request) policy.Decision {
-	return policy.Strictest(r.scope.Judge(req))
-}
-
-// Check returns an error, for the model, unless every request is allowed.
-func (r *Rights) Check(_ context.Context, _ string, reqs ...policy.Request) error {
-	for _, req := range reqs {
-		if d := r.Judge(req); d.Action == config.Deny || d.Action == config.Ask && (d.Insist || !r.gate.Yes) {
-			return fmt.Errorf("%s %s was refused: %s", d.Key, d.Target, d.Reason())
-		}
-	}
-	return nil
-}
-
-// CanRead reports whether a search may show a file's content.
+// CanRead reports, silently, whether a search may show a file's content.
 func (r *Rights) CanRead(realPath string) bool { return r.scope.CanRead(realPath) }
-
-// Redacts reports whether a file has protected segments.
-func (r *Rights) Redacts(string) bool { return false }
-
-// Redact hides a file's protected segments.
-func (r *Rights) Redact(_ string, content []byte) ([]byte, error) { return content, nil }
-
-// CheckChange refuses a change to a protected segment.
-func (r *Rights) CheckChange(_ string, _, _ []byte) error { return nil }
-
-// Mask hides credentials in text.
-func (r *Rights) Mask(text string) string { return text }
-
-// Confine says what the kernel must enforce for a command.
-func (r *Rights) Confine(_, _ string) (spec sandbox.Spec, release func(), err error) {
-	return sandbox.Spec{Writable: []string{r.scope.Root(), os.TempDir()}}, func() {}, nil
-}

@@ -15,8 +15,6 @@ type Options struct {
 	Env config.Env
 	// Rules are the top-level rules.
 	Rules config.Rules
-	// Floor is set in an untrusted folder: the rules as they are without the project's files.
-	Floor *Floor
 	// OpenLists lets what an agent's allow-list leaves out fall through to the other rules.
 	OpenLists bool
 	// PrimaryTools are denied to subagents.
@@ -32,22 +30,18 @@ type Options struct {
 	Veto func(key, path string) (Decision, bool)
 }
 
-// Floor holds the user's own rules, whose denies a project cannot lift.
-type Floor struct {
-	Rules  config.Rules
-	Agents map[string]config.Rules
-}
-
 // Policy is a project's rules.
 type Policy struct {
 	Options
-	nobody ruleset // an agent without rules of its own
+	top    layer
+	nobody *link // an agent without rules of its own
 }
 
 // New compiles the rules in o.
 func New(o Options) *Policy {
 	p := &Policy{Options: o}
-	p.nobody.top = p.compile(o.Rules, false)
+	p.top = p.compile(o.Rules, false)
+	p.nobody = p.link(Agent{})
 	return p
 }
 
@@ -62,7 +56,8 @@ type Scope struct {
 // A link is an agent in a chain of delegation.
 type link struct {
 	ruleset
-	floor    *ruleset
+	floor    *ruleset // the rules without an untrusted project's, if there are any
+	tools    config.ToolFilter
 	subagent bool
 	parent   *link
 	// named is set when the parent's own task map allows this agent by exact name.
@@ -75,12 +70,12 @@ func (p *Policy) For(a Agent) *Scope {
 }
 
 func (p *Policy) link(a Agent) *link {
-	l := &link{subagent: a.Subagent, ruleset: ruleset{
-		agent: a.Name, top: p.nobody.top,
+	l := &link{tools: a.Tools, subagent: a.Subagent, ruleset: ruleset{
+		agent: a.Name, top: p.top,
 		builtin: p.compile(a.Builtin, true), own: p.compile(a.Own, !p.OpenLists),
 	}}
-	if f := p.Floor; f != nil {
-		l.floor = &ruleset{agent: a.Name, top: p.compile(f.Rules, false), own: p.compile(f.Agents[a.Name], true)}
+	if top, own := p.Rules.Trusted(), a.Own.Trusted(); len(top)+len(own) < len(p.Rules)+len(a.Own) {
+		l.floor = &ruleset{agent: a.Name, top: p.compile(top, false), own: p.compile(own, !p.OpenLists)}
 	}
 	return l
 }
@@ -133,6 +128,9 @@ func (s *Scope) Judge(req Request) []Decision {
 		parts = []Decision{s.other(req.Key, req.Target)}
 	}
 	ask := Decision{Action: config.Ask, Key: req.Key, Target: req.Target, Agent: s.Agent(), Source: FromReeve}
+	if req.Tool != "" && !s.agent.tools.Allows(req.Tool) && req.Key == req.Tool {
+		return []Decision{{Action: config.Deny, Key: req.Key, Target: req.Target, Why: "the tool is not in the agent's list"}}
+	}
 	if req.Ask != "" {
 		ask.Why = req.Ask
 		parts = append(parts, ask)
@@ -175,6 +173,9 @@ func (s *Scope) barred(key string) (Decision, bool) {
 
 // Offers reports whether any call of a tool could be allowed.
 func (s *Scope) Offers(tool, key string) bool {
+	if !s.agent.tools.Allows(tool) {
+		return false
+	}
 	key = cmp.Or(key, tool)
 	for _, k := range slices.Compact([]string{key, tool}) {
 		if _, barred := s.barred(k); barred {
@@ -210,7 +211,7 @@ func (s *Scope) capped(key string, judge func(*ruleset) Decision) Decision {
 		case key == Read && above.Rule.Key == Read:
 			d = above
 		default:
-			if top := judge(&s.policy.nobody); top.Action == config.Deny {
+			if top := s.policy.nobody.judge(key, judge); top.Action == config.Deny {
 				d = top
 			}
 		}

@@ -1,0 +1,139 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/text"
+)
+
+const maxTarget = 500 // bytes of a target in a refusal or the audit log
+
+// Judge returns the verdict on a request, without asking or auditing.
+func (r *Rights) Judge(req policy.Request) policy.Decision { return policy.Strictest(r.judge(req)) }
+
+func (r *Rights) judge(req policy.Request) []policy.Decision {
+	parts := r.scope.Judge(req)
+	for i, d := range parts {
+		if d.Action == config.Ask && r.gate.Approvals.cover(d) {
+			parts[i].Action, parts[i].Why = config.Allow, "you answered \"always\" to "+d.Reason()
+			parts[i].Rule = config.Rule{}
+		}
+	}
+	return parts
+}
+
+// Check returns nil if every request may go ahead, after asking the user at
+// most once. The error's text is for the model.
+func (r *Rights) Check(ctx context.Context, callID string, reqs ...policy.Request) error {
+	var asks []policy.Decision
+	var asking []policy.Request
+	opens := map[string][]string{}
+	for _, req := range reqs {
+		before := len(asks)
+		for _, d := range r.judge(req) {
+			if d.Action == config.Deny {
+				r.refuse(req.Tool, d, "")
+				return fmt.Errorf("%s %s is denied: %s. Do not try another way around this; go on without it, or tell the user",
+					d.Key, text.Line(d.Target, maxTarget), d.Reason())
+			}
+			if d.Action == config.Ask && !slices.Contains(asks, d) {
+				asks = append(asks, d)
+			}
+			if d.Opens != "" && req.Key == policy.Bash {
+				opens[req.Target] = append(opens[req.Target], d.Opens)
+			}
+		}
+		if len(asks) > before {
+			asking = append(asking, req)
+		}
+	}
+	if len(asks) > 0 {
+		if err := r.ask(ctx, callID, asking, asks); err != nil {
+			return err
+		}
+	}
+	for command, paths := range opens {
+		r.opened.Store(command, paths)
+	}
+	r.noteAllowed(reqs)
+	return nil
+}
+
+func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, asks []policy.Decision) error {
+	g, tool, worst := r.gate, reqs[0].Tool, policy.Strictest(asks)
+	answer, result := chat.Answer{Reply: chat.Reject}, "nobody to ask"
+	switch {
+	case g.Yes && !worst.Insist:
+		answer.Reply, result = chat.Once, "--yes"
+	case g.Ask != nil:
+		answer = g.Ask(ctx, chat.Ask{Session: r.session, Agent: r.scope.Agent(), CallID: callID, Approval: approval(reqs, asks)})
+		if result = string(answer.Reply); ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	if answer.Reply != chat.Once && answer.Reply != chat.Always {
+		r.refuse(tool, worst, result)
+		what := worst.Key + " " + text.Line(worst.Target, maxTarget)
+		if g.Ask == nil {
+			return fmt.Errorf("%s needs approval (%s) and nobody is here to give it; go on without it, and say so in your answer", what, worst.Reason())
+		}
+		return fmt.Errorf("the user refused %s; do not try it again. %s", what, answer.Message)
+	}
+	for _, d := range asks {
+		r.audit(tool, d, "allowed", result)
+		if answer.Reply == chat.Always && d.Always != "" {
+			if err := g.Approvals.add(Approval{d.Key, d.Always}); err != nil {
+				return fmt.Errorf("cannot save the approval: %w", err)
+			}
+		}
+		if d.Key == policy.Read && policy.DotEnv(d.Target) {
+			g.disclosed.Store(g.Config.Paths.Abs(r.scope.Root(), d.Target), true)
+		}
+	}
+	return nil
+}
+
+// approval words one question for all of a call's asks.
+func approval(reqs []policy.Request, asks []policy.Decision) *chat.Approval {
+	a := &chat.Approval{Tool: reqs[0].Tool, Key: policy.Strictest(asks).Key}
+	var rules, previews []string
+	add := func(list *[]string, item string) {
+		if item != "" && !slices.Contains(*list, item) {
+			*list = append(*list, item)
+		}
+	}
+	for _, req := range reqs {
+		if req.Key == policy.Bash {
+			add(&a.Targets, req.Target)
+		}
+		if req.Preview != nil {
+			add(&previews, req.Preview())
+		}
+	}
+	for _, d := range asks {
+		if d.Key != policy.Bash {
+			add(&a.Targets, d.Target)
+		}
+		add(&rules, d.Reason())
+		if d.Always != "" && d.Key != a.Key {
+			d.Always = d.Key + " " + d.Always
+		}
+		add(&a.Always, d.Always)
+	}
+	a.Rule, a.Preview = strings.Join(rules, "; "), strings.Join(previews, "\n")
+	return a
+}
+
+// refuse records a deny, or an ask with its answer.
+func (r *Rights) refuse(tool string, d policy.Decision, answer string) {
+	entry := r.audit(tool, d, "denied", answer)
+	if r.gate.Refused != nil {
+		r.gate.Refused(r.session, chat.Refusal{Agent: entry.Agent, Tool: entry.Tool, Target: entry.Target, Rule: entry.Rule, Asked: answer != ""})
+	}
+}

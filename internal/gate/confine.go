@@ -1,0 +1,129 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/policy/shell"
+	"github.com/reeve/reeve/internal/sandbox"
+)
+
+// Confine says what the kernel must enforce for a command that starts in dir.
+// Call release when the command has ended.
+func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func(), err error) {
+	g, root, cfg := r.gate, r.scope.Root(), r.gate.Config
+	line, parseErr := shell.Analyse(command, cmp.Or(dir, root), g.env)
+	s := r.survey()
+	if s.err != nil {
+		return spec, nil, fmt.Errorf("cannot hide protected segments from the command: %w", s.err)
+	}
+	if parseErr == nil && g.trusted(line) {
+		return sandbox.Spec{Off: true}, func() {}, nil
+	}
+	stored, _ := r.opened.LoadAndDelete(command)
+	opened, _ := stored.([]string)
+	exposed := func(path string) bool { return within(cfg.Sandbox.Expose, path) }
+	approved := func(path string) bool {
+		return slices.ContainsFunc(opened, func(p string) bool { return policy.Within(path, p) && r.scope.Governs(p) })
+	}
+	spec = sandbox.Spec{
+		Writable:  slices.Concat(g.policy.Temp, g.caches(), cfg.Sandbox.Writable, r.granted(opened), s.spec.Writable),
+		ReadOnly:  slices.Concat(slices.DeleteFunc(slices.Concat(s.governs, g.policy.Governing), approved), s.spec.ReadOnly),
+		Hidden:    slices.DeleteFunc(slices.Concat(g.credentials(), s.spec.Hidden), exposed),
+		Replace:   maps.Clone(s.spec.Replace),
+		NoNetwork: !cfg.Sandbox.Network,
+	}
+	// The home folder and the project are not scratch space, even inside a temp folder.
+	for _, path := range []string{cfg.Paths.Home, cfg.Paths.Root} {
+		if !policy.Within(root, path) && !slices.Contains(spec.Writable, path) && within(g.policy.Temp, path) {
+			spec.ReadOnly = append(spec.ReadOnly, path)
+		}
+	}
+	git := findRepo(root)
+	r.openProject(&spec, git, line)
+	tidy(&spec, root)
+	if cfg.Sandbox.Mode == "off" {
+		return spec, func() {}, nil
+	}
+	release, err = g.shield(&spec, git, line)
+	return spec, release, err
+}
+
+// trusted reports whether a line is one command that the security file exempts from the sandbox.
+func (g *Gate) trusted(line shell.Line) bool {
+	if !g.Config.Trusted || len(line.Commands) != 1 {
+		return false
+	}
+	c := line.Commands[0]
+	redirects := slices.ContainsFunc(line.Files, func(f shell.File) bool { return f.Use == shell.Redirect })
+	if c.Dynamic || len(c.Env) > 0 || len(c.Words) == 0 || redirects {
+		return false
+	}
+	// A program of the same name that an agent could have written does not count.
+	name, list := c.Words[0].Text, g.Security.Top.TrustedCommands
+	system := filepath.IsAbs(name) && !within(slices.Concat(g.policy.Temp, g.caches(), []string{g.Config.Paths.Root}), policy.Resolve(name))
+	return slices.Contains(list, name) || (system && slices.Contains(list, c.Name()))
+}
+
+// granted lists the outside folders that external_directory opens, for good or for this command.
+func (r *Rights) granted(opened []string) []string {
+	dirs := r.scope.Named(policy.External)
+	approvals, _ := r.gate.Approvals.List() // unreadable approvals approve nothing
+	for _, a := range approvals {
+		if a.Key == policy.External {
+			dirs = append(dirs, filepath.Dir(a.Pattern))
+		}
+	}
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
+		return r.Judge(policy.Request{Key: policy.External, Target: dir}).Action != config.Allow
+	})
+	return slices.DeleteFunc(append(dirs, opened...), func(dir string) bool {
+		return dir == "/" || r.scope.ClosedBelow(policy.Edit, dir)
+	})
+}
+
+// openProject makes the project and its repository writable, as far as the agent may edit.
+func (r *Rights) openProject(spec *sandbox.Spec, git repo, line shell.Line) {
+	root := r.scope.Root()
+	edits := !r.scope.ClosedBelow(policy.Edit, root)
+	if edits {
+		spec.Writable = append(spec.Writable, root)
+	} else {
+		edits = slices.ContainsFunc(spec.Writable, func(path string) bool {
+			return policy.Within(root, path) && filepath.Base(filepath.Dir(path)) != "plans"
+		})
+		for _, dir := range r.gate.ignoredFolders(git) {
+			if !r.scope.SinglesOut(dir) && !r.scope.Governs(dir) {
+				spec.Writable = append(spec.Writable, dir)
+			}
+		}
+	}
+	switch {
+	case git.common == "":
+	case edits || r.scope.OwnGit(line):
+		spec.Writable = append(spec.Writable, git.common)
+	default:
+		spec.ReadOnly = append(spec.ReadOnly, git.common)
+	}
+}
+
+// tidy settles paths that are listed twice, and drops those that would show through a hidden folder.
+func tidy(spec *sandbox.Spec, root string) {
+	spec.Hidden = existing(spec.Hidden)
+	hidden := func(path string) bool { return within(spec.Hidden, path) && !policy.Within(path, root) }
+	spec.ReadOnly = slices.DeleteFunc(existing(spec.ReadOnly), hidden)
+	spec.Writable = slices.DeleteFunc(spec.Writable, func(path string) bool { return hidden(path) || slices.Contains(spec.ReadOnly, path) })
+	for _, list := range []*[]string{&spec.Writable, &spec.ReadOnly, &spec.Hidden} {
+		slices.Sort(*list)
+		*list = slices.Compact(*list)
+	}
+}
+
+func within(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return policy.Within(dir, path) })
+}

@@ -1,0 +1,165 @@
+package gate
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/policy/protect"
+)
+
+const masked = "[REDACTED: credential]"
+
+// Redacts reports whether a file may have protected segments.
+func (r *Rights) Redacts(realPath string) bool {
+	return r.gate.Security.Segmented(r.scope.Original(realPath))
+}
+
+// Redact hides a file's protected segments.
+func (r *Rights) Redact(realPath string, content []byte) ([]byte, error) {
+	security, path := r.gate.Security, r.scope.Original(realPath)
+	if security.Blocks(path, content) {
+		return nil, r.refuseContent(policy.Read, path, errors.New("it has a segment that blocks the whole file; go on without it"))
+	}
+	return protect.Redact(content, security.Spans(protect.Read, path, content)), nil
+}
+
+// CheckChange refuses a change to a protected segment, and one that writes a mask over the real text.
+func (r *Rights) CheckChange(realPath string, before, after []byte) error {
+	path := r.scope.Original(realPath)
+	if err := r.gate.Security.CheckChange(path, before, after); err != nil {
+		return r.refuseContent(policy.Edit, path, err)
+	}
+	if n := bytes.Count(after, []byte(masked)); n > bytes.Count(before, []byte(masked)) && r.Mask(string(before)) != string(before) {
+		return fmt.Errorf("the new text of %s has %s in place of a real value; edit only the lines around it", path, masked)
+	}
+	return nil
+}
+
+func (r *Rights) refuseContent(key, path string, err error) error {
+	rule := config.Rule{File: protect.FileName}
+	r.refuse(key, policy.Decision{Key: key, Target: path, Why: "protected segment", Rule: rule, Source: policy.FromReeve}, "")
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// Mask hides credentials, the values in .env files that the agent may not
+// read, and segments that are denied to llm.
+func (r *Rights) Mask(text string) string {
+	g := r.gate
+	text = g.maskSegments(text)
+	var secrets []secret
+	for _, value := range g.Secrets {
+		if len(value) >= 10 || (len(value) >= 8 && strings.ContainsAny(value, "0123456789")) {
+			secrets = append(secrets, secret{value: value})
+		}
+	}
+	g.disk.scanned.Do(func() {
+		for _, dir := range g.Config.Paths.Chain() {
+			g.disk.findDotEnvs(dir)
+		}
+	})
+	g.disk.dotenvs.Range(func(key, _ any) bool {
+		path := key.(string)
+		if _, shown := g.disclosed.Load(path); !shown && r.Judge(policy.Request{Key: policy.Read, Target: path}).Action != config.Allow {
+			secrets = append(secrets, g.disk.dotenv(path).secrets...)
+		}
+		return true
+	})
+	slices.SortFunc(secrets, func(a, b secret) int { return len(b.value) - len(a.value) })
+	for _, s := range secrets {
+		text = strings.ReplaceAll(text, s.lead+s.value, s.lead+masked)
+	}
+	return text
+}
+
+// maskSegments hides what programs print of segments that they may read and models may not.
+func (g *Gate) maskSegments(text string) string {
+	if here := g.Config.Paths.Dir + "/output"; g.Security.Segmented(here) {
+		content := []byte(text)
+		text = string(protect.Redact(content, g.Security.Spans(protect.LLM, here, content)))
+	}
+	g.disk.segments.Range(func(_, s any) bool {
+		for _, line := range s.(segmented).lines {
+			text = strings.ReplaceAll(text, line, protect.Marker)
+		}
+		return true
+	})
+	return text
+}
+
+// A secret is masked wherever it follows lead.
+type secret struct{ lead, value string }
+
+type dotenv struct {
+	stamp   stamp
+	secrets []secret
+}
+
+func (d *disk) findDotEnvs(dir string) {
+	for _, entry := range d.list(dir).entries {
+		if name := entry.Name(); policy.DotEnv(name) && !entry.IsDir() && !strings.HasSuffix(name, ".sample") && !strings.HasSuffix(name, ".template") {
+			d.dotenvs.LoadOrStore(filepath.Join(dir, name), dotenv{})
+		}
+	}
+}
+
+func (d *disk) dotenv(path string) dotenv {
+	now := stampOf(path)
+	cached, _ := d.dotenvs.Load(path)
+	e, _ := cached.(dotenv)
+	if info, err := os.Stat(path); e.stamp != now && err == nil && info.Mode().IsRegular() {
+		content, _ := config.ReadText(path)
+		example, _ := config.ReadText(filepath.Join(filepath.Dir(path), ".env.example"))
+		e = dotenv{now, secretsIn(content, example)}
+		d.dotenvs.Store(path, e)
+	}
+	return e
+}
+
+// secretsIn picks the values to mask. One that could be an ordinary word, such
+// as "development", is masked only after its name, or source code would be too.
+func secretsIn(content, example string) []secret {
+	var secrets []secret
+	for line := range strings.Lines(content) {
+		line = strings.TrimPrefix(strings.TrimSpace(line), "export ")
+		name, raw, found := strings.Cut(line, "=")
+		if !found || len(name) > 48 { // a line of a value that spans several
+			name, raw = "", line
+		}
+		value := strings.TrimSpace(raw)
+		if value != "" && (value[0] == '"' || value[0] == '\'') {
+			value, _, _ = strings.Cut(value[1:], value[:1])
+		} else {
+			value, _, _ = strings.Cut(strings.TrimRight(value, `"'`), " #")
+		}
+		if strings.HasPrefix(line, "#") || len(value) < 6 || strings.Contains(example, line) {
+			continue
+		}
+		if u, err := url.Parse(value); err == nil && u.User != nil {
+			if password, _ := u.User.Password(); password != "" {
+				secrets = append(secrets, secret{u.User.Username() + ":", password})
+			}
+		}
+		word := !strings.ContainsFunc(value, func(c rune) bool { return c < 'a' || c > 'z' }) && len(value) < 12
+		random := len(value) >= 12 && !strings.Contains(value, "://")
+		if (sensitive(name) && !word) || random {
+			secrets = append(secrets, secret{value: value})
+		} else if name != "" {
+			secrets = append(secrets, secret{name + "=" + raw[:strings.Index(raw, value)], value})
+		}
+	}
+	return secrets
+}
+
+func sensitive(name string) bool {
+	name = strings.ToUpper(name)
+	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "PWD", "CREDENTIAL", "AUTH", "DSN", "SALT", "PRIVATE"},
+		func(word string) bool { return strings.Contains(name, word) })
+}

@@ -1,0 +1,210 @@
+package gate
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/text"
+)
+
+const (
+	logSize  = 1 << 20 // at which a log is rotated
+	logsKept = 3       // besides the current one
+)
+
+// Entry is one line of the audit log.
+type Entry struct {
+	Time    time.Time `json:"time"`
+	Session string    `json:"session"`
+	Agent   string    `json:"agent"`
+	Role    string    `json:"role,omitempty"`
+	Tool    string    `json:"tool"`
+	Key     string    `json:"key"`
+	Target  string    `json:"target"`
+	Rule    string    `json:"rule"`
+	Result  string    `json:"result"`           // allowed or denied
+	Answer  string    `json:"answer,omitempty"` // to an ask
+}
+
+// SecurityEntry is one line of the security file's own log.
+type SecurityEntry struct {
+	Timestamp time.Time `json:"timestamp"`
+	Role      string    `json:"role"`
+	Operation string    `json:"operation"`
+	Path      string    `json:"path"`
+	Result    string    `json:"result"`
+	Rule      string    `json:"ruleTriggered,omitempty"`
+}
+
+func projectFile(p config.Paths, folder, ext string) string {
+	return filepath.Join(p.Data, folder, fmt.Sprintf("%.8x%s", sha256.Sum256([]byte(p.Root)), ext))
+}
+
+func (r *Rights) audit(tool string, d policy.Decision, result, answer string) Entry {
+	g := r.gate
+	e := Entry{
+		Time: time.Now().UTC(), Session: r.session, Agent: r.scope.Agent(), Tool: cmp.Or(tool, d.Key), Key: d.Key,
+		Target: text.Head(r.Mask(d.Target), maxTarget), Rule: d.Reason(), Result: result, Answer: answer,
+	}
+	if d.Source == policy.FromReeve && d.Rule.File != "" {
+		e.Role = g.Security.Role
+		g.securityLog(d.Key, e.Target, result, e.Rule)
+	}
+	record(projectFile(g.Config.Paths, "audit", ".jsonl"), e)
+	return e
+}
+
+// noteAllowed records allowed file access where the security file asks for a verbose log.
+func (r *Rights) noteAllowed(reqs []policy.Request) {
+	if l := r.gate.Security.Top.Logging; l != nil && l.Level == "verbose" {
+		for _, req := range reqs {
+			if req.Key == policy.Read || req.Key == policy.Edit {
+				r.gate.securityLog(req.Key, req.Target, "allowed", "")
+			}
+		}
+	}
+}
+
+func (g *Gate) securityLog(key, path, result, rule string) {
+	if key == policy.Edit {
+		key = "write"
+	}
+	record(g.securityLogFile(), SecurityEntry{time.Now().UTC(), g.Security.Role, key, path, result, rule})
+}
+
+// securityLogFile follows logging.path only in a trusted folder, since it could name any file.
+func (g *Gate) securityLogFile() string {
+	p := g.Config.Paths
+	if l := g.Security.Top.Logging; l != nil && l.Path != "" && g.Config.Trusted {
+		if path := policy.Resolve(p.Abs(p.Root, l.Path)); policy.Within(p.Root, path) {
+			return path
+		}
+	}
+	return projectFile(p, "audit", ".security.jsonl")
+}
+
+// Audit returns the project's audit log, oldest first.
+func (g *Gate) Audit() ([]Entry, error) {
+	return readLog[Entry](projectFile(g.Config.Paths, "audit", ".jsonl"))
+}
+
+// SecurityLog returns the security file's log, oldest first.
+func (g *Gate) SecurityLog() ([]SecurityEntry, error) {
+	return readLog[SecurityEntry](g.securityLogFile())
+}
+
+// record appends to a rotating log. A full disk does not change a verdict.
+func record(path string, v any) {
+	err := locked(path, func(f *os.File) error {
+		if err := json.NewEncoder(f).Encode(v); err != nil {
+			return err
+		}
+		if info, err := os.Stat(path); err == nil && info.Size() >= logSize {
+			for i := logsKept; i > 0; i-- {
+				_ = os.Rename(rotated(path, i-1), rotated(path, i)) // an older one may not exist yet
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		slog.Warn("cannot write the audit log", "error", err)
+	}
+}
+
+func rotated(path string, n int) string {
+	if n == 0 {
+		return path
+	}
+	return fmt.Sprintf("%s.%d", path, n)
+}
+
+// locked opens a file for appending, to the exclusion of other processes.
+func locked(path string, use func(*os.File) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX); err == nil {
+		err = use(f)
+	}
+	return errors.Join(err, f.Close())
+}
+
+func readLog[T any](path string) ([]T, error) {
+	items := []T{}
+	for i := logsKept; i >= 0; i-- {
+		data, err := os.ReadFile(rotated(path, i))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for line := range bytes.Lines(data) {
+			var item T
+			if json.Unmarshal(line, &item) == nil { // a crash may have cut a line short
+				items = append(items, item)
+			}
+		}
+	}
+	return items, nil
+}
+
+// Approval is one answer of "always".
+type Approval struct {
+	Key     string `json:"key"`
+	Pattern string `json:"pattern"`
+}
+
+// Approvals are kept per project and read at each ask, so revoking one reaches running sessions.
+type Approvals struct{ file string }
+
+// List returns the approvals, oldest first.
+func (a *Approvals) List() ([]Approval, error) { return readLog[Approval](a.file) }
+
+func (a *Approvals) cover(d policy.Decision) bool {
+	list, _ := a.List() // unreadable approvals approve nothing
+	return slices.ContainsFunc(list, func(p Approval) bool { return d.CoveredBy(p.Key, p.Pattern) })
+}
+
+func (a *Approvals) add(approval Approval) error {
+	return locked(a.file, func(f *os.File) error {
+		if list, err := a.List(); err != nil || slices.Contains(list, approval) {
+			return err
+		}
+		return json.NewEncoder(f).Encode(approval)
+	})
+}
+
+// Revoke removes the approvals that match, and returns their number.
+func (a *Approvals) Revoke(match func(Approval) bool) (removed int, err error) {
+	err = locked(a.file, func(f *os.File) error {
+		list, err := a.List()
+		if err != nil {
+			return err
+		}
+		err = f.Truncate(0)
+		for _, approval := range list {
+			if match(approval) {
+				removed++
+			} else if err == nil {
+				err = json.NewEncoder(f).Encode(approval)
+			}
+		}
+		return err
+	})
+	return removed, err
+}

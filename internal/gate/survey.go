@@ -1,0 +1,232 @@
+package gate
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/policy/protect"
+	"github.com/reeve/reeve/internal/sandbox"
+)
+
+// A survey matches an agent's rules against the files that exist. It enters
+// only the folders where a pattern could matter, and holds until one changes.
+type survey struct {
+	*Rights
+	spec    sandbox.Spec
+	governs []string
+	nested  []string // folders with a security file
+	stamps  map[string]stamp
+	err     error
+}
+
+func (r *Rights) survey() *survey {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.surveyed != nil && r.surveyed.fresh() {
+		return r.surveyed
+	}
+	s := &survey{Rights: r, stamps: map[string]stamp{}, spec: sandbox.Spec{Replace: map[string]string{}}}
+	g, root := r.gate, r.scope.Root()
+	for _, dir := range slices.Concat([]string{root}, g.disk.notable(root)) {
+		s.settings(dir)
+		g.disk.findDotEnvs(dir)
+	}
+	for _, dir := range slices.Compact([]string{root, g.Config.Paths.Root}) {
+		s.hide(dir)
+	}
+	s.lock(root, true)
+	for _, path := range r.scope.Named(policy.Read) {
+		s.hideEntry(path, isDir(path))
+	}
+	for _, path := range r.scope.Named(policy.Edit) {
+		if r.scope.ClosedBelow(policy.Edit, path) || r.scope.Closed(policy.Edit, path) {
+			s.spec.ReadOnly = append(s.spec.ReadOnly, path)
+		}
+	}
+	r.surveyed = s
+	return s
+}
+
+func (s *survey) fresh() bool {
+	for path, then := range s.stamps {
+		if stampOf(path) != then {
+			return false
+		}
+	}
+	return s.err == nil
+}
+
+func (s *survey) list(dir string) []os.DirEntry {
+	l := s.gate.disk.list(dir)
+	s.stamps[dir] = l.stamp
+	return l.entries
+}
+
+// settings notes the files in dir that govern reeve.
+func (s *survey) settings(dir string) {
+	for _, entry := range s.list(dir) {
+		name := entry.Name()
+		if name[0] != '.' && !strings.Contains(name, ".json") {
+			continue
+		}
+		switch path := dir + "/" + name; {
+		case name == ".git":
+			git := findRepo(dir)
+			s.governs = append(s.governs, slices.Concat(under(git.common, "config hooks"), under(git.dir, "config.worktree commondir"))...)
+			if !entry.IsDir() {
+				s.governs = append(s.governs, path)
+			}
+		case name == ".claude":
+			s.governs = append(s.governs, under(path, "settings.json settings.local.json agents hooks")...)
+		case s.scope.Governs(path):
+			s.governs = append(s.governs, path)
+			if name == protect.FileName {
+				s.nested = append(s.nested, dir)
+			}
+		}
+	}
+}
+
+// uniform reports whether nothing below dir needs a look of its own.
+func (s *survey) uniform(key, dir string) bool {
+	if name := filepath.Base(dir); name == ".git" || name == "node_modules" {
+		return true
+	}
+	near := func(d string) bool { return policy.Within(d, dir) || policy.Within(dir, d) }
+	return s.scope.Uniform(key, dir) && !(s.gate.Config.Security.Enabled && slices.ContainsFunc(s.nested, near))
+}
+
+func (s *survey) hide(dir string) {
+	if s.uniform(policy.Read, dir) && !s.scope.ClosedBelow(policy.Read, dir) {
+		return
+	}
+	for _, entry := range s.list(dir) {
+		if entry.Name() != ".git" && entry.Type()&os.ModeSymlink == 0 {
+			s.hideEntry(dir+"/"+entry.Name(), entry.IsDir())
+		}
+	}
+}
+
+func (s *survey) hideEntry(path string, dir bool) {
+	switch {
+	case dir && !(s.scope.Uniform(policy.Read, path) && s.scope.ClosedBelow(policy.Read, path) && !s.allowlisted(path)):
+		s.hide(path)
+	case dir || s.scope.Closed(policy.Read, path):
+		s.spec.Hidden = append(s.spec.Hidden, path)
+	case s.Redacts(path):
+		s.redact(path)
+	}
+}
+
+// allowlisted reports whether a security allowlist may open something below a closed folder.
+func (s *survey) allowlisted(dir string) bool {
+	files, _ := s.gate.Security.Files(s.scope.Original(dir))
+	return slices.ContainsFunc(files, func(f *protect.File) bool { return f.Allowlist != nil })
+}
+
+// lock lists the paths at which the right to edit differs from the parent's.
+func (s *survey) lock(dir string, writable bool) {
+	open := !s.scope.ClosedBelow(policy.Edit, dir)
+	if open != writable {
+		s.mark(dir, open)
+	}
+	if s.uniform(policy.Edit, dir) {
+		return
+	}
+	for _, entry := range s.list(dir) {
+		switch path := dir + "/" + entry.Name(); {
+		case entry.Type()&os.ModeSymlink != 0 || entry.Name() == ".git":
+		case entry.IsDir():
+			s.lock(path, open)
+		case s.scope.Closed(policy.Edit, path) == open:
+			s.mark(path, !open)
+		}
+	}
+}
+
+func (s *survey) mark(path string, writable bool) {
+	if writable {
+		s.spec.Writable = append(s.spec.Writable, path)
+	} else {
+		s.spec.ReadOnly = append(s.spec.ReadOnly, path)
+	}
+}
+
+// segmented is what the segment rules mean for one file.
+type segmented struct {
+	stamp  stamp
+	shown  string   // the redacted copy, if a segment is denied to read
+	locked bool     // it has a protected segment, which a program must not move or change
+	lines  []string // that programs may read and models may not
+}
+
+func (s *survey) redact(path string) {
+	const largest = 64 << 20
+	g, now := s.gate, stampOf(path)
+	s.stamps[path] = now
+	cached, _ := g.disk.segments.Load(path)
+	seg, _ := cached.(segmented)
+	if info, err := os.Stat(path); seg.stamp != now && err == nil && info.Mode().IsRegular() && info.Size() <= largest {
+		content, _ := os.ReadFile(path) // what we cannot read, a command cannot either
+		original := s.scope.Original(path)
+		spans := g.Security.Spans(protect.Read, original, content)
+		seg = segmented{stamp: now, locked: len(spans)+len(g.Security.Spans(protect.Write, original, content)) > 0}
+		if g.Security.Unreadable(original, content) {
+			if seg.shown, err = g.keep(protect.Redact(content, spans), info.Mode().Perm()); err != nil {
+				s.err = err
+				return
+			}
+		} else {
+			seg.lines = distinctLines(content, spans)
+		}
+		g.disk.segments.Store(path, seg)
+	}
+	if seg.shown != "" {
+		s.spec.Replace[path] = seg.shown
+	} else if seg.locked {
+		s.spec.ReadOnly = append(s.spec.ReadOnly, path)
+	}
+}
+
+// distinctLines returns the lines inside spans that are long enough to be recognised in output.
+func distinctLines(content []byte, spans []protect.Span) (lines []string) {
+	for _, span := range spans {
+		for line := range strings.Lines(string(content[span.Start:span.End])) {
+			if line = strings.TrimSpace(line); len(line) >= 12 {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
+// keep stores content for the sandbox to show in place of a file, under its hash.
+func (g *Gate) keep(content []byte, mode os.FileMode) (string, error) {
+	dir := filepath.Join(g.Config.Paths.Cache, "masks")
+	path := fmt.Sprintf("%s/%.16x-%o", dir, sha256.Sum256(content), mode)
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	temp, err := os.MkdirTemp(dir, "new")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(temp) //nolint:errcheck // it is empty, or holds only a redacted copy
+	if err := os.WriteFile(temp+"/copy", content, mode); err != nil {
+		return "", err
+	}
+	return path, os.Rename(temp+"/copy", path)
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,146 @@
+package protect
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/reeve/reeve/internal/config"
+)
+
+// Guard applies a project's security files, each read once, when first needed.
+// It is safe for concurrent use.
+type Guard struct {
+	// Role is the user's role, and RoleNote says why a token was not accepted.
+	Role, RoleNote string
+	Warnings       []string
+	// Top is the file at the project's root; it is empty if there is none.
+	Top *File
+
+	root   string
+	off    bool
+	finder Finder
+	levels map[string]float64
+	chains sync.Map // folder -> *chain
+}
+
+// A chain holds the files from the root down to a folder.
+type chain struct {
+	files []*File
+	err   error
+}
+
+// Open reads the files from the project's root down to the starting folder. finder may be nil.
+func Open(paths config.Paths, enabled bool, finder Finder) (*Guard, error) {
+	g := &Guard{root: paths.Root, off: !enabled, finder: finder, Top: &File{}, levels: map[string]float64{}}
+	top := &chain{}
+	if path := filepath.Join(g.root, FileName); enabled && exists(path) {
+		var err error
+		if g.Top, g.Warnings, err = load(path); err != nil {
+			return nil, err
+		}
+		top.files = []*File{g.Top}
+	}
+	g.chains.Store(g.root, top)
+	g.chooseRole(paths)
+	return g, g.chain(paths.Dir).err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (g *Guard) chain(dir string) *chain {
+	if g.off || !strings.HasPrefix(dir, strings.TrimSuffix(g.root, "/")+"/") {
+		dir = g.root
+	}
+	if c, ok := g.chains.Load(dir); ok {
+		return c.(*chain)
+	}
+	c := g.chain(filepath.Dir(dir))
+	if path := dir + "/" + FileName; c.err == nil && !strings.Contains(path[len(g.root):], "/node_modules/") && exists(path) {
+		f, _, err := load(path)
+		if c = (&chain{files: slices.Clip(c.files), err: err}); err == nil {
+			c.files = append(c.files, f)
+		}
+	}
+	g.chains.Store(dir, c)
+	return c
+}
+
+// Files returns the security files that govern a folder, and the error of one that is broken.
+func (g *Guard) Files(dir string) ([]*File, error) {
+	c := g.chain(dir)
+	return c.files, c.err
+}
+
+// Denial says why a path is protected.
+type Denial struct {
+	Why string
+	Pos config.Pos
+}
+
+// Denies reports whether a path is closed to Read, which includes LLM, or to Write.
+func (g *Guard) Denies(op Op, path string) (Denial, bool) {
+	c := g.chain(filepath.Dir(path))
+	if c.err != nil {
+		return Denial{Why: "a security file above it is broken: " + c.err.Error()}, true
+	}
+	if len(c.files) == 0 {
+		return Denial{}, false
+	}
+	rel, inside := strings.CutPrefix(path, g.root+"/")
+	for _, f := range c.files {
+		local := strings.TrimPrefix(path, filepath.Dir(f.Path)+"/")
+		matches := func(r Rule) bool {
+			return r.matches(strings.TrimPrefix(rel, "/")) || (local != rel && r.matches(local))
+		}
+		for _, r := range f.Rules {
+			if (inside || filepath.IsAbs(r.Pattern) || strings.HasPrefix(r.Pattern, "**/")) && g.binds(r, op) && matches(r) {
+				return Denial{"security rule \"" + r.Pattern + "\"", r.Pos}, true
+			}
+		}
+		if f.Allowlist != nil && inside && !slices.ContainsFunc(*f.Allowlist, matches) && !isDir(path) {
+			return Denial{"it is not on the security allowlist", config.Pos{File: f.Path}}, true
+		}
+	}
+	return Denial{}, false
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// binds reports whether r denies op to the user's role. Whatever an agent reads reaches a model.
+func (g *Guard) binds(r Rule, op Op) bool {
+	if op != Write && slices.Contains(r.Denied, LLM) {
+		return true
+	}
+	exempt := func(role string) bool { return role == g.Role || g.levels[g.Role] > g.levels[role] }
+	return slices.Contains(r.Denied, op) && !slices.ContainsFunc(r.Allowed, exempt)
+}
+
+// The policies for an MCP server.
+const (
+	Trusted  = "trusted"
+	Enforced = "enforced"
+	Blocked  = "blocked"
+)
+
+func strictness(policy string) int { return slices.Index([]string{Trusted, Enforced, Blocked}, policy) }
+
+// MCP returns the strictest policy for a server among the files that govern dir.
+func (g *Guard) MCP(dir, server string) string {
+	policy := Trusted
+	for _, f := range g.chain(dir).files {
+		if p := cmp.Or(f.MCP.Servers[server], f.MCP.DefaultPolicy); strictness(p) > strictness(policy) {
+			policy = p
+		}
+	}
+	return policy
+}

@@ -1,0 +1,284 @@
+package shell
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Name is the program's name without its folder; empty for a bare assignment.
+func (c Command) Name() string {
+	if len(c.Words) == 0 {
+		return ""
+	}
+	return filepath.Base(c.Words[0].Text)
+}
+
+// Bare is the command without its folder, and without git's options before the subcommand.
+func (c Command) Bare() []Word {
+	if len(c.Words) == 0 {
+		return nil
+	}
+	args := c.Words[1:]
+	if c.Name() == "git" {
+		args, _ = skipOptions(args, "Cc", "--git-dir --work-tree --namespace --config-env")
+	}
+	return append([]Word{{Text: c.Name()}}, args...)
+}
+
+// Prefix is the pattern that approves the command and others like it.
+func (c Command) Prefix() string {
+	n := 1
+	switch pair := Join(c.Words[:min(2, len(c.Words))]); {
+	case among(c.Name(), "aws az gcloud gh doctl"), strings.HasSuffix(pair, " run"),
+		pair == "docker compose", pair == "git config", pair == "git remote", pair == "git stash", pair == "python -m", pair == "python3 -m":
+		n = 3
+	case among(c.Name(), "git go npm npx pnpm yarn bun deno node cargo docker podman kubectl helm make pip pip3 uv poetry python python3 terraform mvn gradle brew apt systemctl sh bash sudo"):
+		n = 2
+	}
+	if len(c.Words) < n {
+		return Join(c.Words)
+	}
+	return Join(c.Words[:n]) + " *"
+}
+
+func among(name, list string) bool {
+	return name != "" && !strings.Contains(name, " ") && strings.Contains(" "+list+" ", " "+name+" ")
+}
+
+// skipOptions drops leading options, of which those in short and long take a value.
+func skipOptions(args []Word, short, long string) (rest []Word, values map[string]Word) {
+	values = map[string]Word{}
+	for len(args) > 0 && strings.HasPrefix(args[0].Text, "-") {
+		option := args[0].Text
+		if args = args[1:]; option == "--" {
+			break
+		}
+		name, value, attached := strings.Cut(option, "=")
+		takes := among(name, long)
+		if i := strings.IndexAny(option, short); i > 0 && !strings.HasPrefix(option, "--") {
+			name, value, attached, takes = "-"+option[i:i+1], option[i+1:], i+1 < len(option), true
+		}
+		if values[name] = (Word{Text: value}); takes && !attached && len(args) > 0 {
+			values[name], args = args[0], args[1:]
+		}
+	}
+	return args, values
+}
+
+// wrapperSyntax says which of a wrapper's options take a value, and how many operands precede the command.
+func wrapperSyntax(name string) (short, long string, skip int, ok bool) {
+	switch name {
+	case "command", "builtin", "nohup", "setsid", "busybox", "caffeinate":
+		return "", "", 0, true
+	case "exec":
+		return "a", "", 0, true
+	case "env":
+		return "uCSa", "--unset --chdir --split-string --argv0", 0, true
+	case "time":
+		return "fo", "--format --output", 0, true
+	case "nice", "ionice", "watch":
+		return "nc", "--adjustment --class --classdata --interval", 0, true
+	case "stdbuf":
+		return "ioe", "--input --output --error", 0, true
+	case "timeout", "gtimeout":
+		return "sk", "--signal --kill-after", 1, true
+	case "flock", "taskset", "chrt":
+		return "wE", "--timeout", 1, true
+	case "xargs":
+		return "adEIJLnPs", "--arg-file --delimiter --max-args --max-procs --max-chars", 0, true
+	case "sudo", "doas":
+		return "CDghpRrTtUu", "--user --group --chdir --host --prompt", 0, true
+	}
+	return "", "", 0, false
+}
+
+func (w *walker) command(c Command, stdin *Word) {
+	if w.depth++; w.depth > maxDepth {
+		w.err = cmp.Or(w.err, errors.New("commands are nested too deeply"))
+	}
+	defer func() { w.depth-- }()
+	c.Dir = w.dir
+	at := len(w.Commands)
+	w.Commands = append(w.Commands, c)
+	if len(c.Words) == 0 || w.depth > maxDepth {
+		return
+	}
+	defer func(outer []string) { w.outer = outer }(w.outer)
+	w.outer = c.Env
+	wraps := w.unwrap(c, stdin)
+	w.Commands[at].Wrapper = wraps && (c.Words[0].Text == c.Name() || among(filepath.Dir(c.Words[0].Text), "/bin /usr/bin"))
+}
+
+// unwrap lists what c starts and names, and reports whether c does nothing else.
+func (w *walker) unwrap(c Command, stdin *Word) bool {
+	name, args := c.Name(), c.Words[1:]
+	switch name {
+	case "cd", "chdir", "pushd":
+		w.cd(args)
+		return true
+	case "popd":
+		w.back()
+		return true
+	case "eval":
+		w.code(Word{Join(args), slices.ContainsFunc(args, func(a Word) bool { return a.Unknown })})
+		return true
+	case "trap", "alias":
+		for _, arg := range operands(args)[:min(1, len(operands(args)))] {
+			if name == "alias" {
+				_, arg.Text, _ = strings.Cut(arg.Text, "=")
+			}
+			w.apart(func() { w.code(arg) })
+		}
+	case "sh", "bash", "zsh", "dash", "ksh", "ash", "su", "source", ".":
+		return w.shell(args, stdin)
+	case "find":
+		w.find(args)
+	default:
+		if _, _, _, ok := wrapperSyntax(name); ok {
+			return w.wrapper(name, args, stdin) && name != "sudo" && name != "doas"
+		}
+		w.arguments(c)
+	}
+	return false
+}
+
+// code analyses text that a shell will run.
+func (w *walker) code(text Word) {
+	if text.Unknown {
+		w.Commands = append(w.Commands, Command{Words: []Word{text}, Dynamic: true, Dir: w.dir})
+	}
+	w.script(text.Text)
+}
+
+func (w *walker) shell(args []Word, stdin *Word) bool {
+	inline, piped := false, false
+	for len(args) > 0 && (strings.HasPrefix(args[0].Text, "-") || strings.HasPrefix(args[0].Text, "+")) {
+		option := args[0].Text
+		short := !strings.HasPrefix(option, "--")
+		if option == "--version" || option == "--help" {
+			return false
+		}
+		inline, piped = inline || (short && strings.Contains(option, "c")), piped || (short && strings.Contains(option, "s"))
+		if args = args[1:]; len(args) > 0 && ((short && strings.ContainsAny(option, "oO")) || among(option, "--rcfile --init-file")) {
+			args = args[1:]
+		}
+	}
+	code := Word{"$STDIN", true}
+	switch {
+	case inline && len(args) > 0:
+		code = args[0]
+	case len(args) > 0 && !piped && !strings.HasPrefix(args[0].Text, "/dev/"):
+		return false // a script file, which only the sandbox can see into
+	case stdin != nil:
+		code = *stdin
+	}
+	w.apart(func() { w.code(code) })
+	return true
+}
+
+func (w *walker) wrapper(name string, args []Word, stdin *Word) bool {
+	short, long, skip, _ := wrapperSyntax(name)
+	args, options := skipOptions(args, short, long)
+	args = args[min(skip, len(args)):]
+	_, lookup := options["-v"]
+	if _, verbose := options["-V"]; name == "command" && (lookup || verbose) {
+		return false
+	}
+	inner := Command{Env: slices.Clone(w.outer)}
+	for len(args) > 0 && among(name, "env sudo") && strings.Contains(args[0].Text, "=") {
+		inner.Env, args = append(inner.Env, args[0].Text), args[1:]
+	}
+	if dir := cmp.Or(options["-C"], options["--chdir"]); name == "env" && dir.Text != "" {
+		defer func(p place) { w.place = p }(w.place)
+		w.cd([]Word{dir})
+	}
+	if split := cmp.Or(options["-S"], options["--split-string"]); (name == "env" && split.Text != "") || name == "watch" {
+		w.code(Word{split.Text + " " + Join(args), split.Unknown})
+		return true
+	}
+	if name == "flock" && len(args) > 0 && args[0].Text == "-c" {
+		return w.shell(args, stdin)
+	}
+	if len(args) == 0 {
+		return false
+	}
+	if inner.Words = args; name == "xargs" {
+		inner.Words = append(filledIn(args, cmp.Or(options["-I"].Text, "{}")), Word{Unknown: true})
+	}
+	inner.Dynamic = inner.Words[0].Unknown || strings.ContainsAny(args[0].Text, "*?")
+	w.command(inner, stdin)
+	return true
+}
+
+// filledIn marks the words in which xargs or find will replace a placeholder.
+func filledIn(args []Word, placeholder string) []Word {
+	args = slices.Clone(args)
+	for i := range args {
+		args[i].Unknown = args[i].Unknown || strings.Contains(args[i].Text, placeholder)
+	}
+	return args
+}
+
+func (w *walker) find(args []Word) {
+	for i := 0; i < len(args); i++ {
+		if !among(args[i].Text, "-exec -execdir -ok -okdir") {
+			continue
+		}
+		start := i + 1
+		for i < len(args) && args[i].Text != ";" && (args[i].Text != "+" || args[i-1].Text != "{}") {
+			i++
+		}
+		if words := filledIn(args[start:i], "{}"); len(words) > 0 {
+			w.apart(func() { w.command(Command{Env: w.outer, Words: words, Dynamic: words[0].Unknown}, nil) })
+		}
+	}
+}
+
+// arguments notes the files that well-known programs are given.
+func (w *walker) arguments(c Command) {
+	files, use := operands(c.Words[1:]), Scan
+	switch c.Name() {
+	case "rm", "rmdir", "mv", "touch", "tee":
+		use = Change
+	case "mkdir", "chmod", "chown":
+		use = Enter
+	case "cp":
+		if n := len(files) - 1; n > 0 {
+			w.file(files[n], Change)
+			files = files[:n]
+		}
+		use = Print
+	case "cat":
+		use = Print
+	case "grep", "rg", "sed", "awk":
+		files = files[min(1, len(files)):]
+	case "less", "more", "head", "tail", "vim", "nano":
+	case "git":
+		w.git(c)
+		return
+	default:
+		return
+	}
+	for _, file := range files {
+		w.file(file, use)
+	}
+}
+
+// git notes a change to the repository's settings, which is an edit like any other.
+func (w *walker) git(c Command) {
+	words := operands(c.Bare())
+	reads := func(a Word) bool { return strings.HasPrefix(a.Text, "--get") || among(a.Text, "get list") }
+	if len(words) < 4 || words[1].Text != "config" || slices.ContainsFunc(c.Words, reads) {
+		return
+	}
+	_, options := skipOptions(c.Words[1:], "Cc", "")
+	switch text := Join(c.Words); {
+	case strings.Contains(text, " --global "):
+		w.file(Word{Text: w.env("HOME") + "/.gitconfig"}, Change)
+	case !strings.Contains(text, " -f ") && !strings.Contains(text, " --file"):
+		w.file(Word{Text: filepath.Join(options["-C"].Text, ".git/config")}, Change)
+	}
+}

@@ -1,0 +1,275 @@
+// Package shell finds every command that a shell line would run and every
+// file that it names, looking through lists, functions, substitutions and
+// wrappers. It runs nothing, and says so where it cannot know.
+package shell
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// MaxLength is the longest line that is analysed.
+const MaxLength = 256 << 10
+
+// ErrTooLong is returned for a line over MaxLength.
+var ErrTooLong = errors.New("the command is over the limit of 256 KiB; write it to a script file instead")
+
+const maxDepth = 16 // of wrappers and scripts inside each other
+
+// Word is one word of a command, expanded and unquoted.
+type Word struct {
+	// Text keeps the source of whatever could not be expanded.
+	Text    string
+	Unknown bool
+}
+
+// Command is a simple command.
+type Command struct {
+	// Source is the text as written; empty if a wrapper starts the command.
+	Source string
+	// Env holds the assignments before it, its wrappers' included.
+	Env   []string
+	Words []Word
+	// Dynamic means that its name cannot be known before it runs.
+	Dynamic bool
+	// Wrapper means that it only starts another command, which is listed too.
+	Wrapper bool
+	Dir     string
+}
+
+// Use is what a line does with a file.
+type Use int
+
+// The uses of a file.
+const (
+	Redirect Use = iota // output goes to it
+	Stray               // output goes to it if an earlier cd fails
+	Change              // a command changes it
+	Enter               // a command works in or on it
+	Print               // cat or cp reads it
+	Scan                // another command probably reads it
+)
+
+// File is an absolute path that a line names.
+type File struct {
+	Path string
+	Use  Use
+}
+
+// Line is what a command line does.
+type Line struct {
+	Commands []Command
+	Files    []File
+}
+
+type walker struct {
+	Line
+	env    func(string) string
+	vars   map[string]Word
+	source string
+	place
+	outer []string // assignments made by enclosing wrappers
+	maybe int      // depth of constructs that may not run
+	depth int
+	err   error
+}
+
+// place is where commands run. If a cd fails they run where they were, which
+// matters once the && chain that depends on it has ended.
+type place struct {
+	dir            string
+	pending, doubt []string
+}
+
+// Analyse takes apart a line that starts in dir. With an error, it also
+// returns what it found before that.
+func Analyse(line, dir string, env func(string) string) (Line, error) {
+	if len(line) > MaxLength {
+		return Line{}, ErrTooLong
+	}
+	w := &walker{env: env, vars: map[string]Word{}, place: place{dir: dir}}
+	w.script(line)
+	return w.Line, w.err
+}
+
+func (w *walker) script(source string) {
+	defer func(outer string) { w.source = outer }(w.source)
+	w.source = source
+	// A shell runs the statements that come before a syntax error.
+	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(source)) {
+		if err != nil {
+			w.err = cmp.Or(w.err, err)
+			continue
+		}
+		w.walk(stmt)
+		w.settle()
+	}
+}
+
+func (w *walker) settle() {
+	const most = 8
+	w.doubt = slices.Concat(w.doubt, w.pending)
+	w.doubt, w.pending = w.doubt[:min(len(w.doubt), most)], nil
+}
+
+func (w *walker) walk(node syntax.Node) { syntax.Walk(node, w.visit) }
+
+func (w *walker) children(node syntax.Node) {
+	syntax.Walk(node, func(n syntax.Node) bool { return n == node || w.visit(n) })
+}
+
+func (w *walker) apart(f func()) {
+	defer func(p place) { w.place = p }(w.place)
+	f()
+}
+
+func (w *walker) visit(node syntax.Node) bool {
+	switch n := node.(type) {
+	case *syntax.Stmt:
+		if n.Background {
+			w.apart(func() { w.statement(n) })
+		} else {
+			w.statement(n)
+		}
+	case *syntax.Subshell, *syntax.CmdSubst, *syntax.ProcSubst:
+		w.apart(func() { w.children(n) })
+	case *syntax.BinaryCmd:
+		w.binary(n)
+	case *syntax.IfClause, *syntax.WhileClause, *syntax.CaseClause, *syntax.ForClause, *syntax.FuncDecl:
+		w.maybe++
+		w.children(n)
+		w.maybe--
+	case *syntax.WordIter:
+		w.children(n)
+		w.vars[n.Name.Value] = Word{"$" + n.Name.Value, true}
+	case *syntax.DeclClause:
+		w.children(n)
+		words := []Word{{Text: n.Variant.Value}}
+		for _, a := range n.Args {
+			words = append(words, Word{Text: w.assign(a, true)})
+		}
+		w.Commands = append(w.Commands, Command{Source: w.text(n), Words: words, Dir: w.dir})
+	default:
+		return true
+	}
+	return false
+}
+
+func (w *walker) binary(n *syntax.BinaryCmd) {
+	if n.Op == syntax.Pipe || n.Op == syntax.PipeAll {
+		w.apart(func() { w.walk(n.X) })
+		w.apart(func() { w.walk(n.Y) })
+		return
+	}
+	w.walk(n.X)
+	if n.Op == syntax.OrStmt {
+		w.apart(func() { w.settle(); w.walk(n.Y) })
+		return
+	}
+	w.maybe++
+	w.walk(n.Y)
+	w.maybe--
+}
+
+func (w *walker) statement(s *syntax.Stmt) {
+	var stdin *Word
+	for _, r := range s.Redirs {
+		w.children(r)
+		stdin = cmp.Or(w.redirect(r), stdin)
+	}
+	call, ok := s.Cmd.(*syntax.CallExpr)
+	if !ok {
+		if s.Cmd != nil {
+			w.walk(s.Cmd)
+		}
+		return
+	}
+	w.children(call)
+	c := Command{Source: w.text(call), Env: slices.Clone(w.outer)}
+	for _, arg := range call.Args {
+		c.Words = append(c.Words, w.fields(arg)...)
+	}
+	for _, a := range call.Assigns {
+		c.Env = append(c.Env, w.assign(a, len(call.Args) == 0))
+	}
+	c.Dynamic = len(call.Args) > 0 && !w.fixedName(call.Args[0])
+	w.command(c, stdin)
+}
+
+// redirect notes a redirection's file, or returns the text that it feeds in.
+func (w *walker) redirect(r *syntax.Redirect) *Word {
+	word := w.word(r.Word)
+	switch r.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		return &Word{Text: w.word(r.Hdoc).Text}
+	case syntax.WordHdoc:
+		return &word
+	case syntax.RdrIn, syntax.DplIn:
+		w.file(word, Scan)
+	default:
+		if r.Op == syntax.DplOut && strings.Trim(word.Text, "0123456789-") == "" {
+			break
+		}
+		w.file(word, Redirect)
+		for _, dir := range w.doubt {
+			if !filepath.IsAbs(word.Text) {
+				w.Files = append(w.Files, File{dir + "/" + word.Text, Stray})
+			}
+		}
+	}
+	return nil
+}
+
+func (w *walker) file(word Word, use Use) {
+	if word.Text == "" {
+		return
+	}
+	path := w.abs(word.Text)
+	if dir := filepath.Dir(filepath.Clean(path)); dir != "/dev" && dir != "/dev/fd" {
+		w.Files = append(w.Files, File{path, use})
+	}
+}
+
+func (w *walker) abs(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return w.dir + "/" + path
+}
+
+func (w *walker) cd(args []Word) {
+	to := Word{Text: w.env("HOME")}
+	if rest := operands(args); len(rest) > 0 {
+		to = rest[0]
+	}
+	if to.Text == "-" {
+		w.back()
+		return
+	}
+	if to.Unknown && !filepath.IsAbs(to.Text) {
+		return
+	}
+	w.file(to, Enter)
+	target := filepath.Clean(w.abs(to.Text))
+	if _, err := os.Stat(target); err != nil || w.maybe > 0 {
+		w.pending = append(slices.Clip(w.pending), w.dir)
+	}
+	w.vars["OLDPWD"], w.dir = Word{Text: w.dir}, target
+}
+
+func (w *walker) back() {
+	if old := w.vars["OLDPWD"]; filepath.IsAbs(old.Text) {
+		w.vars["OLDPWD"], w.dir = Word{Text: w.dir}, old.Text
+	}
+}
+
+func (w *walker) text(n syntax.Node) string {
+	end := min(int(n.End().Offset()), len(w.source))
+	return w.source[min(int(n.Pos().Offset()), end):end]
+}
