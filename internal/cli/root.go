@@ -79,6 +79,9 @@ func (a *app) root() *cobra.Command {
 		a.doctorCommand(),
 		a.schemaCommand(),
 		a.debugCommand(),
+		a.policyCommand(),
+		a.auditCommand(),
+		a.securityCommand(),
 	)
 	root.AddCommand(notOffered("upgrade", "github", "pr", "uninstall", "db")...)
 	return root

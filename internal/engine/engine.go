@@ -95,7 +95,7 @@ func Open(o Options) (*Engine, error) {
 
 // Warnings lists what was wrong with the set-up but did not stop it.
 func (e *Engine) Warnings() []string {
-	return slices.Concat(e.Config.Warnings, e.rt.Roster.Warnings())
+	return slices.Concat(e.Config.Warnings, e.rt.Gate.Warnings(), e.rt.Roster.Warnings())
 }
 
 // Roster returns the project's agents, skills and commands.

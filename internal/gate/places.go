@@ -121,11 +121,12 @@ func (g *Gate) toolCaches() []string {
 		}
 	}
 	caches := slices.Concat(under(gopath, "pkg"), under(cargo, "registry git .package-cache .package-cache-mutate .global-cache"),
-		under(home, ".cache .npm .yarn/berry .pnpm-store .local/share/pnpm/store .bun/install/cache .m2/repository .gradle/caches .gradle/daemon .gradle/wrapper .nuget/packages Library/Caches"))
+		under(home, ".cache .npm .yarn/berry .pnpm-store .local/share/pnpm/store .bun/install/cache .m2/repository .gradle/caches .gradle/daemon .gradle/wrapper .nuget/packages .config/go/telemetry Library/Caches"))
 	for name := range strings.FieldsSeq("XDG_CACHE_HOME GOCACHE GOMODCACHE GOTMPDIR npm_config_cache NPM_CONFIG_CACHE PIP_CACHE_DIR UV_CACHE_DIR CARGO_TARGET_DIR") {
 		caches = append(caches, g.env(name))
 	}
-	return existing(resolved(caches...))
+	// Links stay unresolved, so that the sandbox can refuse one that a command planted.
+	return existing(slices.DeleteFunc(caches, func(path string) bool { return !filepath.IsAbs(path) }))
 }
 
 func existing(paths []string) []string {

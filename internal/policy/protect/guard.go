@@ -14,9 +14,9 @@ import (
 // Guard applies a project's security files, each read once, when first needed.
 // It is safe for concurrent use.
 type Guard struct {
-	// Role is the user's role, and RoleNote says why a token was not accepted.
-	Role, RoleNote string
-	Warnings       []string
+	// Role is the user's role, from a valid token or else the lowest.
+	Role     string
+	Warnings []string
 	// Top is the file at the project's root; it is empty if there is none.
 	Top *File
 

@@ -47,8 +47,7 @@ func (g *Guard) chooseRole(paths config.Paths) {
 			continue
 		}
 		if role, err := g.verify(strings.TrimSpace(string(token))); err != nil {
-			g.RoleNote = fmt.Sprintf("%s: %v, so the role is %s", path, err, g.Role)
-			g.Warnings = append(g.Warnings, g.RoleNote)
+			g.Warnings = append(g.Warnings, fmt.Sprintf("%s: %v, so the role is %s", path, err, g.Role))
 		} else {
 			g.Role = role
 		}
@@ -75,12 +74,12 @@ func (g *Guard) verify(token string) (string, error) {
 	if payload, err := base64.RawURLEncoding.DecodeString(parts[1]); err != nil || json.Unmarshal(payload, &c) != nil {
 		return "", errors.New("the token's claims cannot be read")
 	}
-	switch _, known := g.levels[c.Role]; {
+	switch {
 	case c.Expires != 0 && c.Expires <= time.Now().Unix():
 		return "", errors.New("the token has expired")
 	case slices.Contains(g.Top.Authentication.RevokedTokens, c.ID):
 		return "", errors.New("the token is revoked")
-	case !known:
+	case !g.HasRole(c.Role):
 		return "", fmt.Errorf("the token's role %q is not in the security file", c.Role)
 	}
 	return c.Role, nil
@@ -99,7 +98,11 @@ func publicKey(text string) (*rsa.PublicKey, error) {
 }
 
 // Sign returns an RS256 role token.
-func Sign(key *rsa.PrivateKey, c Claims) (string, error) {
+func Sign(private []byte, passphrase string, c Claims) (string, error) {
+	key, err := privateKey(private, passphrase)
+	if err != nil {
+		return "", err
+	}
 	payload, err := json.Marshal(c)
 	if err != nil {
 		return "", err
@@ -109,4 +112,10 @@ func Sign(key *rsa.PrivateKey, c Claims) (string, error) {
 	digest := sha256.Sum256([]byte(body))
 	signature, err := rsa.SignPKCS1v15(rand.Reader, key, crypto.SHA256, digest[:])
 	return body + "." + encode(signature), err
+}
+
+// HasRole reports whether the project's security file defines a role.
+func (g *Guard) HasRole(name string) bool {
+	_, ok := g.levels[name]
+	return ok
 }
