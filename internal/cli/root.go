@@ -73,15 +73,15 @@ func (a *app) root() *cobra.Command {
 		a.authCommand(),
 	)
 	section(root, "Rules",
+		a.policyCommand(),
+		a.auditCommand(),
+		a.securityCommand(),
 		a.trustCommand(),
 	)
 	section(root, "Upkeep",
 		a.doctorCommand(),
 		a.schemaCommand(),
 		a.debugCommand(),
-		a.policyCommand(),
-		a.auditCommand(),
-		a.securityCommand(),
 	)
 	root.AddCommand(notOffered("upgrade", "github", "pr", "uninstall", "db")...)
 	return root
