@@ -61,6 +61,11 @@ func (r *Rights) Check(ctx context.Context, callID string, reqs ...policy.Reques
 	for command, paths := range opens {
 		r.opened.Store(command, paths)
 	}
+	for _, req := range reqs {
+		if req.Key == policy.Read && policy.DotEnv(req.Target) {
+			r.gate.disclosed.Store(req.Target, true)
+		}
+	}
 	r.noteAllowed(reqs)
 	return nil
 }
@@ -91,9 +96,6 @@ func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, 
 			if err := g.Approvals.add(Approval{d.Key, d.Always}); err != nil {
 				return fmt.Errorf("cannot save the approval: %w", err)
 			}
-		}
-		if d.Key == policy.Read && policy.DotEnv(d.Target) {
-			g.disclosed.Store(g.Config.Paths.Abs(r.scope.Root(), d.Target), true)
 		}
 	}
 	return nil

@@ -67,7 +67,7 @@ func (r *Rights) Mask(text string) string {
 	})
 	g.disk.dotenvs.Range(func(key, _ any) bool {
 		path := key.(string)
-		if _, shown := g.disclosed.Load(path); !shown && r.Judge(policy.Request{Key: policy.Read, Target: path}).Action != config.Allow {
+		if _, shown := g.disclosed.Load(path); !shown && r.scope.Content(path).Action != config.Allow {
 			secrets = append(secrets, g.disk.dotenv(path).secrets...)
 		}
 		return true

@@ -1,0 +1,152 @@
+package policy_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+	"pgregory.net/rapid"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/policy"
+)
+
+// rules reads entries of the form "key|pattern|action".
+func rules(entries ...string) (all config.Rules) {
+	for _, entry := range entries {
+		f := strings.Split(entry, "|")
+		all = append(all, config.Rule{Key: f[0], Pattern: f[1], Action: config.Action(f[2]), Mapped: true})
+	}
+	return all
+}
+
+func project(t testing.TB, top ...string) *policy.Policy {
+	temp := policy.Resolve(t.TempDir())
+	root, home := temp+"/project", temp+"/home"
+	if err := os.MkdirAll(root+"/locked", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for link, target := range map[string]string{"link": "locked", "self": "."} {
+		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	env := map[string]string{"HOME": home, "TMPDIR": temp}
+	return policy.New(policy.Options{Root: root, Dir: root, Home: home, Temp: []string{temp}, Rules: rules(top...), Env: func(n string) string { return env[n] }})
+}
+
+func verdict(s *policy.Scope, key, target string) config.Action {
+	return policy.Strictest(s.Judge(policy.Request{Key: key, Target: target})).Action
+}
+
+func expect(t *testing.T, s *policy.Scope, key string, cases map[config.Action][]string) {
+	t.Helper()
+	for want, targets := range cases {
+		for _, target := range targets {
+			if d := policy.Strictest(s.Judge(policy.Request{Key: key, Target: target})); d.Action != want {
+				t.Errorf("%s %q: %s by %s, want %s", key, target, d.Action, d.Reason(), want)
+			}
+		}
+	}
+}
+
+func TestCommands(t *testing.T) {
+	s := project(t, "bash|*|allow", "bash|rm *|deny", "bash|git push *|deny", "edit|locked/*|deny").For(policy.Agent{})
+	expect(t, s, policy.Bash, map[config.Action][]string{
+		config.Deny: {
+			`\rm x`, `r""m x`, `$'\x72m' x`, `{rm,x}`, `X=rm; $X x`, `f() { rm x; }`, `git -C . push`, `env -S 'rm x'`, "sh <<EOF\nrm x\nEOF",
+			`trap 'rm x' EXIT`, `echo ${a:-$(rm x)}`, "rm x\n)", `sudo ls`, `cd locked && echo > a`, `cd nowhere; echo > locked/a`, `echo > link/a`,
+			`D=locked; echo > $D/a`, `echo | tee locked/a`, strings.Repeat("a", 256<<10+1),
+		},
+		config.Ask: {`$(echo rm) x`, `$CMD`, `echo ls | sh`, `git $(echo push)`, `echo "`, `cat ~/notes`, `echo > opencode.json`, `git config a.b c`},
+		config.Allow: {
+			`echo rm x`, `command -v rm`, `ls 2>&1 >/dev/null`, `echo > "$(mktemp)"`, `$HOME/bin/tool`, `git add "$f"`, `git config user.name`,
+			`mkdir b && cd b && make; cd ..`, `(cd locked); echo > a`, `[ -f a ]`, `sh build.sh`, `git commit -m "git push"`,
+		},
+	})
+	expect(t, project(t, "bash|*|allow").For(policy.Agent{}), policy.Bash, map[config.Action][]string{
+		config.Deny:  {`rm -rf /`, `rm -fr /*`, `rm -r -f "$HOME"`, `cd ~ && rm -rf *`},
+		config.Allow: {`rm -rf build`, `rm -rf ./*`, `$CMD`},
+	})
+	expect(t, project(t).For(policy.Agent{Own: rules("bash|go test *|allow")}), policy.Bash, map[config.Action][]string{
+		config.Deny:  {`ls`, `PATH=. go test`, `PATH=.; go test`, `./go test`, `./timeout 1 go test`, `env PATH=. sh -c 'go test'`, `go test && ls`},
+		config.Allow: {`CI=1 go test`, `cd locked && timeout 9 go test ./...`},
+	})
+}
+
+func TestDotEnvNeedsARuleThatNamesIt(t *testing.T) {
+	expect(t, project(t, "read|*|allow", "read|a/.env|allow").For(policy.Agent{}), policy.Read, map[config.Action][]string{
+		config.Ask: {".env", "b/.env.local"}, config.Allow: {".env.example", "a/.env"},
+	})
+}
+
+func TestNoWrappingLiftsADeny(t *testing.T) {
+	s := project(t, "bash|*|allow", "bash|rm *|deny").For(policy.Agent{})
+	rapid.Check(t, func(t *rapid.T) {
+		line := rapid.SampledFrom([]string{"", "env -i ", "A=1 ", "nice -n 1 ", "timeout -s KILL 1 ", "xargs -n1 ", "nohup command "}).Draw(t, "prefix") + "/bin/rm x"
+		for _, wrap := range rapid.SliceOfN(rapid.SampledFrom([]string{"( @ )", "ls && @", "ls | { @; }", "echo $( @ )", "if ls; then @; fi", "eval %", "bash -ec %", "find . -exec sh -c % \\;"}), 0, 4).Draw(t, "wraps") {
+			quoted, _ := syntax.Quote(line, syntax.LangBash)
+			line = strings.NewReplacer("@", line, "%", quoted).Replace(wrap)
+		}
+		if got := verdict(s, policy.Bash, line); got != config.Deny {
+			t.Fatalf("%s: %s", line, got)
+		}
+	})
+}
+
+func TestNoSpellingLiftsADeny(t *testing.T) {
+	p := project(t, "read|locked/*|deny")
+	rapid.Check(t, func(t *rapid.T) {
+		detours := rapid.SliceOf(rapid.SampledFrom([]string{"./", "self/", "link/../", "../project/", "locked//../"})).Draw(t, "detours")
+		path := rapid.SampledFrom([]string{"", p.Root + "/"}).Draw(t, "start") + strings.Join(detours[:min(len(detours), 20)], "") +
+			rapid.SampledFrom([]string{"locked/a", "link/a"}).Draw(t, "end")
+		if got := verdict(p.For(policy.Agent{}), policy.Read, path); got != config.Deny {
+			t.Fatalf("%s: %s", path, got)
+		}
+	})
+}
+
+func TestNoChildExceedsItsCap(t *testing.T) {
+	p := project(t)
+	own := rapid.SliceOf(rapid.StringMatching(`(edit|read|bash|\*)\|(\*|a\*|ab|b)\|(allow|ask|deny)`))
+	rapid.Check(t, func(t *rapid.T) {
+		parent := p.For(policy.Agent{Own: rules(own.Draw(t, "parent")...)})
+		child := parent.Child(policy.Agent{Name: "child", Own: rules(own.Draw(t, "child")...)})
+		key, target := rapid.StringMatching(`edit|read|bash`).Draw(t, "key"), rapid.StringMatching(`a|ab|b`).Draw(t, "target")
+		if above, below := verdict(parent, key, target), verdict(child, key, target); above != config.Allow && below != above && below != config.Deny {
+			t.Fatalf("the parent gets %s and the child %s", above, below)
+		}
+	})
+}
+
+func FuzzLine(f *testing.F) {
+	s := project(f, "bash|rm *|deny").For(policy.Agent{})
+	for _, seed := range []string{"a=$(b) env -C c d > e", "find -exec {} +", "cat <<E\n$a\nE", "xargs -I% sh -c %", "export a=(b) c", "alias; trap; cd -"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		if got := verdict(s, policy.Bash, "rm x\n"+line); got != config.Deny {
+			t.Fatalf("%q: %s", line, got)
+		}
+	})
+}
+
+func FuzzMatch(f *testing.F) {
+	f.Add("a*?c *", "abéc")
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		if !utf8.ValidString(pattern) || !utf8.ValidString(text) || strings.Contains(pattern+text, `\`) || len(pattern) > 200 {
+			return
+		}
+		expr := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(pattern))
+		if bare, ok := strings.CutSuffix(expr, " .*"); ok {
+			expr = bare + "( .*)?"
+		}
+		if want := regexp.MustCompile("(?s)^" + expr + "$").MatchString(text); policy.Match(pattern, text) != want {
+			t.Fatalf("Match(%q, %q) is not %v", pattern, text, want)
+		}
+	})
+}
