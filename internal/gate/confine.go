@@ -45,6 +45,9 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 		}
 	}
 	git := findRepo(root)
+	if !cfg.Paths.Git && !policy.Within(root, git.common) {
+		git = repo{root: root} // a command wrote this .git file, and it must not open another repository
+	}
 	r.openProject(&spec, git, line)
 	tidy(&spec, root)
 	if cfg.Sandbox.Mode == "off" {

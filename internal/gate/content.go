@@ -152,7 +152,8 @@ func secretsIn(content, example string) []secret {
 		if (sensitive(name) && !word) || random {
 			secrets = append(secrets, secret{value: value})
 		} else if name != "" {
-			secrets = append(secrets, secret{name + "=" + raw[:strings.Index(raw, value)], value})
+			quote, _, _ := strings.Cut(raw, value)
+			secrets = append(secrets, secret{name + "=" + quote, value})
 		}
 	}
 	return secrets

@@ -21,7 +21,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func open(t *testing.T, o gate.Options, files map[string]string) *gate.Gate {
+func open(t testing.TB, o gate.Options, files map[string]string) *gate.Gate {
 	root, home := t.TempDir(), t.TempDir()
 	for name, content := range files {
 		if err := os.WriteFile(root+"/"+name, []byte(content), 0o600); err != nil {
@@ -78,5 +78,26 @@ func TestOnlyAValidTokenGivesARole(t *testing.T) {
 		if g := open(t, gate.Options{}, map[string]string{protect.FileName: file, protect.TokenName: token}); g.Security.Role != want {
 			t.Errorf("role %s, want %s; %q", g.Security.Role, want, g.Warnings())
 		}
+	}
+}
+
+func BenchmarkCommand(b *testing.B) {
+	r := open(b, gate.Options{}, map[string]string{".env": "TOKEN=dummy-value-1\n"}).For("s", policy.Agent{})
+	for b.Loop() {
+		err := r.Check(b.Context(), "c", policy.Request{Key: policy.Bash, Target: "go test ./..."})
+		_, release, confineErr := r.Confine("go test ./...", "")
+		if err = errors.Join(err, confineErr); err != nil {
+			b.Fatal(err)
+		}
+		release()
+		r.Mask("ok")
+	}
+}
+
+func BenchmarkCanRead(b *testing.B) {
+	g := open(b, gate.Options{}, nil)
+	r, path := g.For("s", policy.Agent{}), g.Config.Paths.Root+"/src/a.go"
+	for b.Loop() {
+		r.CanRead(path)
 	}
 }

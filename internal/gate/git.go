@@ -242,7 +242,7 @@ func (g *Gate) refreshView(r repo, masks []string) error {
 	}
 	if content, err := os.ReadFile(index); err == nil && (len(view.tracked) > 0 || g.index.users[r.dir] > 0) {
 		copied := projectFile(g.Config.Paths, "masks", fmt.Sprintf(".%d.index", os.Getpid()))
-		defer os.Remove(copied) //nolint:errcheck // a scratch file
+		defer os.Remove(copied)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(copied), 0o700), os.WriteFile(copied, content, 0o600), r.skip(copied, "--skip-worktree", view.tracked)); err != nil {
 			return err
 		}

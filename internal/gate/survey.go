@@ -98,7 +98,7 @@ func (s *survey) uniform(key, dir string) bool {
 		return true
 	}
 	near := func(d string) bool { return policy.Within(d, dir) || policy.Within(dir, d) }
-	return s.scope.Uniform(key, dir) && !(s.gate.Config.Security.Enabled && slices.ContainsFunc(s.nested, near))
+	return s.scope.Uniform(key, dir) && (!s.gate.Config.Security.Enabled || !slices.ContainsFunc(s.nested, near))
 }
 
 func (s *survey) hide(dir string) {
@@ -114,7 +114,7 @@ func (s *survey) hide(dir string) {
 
 func (s *survey) hideEntry(path string, dir bool) {
 	switch {
-	case dir && !(s.scope.Uniform(policy.Read, path) && s.scope.ClosedBelow(policy.Read, path) && !s.allowlisted(path)):
+	case dir && (!s.scope.Uniform(policy.Read, path) || !s.scope.ClosedBelow(policy.Read, path) || s.allowlisted(path)):
 		s.hide(path)
 	case dir || s.scope.Closed(policy.Read, path):
 		s.spec.Hidden = append(s.spec.Hidden, path)
@@ -219,7 +219,7 @@ func (g *Gate) keep(content []byte, mode os.FileMode) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(temp) //nolint:errcheck // it is empty, or holds only a redacted copy
+	defer os.RemoveAll(temp)
 	if err := os.WriteFile(temp+"/copy", content, mode); err != nil {
 		return "", err
 	}

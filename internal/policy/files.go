@@ -193,7 +193,7 @@ func (s *Scope) Governs(path string) bool {
 		return true
 	}
 	for _, governing := range s.policy.Governing {
-		if Within(governing, path) && !(Within(s.root, path) && Within(governing, s.root)) {
+		if Within(governing, path) && (!Within(s.root, path) || !Within(governing, s.root)) {
 			return !withinAny(s.policy.Working, path)
 		}
 	}
