@@ -21,6 +21,8 @@ const (
 	CallEvent Kind[Call] = "call"
 	// OutputEvent is more output of a running call.
 	OutputEvent Kind[Output] = "output"
+	// AttentionEvent asks a terminal to call the user back to it.
+	AttentionEvent Kind[Attention] = "attention"
 	// NoticeEvent is a warning or a note for the user.
 	NoticeEvent Kind[string] = "notice"
 )
@@ -43,6 +45,12 @@ type Retry struct {
 type Output struct {
 	CallID string `json:"callID"`
 	Text   string `json:"text"`
+}
+
+// Attention is the text of a notification.
+type Attention struct {
+	Text  string `json:"text"`
+	Sound bool   `json:"sound,omitempty"`
 }
 
 // Subject returns the argument that best says what the call is about, for a

@@ -15,6 +15,8 @@ const (
 
 	// SwitchEvent changes the session's agent from the next request on.
 	SwitchEvent Kind[string] = "switch"
+	// DecisionEvent is something settled, such as the user's answer to a question. Compaction carries it over.
+	DecisionEvent Kind[string] = "decision"
 	// MarkEvent records that something was said to the model. See [Log.Marked].
 	MarkEvent Kind[string] = "mark"
 )
@@ -113,4 +115,14 @@ func Say(source, text string) Event {
 	m := NewMessage(User, Text(text))
 	m.Source = source
 	return MessageEvent.New(m)
+}
+
+// Unknown is the result of a call that was cut off.
+const Unknown = "interrupted, outcome unknown. The call may have run in part or not at all; look before you repeat it."
+
+// Lost returns the result that stands in for one that a call never got.
+func Lost(call *Call) *Message {
+	m := NewMessage(Tool, Text(Unknown))
+	m.End, m.Result = m.Start, &Result{CallID: call.ID, Tool: call.Tool, Failed: true}
+	return m
 }

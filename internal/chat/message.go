@@ -92,6 +92,7 @@ type Result struct {
 	CallID  string          `json:"callID"`
 	Tool    string          `json:"tool"`
 	Failed  bool            `json:"failed,omitempty"`
+	Pinned  bool            `json:"pinned,omitempty"` // never stubbed
 	Title   string          `json:"title,omitempty"`
 	Detail  json.RawMessage `json:"detail,omitempty"` // for screens: OpenCode's tool metadata
 	Touched []Touch         `json:"touched,omitempty"`

@@ -1,6 +1,9 @@
 package chat
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Session describes one conversation. Times are epoch milliseconds.
 type Session struct {
@@ -16,6 +19,9 @@ type Session struct {
 	Updated   int64    `json:"updated"`
 	Resumed   int64    `json:"resumed,omitempty"`
 	Archived  int64    `json:"archived,omitempty"`
+
+	// Died says that the session is interrupted because its process was killed. It is never stored.
+	Died bool `json:"-"`
 
 	// Usage and Cost are the session's own, without its children's.
 	Usage Usage   `json:"usage"`
@@ -49,3 +55,23 @@ const (
 	Idle        State = "idle"
 	Stale       State = "stale"
 )
+
+// How long a session is left alone before it counts as idle, and as stale.
+const (
+	IdleAfter  = 30 * time.Minute
+	StaleAfter = 48 * time.Hour
+)
+
+// After returns what a state has become when nothing has happened for a while.
+// An interrupted session does not turn idle, since that would hide its open work.
+func (s State) After(quiet time.Duration) State {
+	switch {
+	case s == Executing:
+		return s
+	case quiet >= StaleAfter:
+		return Stale
+	case quiet >= IdleAfter && s != Interrupted:
+		return Idle
+	}
+	return s
+}

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/logfile"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/text"
 )
@@ -64,10 +66,12 @@ func (a *app) logger(cfg *config.Config) (*slog.Logger, error) {
 	if level.UnmarshalText([]byte(cmp.Or(a.logLevel, cfg.LogLevel, "INFO"))) != nil {
 		return nil, engine.Usagef("--log-level is %q; use DEBUG, INFO, WARN or ERROR", a.logLevel)
 	}
-	if !a.printLogs {
-		return slog.New(slog.DiscardHandler), nil
+	options := &slog.HandlerOptions{Level: level}
+	var handler slog.Handler = slog.NewJSONHandler(logfile.File(filepath.Join(cfg.Paths.Data, "log", "reeve.log")), options)
+	if a.printLogs {
+		handler = slog.NewMultiHandler(handler, slog.NewTextHandler(a.stderr, options))
 	}
-	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level})), nil
+	return slog.New(handler), nil
 }
 
 // warn prints warnings on standard error.

@@ -79,6 +79,8 @@ func (a *app) root() *cobra.Command {
 		a.trustCommand(),
 	)
 	section(root, "Upkeep",
+		a.gcCommand(),
+		a.hooksCommand(),
 		a.doctorCommand(),
 		a.schemaCommand(),
 		a.debugCommand(),

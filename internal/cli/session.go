@@ -38,10 +38,14 @@ func (a *app) sessionListCommand() *cobra.Command {
 	format := formatFlag(c)
 	limit := c.Flags().IntP("max-count", "n", 0, "list no more than this many")
 	all := c.Flags().Bool("all", false, "include archived sessions")
+	halts := c.Flags().Bool("halts", false, "list the checkpoints of halted runs instead")
 	c.RunE = func(*cobra.Command, []string) error {
 		e, err := a.engine(engine.Options{})
 		if err != nil {
 			return err
+		}
+		if *halts {
+			return a.listHalts(e, format)
 		}
 		sessions, err := e.Sessions(*limit, *all)
 		listed := make([]engine.Description, len(sessions))
@@ -61,6 +65,21 @@ func (a *app) sessionListCommand() *cobra.Command {
 		return a.printTable(rows)
 	}
 	return c
+}
+
+func (a *app) listHalts(e *engine.Engine, format *format) error {
+	halts, err := e.Halts()
+	if err != nil {
+		return err
+	}
+	if format.json() {
+		return a.printJSON(halts)
+	}
+	rows := [][]string{{"SESSION", "AT", "AGENTS", "REASON", "OPEN"}}
+	for _, h := range halts {
+		rows = append(rows, []string{h.Session, when(h.At), strings.Join(h.Chain, " › "), h.Reason, strings.Join(h.Open, "; ")})
+	}
+	return a.printTable(rows)
 }
 
 func (a *app) sessionShowCommand() *cobra.Command {

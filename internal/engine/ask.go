@@ -38,6 +38,9 @@ func (e *Engine) ask(ctx context.Context, ask chat.Ask) chat.Answer {
 	e.publish(ask.Session, chat.AskEvent.New(ask))
 	e.asks.mu.Unlock()
 	defer context.AfterFunc(ctx, func() { _ = e.Answer(chat.Answer{ID: ask.ID, Reply: chat.Reject}) })()
+	if s := e.rt.Live(ask.Session); s != nil {
+		s.Waiting(ctx, ask.Agent+" needs your answer")
+	}
 	return <-w.answer
 }
 

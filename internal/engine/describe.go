@@ -2,8 +2,10 @@ package engine
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hooks/pressure"
 	"github.com/reeve/reeve/internal/opencode"
 )
 
@@ -25,6 +27,7 @@ type Description struct {
 	Children      []Child               `json:"children"`
 	Compactions   []Compaction          `json:"compactions"`
 	ResumedAt     *int64                `json:"resumedAt"`
+	Pressure      pressure.Reading      `json:"pressure"`
 	Tokens        opencode.Tokens       `json:"tokens"`
 	Cost          float64               `json:"cost"`
 	Archived      bool                  `json:"archived"`
@@ -59,33 +62,52 @@ func (e *Engine) Describe(s chat.Session) (Description, error) {
 		ResumedAt: unlessZero(s.Resumed), Archived: s.Archived != 0, Children: []Child{}, Compactions: []Compaction{},
 		Created: s.Created, Updated: s.Updated, ProjectID: opencode.ProjectID(s.Project), Directory: s.Directory,
 	}
-	return d, cmp.Or(e.describeStates(&d, s), e.describeFamily(&d, s), e.describeCompactions(&d))
+	return d, cmp.Or(e.describeStates(&d, s), e.describeFamily(&d, s), e.describeCompactions(&d), e.describePressure(&d))
 }
 
 func (e *Engine) describeStates(d *Description, s chat.Session) error {
 	history, err := e.transitions(s)
 	d.State, d.StateHistory = s.State, history[max(len(history)-listedTransitions, 0):]
-	if len(history) > 1 {
-		d.PreviousState = &history[len(history)-2].State
+	if n := len(history); n > 0 {
+		d.State = history[n-1].State
+	}
+	if n := len(history); n > 1 {
+		d.PreviousState = &history[n-2].State
 	}
 	return err
 }
 
 // transitions returns a session's whole state history, rewound parts included.
 func (e *Engine) transitions(s chat.Session) ([]opencode.Transition, error) {
+	if !e.Config.Features.SessionStateTracking {
+		return []opencode.Transition{}, nil
+	}
 	events, err := e.store.Events(s.ID, string(chat.StateEvent))
-	history := []opencode.Transition{}
+	// A process that was killed logged no last state.
+	return stateHistory(append(events, chat.Event{Kind: string(chat.StateEvent), Time: s.Updated, Data: s.State}), time.Now()), err
+}
+
+// stateHistory lists the logged states, and between them those that the clock brought.
+func stateHistory(events []chat.Event, now time.Time) (history []opencode.Transition) {
 	enter := func(state chat.State, at int64) {
 		if len(history) == 0 || history[len(history)-1].State != state {
 			history = append(history, opencode.Transition{State: state, At: at})
 		}
 	}
-	for _, event := range events {
+	for i, event := range events {
 		state, _ := chat.StateEvent.Of(event)
 		enter(state, event.Time)
+		until := now.UnixMilli()
+		if i+1 < len(events) {
+			until = events[i+1].Time
+		}
+		for _, quiet := range []time.Duration{chat.IdleAfter, chat.StaleAfter} {
+			if at := event.Time + quiet.Milliseconds(); at <= until && state != chat.Stale {
+				enter(state.After(quiet), at)
+			}
+		}
 	}
-	enter(s.State, s.Updated) // a killed process logged nothing
-	return history, err
+	return history
 }
 
 func (e *Engine) describeFamily(d *Description, s chat.Session) error {
@@ -115,6 +137,13 @@ func (e *Engine) describeCompactions(d *Description) error {
 		c, _ := chat.CompactionEvent.Of(event)
 		d.Compactions = append(d.Compactions, Compaction{At: event.Time, TokensBefore: c.TokensBefore, TokensAfter: c.TokensAfter, Anchors: c.Anchors})
 	}
+	return err
+}
+
+func (e *Engine) describePressure(d *Description) error {
+	var last pressure.Score
+	err := e.store.Each(d.ID, string(pressure.Event), func(event chat.Event) { last, _ = pressure.Event.Of(event) })
+	d.Pressure = last.Read(time.Now(), e.Config.Pressure.Decay)
 	return err
 }
 

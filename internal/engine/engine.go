@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/sandbox"
 	"github.com/reeve/reeve/internal/session"
@@ -54,8 +56,13 @@ type Engine struct {
 	asks    asks
 	crew    *delegate.Crew
 
+	hooks    []hook.Hook // those switched off too
+	warnings []string
+
 	// preparers turn the parts of a prompt that they know into the session's input.
 	preparers []func(context.Context, *Prompt, *session.Input) error
+	// collectors clear away what a feature has left, for [Engine.Collect].
+	collectors []func(ctx context.Context, dryRun bool) (notes []string, err error)
 	// closers run in reverse order, once no session is running.
 	closers []func() error
 
@@ -95,7 +102,7 @@ func Open(o Options) (*Engine, error) {
 
 // Warnings lists what was wrong with the set-up but did not stop it.
 func (e *Engine) Warnings() []string {
-	return slices.Concat(e.Config.Warnings, e.rt.Gate.Warnings(), e.rt.Roster.Warnings())
+	return slices.Concat(e.Config.Warnings, e.warnings, e.rt.Gate.Warnings(), e.rt.Roster.Warnings())
 }
 
 // Roster returns the project's agents, skills and commands.
@@ -113,22 +120,17 @@ func (e *Engine) Subscribe(after int64, want func(chat.Event) bool) *store.Subsc
 func (e *Engine) Close() error {
 	e.mu.Lock()
 	e.closed = true
-	var running []string
-	for id := range e.runs {
-		running = append(running, id)
-	}
+	held := slices.Collect(maps.Keys(e.held))
 	e.mu.Unlock()
-	for _, id := range running {
+	for _, id := range held {
 		e.Interrupt(id)
 	}
 	var errs []error
+	for _, id := range held {
+		errs = append(errs, e.Release(id))
+	}
 	for _, closer := range slices.Backward(e.closers) {
 		errs = append(errs, closer())
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, s := range e.held {
-		s.Close()
 	}
 	return errors.Join(errs...)
 }

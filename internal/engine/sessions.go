@@ -8,6 +8,7 @@ import (
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/workspace/undo"
 )
 
 // ErrNoSession is returned for a session that does not exist.
@@ -78,8 +79,19 @@ func (e *Engine) rewrite(id string, change func(*store.Writer) error) error {
 	return change(w)
 }
 
-// Session returns a session of any project.
-func (e *Engine) Session(id string) (chat.Session, error) { return e.store.Session(id) }
+// Session returns a session of any project. Naming an archived one restores it, with its children.
+func (e *Engine) Session(id string) (chat.Session, error) {
+	info, err := e.store.Session(id)
+	if err != nil || info.Archived == 0 {
+		return info, err
+	}
+	family, err := e.store.Family(id)
+	for i := len(family) - 1; err == nil && i >= 0; i-- {
+		err = e.store.Restore(family[i].ID)
+	}
+	info.Archived = 0
+	return info, err
+}
 
 // Sessions lists the project's top-level sessions, newest first. A limit of 0 is none.
 func (e *Engine) Sessions(limit int, archived bool) ([]chat.Session, error) {
@@ -173,19 +185,29 @@ func (e *Engine) Delete(id string) error {
 	if err != nil {
 		return err
 	}
-	ids := make([]string, len(family))
-	for i, s := range family {
-		ids[i] = s.ID
-	}
-	if err := e.store.Delete(ids...); err != nil {
+	if err := e.store.Delete(idsOf(family)...); err != nil {
 		return err
 	}
+	return e.dropUndo(family[0], prompts)
+}
+
+// dropUndo removes the undo journals of a session's own prompts.
+func (e *Engine) dropUndo(s chat.Session, prompts []chat.Event) (err error) {
+	journals := undo.Open(e.Config.Paths.Data, s.Project)
 	for _, event := range prompts {
-		if prompt, ok := session.PromptEvent.Of(event); ok && prompt.Session == id && family[0].Project == e.Config.Paths.Root {
-			err = errors.Join(err, e.undo.Drop(prompt.ID))
+		if prompt, ok := session.PromptEvent.Of(event); ok && prompt.Session == s.ID {
+			err = errors.Join(err, journals.Drop(prompt.ID))
 		}
 	}
 	return err
+}
+
+func idsOf(sessions []chat.Session) []string {
+	ids := make([]string, len(sessions))
+	for i, s := range sessions {
+		ids[i] = s.ID
+	}
+	return ids
 }
 
 // Discard deletes a session in which nothing has happened, and leaves any other alone.

@@ -15,21 +15,18 @@ func (e *Engine) wire() error {
 		e.wireSearch,
 		e.wireShell,
 		e.wireOutputSchema,
+		e.wireLifecycle,
+		e.wireRetention,
+		e.wireTracing,
 	} {
 		if err := feature(); err != nil {
 			return err
 		}
 	}
-	return nil
+	return e.chainHooks()
 }
 
 func (e *Engine) addTools(tools ...*tool.Tool) { e.rt.Tools = append(e.rt.Tools, tools...) }
 
-// addHooks adds those of the hooks that the settings leave on.
-func (e *Engine) addHooks(hooks ...hook.Hook) {
-	for _, h := range hooks {
-		if h.Required || e.Config.HookEnabled(h.Name) {
-			e.rt.Hooks = e.rt.Hooks.With(h)
-		}
-	}
-}
+// addHooks adds hooks, for [Engine.chainHooks] to set up.
+func (e *Engine) addHooks(hooks ...hook.Hook) { e.hooks = append(e.hooks, hooks...) }

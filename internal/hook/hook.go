@@ -38,6 +38,8 @@ const (
 	Stopping   Moment = "stopping" // the model has no more calls; Continue, Wait, Halt, or Refuse to end at once
 	Stopped    Moment = "stopped"  // the run is over, however it ended; [Input.Err] says how
 	Failed     Moment = "error"    // a request failed for good; Compact or Continue tries again
+	Waiting    Moment = "waiting"  // the user is being asked something; [Input.Notice] says what
+	Closed     Moment = "closed"   // a top session that has run is being let go
 )
 
 // Action is what a hook wants the loop to do.
@@ -53,6 +55,17 @@ const (
 	Halt            // end the run with a checkpoint
 )
 
+// Compaction says how far a [Compact] is to go.
+type Compaction int
+
+// The kinds of compaction.
+const (
+	AsNeeded   Compaction = iota // stubs, and a summary if those are not enough
+	Overflowed                   // the same, but the request was refused, so it must shrink
+	StubsOnly                    // stubs, and the anchors said again
+	Summarise                    // a summary, however short the history
+)
+
 // Hook is one step of a chain.
 type Hook struct {
 	Name     string
@@ -66,11 +79,16 @@ type Hook struct {
 	// Any other hook that fails or panics is logged and skipped.
 	Required bool
 
-	// Run may be nil if System is not.
+	// Options, if set, points to a struct that takes the hook's settings before it first runs.
+	Options any
+
+	// Run may be nil if the hook only has System or Open.
 	Run func(context.Context, *Input) (Outcome, error)
 	// System adds sections to the system prompt. They are frozen for an epoch:
 	// when a later prompt finds one changed, the model gets it as a reminder.
 	System func(context.Context, *tool.Scope) ([]chat.Section, error)
+	// Open lists the unfinished work that the hook knows of, a line for each, for [tool.Scope.OpenWork].
+	Open func(*tool.Scope) []string
 }
 
 // Input is what a hook is given. It may change the fields that say so.
@@ -82,6 +100,8 @@ type Input struct {
 	Params *provider.Params
 	// Overhead is the size in bytes of the system prompt and the tool schemas.
 	Overhead int
+	// Compactions counts those tried since the model last replied.
+	Compactions int
 
 	// Call is the call at hand. A pre-tool hook may change its Args.
 	Call *chat.Call
@@ -94,6 +114,13 @@ type Input struct {
 	Message *chat.Message
 	// Anchors must survive compaction word for word; hooks append to them at [Compacting].
 	Anchors []chat.Section
+	// Kept are the messages that stay whole then, and Room is the bytes that the anchors should fit in.
+	Kept []*chat.Message
+	Room int
+	// Manual says that the user asked for the compaction.
+	Manual bool
+	// Notice is for the user, at [Waiting].
+	Notice string
 	// Previous is the session as it was before it was [Resumed].
 	Previous chat.Session
 	// Err is the failure at [Failed], or what ended the run at [Stopped].
@@ -103,7 +130,8 @@ type Input struct {
 // Outcome is a hook's answer. The zero value proceeds.
 type Outcome struct {
 	Action Action
-	Reason string       // for Refuse, Compact and Halt
+	Reason string       // for Refuse and Halt
+	How    Compaction   // for Compact
 	Events []chat.Event // logged when the chain ends
 }
 
@@ -117,4 +145,12 @@ func (in *Input) Once(source, key, text string) []chat.Event {
 		return nil
 	}
 	return []chat.Event{chat.MarkEvent.New(key), chat.Reminder(source, text)}
+}
+
+// Share reads a threshold option, which may be a percentage or a share of up to 1.
+func Share(threshold float64) float64 {
+	if threshold > 1 {
+		return threshold / 100
+	}
+	return threshold
 }

@@ -157,7 +157,7 @@ func (r *run) invoke(ctx context.Context, bound tool.Bound, call *tool.Call) (re
 	}()
 	result, err := bound.Run(ctx, call)
 	if result.Err = err; err != nil && ctx.Err() != nil {
-		result.Err = errors.New(lostResult)
+		result.Err = errors.New(chat.Unknown)
 	}
 	return result
 }
@@ -171,7 +171,7 @@ func fill(m *chat.Message, in *hook.Input) {
 		m.Parts = append(m.Parts, chat.Part{Type: chat.FilePart, File: &file})
 	}
 	m.Result = &chat.Result{
-		CallID: in.Call.ID, Tool: in.Call.Tool, Failed: result.Err != nil,
+		CallID: in.Call.ID, Tool: in.Call.Tool, Failed: result.Err != nil, Pinned: result.Pinned,
 		Title: mask(result.Title), Touched: in.Workspace.Touched(),
 	}
 	if result.Detail == nil {

@@ -9,7 +9,6 @@ import (
 )
 
 const (
-	lostResult  = "interrupted, outcome unknown. The call may have run in part or not at all; look before you repeat it."
 	emptyResult = "(no output)"
 	lostFile    = "(an attachment was left out: this model cannot read it)"
 )
@@ -83,10 +82,7 @@ func resultsOf(following []*chat.Message) map[string]*chat.Message {
 
 func answer(call *chat.Call, result *chat.Message, to Reader) *chat.Message {
 	if result == nil {
-		return &chat.Message{
-			Role: chat.Tool, Parts: []chat.Part{chat.Text(lostResult)},
-			Result: &chat.Result{CallID: call.ID, Tool: call.Tool, Failed: true},
-		}
+		return chat.Lost(call)
 	}
 	if result = fit(result, to, true); len(result.Parts) > 0 {
 		return result

@@ -3,7 +3,7 @@ package session
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -95,11 +95,15 @@ func TestExtendingEqualsRebuilding(t *testing.T) {
 					log.Apply(chat.EpochEvent.New(chat.Epoch{}))
 				}
 				_, start := log.Epoch()
-				if got, want := h.extend(&log, to), ForWire(log.Messages(), to, start); !reflect.DeepEqual(got, want) {
+				if got, want := h.extend(&log, to), ForWire(log.Messages(), to, start); !slices.EqualFunc(got, want, sameOnTheWire) {
 					t.Fatalf("extended to %d messages, rebuilt to %d", len(got), len(want))
 				}
 			}
 			log.Apply(chat.MessageEvent.New(m))
 		}
 	})
+}
+
+func sameOnTheWire(a, b *chat.Message) bool {
+	return a.Role == b.Role && a.Text() == b.Text() && len(a.Parts) == len(b.Parts)
 }

@@ -71,8 +71,20 @@ func (s *Session) Checkpoint(reason string) chat.Halt {
 		halt.Chain = append(halt.Chain, r.shared.Load().Agent.Name)
 	}
 	slices.Reverse(halt.Chain)
-	for _, todo := range s.log.OpenTodos() {
-		halt.Open = append(halt.Open, todo.Content)
+	if r := s.running.Load(); r != nil {
+		halt.Open = append(halt.Open, r.openWork()...)
 	}
 	return halt
+}
+
+func (r *run) openWork() (open []string) {
+	for _, todo := range r.log.OpenTodos() {
+		open = append(open, "todo: "+todo.Content)
+	}
+	for _, h := range r.hooks {
+		if h.Open != nil {
+			open = append(open, h.Open(r.shared.Load())...)
+		}
+	}
+	return open
 }

@@ -22,7 +22,11 @@ func (r *run) loop(ctx context.Context) error {
 			return nil
 		case hook.Halt:
 			return &Halted{Reason: next.Reason}
-		case hook.Continue, hook.Wait, hook.Compact:
+		case hook.Compact:
+			if err := r.compact(ctx, next.How); err != nil {
+				return err
+			}
+		case hook.Continue, hook.Wait:
 		}
 	}
 }
@@ -64,6 +68,7 @@ func (r *run) recoverFrom(ctx context.Context, failure error) (hook.Outcome, err
 	next := hook.Outcome{Action: hook.Continue}
 	var err error
 	if !r.fallBack(ctx, failure) {
+		r.failure = failure
 		next, err = r.fire(ctx, hook.Lifecycle, &hook.Input{Moment: hook.Failed, Err: failure})
 	}
 	if err != nil || next.Action == hook.Proceed || next.Action == hook.Refuse {

@@ -44,7 +44,7 @@ func (r *run) ask(ctx context.Context, params provider.Params) (*chat.Message, e
 	if err != nil {
 		return nil, err
 	}
-	r.steps++
+	r.steps, r.compactions = r.steps+1, 0
 	r.budget.spend(streamed.Cost)
 	reply := *step
 	reply.Add(streamed.Parts...)

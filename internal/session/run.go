@@ -80,11 +80,13 @@ type run struct {
 	budget  *budget
 	journal *undo.Journal
 
-	scope     tool.Scope
-	shared    atomic.Pointer[tool.Scope] // a copy of scope for other goroutines
-	fallbacks []chat.ModelRef
-	steps     int
-	switches  int // how many of the log's agent switches it has heeded
+	scope       tool.Scope
+	shared      atomic.Pointer[tool.Scope] // a copy of scope for other goroutines
+	fallbacks   []chat.ModelRef
+	steps       int
+	compactions int   // tried since the last reply
+	failure     error // of the last request that failed
+	switches    int   // how many of the log's agent switches it has heeded
 
 	tools   map[string]*tool.Tool // nil until the epoch has been checked
 	request provider.Request
@@ -103,6 +105,7 @@ func (s *Session) Run(ctx context.Context, in Input) (string, error) {
 	if err := r.setUp(ctx); err != nil {
 		return "", err
 	}
+	s.last.Store(r)
 	before := s.log.LastReply()
 	err := r.begin(ctx)
 	if err == nil && in.Instead != nil {
@@ -124,7 +127,7 @@ func (s *Session) Run(ctx context.Context, in Input) (string, error) {
 // leaves the session as it was.
 func (r *run) setUp(ctx context.Context) error {
 	info := r.Info()
-	r.scope = tool.Scope{SessionID: r.ID, ParentID: info.ParentID, Level: 1, Log: r.log, Publish: r.Publish}
+	r.scope = tool.Scope{SessionID: r.ID, ParentID: info.ParentID, Level: 1, Log: r.log, Publish: r.Publish, OpenWork: r.openWork}
 	if r.in.Parent != nil {
 		if r.parent = r.in.Parent.running.Load(); r.parent == nil {
 			return errors.New("the session that delegated this work has stopped")
@@ -219,7 +222,9 @@ func (r *run) end(ctx context.Context, cause error) error {
 	if halted, ok := errors.AsType[*Halted](cause); ok {
 		events = append(events, chat.HaltEvent.New(r.Checkpoint(halted.Reason)))
 	} else if !errors.Is(cause, context.Canceled) {
-		state = chat.BetweenTurn
+		if state = chat.BetweenTurn; r.in.Instead != nil && r.compactions > 0 {
+			state = chat.Compacted
+		}
 		if cause != nil {
 			events = append(events, chat.ErrorEvent.New(Failure(cause, r.model().Provider)))
 		}
@@ -234,6 +239,7 @@ func (r *run) end(ctx context.Context, cause error) error {
 		}
 	}
 	events = append(append(out.Events, events...), chat.StateEvent.New(state))
+	r.rt.Logger.Info("run ended", "session", r.ID, "agent", r.scope.Agent.Name, "model", r.model().String(), "requests", r.steps, "error", cause)
 	return cmp.Or(cause, err, r.Record(events...))
 }
 
@@ -242,7 +248,7 @@ func (r *run) chain(ctx context.Context, chain hook.Chain, in *hook.Input) (hook
 	if in.Log == nil {
 		in.Scope = r.scope
 	}
-	in.Overhead = r.overhead()
+	in.Overhead, in.Compactions = r.overhead(), r.compactions
 	return r.hooks.Run(ctx, r.rt.Logger, chain, in)
 }
 

@@ -1,11 +1,13 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/tool"
 )
@@ -24,9 +26,10 @@ type Session struct {
 	opened chat.Session // its details when it was opened
 
 	running atomic.Pointer[run]
-	greeted bool        // the created or resumed hooks have run; guarded by running
-	history history     // guarded by running
-	mail    atomic.Bool // the inbox may hold something
+	last    atomic.Pointer[run] // the latest to have started
+	greeted bool                // the created or resumed hooks have run; guarded by running
+	history history             // guarded by running
+	mail    atomic.Bool         // the inbox may hold something
 	wake    chan struct{}
 
 	mu sync.Mutex // keeps log in the order of the store
@@ -43,11 +46,32 @@ func (s *Session) Running() bool { return s.running.Load() != nil }
 
 // Close lets go of the session. It must not be running.
 func (s *Session) Close() {
+	if r := s.last.Load(); r != nil && r.parent == nil {
+		ctx, cancel := context.WithTimeout(context.Background(), cleanUpWithin)
+		s.announce(ctx, &hook.Input{Moment: hook.Closed})
+		cancel()
+	}
+	s.last.Store(nil)
 	s.rt.mu.Lock()
 	defer s.rt.mu.Unlock()
 	if s.rt.open[s.ID] == s {
 		delete(s.rt.open, s.ID)
 		s.writer.Release()
+	}
+}
+
+// Waiting tells the hooks that the session's agent has asked the user something.
+func (s *Session) Waiting(ctx context.Context, notice string) {
+	s.announce(ctx, &hook.Input{Moment: hook.Waiting, Notice: notice})
+}
+
+// announce runs the lifecycle chain, from any goroutine, for a moment at which hooks have no say.
+func (s *Session) announce(ctx context.Context, in *hook.Input) {
+	if r := s.last.Load(); r != nil {
+		in.Scope = *r.shared.Load()
+		if _, err := r.hooks.Run(ctx, s.rt.Logger, hook.Lifecycle, in); err != nil {
+			s.rt.Logger.Warn("hook failed", "moment", in.Moment, "error", err)
+		}
 	}
 }
 
@@ -92,6 +116,7 @@ func (s *Session) Wake() {
 }
 
 func (s *Session) commit(c store.Change) error {
+	c.NoHistory = !s.rt.Config.Features.SessionStateTracking
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	logged, err := s.writer.Commit(c)

@@ -14,6 +14,11 @@ func (s *Store) Walk(id string, fn func(chat.Event)) error {
 	if err != nil {
 		return err
 	}
+	if r.info.Archived != 0 {
+		if err := s.Restore(id); err != nil {
+			return err
+		}
+	}
 	parents := map[int64]int64{}
 	err = s.read("SELECT seq, parent FROM events WHERE session = ?", []any{r.num}, func(rows *sql.Rows) error {
 		var seq, parent int64
@@ -41,8 +46,13 @@ func (s *Store) Path(id string) (events []chat.Event, err error) {
 }
 
 // Each calls fn with a session's events of one kind, oldest first, on its path
-// or not. fn must not use the store.
+// or not. It leaves an archive where it is. fn must not use the store.
 func (s *Store) Each(id, kind string, fn func(chat.Event)) error {
+	if kind == string(chat.MessageEvent) {
+		if err := s.eachArchived(id, fn); err != nil {
+			return err
+		}
+	}
 	return s.events("WHERE id = ? AND kind = ? ORDER BY seq", []any{id, kind}, fn)
 }
 

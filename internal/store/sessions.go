@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"math"
 
 	"github.com/reeve/reeve/internal/chat"
 )
@@ -47,15 +49,13 @@ func (s *Store) row(id string) (row, error) {
 func (s *Store) sessions(found ...row) []chat.Session {
 	infos := make([]chat.Session, len(found))
 	for i, r := range found {
-		if atWork(r.info.State) && !s.locks.taken(r.num) {
-			r.info.State = chat.Interrupted
+		if r.info.State == chat.Executing && !s.locks.taken(r.num) {
+			r.info.State, r.info.Died = chat.Interrupted, true
 		}
 		infos[i] = r.info
 	}
 	return infos
 }
-
-func atWork(state chat.State) bool { return state == chat.Executing || state == chat.Compacted }
 
 // Session returns one session of any project.
 func (s *Store) Session(id string) (chat.Session, error) {
@@ -71,6 +71,7 @@ type Query struct {
 	Project  string // empty for every project
 	Archived bool   // include archived sessions
 	Limit    int    // 0 for all
+	Before   int64  // if set, only sessions last used by then
 }
 
 // List returns top-level sessions, the latest to be used first.
@@ -82,7 +83,8 @@ func (s *Store) List(q Query) ([]chat.Session, error) {
 	if q.Limit <= 0 {
 		q.Limit = -1
 	}
-	found, err := s.rows(where+" AND (? OR archived = 0) ORDER BY updated DESC, num DESC LIMIT ?", q.Project, q.Archived, q.Limit)
+	found, err := s.rows(where+" AND updated <= ? AND (? OR archived = 0) ORDER BY updated DESC, num DESC LIMIT ?",
+		q.Project, cmp.Or(q.Before, math.MaxInt64), q.Archived, q.Limit)
 	return s.sessions(found...), err
 }
 
@@ -106,21 +108,17 @@ func (s *Store) Family(id string) ([]chat.Session, error) {
 
 // Delete removes sessions for good. It removes none if one of them is in use.
 func (s *Store) Delete(ids ...string) error {
-	var writers []*Writer
-	for _, id := range ids {
-		w, err := s.Acquire(id)
-		if err != nil {
-			return err
-		}
-		defer w.Release()
-		writers = append(writers, w)
+	writers, release, err := s.lockAll(ids)
+	defer release()
+	if err != nil {
+		return err
 	}
-	err := s.write(func() error {
+	err = s.write(func() error {
 		for _, w := range writers {
-			for _, statement := range []string{
-				"DELETE FROM events WHERE session = ?", "DELETE FROM inbox WHERE session = ?", "DELETE FROM sessions WHERE num = ?",
+			for _, from := range []string{
+				"events WHERE session", "inbox WHERE session", "halts WHERE session", "archives WHERE session", "sessions WHERE num",
 			} {
-				if _, err := s.exec(statement, w.num); err != nil {
+				if _, err := s.exec("DELETE FROM "+from+" = ?", w.num); err != nil {
 					return err
 				}
 			}

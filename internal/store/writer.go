@@ -28,31 +28,41 @@ func (s *Store) Create(info chat.Session, first Change) (*Writer, error) {
 	return w, nil
 }
 
-// Acquire returns a session's writer, or an [InUseError].
+// Acquire returns a session's writer, or an [InUseError]. It restores an archived
+// session, and records that one whose process died was interrupted.
 func (s *Store) Acquire(id string) (*Writer, error) {
-	r, err := s.row(id)
+	w, err := s.lock(id)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.locks.acquire(id, r.num); err != nil {
-		return nil, err
-	}
-	w := &Writer{store: s, id: id, project: r.info.Project, row: r}
-	// The last holder may have written between the first look and the lock.
-	if r, err = s.row(id); err == nil {
-		w.row = r
-		if atWork(r.info.State) {
-			_, err = w.Commit(Change{
-				Events: []chat.Event{chat.StateEvent.New(chat.Interrupted)},
-				Edit:   func(info *chat.Session) { info.Updated = r.info.Updated },
-			})
-		}
+	last := w.info
+	if err = w.restore(); err == nil && last.State == chat.Executing {
+		_, err = w.Commit(Change{
+			Events: []chat.Event{chat.StateEvent.New(chat.Interrupted)},
+			Edit:   func(info *chat.Session) { info.Updated = last.Updated },
+		})
 	}
 	if err != nil {
 		w.Release()
 		return nil, err
 	}
 	return w, nil
+}
+
+func (s *Store) lock(id string) (*Writer, error) {
+	before, err := s.row(id)
+	if err == nil {
+		err = s.locks.acquire(id, before.num)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r, err := s.row(id) // the last holder may have written meanwhile
+	if err != nil {
+		s.locks.release(before.num)
+		return nil, err
+	}
+	return &Writer{store: s, id: id, project: r.info.Project, row: r}, nil
 }
 
 // Release lets another process take the session.
@@ -84,7 +94,11 @@ type Change struct {
 	// Delivered names items of the inbox that are now in the log.
 	Delivered []string
 
+	// NoHistory lets state events set the state without being logged.
+	NoHistory bool
+
 	create bool
+	also   func() error // more statements for the same transaction
 }
 
 // Commit applies all of a change or none of it, and returns the events as logged.
@@ -111,12 +125,23 @@ func (w *Writer) Commit(c Change) ([]chat.Event, error) {
 			w.leaf = *c.Leaf
 		}
 		for i := range events {
+			if state, ok := chat.StateEvent.Of(events[i]); ok {
+				if w.info.State = state; c.NoHistory {
+					events[i].Session = w.id
+					continue
+				}
+			}
 			if err := w.append(&events[i], payloads[i]); err != nil {
 				return err
 			}
 		}
 		for _, key := range c.Delivered {
 			if _, err := s.exec("UPDATE inbox SET events = NULL WHERE session = ? AND key = ?", w.num, key); err != nil {
+				return err
+			}
+		}
+		if c.also != nil {
+			if err := c.also(); err != nil {
 				return err
 			}
 		}
@@ -167,13 +192,17 @@ func (w *Writer) append(e *chat.Event, payload string) error {
 		return err
 	}
 	w.leaf = e.Seq
-	if m, ok := chat.MessageEvent.Of(*e); ok {
+	m, _ := chat.MessageEvent.Of(*e)
+	if c, ok := chat.CompactionEvent.Of(*e); ok {
+		m = c.Summary
+	}
+	if m != nil {
 		w.info.Usage, w.info.Cost = w.info.Usage.Add(m.Usage), w.info.Cost+m.Cost
 	}
-	if state, ok := chat.StateEvent.Of(*e); ok {
-		w.info.State = state
+	if e.Kind == string(chat.HaltEvent) {
+		_, err = w.store.exec("INSERT INTO halts (session, time, data) VALUES (?, ?, ?)", w.num, e.Time, payload)
 	}
-	return nil
+	return err
 }
 
 // save writes the session's row. An ordinary turn leaves the indexed columns

@@ -32,6 +32,8 @@ type Scope struct {
 	Log       *chat.Log
 	Workspace *workspace.Workspace
 
+	// OpenWork lists what is unfinished: todos, criteria, running tasks.
+	OpenWork func() []string
 	// Publish shows a live event, such as a [chat.NoticeEvent], to whoever is watching.
 	Publish func(chat.Event)
 }
@@ -55,6 +57,8 @@ type Result struct {
 	Detail any          // for screens; stored as JSON
 	Events []chat.Event // logged together with the result
 
+	// Pinned keeps compaction from stubbing the result, as instructions need.
+	Pinned bool
 	// Halt, if set, is the reason to halt the session once the result is logged.
 	Halt string
 

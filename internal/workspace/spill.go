@@ -29,17 +29,23 @@ func (w *Workspace) Spill(output string) (path string, err error) {
 	return file.Name(), nil
 }
 
-// createSpill makes an empty spill file, and removes those that have expired.
 func (w *Workspace) createSpill() (*os.File, error) {
-	dir := filepath.Join(w.project.cfg.Paths.Data, "tool-output")
+	dir := spillFolder(w.project.cfg.Paths.Data)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
+	return os.CreateTemp(dir, "tool_")
+}
+
+// SweepSpills removes the spill files that have expired.
+func SweepSpills(dataDir string, now time.Time) {
+	dir := spillFolder(dataDir)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > spillLifetime {
+		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > spillLifetime {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
-	return os.CreateTemp(dir, "tool_")
 }
+
+func spillFolder(dataDir string) string { return filepath.Join(dataDir, "tool-output") }

@@ -31,3 +31,17 @@ CREATE TABLE inbox (
     events  TEXT,
     UNIQUE (session, key)
 );
+
+-- Checkpoints are copies of halt events, so that they can be listed and rotated apart from the log.
+CREATE TABLE halts (
+    num     INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL,
+    time    INTEGER NOT NULL,
+    data    TEXT NOT NULL
+);
+
+-- data is the session's message events, as JSON lines in gzip.
+CREATE TABLE archives (
+    session INTEGER PRIMARY KEY,
+    data    BLOB NOT NULL
+);

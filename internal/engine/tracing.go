@@ -1,0 +1,24 @@
+package engine
+
+import (
+	"sync"
+
+	"github.com/reeve/reeve/internal/trace"
+)
+
+func (e *Engine) wireTracing() error {
+	exporter, err := trace.FromEnv(e.Config.Env)
+	if err != nil {
+		e.warnings = append(e.warnings, err.Error())
+	}
+	if exporter == nil {
+		return nil
+	}
+	events := e.Subscribe(0, trace.Wanted)
+	var exporting sync.WaitGroup
+	exporting.Go(func() {
+		exporter.Follow(events.Next, func(err error) { e.rt.Logger.Warn("tracing failed", "error", err) })
+	})
+	e.closers = append(e.closers, func() error { events.Close(); exporting.Wait(); return nil })
+	return nil
+}

@@ -1,0 +1,187 @@
+// Package claude runs the user's own hooks, written in Claude Code's format: a
+// command or an address that is given JSON and may refuse.
+//
+// They can refuse, rewrite or add to what an agent does, but a "permissionDecision"
+// of "allow" grants nothing. One that fails is reported and skipped, except that
+// a guard on tools that times out refuses the call.
+package claude
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/text"
+)
+
+const (
+	name = "claude-code-hooks"
+	// maxSentBack bounds how often Stop hooks keep one prompt going.
+	maxSentBack = 8
+)
+
+// sentBackEvent records that a Stop hook kept a prompt, named by its id, going.
+const sentBackEvent chat.Kind[string] = "sent-back"
+
+// Hooks returns a hook for each that the settings declare.
+func Hooks(cfg *config.Config) (hooks []hook.Hook) {
+	for _, declared := range cfg.ClaudeHooks {
+		h := hook.Hook{Name: name, Chain: hook.Lifecycle, External: true}
+		switch declared.Event {
+		case "PreToolUse":
+			h.Chain = hook.PreTool
+		case "PostToolUse":
+			h.Chain = hook.PostTool
+		case "UserPromptSubmit":
+			h.At = []hook.Moment{hook.Prompted}
+		case "Stop", "SubagentStop":
+			h.At = []hook.Moment{hook.Stopping}
+		case "PreCompact":
+			h.At = []hook.Moment{hook.Compacting}
+		case "SessionStart":
+			h.At = []hook.Moment{hook.Created, hook.Resumed, hook.Compacted}
+		case "SessionEnd":
+			h.At = []hook.Moment{hook.Closed}
+		case "Notification":
+			h.At = []hook.Moment{hook.Waiting}
+		default:
+			continue
+		}
+		h.Run = command{declared, slices.Sorted(maps.Keys(cfg.MCP))}.run
+		hooks = append(hooks, h)
+	}
+	return hooks
+}
+
+type command struct {
+	config.ClaudeHook
+	servers []string
+}
+
+func (c command) run(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+	input, subjects, applies := c.input(in)
+	if !applies || subjects != nil && !matches(c.Matcher, subjects) {
+		return hook.Outcome{}, nil
+	}
+	a, err := call(ctx, in.Workspace, c.ClaudeHook, input)
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("the %s hook %q failed: %w", c.Event, text.Line(c.Command+c.URL, 60), err)
+		in.Publish(chat.NoticeEvent.New(err.Error()))
+	}
+	if c.Event == "PreToolUse" && (errors.Is(err, errTimeout) || ctx.Err() != nil) {
+		return hook.Outcome{Action: hook.Refuse, Reason: fmt.Sprintf("not run, because %v", err)}, nil
+	}
+	if err != nil {
+		return hook.Outcome{}, err
+	}
+	if a.SystemMessage != "" {
+		in.Publish(chat.NoticeEvent.New(text.Line(a.SystemMessage, 500)))
+	}
+	return c.heed(in, a), nil
+}
+
+// input returns what the hook is told, and what its matcher is tested against.
+func (c command) input(in *hook.Input) (input map[string]any, subjects []string, applies bool) {
+	input = map[string]any{
+		"session_id": in.SessionID, "transcript_path": "", "cwd": in.Workspace.Dir(), "permission_mode": "default", "hook_event_name": c.Event,
+	}
+	if in.Agent.Plans() {
+		input["permission_mode"] = "plan"
+	}
+	top, subject := in.Level == 1, func(key, value string) { input[key], subjects = value, []string{value} }
+	switch c.Event {
+	case "PreToolUse", "PostToolUse":
+		subjects = toolNames(in.Call.Tool, c.servers)
+		arguments := toolInput(in.Call.Args, foreign(subjects))
+		if path, ok := arguments["file_path"].(string); ok && !foreign(subjects) {
+			arguments["file_path"] = in.Workspace.Abs(path)
+		}
+		input["tool_name"], input["tool_input"], input["tool_use_id"] = subjects[0], arguments, in.Call.ID
+		if in.Result != nil {
+			input["tool_response"] = map[string]any{"output": in.Result.Text, "success": in.Result.Err == nil}
+		}
+		return input, subjects, in.Result == nil || in.Result.Err == nil
+	case "UserPromptSubmit":
+		input["prompt"] = in.Message.Text()
+	case "Stop", "SubagentStop":
+		input["stop_hook_active"], input["last_assistant_message"] = timesSentBack(in) > 0, in.Log.LastReply().Text()
+		return input, nil, top == (c.Event == "Stop")
+	case "PreCompact":
+		subject("trigger", map[bool]string{true: "manual", false: "auto"}[in.Manual])
+		return input, subjects, true
+	case "SessionStart":
+		subject("source", map[hook.Moment]string{hook.Created: "startup", hook.Resumed: "resume", hook.Compacted: "compact"}[in.Moment])
+	case "SessionEnd":
+		subject("reason", "other")
+	case "Notification":
+		input["message"] = in.Notice
+		subject("notification_type", "permission_prompt")
+		return input, subjects, true
+	}
+	return input, subjects, top
+}
+
+// foreign reports whether a tool is an MCP server's, whose arguments are passed as they are.
+func foreign(names []string) bool { return strings.HasPrefix(names[0], "mcp__") }
+
+func timesSentBack(in *hook.Input) (n int) {
+	for _, prompt := range sentBackEvent.All(in.Log) {
+		if prompt == in.PromptID {
+			n++
+		}
+	}
+	return n
+}
+
+// heed turns a hook's answer into an outcome.
+func (c command) heed(in *hook.Input, a answer) (out hook.Outcome) {
+	reason, blocked := a.blocks()
+	mask := in.Workspace.Rights().Mask
+	context := a.Specific.Context
+	switch c.Event {
+	case "PreToolUse":
+		if blocked {
+			out.Action, out.Reason = hook.Refuse, "a hook refused this call: "+reason
+		}
+		if a.Specific.Decision == "ask" {
+			in.Ask = cmp.Or(a.Specific.Reason, "a hook wants your approval")
+		}
+		if a.Specific.Input != nil {
+			in.Call.Args = toolArgs(in.Call.Args, a.Specific.Input, foreign(toolNames(in.Call.Tool, c.servers)))
+		}
+	case "PostToolUse":
+		if blocked {
+			context = strings.TrimSpace("The call has run, but a hook objects: " + reason + "\n" + context)
+		}
+	case "UserPromptSubmit", "SessionStart":
+		if context = cmp.Or(context, a.plain); blocked && c.Event == "UserPromptSubmit" {
+			out.Action, out.Reason = hook.Refuse, reason
+		}
+	case "PreCompact":
+		if context != "" {
+			in.Anchors = append(in.Anchors, chat.Section{Name: "From a hook", Text: mask(text.Head(context, in.Room))})
+		}
+		return out
+	case "Stop", "SubagentStop":
+		if blocked && timesSentBack(in) < maxSentBack && (a.Continue == nil || *a.Continue) {
+			return hook.Outcome{Action: hook.Continue, Events: []chat.Event{sentBackEvent.New(in.PromptID), chat.Say(name, mask(reason))}}
+		}
+		return out
+	default:
+		return out
+	}
+	if context != "" {
+		out.Events = append(out.Events, chat.Reminder(name, mask(text.Head(context, maxSaid))))
+	}
+	if a.Continue != nil && !*a.Continue && c.Event != "SessionStart" {
+		out.Action, out.Reason = hook.Halt, cmp.Or(a.StopReason, "a hook asked to stop")
+	}
+	return out
+}

@@ -1,0 +1,126 @@
+package instructions
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+const rulesHook = "rules-injector"
+
+// rule is a rule file's frontmatter. Its body is read, under the agent's rights, when it is due.
+type rule struct {
+	Paths       config.List `json:"paths"`
+	Globs       config.List `json:"globs"`
+	ApplyTo     config.List `json:"applyTo"`
+	AlwaysApply bool        `json:"alwaysApply"`
+
+	file string
+	read reader
+	err  error
+}
+
+func (r *rule) patterns() []string { return slices.Concat(r.Paths, r.Globs, r.ApplyTo) }
+
+func rules(cfg *config.Config) hook.Hook {
+	all := sync.OnceValue(func() []*rule { return findRules(cfg) })
+	return hook.Hook{
+		Name: rulesHook, Chain: hook.PreLLM, Priority: 120,
+		System: func(_ context.Context, s *tool.Scope) (sections []chat.Section, _ error) {
+			for _, r := range all() {
+				if r.err != nil {
+					skip(s, r.file, r.err)
+				} else if r.AlwaysApply {
+					sections = append(sections, section(s, r.file, r.body)...)
+				}
+			}
+			return sections, nil
+		},
+		Run: func(_ context.Context, in *hook.Input) (out hook.Outcome, _ error) {
+			for _, r := range all() {
+				key := "rule " + r.file
+				if r.err != nil || r.AlwaysApply || in.Log.Marked(key) || !r.covers(in.Workspace.Root(), touched(in.Log)) {
+					continue
+				}
+				out.Events = append(out.Events, chat.MarkEvent.New(key))
+				for _, s := range section(&in.Scope, r.file, r.body) {
+					out.Events = append(out.Events, chat.Reminder(rulesHook, s.Text))
+				}
+			}
+			return out, nil
+		},
+	}
+}
+
+func findRules(cfg *config.Config) (found []*rule) {
+	add := func(dir string, read reader, always bool) {
+		if _, err := os.Stat(dir); err != nil {
+			return
+		}
+		names, _ := doublestar.Glob(os.DirFS(dir), "**/*.{md,mdc}", doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+		for _, name := range names {
+			r := &rule{file: filepath.Join(dir, name), read: read}
+			if slices.ContainsFunc(found, func(other *rule) bool { return other.file == r.file }) {
+				continue
+			}
+			var content string
+			if content, r.err = config.ReadText(r.file); r.err == nil {
+				_, _, r.err = config.ParseMarkdown(r.file, content, r)
+			}
+			r.AlwaysApply = r.AlwaysApply || always && len(r.patterns()) == 0
+			found = append(found, r)
+		}
+	}
+	p := cfg.Paths
+	for _, dir := range inEach([]string{p.Home + "/.claude", p.Home + "/.opencode", p.OpenCodeConfig, p.Config}, "rules") {
+		add(dir, readOwn, true)
+	}
+	if !projectFiles(cfg) {
+		return found
+	}
+	for _, dir := range []string{".claude/rules", ".opencode/rules", ".reeve/rules"} {
+		add(filepath.Join(p.Root, dir), readShared, true)
+	}
+	// In the folders that oh-my-opencode reads, a rule must say when it applies.
+	for _, dir := range []string{".omo/rules", ".sisyphus/rules", ".cursor/rules", ".github/instructions"} {
+		add(filepath.Join(p.Root, dir), readShared, false)
+	}
+	return found
+}
+
+// body reads the rule without its frontmatter.
+func (r *rule) body(s *tool.Scope, path string) (string, error) {
+	content, err := r.read(s, path)
+	if err == nil {
+		content, _, err = config.ParseMarkdown(path, content, &rule{})
+	}
+	return content, err
+}
+
+// covers reports whether one of the files matches a pattern, and none that starts with "!".
+func (r *rule) covers(root string, files []string) bool {
+	return slices.ContainsFunc(files, func(file string) (covered bool) {
+		rel, inside := strings.CutPrefix(file, root+"/")
+		for _, pattern := range r.patterns() {
+			pattern, excludes := strings.CutPrefix(pattern, "!")
+			pattern = strings.TrimPrefix(pattern, "./")
+			if doublestar.MatchUnvalidated(pattern, rel) || doublestar.MatchUnvalidated(pattern, filepath.Base(rel)) {
+				if excludes {
+					return false
+				}
+				covered = inside
+			}
+		}
+		return covered
+	})
+}

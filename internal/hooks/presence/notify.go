@@ -1,0 +1,73 @@
+package presence
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+// Notification returns the hook that calls the user back to an interactive
+// session, through the desktop where there is one and otherwise the terminal.
+func Notification(interactive bool, env config.Env) hook.Hook {
+	o := &struct {
+		Sound        bool `json:"sound"`
+		Desktop      bool `json:"desktop"`
+		AfterSeconds int  `json:"after_seconds" min:"0"` // a prompt that took less finds the user still there
+	}{Desktop: true, AfterSeconds: 10}
+	run := func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+		notice := in.Notice
+		if in.Moment == hook.Stopped {
+			notice = ending(in, time.Duration(o.AfterSeconds)*time.Second)
+		}
+		if !interactive || notice == "" {
+			return hook.Outcome{}, nil
+		}
+		attention := chat.Attention{Text: text.Line(notice, 150), Sound: o.Sound}
+		if argv := desktop(runtime.GOOS, env, attention.Text); o.Desktop && argv != nil {
+			ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+			defer cancel()
+			if result, err := in.Workspace.Exec(ctx, workspace.Program{Argv: argv}, nil); err == nil && result.Exit == 0 {
+				attention.Text = "" // only the sound is left to the terminal
+			}
+		}
+		in.Publish(chat.AttentionEvent.New(attention))
+		return hook.Outcome{}, nil
+	}
+	return hook.Hook{Name: "session-notification", Chain: hook.Lifecycle, At: []hook.Moment{hook.Stopped, hook.Waiting}, Priority: 300, Options: o, Run: run}
+}
+
+// ending says how a top session's prompt ended, or "" if the user knows already.
+func ending(in *hook.Input, after time.Duration) string {
+	prompts, reply := in.Log.Prompts(), in.Log.LastReply()
+	switch {
+	case in.Level > 1, errors.Is(in.Err, context.Canceled), len(prompts) == 0, time.Since(time.UnixMilli(prompts[len(prompts)-1].Start)) < after:
+		return ""
+	case in.Err != nil:
+		return "Stopped: " + in.Err.Error()
+	case reply == nil:
+		return "Done"
+	}
+	return "Done: " + reply.Text()
+}
+
+// desktop returns the command that shows a notice, or nil where there is no
+// desktop. The text is always an argument, never part of a script.
+func desktop(system string, env config.Env, notice string) []string {
+	switch {
+	case env("SSH_CONNECTION") != "":
+		return nil
+	case system == "darwin":
+		return []string{"osascript", "-e", "on run argv", "-e", `display notification (item 1 of argv) with title "reeve"`, "-e", "end run", "--", notice}
+	case env("DISPLAY") != "" || env("WAYLAND_DISPLAY") != "":
+		return []string{"notify-send", "--", "reeve", strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(notice)}
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+// Package progress has the hooks that keep an agent going while it has work, and
+// stop it when it is going nowhere. Progress is judged by the project's files,
+// never by what the model says of itself.
+package progress
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+// Fingerprint identifies the state of the files that an agent works on.
+type Fingerprint func(context.Context, *tool.Scope) string
+
+// HoldEvent says that the work of a prompt, named by its id, waits on something
+// outside, so that open todos are no reason to go on.
+const HoldEvent chat.Kind[string] = "hold"
+
+// nudgeEvent records that an agent was sent back to its todos.
+const nudgeEvent chat.Kind[nudge] = "nudge"
+
+type nudge struct {
+	Prompt string `json:"prompt"`
+	Tree   string `json:"tree"`
+	Count  int    `json:"count"` // for this prompt
+	Idle   int    `json:"idle"`  // in a row, with no progress before the next
+}
+
+// Hooks returns the package's hooks.
+func Hooks(fingerprint Fingerprint) []hook.Hook {
+	return []hook.Hook{
+		repeats(fingerprint), todoEnforcer(fingerprint),
+		{
+			Name: "stop-continuation-guard", Chain: hook.Lifecycle, At: []hook.Moment{hook.Stopping}, Priority: 190, Required: true,
+			Run: func(ctx context.Context, _ *hook.Input) (hook.Outcome, error) {
+				return hook.Outcome{}, context.Cause(ctx)
+			},
+		},
+	}
+}
+
+func todoEnforcer(fingerprint Fingerprint) hook.Hook {
+	const name = "todo-continuation-enforcer"
+	o := &struct {
+		MaxIdle   int `json:"max_idle" min:"0"`
+		MaxNudges int `json:"max_nudges" min:"0"`
+	}{MaxIdle: 2, MaxNudges: 25}
+	run := func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+		open := in.Log.OpenTodos()
+		if held, _ := HoldEvent.Last(in.Log); len(open) == 0 || in.Agent.Plans() || held == in.PromptID {
+			return hook.Outcome{}, nil
+		}
+		next := nudge{Prompt: in.PromptID, Tree: fingerprint(ctx, &in.Scope), Count: 1, Idle: 1}
+		if last, _ := nudgeEvent.Last(in.Log); last.Prompt == next.Prompt {
+			if next.Count += last.Count; last.Tree == next.Tree {
+				next.Idle += last.Idle
+			}
+		}
+		if next.Idle > o.MaxIdle || next.Count > o.MaxNudges {
+			in.Publish(chat.NoticeEvent.New(fmt.Sprintf("%s stopped with todos open, such as: %s", in.Agent.Name, open[0].Content)))
+			return hook.Outcome{}, nil
+		}
+		var b strings.Builder
+		b.WriteString("These todos are still open:\n")
+		for _, todo := range open {
+			fmt.Fprintf(&b, "- %s\n", todo.Content)
+		}
+		b.WriteString("Do them now, or mark them completed or cancelled. If one waits on the user, say what you need.")
+		return hook.Outcome{Action: hook.Continue, Events: []chat.Event{nudgeEvent.New(next), chat.Reminder(name, b.String())}}, nil
+	}
+	return hook.Hook{Name: name, Chain: hook.Lifecycle, At: []hook.Moment{hook.Stopping}, Priority: 200, Options: o, Run: run}
+}

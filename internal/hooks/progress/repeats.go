@@ -1,0 +1,109 @@
+package progress
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+// repeatEvent records a call that gave what it had given before. A first call
+// logs none, so that ordinary work pays for no fingerprint.
+const repeatEvent chat.Kind[repeat] = "repeat"
+
+type repeat struct {
+	Key   string `json:"key"` // a hash of the prompt, the call and its output
+	Tree  string `json:"tree"`
+	Count int    `json:"count"`
+}
+
+func repeats(fingerprint Fingerprint) hook.Hook {
+	const name = "iterative-error-recovery"
+	o := &struct {
+		WarnAt int      `json:"warn_at" min:"2"`
+		HaltAt int      `json:"halt_at" min:"2"`
+		Exempt []string `json:"exempt"`
+	}{WarnAt: 3, HaltAt: 6, Exempt: []string{"background_output"}}
+	run := func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+		if slices.Contains(o.Exempt, in.Call.Tool) {
+			return hook.Outcome{}, nil
+		}
+		now, ok := repeated(ctx, in, fingerprint)
+		if !ok {
+			return hook.Outcome{}, nil
+		}
+		out := hook.Emit(repeatEvent.New(now))
+		what := text.Line(in.Call.Tool+" "+in.Call.Subject(), 100)
+		switch {
+		case now.Count >= o.HaltAt && in.Workspace.Rights().Judge(policy.Request{Key: "doom_loop", Target: in.Call.Tool}).Action != config.Allow:
+			out.Action, out.Reason = hook.Halt, fmt.Sprintf("a loop: %s gave the same result %d times, with nothing changed", what, now.Count)
+		case now.Count == o.WarnAt:
+			out.Events = append(out.Events, chat.Reminder(name, fmt.Sprintf(
+				"%s has now given the same result %d times, with nothing changed. Repeating it will end the run. Try another approach, or say what blocks you.", what, now.Count)))
+		}
+		return out, nil
+	}
+	return hook.Hook{Name: name, Chain: hook.PostTool, Priority: 300, Options: o, Run: run}
+}
+
+// repeated counts the times in a row that this call has given this result on the same files.
+func repeated(ctx context.Context, in *hook.Input, fingerprint Fingerprint) (repeat, bool) {
+	if !seenBefore(in) {
+		return repeat{}, false
+	}
+	key := sha256.Sum256(fmt.Append(nil, in.PromptID, in.Call.Tool, canonical(in.Call.Args), in.Result.Text))
+	now := repeat{Key: fmt.Sprintf("%x", key[:12]), Tree: fingerprint(ctx, &in.Scope), Count: 2}
+	for _, event := range slices.Backward(in.Log.Events(string(repeatEvent))) {
+		last, _ := repeatEvent.Of(event)
+		if last.Tree != now.Tree {
+			if last.Key == now.Key {
+				now.Count = 1
+			}
+			break
+		}
+		if last.Key == now.Key {
+			now.Count = last.Count + 1
+			break
+		}
+	}
+	return now, true
+}
+
+// seenBefore looks for the same call and result since the user spoke or a tool changed a file.
+func seenBefore(in *hook.Input) bool {
+	same := map[string]bool{} // ids of calls with the same result
+	for _, m := range slices.Backward(in.Log.Messages()) {
+		switch {
+		case m.FromUser(), m.Result != nil && slices.ContainsFunc(m.Result.Touched, func(t chat.Touch) bool { return t.Changed }):
+			return false
+		case m.Result != nil && m.Result.Tool == in.Call.Tool && m.Parts[0].Text == in.Result.Text:
+			same[m.Result.CallID] = true
+		case m.Role == chat.Assistant && len(same) > 0:
+			if slices.ContainsFunc(m.Calls(), func(c *chat.Call) bool { return same[c.ID] && sameArgs(c.Args, in.Call.Args) }) {
+				return true
+			}
+			clear(same)
+		}
+	}
+	return false
+}
+
+func sameArgs(a, b string) bool { return a == b || len(a) == len(b) && canonical(a) == canonical(b) }
+
+// canonical spells arguments one way, whatever their order.
+func canonical(args string) string {
+	object, err := tool.Object(args)
+	if err != nil {
+		return args
+	}
+	sorted, _ := json.Marshal(object) // it came from JSON
+	return string(sorted)
+}

@@ -1,0 +1,41 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+
+	"github.com/reeve/reeve/internal/chat"
+)
+
+// Checkpoint is a halt as it is listed. Its JSON is public.
+type Checkpoint struct {
+	Session string `json:"sessionID"`
+	At      int64  `json:"at"`
+	chat.Halt
+}
+
+const projectHalts = " FROM halts JOIN sessions ON sessions.num = session WHERE project = ? ORDER BY halts.num DESC"
+
+// Halts returns a project's checkpoints, newest first.
+func (s *Store) Halts(project string) ([]Checkpoint, error) {
+	halts := []Checkpoint{}
+	err := s.read("SELECT id, time, data"+projectHalts, []any{project}, func(rows *sql.Rows) error {
+		var c Checkpoint
+		var data []byte
+		if err := rows.Scan(&c.Session, &c.At, &data); err != nil {
+			return err
+		}
+		err := json.Unmarshal(data, &c.Halt)
+		halts = append(halts, c)
+		return err
+	})
+	return halts, err
+}
+
+// TrimHalts removes all but a project's newest checkpoints. The sessions' logs keep their halt events.
+func (s *Store) TrimHalts(project string, keep int) error {
+	return s.write(func() error {
+		_, err := s.exec("DELETE FROM halts WHERE num IN (SELECT halts.num"+projectHalts+" LIMIT -1 OFFSET ?)", project, keep)
+		return err
+	})
+}
