@@ -48,7 +48,7 @@ func (r *run) compact(ctx context.Context, how hook.Compaction) error {
 	case !errors.Is(err, ErrCannotShrink):
 		return err
 	case how == hook.Overflowed:
-		return fmt.Errorf("%w; %w: send less at once, or use a model with a larger context window", r.failure, err)
+		return fmt.Errorf("the request overflows the context window, and %w: %w", err, r.failure)
 	}
 	return nil
 }

@@ -15,31 +15,24 @@ const (
 )
 
 // Tail returns the index from which messages stay whole: the last turns replies
-// with what led to them, or fewer if those pass room bytes. The newest reply and
-// whatever follows it always stay, unless the reply is too large by itself.
+// with what follows them, or fewer if those pass room bytes. The newest prompt or
+// reply always stays, unless it is a reply that is too large by itself.
 func Tail(messages []*chat.Message, turns, room int) int {
-	var cuts []int // newest first
+	from, replies := -1, 0
 	for i, m := range slices.Backward(messages) {
-		if m.Role != chat.Assistant {
+		switch {
+		case m.Role != chat.Assistant && !m.FromUser():
 			continue
-		}
-		if cuts == nil && Size(m) > room {
+		case from < 0 && m.Role == chat.Assistant && Size(m) > room:
 			return afterResults(messages, i)
+		case from >= 0 && (replies >= turns || Size(messages[i:]...) > room):
+			return from
+		case m.Role == chat.Assistant:
+			replies++
 		}
-		if cuts = append(cuts, i); len(cuts) >= max(turns, 1) {
-			break
-		}
+		from = i
 	}
-	if cuts == nil {
-		return 0
-	}
-	from := cuts[0]
-	for _, cut := range cuts[1:] {
-		if Size(messages[cut:]...) <= room {
-			from = cut
-		}
-	}
-	return from
+	return max(from, 0)
 }
 
 // afterResults returns the index after the reply at i and all its results.

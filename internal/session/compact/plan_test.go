@@ -1,0 +1,53 @@
+package compact
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/reeve/reeve/internal/chat"
+)
+
+func someHistory(t *rapid.T) (messages []*chat.Message) {
+	words := func() chat.Part { return chat.Text(strings.Repeat("wörd ", rapid.IntRange(1, 2000).Draw(t, "words"))) }
+	for turn := range rapid.IntRange(1, 8).Draw(t, "turns") {
+		if turn == 0 || rapid.Bool().Draw(t, "prompt") {
+			messages = append(messages, chat.NewMessage(chat.User, words()))
+		}
+		reply := chat.NewMessage(chat.Assistant, words())
+		messages = append(messages, reply)
+		for i := range rapid.IntRange(0, 3).Draw(t, "calls") {
+			result := chat.NewMessage(chat.Tool, words())
+			result.Result = &chat.Result{CallID: fmt.Sprint(turn, i)}
+			reply.Add(chat.Part{Type: chat.CallPart, Call: &chat.Call{ID: result.Result.CallID}})
+			messages = append(messages, result)
+		}
+	}
+	return messages
+}
+
+func TestCutsKeepPairsAndTheUsersWords(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		messages, room := someHistory(t), rapid.IntRange(1000, 40000).Draw(t, "room")
+		kept := messages[Tail(messages, rapid.IntRange(0, 4).Draw(t, "tail"), room):]
+		if len(kept) > 0 && kept[0].Role == chat.Tool {
+			t.Fatal("a result was parted from its call")
+		}
+		clipped := chat.Compaction{Stubs: Clips(kept, room)}.Apply(kept)
+		for i, m := range kept {
+			if m.Role != chat.Tool && clipped[i].Text() != m.Text() {
+				t.Fatalf("a message from the %s was changed", m.Role)
+			}
+		}
+		for _, chunk := range Chunks(messages, room) {
+			if len(chunk) > room {
+				t.Fatalf("a chunk of %d bytes", len(chunk))
+			}
+		}
+		if digest := Digest(messages, room); len(digest) > room {
+			t.Fatalf("a digest of %d bytes", len(digest))
+		}
+	})
+}
