@@ -28,6 +28,7 @@ type Approval struct {
 	Preview string   `json:"preview,omitempty"` // a diff
 	Rule    string   `json:"rule"`              // why it is asked
 	Always  []string `json:"always,omitempty"`  // what "always" would cover; empty if it is not on offer
+	Insist  bool     `json:"insist,omitempty"`  // only a person may answer, never --yes
 }
 
 // Question is something that an agent wants to know.

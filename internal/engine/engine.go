@@ -42,6 +42,8 @@ type Options struct {
 	Yes bool
 	// Sandbox overrides the settings' sandbox mode.
 	Sandbox string
+	// Secrets are masked, and the Private files closed to agents, like a provider's key.
+	Secrets, Private []string
 }
 
 // Engine runs the sessions of one project.

@@ -43,6 +43,9 @@ type Prompt struct {
 
 	// Schema, if set, is a JSON Schema that the answer must fit.
 	Schema json.RawMessage
+
+	// Extras are what only OpenCode's clients ask for.
+	Extras Extras
 }
 
 // Reply is how a prompt ended.

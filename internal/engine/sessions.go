@@ -158,7 +158,7 @@ func (e *Engine) Fork(id, before string) (chat.Session, error) {
 	now := time.Now().UnixMilli()
 	fork := chat.Session{
 		ID: chat.NewID("ses"), Project: info.Project, Directory: info.Directory, Title: info.Title + " (fork)",
-		Agent: info.Agent, Model: info.Model, Created: now, Updated: now,
+		Agent: info.Agent, Model: info.Model, Extra: info.Extra, Created: now, Updated: now,
 	}
 	w, err := e.store.Create(fork, store.Change{
 		Events: append(events, chat.StateEvent.New(chat.Custom)),

@@ -15,6 +15,7 @@ func (e *Engine) wire() error {
 		e.wireSearch,
 		e.wireShell,
 		e.wireOutputSchema,
+		e.wireExtras,
 		e.wireLifecycle,
 		e.wireRetention,
 		e.wireTracing,

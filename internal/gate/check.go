@@ -103,7 +103,7 @@ func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, 
 
 // approval words one question for all of a call's asks.
 func approval(reqs []policy.Request, asks []policy.Decision) *chat.Approval {
-	a := &chat.Approval{Tool: reqs[0].Tool, Key: policy.Strictest(asks).Key}
+	a := &chat.Approval{Tool: reqs[0].Tool, Key: policy.Strictest(asks).Key, Insist: policy.Strictest(asks).Insist}
 	var rules, previews []string
 	add := func(list *[]string, item string) {
 		if item != "" && !slices.Contains(*list, item) {

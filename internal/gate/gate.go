@@ -25,6 +25,8 @@ type Options struct {
 	Yes bool
 	// Secrets are credentials to mask.
 	Secrets []string
+	// Private are files to guard like credentials, by their real paths.
+	Private []string
 	// Refused, if set, is told of every refusal.
 	Refused func(session string, refusal chat.Refusal)
 	// Finder, if set, finds the declarations that segments.ast protects.

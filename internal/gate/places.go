@@ -76,6 +76,9 @@ func (g *Gate) governing() []string {
 // credential reports whether path holds the user's keys, or reeve's record of what agents saw.
 func (g *Gate) credential(path string) bool {
 	p := g.Config.Paths
+	if slices.Contains(g.Private, path) {
+		return true
+	}
 	if rest, ok := strings.CutPrefix(path, p.Home); ok && strings.HasPrefix(rest, "/.") {
 		if name, ok := strings.CutPrefix(rest, "/.ssh/"); ok {
 			return name != "config" && !strings.HasPrefix(name, "known_hosts") && !strings.HasSuffix(name, ".pub")
@@ -96,7 +99,7 @@ func (g *Gate) credential(path string) bool {
 // credentials lists the existing paths that credential accepts.
 func (g *Gate) credentials() []string {
 	p := g.Config.Paths
-	paths := under(p.Home, ".aws .gnupg .claude/.credentials.json")
+	paths := append(under(p.Home, ".aws .gnupg .claude/.credentials.json"), g.Private...)
 	for _, dir := range []string{p.Home + "/.ssh", p.Data, p.OpenCodeData} {
 		for _, entry := range g.disk.list(dir).entries {
 			if path := dir + "/" + entry.Name(); g.credential(path) {

@@ -25,7 +25,11 @@ func SessionOf(s chat.Session) Session {
 	converted := Session{
 		ID: s.ID, Slug: strings.ToLower(s.ID[max(len(s.ID)-8, 0):]), ProjectID: ProjectID(s.Project), Directory: s.Directory,
 		ParentID: s.ParentID, Title: s.Title, Version: version.String(), Agent: s.Agent, Cost: s.Cost, Tokens: TokensOf(s.Usage),
-		Time: SessionTime{Created: s.Created, Updated: s.Updated, Archived: s.Archived},
+		Time:     SessionTime{Created: s.Created, Updated: s.Updated, Archived: s.Archived},
+		Metadata: s.Extra[MetadataKey], Permission: s.Extra[PermissionKey],
+	}
+	if n := len(s.Undone); n > 0 && s.Undone[n-1].Leaf != 0 {
+		converted.Revert = &Revert{MessageID: s.Undone[n-1].Prompts[0]}
 	}
 	if s.Model.Model != "" {
 		converted.Model = &ModelID{ID: s.Model.Model, Provider: s.Model.Provider, Variant: s.Model.Variant}

@@ -122,6 +122,7 @@ func (x *Export) Events(known map[string]bool) (events []chat.Event) {
 func (x *Export) Sanitize() {
 	const gone = "[redacted]"
 	x.Info.Title, x.Info.Directory, x.Reeve.Events = gone, gone, nil
+	x.Info.Metadata, x.Info.Permission = nil, nil
 	for i := range x.Messages {
 		m := &x.Messages[i]
 		if m.Info.Error = nil; m.Info.Path != nil {

@@ -26,8 +26,32 @@ type Session struct {
 	Tokens    Tokens      `json:"tokens"`
 	Time      SessionTime `json:"time"`
 
+	Metadata   json.RawMessage `json:"metadata,omitempty"`
+	Permission json.RawMessage `json:"permission,omitempty"`
+	Revert     *Revert         `json:"revert,omitempty"`
+
 	// StateHistory is reeve's own, and only in exports.
 	StateHistory []Transition `json:"stateHistory,omitempty"`
+}
+
+// The names under which [chat.Session.Extra] holds what a client set.
+const (
+	MetadataKey   = "metadata"
+	PermissionKey = "permission"
+)
+
+// Revert names the earliest prompt that is undone.
+type Revert struct {
+	MessageID string `json:"messageID"`
+}
+
+// FileDiff is what happened to one file.
+type FileDiff struct {
+	File      string `json:"file"`
+	Patch     string `json:"patch"` // unified; empty for a file that is not text
+	Additions int    `json:"additions"`
+	Deletions int    `json:"deletions"`
+	Status    string `json:"status" enum:"added,deleted,modified"`
 }
 
 // ModelID is how a session names its model.

@@ -65,11 +65,13 @@ func (r *run) modelFor(ctx context.Context, a *agent.Agent) chat.ModelRef {
 
 func (r *run) workspaceFor(a *agent.Agent) *workspace.Workspace {
 	var w *workspace.Workspace
+	rules := a.Rules
+	rules.Own = slices.Concat(rules.Own, r.in.Rules)
 	if r.parent != nil {
 		above := r.parent.shared.Load().Workspace
-		w = above.With(above.Rights().Child(r.ID, a.Rules))
+		w = above.With(above.Rights().Child(r.ID, rules))
 	} else {
-		w = r.rt.Project.For(r.rt.Gate.For(r.ID, a.Rules), r.journal)
+		w = r.rt.Project.For(r.rt.Gate.For(r.ID, rules), r.journal)
 	}
 	if r.in.Confine != nil {
 		w = r.in.Confine(w)

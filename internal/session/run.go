@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/store"
@@ -56,6 +57,9 @@ type Input struct {
 	Limits Limits
 	// Confine, if set, narrows or moves the workspace, for descendants too.
 	Confine func(*workspace.Workspace) *workspace.Workspace
+
+	// Rules follow those that the user wrote for the agent, whichever agent it is.
+	Rules config.Rules
 
 	// Tools and Hooks join the runtime's, for this run alone.
 	Tools []*tool.Tool

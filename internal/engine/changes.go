@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/reeve/reeve/internal/diff"
+	"github.com/reeve/reeve/internal/opencode"
+	"github.com/reeve/reeve/internal/workspace/undo"
+)
+
+// Diff returns what a session's prompts did to files, sorted by path. With a
+// message's id, it covers that message's prompt alone.
+func (e *Engine) Diff(id, message string) ([]opencode.FileDiff, error) {
+	steps, err := e.steps(id)
+	if err != nil {
+		return nil, err
+	}
+	net := map[string]undo.Change{}
+	for _, s := range steps {
+		if s.id == "" || message != "" && !slices.Contains(s.messages, message) {
+			continue
+		}
+		changes, _ := e.undo.Changes(s.id) // a prompt that changed nothing, or long ago, has no journal
+		for _, c := range changes {
+			if earlier, ok := net[c.Path]; ok {
+				c.Before = earlier.Before
+			}
+			if !c.Foreign {
+				net[c.Path] = c
+			}
+		}
+	}
+	diffs := []opencode.FileDiff{}
+	for _, path := range slices.Sorted(maps.Keys(net)) {
+		if c := net[path]; c.Before != c.After && !c.Before.Mode.IsDir() && !c.After.Mode.IsDir() {
+			diffs = append(diffs, e.fileDiff(c))
+		}
+	}
+	return diffs, nil
+}
+
+func (e *Engine) fileDiff(c undo.Change) opencode.FileDiff {
+	file := opencode.FileDiff{File: c.Path, Status: "modified"}
+	oldName, newName := "a/"+c.Path, "b/"+c.Path
+	var before, after []byte
+	var beforeErr, afterErr error
+	if c.Before.Exists() {
+		before, beforeErr = e.undo.Content(c.Before)
+	} else {
+		file.Status, oldName = "added", "/dev/null"
+	}
+	if c.After.Exists() {
+		after, afterErr = e.undo.Content(c.After)
+	} else {
+		file.Status, newName = "deleted", "/dev/null"
+	}
+	if cmp.Or(beforeErr, afterErr) == nil && bytes.IndexByte(before, 0) < 0 && bytes.IndexByte(after, 0) < 0 {
+		d := diff.Unified(oldName, newName, string(before), string(after))
+		file.Patch, file.Additions, file.Deletions = d.Text, d.Added, d.Removed
+	}
+	return file
+}
