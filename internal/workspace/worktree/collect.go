@@ -1,0 +1,141 @@
+package worktree
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const pinLife = 30 * 24 * time.Hour
+
+// Collect does [Repo.Salvage] for every project in the data folder and, for those
+// that are not in use, deletes the objects that no patch or pin needs.
+func Collect(ctx context.Context, dataDir string, env func(string) string, dryRun bool) (abandoned int, err error) {
+	projects, _ := os.ReadDir(filepath.Join(dataDir, Folder)) // it is made on first use
+	for _, project := range projects {
+		if !project.IsDir() {
+			continue
+		}
+		r := &Repo{home: filepath.Join(dataDir, Folder, project.Name()), env: env}
+		n, failure := r.collect(ctx, dryRun)
+		abandoned, err = abandoned+n, errors.Join(err, failure)
+	}
+	return abandoned, err
+}
+
+func (r *Repo) collect(ctx context.Context, dryRun bool) (n int, err error) {
+	if r.lock, err = lockFile(r.home+"/lock", unix.LOCK_SH); err != nil {
+		return 0, err
+	}
+	defer r.Close()
+	if n, err = r.salvage(ctx, dryRun); err == nil && !dryRun && unix.Flock(int(r.lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
+		err = r.prune(ctx)
+	}
+	return n, err
+}
+
+// Salvage removes the worktrees whose owner is gone, each once its changes are
+// saved as a patch, and returns how many there were.
+func (r *Repo) Salvage(ctx context.Context) (int, error) { return r.salvage(ctx, false) }
+
+func (r *Repo) salvage(ctx context.Context, dryRun bool) (n int, err error) {
+	turn, err := lockFile(r.home+"/claiming", unix.LOCK_EX)
+	if err != nil {
+		return 0, err
+	}
+	entries, err := os.ReadDir(r.home + "/work")
+	err = errors.Join(err, turn.Close())
+	for _, entry := range entries {
+		dir := r.home + "/work/" + entry.Name()
+		owner, held := lockFile(dir+"/"+ownerFile, unix.LOCK_EX|unix.LOCK_NB)
+		if held != nil {
+			continue
+		}
+		if n++; !dryRun {
+			err = errors.Join(err, r.rescue(ctx, dir, owner))
+		}
+		_ = owner.Close() // Remove may have closed it
+	}
+	return n, err
+}
+
+func (r *Repo) rescue(ctx context.Context, dir string, owner *os.File) (err error) {
+	var found record
+	if whole := json.NewDecoder(owner).Decode(&found) == nil; !whole {
+		return removeAll(dir)
+	}
+	w := &Worktree{Root: filepath.Join(dir, found.Name), repo: r, options: found.Options, owner: owner}
+	if w.base, err = r.list(found.Base); err != nil {
+		return err
+	}
+	tree, err := w.scanner.run(ctx, &scan{repo: r, root: w.Root, skip: w.linked, lenient: true}, w.base)
+	if err == nil {
+		_, err = r.Keep(Patch{Origin: found.Origin, Reason: "reeve stopped before it was finished", Base: found.Base, Tree: tree})
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return w.Remove()
+}
+
+func (r *Repo) prune(ctx context.Context) error {
+	trees, err := r.pinned()
+	if err != nil {
+		return err
+	}
+	needed := map[ID]bool{}
+	for _, tree := range trees {
+		if err := r.mark(tree, needed); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return filepath.WalkDir(r.Dir()+"/objects", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || needed[ID(filepath.Base(filepath.Dir(path))+entry.Name())] {
+			return errors.Join(err, ctx.Err())
+		}
+		return os.Remove(path)
+	})
+}
+
+// pinned returns the trees of patches and pins, and forgets the pins that have expired.
+func (r *Repo) pinned() (trees []ID, err error) {
+	patches, err := r.Patches()
+	for _, p := range patches {
+		trees = append(trees, p.Base, p.Tree)
+	}
+	pins, listErr := os.ReadDir(r.home + "/pins")
+	for _, pin := range pins {
+		path := r.home + "/pins/" + pin.Name()
+		if info, _ := pin.Info(); info != nil && time.Since(info.ModTime()) > pinLife {
+			err = errors.Join(err, os.Remove(path))
+			continue
+		}
+		content, readErr := os.ReadFile(path)
+		err = errors.Join(err, readErr)
+		for word := range strings.FieldsSeq(string(content)) {
+			trees = append(trees, ID(word))
+		}
+	}
+	return trees, errors.Join(err, listErr)
+}
+
+func (r *Repo) mark(tree ID, needed map[ID]bool) error {
+	if needed[tree] || !tree.valid() {
+		return nil
+	}
+	needed[tree] = true
+	entries, err := r.entries(tree)
+	for _, entry := range entries {
+		file, below := entry.split()
+		needed[file.ID] = true
+		err = errors.Join(err, r.mark(below, needed))
+	}
+	return err
+}

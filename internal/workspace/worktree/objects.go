@@ -1,0 +1,132 @@
+package worktree
+
+import (
+	"bytes"
+	"compress/zlib"
+	"crypto/sha1"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+// ID is a git object's name, in hexadecimal.
+type ID string
+
+func (id ID) valid() bool {
+	_, err := hex.DecodeString(string(id))
+	return err == nil && len(id) == 2*sha1.Size
+}
+
+func (id ID) appendRaw(to []byte) []byte {
+	to, _ = hex.AppendDecode(to, []byte(id)) // it came from a hash or a tree
+	return to
+}
+
+func (r *Repo) objectPath(id ID) string {
+	return r.home + "/repo/objects/" + string(id[:2]) + "/" + string(id[2:])
+}
+
+// put stores an object, unless it is there.
+func (r *Repo) put(kind string, content []byte) (ID, error) {
+	header := []byte(kind + " " + strconv.Itoa(len(content)) + "\x00")
+	hash := sha1.New()
+	hash.Write(header)
+	hash.Write(content)
+	id := ID(hex.EncodeToString(hash.Sum(nil)))
+	path := r.objectPath(id)
+	// A power cut can leave an object empty.
+	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+		return id, nil
+	}
+	packer, _ := r.packers.Get().(*zlib.Writer)
+	if packer == nil {
+		packer, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed)
+	}
+	defer r.packers.Put(packer)
+	var packed bytes.Buffer // writing to it cannot fail
+	packer.Reset(&packed)
+	_, _ = packer.Write(header)
+	_, _ = packer.Write(content)
+	_ = packer.Close()
+	err := writeWhole(path, packed.Bytes())
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
+			err = writeWhole(path, packed.Bytes())
+		}
+	}
+	return id, err
+}
+
+// unpacker reads objects into buffers that it reuses.
+type unpacker struct {
+	packed, plain bytes.Buffer
+	zlib          io.ReadCloser
+}
+
+// view lends an object's content to use.
+func (r *Repo) view(kind string, id ID, use func([]byte) error) error {
+	if !id.valid() {
+		return fmt.Errorf("%q does not name a %s", id, kind)
+	}
+	u, _ := r.unpackers.Get().(*unpacker)
+	if u == nil {
+		u = new(unpacker)
+	}
+	defer r.unpackers.Put(u)
+	if err := u.unpack(r.objectPath(id)); err != nil {
+		return fmt.Errorf("cannot read %s %s from %s: %w", kind, id, r.Dir(), err)
+	}
+	header, content, _ := bytes.Cut(u.plain.Bytes(), []byte{0})
+	if string(header) != kind+" "+strconv.Itoa(len(content)) {
+		return fmt.Errorf("object %s in %s is not a whole %s", id, r.Dir(), kind)
+	}
+	return use(content)
+}
+
+func (u *unpacker) unpack(path string) error {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	u.packed.Reset()
+	u.plain.Reset()
+	if _, err = u.packed.ReadFrom(tree.FD(fd)); err != nil {
+		return err
+	}
+	if u.zlib == nil {
+		u.zlib, err = zlib.NewReader(&u.packed)
+	} else {
+		err = u.zlib.(zlib.Resetter).Reset(&u.packed, nil)
+	}
+	if err == nil {
+		_, err = u.plain.ReadFrom(u.zlib)
+	}
+	return err
+}
+
+// Content returns a file's bytes or a link's target, and nil for the zero File.
+func (r *Repo) Content(f File) (content []byte, err error) {
+	if f.Exists() {
+		err = r.view("blob", f.ID, func(lent []byte) error {
+			content = bytes.Clone(lent)
+			return nil
+		})
+	}
+	return content, err
+}
+
+// Commit wraps a tree in a commit, which is the same on every machine.
+func (r *Repo) Commit(tree ID) (ID, error) {
+	const who = "reeve <reeve@localhost> 946684800 +0000"
+	return r.put("commit", fmt.Appendf(nil, "tree %s\nauthor %s\ncommitter %s\n\nThe project before this step\n", tree, who, who))
+}

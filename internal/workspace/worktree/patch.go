@@ -1,0 +1,100 @@
+package worktree
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ErrNoPatch means that an id names no patch, or several.
+var ErrNoPatch = errors.New("see reeve patch list")
+
+// Origin says whose work a worktree or a patch holds.
+type Origin struct {
+	Session string `json:"sessionID,omitempty"`
+	Step    string `json:"step,omitempty"`
+	Label   string `json:"label,omitempty"` // tells a step's attempts apart
+}
+
+// Patch is work that was not merged: the change from one tree to another.
+type Patch struct {
+	ID string `json:"id"`
+	Origin
+	Reason  string `json:"reason"`
+	Base    ID     `json:"base"`
+	Tree    ID     `json:"tree"`
+	Created int64  `json:"created"` // epoch milliseconds
+}
+
+// Keep saves a patch and returns its id, or "" if it changes nothing.
+func (r *Repo) Keep(p Patch) (string, error) {
+	if p.Tree == "" || p.Tree == p.Base {
+		return "", nil
+	}
+	p.ID, p.Created = fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, p.Origin, p.Base, p.Tree))), time.Now().UnixMilli()
+	content, err := json.Marshal(p)
+	if err == nil {
+		err = writeWhole(r.patchPath(p.ID), content)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot save a patch: %w", err)
+	}
+	return p.ID, nil
+}
+
+func (r *Repo) patchPath(id string) string { return r.home + "/patches/" + id + ".json" }
+
+// Patches returns the project's patches, newest first.
+func (r *Repo) Patches() ([]Patch, error) {
+	entries, err := os.ReadDir(r.home + "/patches")
+	patches := []Patch{}
+	for _, entry := range entries {
+		var p Patch
+		if id, whole := strings.CutSuffix(entry.Name(), ".json"); whole {
+			content, readErr := os.ReadFile(r.patchPath(id))
+			if err = errors.Join(err, readErr); json.Unmarshal(content, &p) == nil {
+				patches = append(patches, p)
+			}
+		}
+	}
+	slices.SortFunc(patches, func(a, b Patch) int { return cmp.Compare(b.Created, a.Created) })
+	return patches, err
+}
+
+// Patch returns the one patch whose id starts with prefix; with "", the newest.
+func (r *Repo) Patch(prefix string) (Patch, error) {
+	patches, err := r.Patches()
+	patches = slices.DeleteFunc(patches, func(p Patch) bool { return !strings.HasPrefix(p.ID, prefix) })
+	switch {
+	case err != nil:
+		return Patch{}, err
+	case len(patches) == 0:
+		return Patch{}, fmt.Errorf("this project has no patch %q; %w", prefix, ErrNoPatch)
+	case len(patches) > 1 && prefix != "":
+		return Patch{}, fmt.Errorf("several patches start with %q; %w", prefix, ErrNoPatch)
+	}
+	return patches[0], nil
+}
+
+// Drop deletes a patch.
+func (r *Repo) Drop(p Patch) error { return os.Remove(r.patchPath(p.ID)) }
+
+// Pin keeps trees from the collector until a month after the last pin under this name.
+func (r *Repo) Pin(name string, trees ...ID) error {
+	f, err := os.OpenFile(fmt.Sprintf("%s/pins/%.8x", r.home, sha256.Sum256([]byte(name))), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	var lines []byte
+	for _, tree := range trees {
+		lines = fmt.Appendln(lines, tree)
+	}
+	_, err = f.Write(lines)
+	return errors.Join(err, f.Close())
+}

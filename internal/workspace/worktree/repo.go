@@ -1,0 +1,97 @@
+// Package worktree keeps versions of a project in a private git repository,
+// checks them out as worktrees, and merges them.
+//
+// It reads and writes git's formats itself and never runs git. So nobody's
+// hooks, filters, attributes or settings come between a file and its copy, a
+// project need not use git, and the user's repository is never written. Each
+// worktree has a .git folder of its own for its agent's use, whose refs and
+// objects this package never reads back. Only loose objects are read: whoever
+// fetches into [Repo.Dir] must have git unpack what arrives.
+//
+// The package applies no permission rules, and changes no file in the project.
+// A [Repo] is safe for concurrent use, also between processes.
+package worktree
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// Folder is the folder in reeve's data folder that holds all private repositories.
+// Each project has PROJECT/repo there, and its worktrees are PROJECT/work/ID/NAME.
+const Folder = "worktrees"
+
+// Repo is one project's private repository.
+type Repo struct {
+	home, root string
+	env        func(string) string
+	lock       *os.File // shared; keeps the collector from deleting objects
+	packers    sync.Pool
+	unpackers  sync.Pool
+	project    scanner
+}
+
+// Open returns the repository of the project at root, and makes it if need be.
+// Env finds the user's global ignore file.
+func Open(dataDir, root string, env func(string) string) (*Repo, error) {
+	sum := sha256.Sum256([]byte(root))
+	r := &Repo{home: filepath.Join(dataDir, Folder, fmt.Sprintf("%.8x", sum)), root: root, env: env}
+	var err error
+	for _, dir := range []string{"repo/objects", "repo/refs", "work", "patches", "pins"} {
+		err = errors.Join(err, os.MkdirAll(filepath.Join(r.home, dir), 0o700))
+	}
+	if _, missing := os.Stat(r.Dir() + "/HEAD"); err == nil && missing != nil {
+		err = errors.Join(
+			writeWhole(r.Dir()+"/config", []byte("[core]\n\trepositoryformatversion = 0\n\tbare = true\n[gc]\n\tauto = 0\n")),
+			writeWhole(r.Dir()+"/HEAD", []byte("ref: refs/heads/main\n")))
+	}
+	if err == nil {
+		r.lock, err = lockFile(r.home+"/lock", unix.LOCK_SH)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the private repository for worktrees: %w", err)
+	}
+	return r, nil
+}
+
+// Dir returns the bare git repository.
+func (r *Repo) Dir() string { return r.home + "/repo" }
+
+// Close lets go of the repository.
+func (r *Repo) Close() error { return r.lock.Close() }
+
+func lockFile(path string, how int) (*os.File, error) {
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		err = unix.Flock(int(f.Fd()), how)
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// writeWhole replaces a file in one step.
+func writeWhole(path string, content []byte) error {
+	f, err := os.CreateTemp(filepath.Dir(path), "tmp_")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}

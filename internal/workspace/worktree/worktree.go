@@ -1,0 +1,150 @@
+package worktree
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Options describe a new worktree.
+type Options struct {
+	Base ID `json:"base"`
+	// Links are paths or globs, from the project's root, of ignored files and
+	// folders that the worktree gets as symbolic links.
+	Links []string `json:"links,omitempty"`
+	// Origin goes into the patch that is saved if the worktree's owner dies.
+	Origin Origin `json:"origin"`
+}
+
+// Worktree is a copy of the project. It belongs to this process until it is removed.
+type Worktree struct {
+	Root string
+
+	repo    *Repo
+	options Options // with the links that were made
+	base    listing
+	owner   *os.File
+	scanner scanner
+}
+
+// Checkout makes a worktree that holds the base tree.
+func (r *Repo) Checkout(ctx context.Context, o Options) (*Worktree, error) {
+	base, err := r.list(o.Base)
+	if err != nil {
+		return nil, err
+	}
+	w := &Worktree{repo: r, options: o, base: base}
+	if err := w.claim(); err != nil {
+		return nil, fmt.Errorf("cannot make a worktree: %w", err)
+	}
+	if err := w.furnish(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot make a worktree: %w", err), w.Remove())
+	}
+	return w, nil
+}
+
+// claim makes the worktree's folder and locks it, before any collector can see it.
+func (w *Worktree) claim() error {
+	turn, err := lockFile(w.repo.home+"/claiming", unix.LOCK_SH)
+	if err != nil {
+		return err
+	}
+	defer turn.Close()
+	dir, err := os.MkdirTemp(w.repo.home+"/work", "")
+	if err != nil {
+		return err
+	}
+	// Some tools name things after the project's folder.
+	w.Root = filepath.Join(dir, strings.Replace(filepath.Base(w.repo.root), "/", "root", 1))
+	w.owner, err = lockFile(dir+"/"+ownerFile, unix.LOCK_EX)
+	return err
+}
+
+// ownerFile is locked by the owner. Once the worktree is whole, it holds a [record].
+const ownerFile = ".reeve-owner"
+
+type record struct {
+	Options
+	Name string `json:"name"`
+}
+
+func (w *Worktree) furnish(ctx context.Context) error {
+	paths := w.base.paths()
+	err := w.fill(ctx, paths)
+	if err == nil {
+		err = w.link()
+	}
+	if err == nil {
+		err = w.initGit(paths)
+	}
+	if err == nil {
+		err = json.NewEncoder(w.owner).Encode(record{w.options, filepath.Base(w.Root)})
+	}
+	return err
+}
+
+// link passes over what does not exist, and what the worktree has already.
+func (w *Worktree) link() error {
+	patterns := w.options.Links
+	w.options.Links = nil
+	for _, pattern := range patterns {
+		names, err := fs.Glob(os.DirFS(w.repo.root), filepath.Clean(pattern))
+		if err != nil || !filepath.IsLocal(pattern) {
+			return fmt.Errorf("worktree.link has %q; give a path or glob inside the project", pattern)
+		}
+		for _, name := range names {
+			if _, err := os.Lstat(filepath.Join(w.Root, name)); err == nil || name == ".git" || w.base.fileAbove(name) != "" || w.linked(name) {
+				continue
+			}
+			if err := os.MkdirAll(filepath.Dir(filepath.Join(w.Root, name)), 0o777); err != nil {
+				return err
+			}
+			if err := os.Symlink(filepath.Join(w.repo.root, name), filepath.Join(w.Root, name)); err != nil {
+				return err
+			}
+			w.options.Links = append(w.options.Links, name)
+		}
+	}
+	return nil
+}
+
+func (w *Worktree) linked(name string) bool {
+	return slices.ContainsFunc(w.options.Links, func(link string) bool { return name == link || strings.HasPrefix(name, link+"/") })
+}
+
+// Capture stores the worktree's files as a tree: those of its base that are
+// still there, and new ones that are not ignored.
+func (w *Worktree) Capture(ctx context.Context) (ID, error) {
+	return w.scanner.run(ctx, &scan{repo: w.repo, root: w.Root, skip: w.linked}, w.base)
+}
+
+// Remove deletes the worktree.
+func (w *Worktree) Remove() error {
+	// Without its record, what a crash leaves of it is not taken for an agent's deletions.
+	if err := w.owner.Truncate(0); err != nil {
+		return errors.Join(err, w.owner.Close())
+	}
+	return errors.Join(removeAll(filepath.Dir(w.Root)), w.owner.Close())
+}
+
+// removeAll also removes read-only folders, such as a module cache.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // the second removal reports what is still in the way
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
