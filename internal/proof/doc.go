@@ -1,0 +1,7 @@
+// Package proof holds an agent to its criteria: it runs their checks itself when
+// the agent tries to finish, sends failures back, and makes the receipt.
+//
+// A model's word is never evidence. Evidence is tied to a fingerprint of the
+// tree, and counts only while the tree stays as it was. A prompt that has no
+// checks and declares no criteria takes no snapshot and costs no turn.
+package proof

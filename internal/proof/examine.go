@@ -1,0 +1,188 @@
+package proof
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/proof/receipt"
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+// Examiner runs the checks of criteria on one tree, and remembers enough to
+// tell volatile files and flaky checks. It is for one goroutine at a time.
+type Examiner struct {
+	Runner check.Runner
+	Tree   *tree.Tree
+	// Omit lists files that fingerprints leave out, beside the volatile ones.
+	Omit []string
+	// Watch, if set, is told of each check as it starts, and again with its evidence.
+	Watch func(Progress)
+
+	// Volatile lists the files that changed on two runs of the checks in a row.
+	Volatile []string
+	// Left is the tree as the latest examination left it.
+	Left *tree.Snapshot
+
+	history []trial
+}
+
+// Progress is a check that has started or, with Evidence, ended.
+type Progress struct {
+	Check    string          `json:"check"`
+	Evidence *check.Evidence `json:"evidence,omitempty"`
+}
+
+// trial is one run of a check.
+type trial struct {
+	check  check.Check
+	on     *tree.Snapshot
+	passed bool
+}
+
+// maxFiles keeps a job that was started in the wrong folder from hashing a whole disk.
+const maxFiles = 2_000_000
+
+// Snapshot records the tree, covering the files of since even if they are now ignored.
+func (x *Examiner) Snapshot(ctx context.Context, since *tree.Snapshot) (*tree.Snapshot, error) {
+	s, err := x.Tree.Snapshot(ctx, tree.SnapshotOptions{Since: since, MaxFiles: maxFiles})
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("cannot fingerprint the project: %w", err)
+	}
+	return s, err
+}
+
+// Fingerprint is that of a snapshot without the volatile and omitted files.
+func (x *Examiner) Fingerprint(s *tree.Snapshot) string {
+	return s.Fingerprint(slices.Concat(x.Volatile, x.Omit)...)
+}
+
+// Examine runs every check of the criteria, and sets their evidence and status.
+// Checks that change the tree run once more, so that the evidence is about the
+// tree that they leave.
+func (x *Examiner) Examine(ctx context.Context, criteria []*receipt.Criterion) error {
+	before, err := x.Snapshot(ctx, nil)
+	if err != nil {
+		return err
+	}
+	results, after, err := x.pass(ctx, criteria, before)
+	if err == nil && x.Fingerprint(after) != x.Fingerprint(before) {
+		before = after
+		if results, after, err = x.pass(ctx, criteria, before); err == nil {
+			x.noteVolatile(tree.Diff(before, after))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	x.Left = after
+	fingerprint := x.Fingerprint(after)
+	for _, c := range criteria {
+		if len(c.Checks) > 0 {
+			x.grade(c, results, fingerprint)
+		}
+	}
+	return nil
+}
+
+// Baseline runs the checks of new criteria once, to learn how they start out.
+func (x *Examiner) Baseline(ctx context.Context, criteria []*receipt.Criterion) error {
+	before, err := x.Snapshot(ctx, nil)
+	if err != nil {
+		return err
+	}
+	results, _, err := x.pass(ctx, criteria, before)
+	for _, c := range criteria {
+		if err == nil && len(c.Checks) > 0 {
+			x.grade(c, results, x.Fingerprint(before))
+			c.Baseline = c.Status
+		}
+	}
+	return err
+}
+
+// pass runs each distinct check once. The user's go last: a model's check is a
+// command like any other, and must not get to change the tree behind them.
+func (x *Examiner) pass(ctx context.Context, criteria []*receipt.Criterion, on *tree.Snapshot) (map[check.Check]check.Evidence, *tree.Snapshot, error) {
+	var users, models []check.Check
+	for _, c := range criteria {
+		if c.Owner == receipt.User {
+			users = append(users, c.Checks...)
+		} else {
+			models = append(models, c.Checks...)
+		}
+	}
+	models = slices.DeleteFunc(models, func(c check.Check) bool { return slices.Contains(users, c) })
+	results := map[check.Check]check.Evidence{}
+	for i, c := range slices.Concat(models, users) {
+		if _, done := results[c]; done {
+			continue
+		}
+		x.watch(Progress{Check: c.String()})
+		evidence, err := x.Runner.Run(ctx, c, i >= len(models))
+		if err != nil {
+			return nil, nil, err
+		}
+		x.watch(Progress{Check: c.String(), Evidence: &evidence})
+		if results[c] = evidence; c.Run == "" || evidence.Exit != nil { // a refusal says nothing of the tree
+			x.history = append(x.history, trial{c, on, evidence.Passed})
+		}
+	}
+	after, err := x.Snapshot(ctx, nil)
+	return results, after, err
+}
+
+func (x *Examiner) watch(p Progress) {
+	if x.Watch != nil {
+		x.Watch(p)
+	}
+}
+
+func (x *Examiner) noteVolatile(changes []tree.Change) {
+	volatile := slices.Clone(x.Volatile)
+	for _, change := range changes {
+		volatile = append(volatile, change.Path)
+	}
+	slices.Sort(volatile)
+	x.Volatile = slices.Compact(volatile)
+}
+
+func (x *Examiner) grade(c *receipt.Criterion, results map[check.Check]check.Evidence, fingerprint string) {
+	c.Status, c.Evidence = receipt.Passed, nil
+	for _, k := range c.Checks {
+		evidence := results[k]
+		evidence.Tree = fingerprint
+		c.Evidence = append(c.Evidence, evidence)
+		switch {
+		case !evidence.Passed || c.Forfeited():
+			c.Status = receipt.Fails
+		case c.Status == receipt.Fails:
+		case x.flaky(k, fingerprint):
+			c.Status = receipt.Flaky
+		case k.Judge != "" && c.Status == receipt.Passed:
+			c.Status = receipt.Attested
+		}
+	}
+}
+
+// flaky reports whether a check has both failed and passed on the tree with this fingerprint.
+func (x *Examiner) flaky(c check.Check, fingerprint string) bool {
+	ended := func(passed bool) bool {
+		return slices.ContainsFunc(x.history, func(t trial) bool {
+			return t.check == c && t.passed == passed && x.Fingerprint(t.on) == fingerprint
+		})
+	}
+	return ended(false) && ended(true)
+}
+
+// Flaky names the checks that have both failed and passed on the tree as it was left.
+func (x *Examiner) Flaky() (names []string) {
+	fingerprint := x.Fingerprint(x.Left)
+	for _, t := range x.history {
+		if name := t.check.String(); !t.passed && !slices.Contains(names, name) && x.flaky(t.check, fingerprint) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

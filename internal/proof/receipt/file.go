@@ -1,0 +1,81 @@
+package receipt
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// JSON returns the receipt in its public form.
+func (r *Receipt) JSON() []byte {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(r) // it holds only plain data
+	return b.Bytes()
+}
+
+// Digest identifies all that the receipt says, however its JSON is laid out.
+func (r *Receipt) Digest() string {
+	var value any
+	_ = json.Unmarshal(r.JSON(), &value) // a round trip settles how invalid UTF-8 is written
+	canonical, _ := json.Marshal(value)
+	sum := sha256.Sum256(canonical)
+	return hex.EncodeToString(sum[:])
+}
+
+// Write saves the receipt: as Markdown if the name ends in .md, else as JSON. It
+// replaces a link at that path, which an agent could have planted, and does not follow it.
+func (r *Receipt) Write(path string) error {
+	data := r.JSON()
+	if strings.EqualFold(filepath.Ext(path), ".md") {
+		data = []byte(r.Markdown())
+	}
+	if strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/") {
+		device, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return err
+		}
+		_, err = device.Write(data)
+		return errors.Join(err, device.Close())
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".receipt-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Chmod(0o644), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
+
+// Parse reads a receipt's JSON. It refuses one that is damaged or of a later version.
+func Parse(data []byte) (*Receipt, error) {
+	var head struct{ Version int }
+	if err := json.Unmarshal(data, &head); err != nil {
+		return nil, fmt.Errorf("it is not a receipt in JSON (%w); `reeve receipt --format json` prints one", err)
+	}
+	if head.Version > Version {
+		return nil, fmt.Errorf("it has version %d, and this reeve reads up to %d; upgrade reeve", head.Version, Version)
+	}
+	var r Receipt
+	if err := json.Unmarshal(data, &r); err != nil {
+		return nil, fmt.Errorf("it is damaged: %w", err)
+	}
+	if r.Version < 1 || r.Criteria == nil || r.Verdict.Below(Failed) {
+		return nil, errors.New("it is not a receipt: version, verdict or criteria is missing")
+	}
+	if r.Dir != "" && !filepath.IsLocal(r.Dir) {
+		return nil, errors.New("it is damaged: dir leads out of the project")
+	}
+	return &r, nil
+}

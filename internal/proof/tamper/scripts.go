@@ -1,0 +1,103 @@
+package tamper
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/policy/shell"
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+// scripts gathers the files that commands run, as paths from the root.
+type scripts struct {
+	root  string
+	found map[string]bool
+	seen  map[string]bool // command lines, with their folders
+}
+
+// namedScripts returns the files that the checks run. A file that a check only
+// reads, as grep would, is its subject and not its script.
+func (w Work) namedScripts() map[string]bool {
+	s := scripts{root: w.Root, found: map[string]bool{}, seen: map[string]bool{}}
+	for _, c := range w.Checks {
+		s.line(c.Run, cmp.Or(w.Dir, w.Root))
+	}
+	return s.found
+}
+
+func (s scripts) line(command, dir string) {
+	if command == "" || s.seen[dir+"\x00"+command] {
+		return
+	}
+	s.seen[dir+"\x00"+command] = true
+	line, _ := shell.Analyse(command, dir, os.Getenv) // a line that does not parse does not pass either
+	dirs := []string{dir}
+	for _, c := range line.Commands {
+		var words []string
+		for _, word := range c.Words {
+			words = append(words, word.Text)
+		}
+		if len(words) == 2 && words[0] == "cd" {
+			dirs = append(dirs, absolute(dirs[len(dirs)-1], words[1]))
+		}
+		for i := 0; i < len(dirs) && len(words) > 0; i++ {
+			s.command(words, dirs[i])
+		}
+	}
+}
+
+func (s scripts) command(words []string, dir string) {
+	if strings.Contains(words[0], "/") {
+		s.add(dir, words[0])
+	}
+	operands := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return strings.HasPrefix(word, "-") || word == "run" })
+	switch program := path.Base(words[0]); {
+	case len(operands) == 0:
+	case named(program, "npm pnpm yarn bun"):
+		s.add(dir, operands[0])
+		s.packageScript(dir, operands[0])
+	case named(program, "uv poetry pipenv npx"):
+		s.command(operands, dir)
+	case named(program, "python*") && slices.Contains(words, "-m"):
+		module := strings.ReplaceAll(operands[0], ".", "/")
+		s.add(dir, module+".py")
+		s.add(dir, module+"/__main__.py")
+	case named(program, "node") && slices.Contains(words, "--check"), named(program, "*sh") && slices.Contains(words, "-n"):
+	case named(program, "sh bash dash zsh . source python* node deno tsx ts-node ruby perl php lua Rscript make go"):
+		s.add(dir, operands[0])
+		s.add(dir, operands[0]+".js")
+	}
+}
+
+// packageScript follows a script of package.json, with those that npm runs around it.
+func (s scripts) packageScript(dir, name string) {
+	var manifest struct{ Scripts map[string]string }
+	_, content, _ := tree.Read(filepath.Join(dir, "package.json"))
+	if json.Unmarshal(content, &manifest) == nil {
+		for _, prefix := range []string{"pre", "", "post"} {
+			s.line(manifest.Scripts[prefix+name], dir)
+		}
+	}
+}
+
+func (s scripts) add(dir, name string) {
+	written := absolute(dir, name)
+	resolved, _ := filepath.EvalSymlinks(written)
+	for _, file := range []string{written, resolved} {
+		if rel, err := filepath.Rel(s.root, file); err == nil {
+			s.found[rel] = true
+		}
+	}
+}
+
+func absolute(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
