@@ -37,6 +37,10 @@ type Prompt struct {
 	Files   []string    // paths to attach, through the gate
 	Media   []chat.File // images and PDFs that the user handed over directly
 
+	// Typed says that a person is typing: each @name in Text is attached, and an
+	// empty prompt carries on from where the session stopped.
+	Typed bool
+
 	Agent  string        // empty for the session's last, or the default
 	Model  chat.ModelRef // the same
 	Limits Limits
@@ -94,6 +98,7 @@ func (e *Engine) input(ctx context.Context, p *Prompt) (session.Input, error) {
 			return in, err
 		}
 	}
+	e.prepareTyped(p, &in)
 	return in, nil
 }
 

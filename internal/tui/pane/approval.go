@@ -1,0 +1,173 @@
+package pane
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/tui/diff"
+	"github.com/reeve/reeve/internal/tui/style"
+	"github.com/reeve/reeve/internal/tui/syntax"
+	"github.com/reeve/reeve/internal/tui/term"
+)
+
+// Asking is what the panes for a [chat.Ask] share.
+type Asking struct {
+	Ask chat.Ask
+	// Dir is left off the front of paths.
+	Dir string
+	// Answer gets the user's answer, and Open a pane to show on top of this one.
+	Answer func(chat.Answer)
+	Open   func(Pane)
+
+	// Ready says that the pane has the keyboard. Until then it points at no choice.
+	Ready bool
+	// Waiting counts the asks behind this one.
+	Waiting int
+}
+
+// NewAsk returns the pane for an approval or for questions.
+func NewAsk(a *Asking) Pane {
+	if a.Ask.Approval != nil {
+		return &approval{Asking: a}
+	}
+	return &questions{Asking: a}
+}
+
+func (a *Asking) answer(answer chat.Answer) bool {
+	answer.ID = a.Ask.ID
+	a.Answer(answer)
+	return true
+}
+
+func (a *Asking) title(ink style.Style, wants string) style.Line {
+	title := (ink | style.Bold).Text(a.Ask.Agent).Add(style.Bold, " "+wants)
+	if a.Waiting > 0 {
+		title = title.Add(style.Muted, fmt.Sprintf("  %d more waiting", a.Waiting))
+	}
+	return title
+}
+
+type approval struct {
+	*Asking
+	selected  int
+	reasoning bool
+	reason    field
+
+	body  []style.Line
+	width int // that body was drawn for
+}
+
+type choice struct {
+	key, label string
+	reply      chat.Reply
+}
+
+func (p *approval) choices() []choice {
+	all := []choice{{"y", "Yes, once", chat.Once}}
+	if always := p.Ask.Approval.Always; len(always) > 0 {
+		all = append(all, choice{"a", "Always, in this project: " + p.Ask.Approval.Key + " " + strings.Join(always, ", "), chat.Always})
+	}
+	return append(all, choice{"n", "No, and say what to do instead", chat.Reject})
+}
+
+func (p *approval) Press(in term.Input) bool {
+	switch {
+	case p.reasoning && in.Key == "enter":
+		return p.answer(chat.Answer{Reply: chat.Reject, Message: strings.TrimSpace(p.reason.text())})
+	case p.reasoning:
+		p.reasoning = !cancels(in.Key)
+		p.reason.press(in)
+	case cancels(in.Key):
+		return p.answer(chat.Answer{Reply: chat.Reject})
+	case in.Key == "ctrl+o":
+		p.Open(&Pager{Title: p.title(style.Warn, p.wants()), Draw: func(width int) ([]style.Line, []int) { return p.draw(width), nil }})
+	default:
+		return p.choose(in.Key)
+	}
+	return false
+}
+
+func (p *approval) choose(key string) bool {
+	choices := p.choices()
+	p.selected = move(p.selected, step(key, len(choices)), len(choices))
+	for i, c := range choices {
+		if key == c.key || key == "enter" && i == p.selected {
+			if p.selected, p.reasoning = i, c.reply == chat.Reject; !p.reasoning {
+				return p.answer(chat.Answer{Reply: c.reply})
+			}
+		}
+	}
+	return false
+}
+
+func (p *approval) wants() string {
+	switch a := p.Ask.Approval; a.Key {
+	case "bash":
+		return "wants to run a command"
+	case "edit", "read":
+		return "wants to " + a.Key
+	case "webfetch":
+		return "wants to fetch a page"
+	case "task":
+		return "wants to start an agent"
+	case "external_directory":
+		return "wants to " + a.Tool + " outside the project"
+	default:
+		return "wants to use " + a.Tool
+	}
+}
+
+// draw returns all that is to be approved.
+func (p *approval) draw(width int) (rows []style.Line) {
+	a := p.Ask.Approval
+	for _, target := range a.Targets {
+		lexer, lead := syntax.Lexer{}, style.Plain.Text("  ")
+		if a.Key == "bash" {
+			lexer, lead = syntax.For("sh"), style.Muted.Text("$ ")
+		} else {
+			target = strings.TrimPrefix(target, p.Dir+"/")
+		}
+		var lines []style.Line
+		for line := range strings.SplitSeq(target, "\n") {
+			lines = append(lines, lexer.Line(line).Break(width-2)...)
+		}
+		rows = append(rows, style.Lead(lead, lines)...)
+	}
+	files := diff.Parse(a.Preview)
+	for _, f := range files {
+		if len(files) > 1 {
+			rows = append(rows, style.Muted.Text(strings.TrimPrefix(f.Path, p.Dir+"/")).Break(width)...)
+		}
+		drawn, _ := f.Draw(width, math.MaxInt)
+		rows = append(rows, drawn...)
+	}
+	return rows
+}
+
+func (p *approval) View(width, height int) term.Frame {
+	if width -= 2; width != p.width {
+		p.width, p.body = width, p.draw(width)
+	}
+	foot := term.Frame{Rows: append([]style.Line{nil}, style.Muted.Block("Rule: "+p.Ask.Approval.Rule, width)...)}
+	for i, c := range p.choices() {
+		lead, ink := pointer(p.Ready && i == p.selected).Add(style.Bold, c.key+"  "), style.Plain
+		if !p.Ready {
+			lead, ink = lead.With(style.Faint), style.Faint
+		}
+		if p.reasoning && i == p.selected {
+			p.reason.addTo(&foot, lead.Add(style.Plain, "No: "), "why, or what to do instead; enter sends", width, 3)
+		} else {
+			foot.Rows = append(foot.Rows, style.Hang(lead, ink.Text(c.label), width)...)
+		}
+	}
+	rows := append(p.title(style.Warn, p.wants()).Wrap(width), nil)
+	if room := max(height-len(rows)-len(foot.Rows), 2); len(p.body) > room {
+		rows = append(append(rows, p.body[:room-1]...), style.Warn.Text(fmt.Sprintf("… %d more rows: ctrl+o shows all", len(p.body)-room+1)))
+	} else {
+		rows = append(rows, p.body...)
+	}
+	foot.Rows, foot.Row = append(rows, foot.Rows...), foot.Row+len(rows)
+	return framed(style.Warn, foot)
+}

@@ -1,0 +1,222 @@
+package transcript
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tui/diff"
+	"github.com/reeve/reeve/internal/tui/style"
+)
+
+// How much is shown while folded.
+const (
+	outputBytes = 4096 // kept of a running command
+	outputRows  = 5
+	errorRows   = 4
+	diffRows    = 20
+	shellRows   = 40 // of the user's own command
+)
+
+// call is a call that has no result yet.
+type call struct {
+	chat.Call
+	subject string
+	began   int64 // 0 while it waits its turn
+	output  string
+}
+
+// detail is what the tools' results have for screens.
+type detail struct {
+	Diff      string
+	Output    *string
+	Exit      *int
+	TaskID    string
+	SessionID string
+	Count     *int
+	Matches   *int
+}
+
+func (t *Transcript) find(id string) int {
+	return slices.IndexFunc(t.calls, func(c *call) bool { return c.ID == id })
+}
+
+func (t *Transcript) begin(c chat.Call, now int64) {
+	t.end(c.ID)
+	t.calls = append(t.calls, &call{Call: c, subject: c.Subject(), began: now})
+}
+
+func (t *Transcript) end(id string) (c chat.Call) {
+	if i := t.find(id); i >= 0 {
+		c, t.calls = t.calls[i].Call, slices.Delete(t.calls, i, i+1)
+	}
+	return c
+}
+
+func (t *Transcript) output(o chat.Output) {
+	if i := t.find(o.CallID); i >= 0 {
+		t.calls[i].output = text.Tail(t.calls[i].output+text.Tail(o.Text, outputBytes), outputBytes)
+	}
+}
+
+// heading draws the row that names a call. The subject gives way to the remark.
+func (t *Transcript) heading(mark style.Line, tool, subject string, remark style.Line) []style.Line {
+	row := style.Join(style.Plain.Text("  "), mark, style.Bold.Text(" "+text.Line(tool, 40)).Pad(6), style.Plain.Text(" "))
+	if remark != nil {
+		remark = style.Join(style.Plain.Text("  "), remark)
+	}
+	if t.Full {
+		rows := style.Lead(row, style.Plain.Block(cmp.Or(subject, " "), t.Width-row.Width()))
+		return append(rows[:len(rows)-1], style.Join(rows[len(rows)-1], remark))
+	}
+	name := style.Plain.Text(text.Line(t.shorten(subject), 400)).Clip(max(t.Width-row.Width()-remark.Width(), 8))
+	return []style.Line{style.Join(row, name, remark).Clip(t.Width)}
+}
+
+// shorten makes a path in the project relative.
+func (t *Transcript) shorten(subject string) string { return strings.TrimPrefix(subject, t.Dir+"/") }
+
+func outcome(ok bool) style.Line {
+	if ok {
+		return style.Good.Text("✓")
+	}
+	return style.Bad.Text("✗")
+}
+
+func under(rows []style.Line) []style.Line { return style.Prefix(style.Faint.Text("    │ "), rows) }
+
+func (t *Transcript) result(m *chat.Message) {
+	r := m.Result
+	subject := cmp.Or(r.Title, t.end(r.CallID).Subject())
+	var d detail
+	_ = json.Unmarshal(r.Detail, &d) // a field that does not fit is another tool's
+	var remark style.Line
+	var body []style.Line
+	ok := !r.Failed
+	switch {
+	case delegates(r.Tool) && d.SessionID != "" && !t.Full, r.Tool == "todowrite" && ok:
+		return // drawn from their own events
+	case r.Failed:
+		body = t.excerpt(m.Text(), style.Muted, errorRows)
+	case d.Diff != "":
+		remark, body = t.changes(d.Diff)
+	case r.Tool == "bash" && d.Output != nil:
+		ok, remark = commandEnd(d, time.Duration(m.End-m.Start)*time.Millisecond)
+		body = t.ending(*d.Output, outputRows)
+	case t.Full || r.Tool == "question":
+		body = t.excerpt(m.Text(), style.Muted, errorRows)
+	case d.Count != nil:
+		remark = style.Muted.Text(text.Count(*d.Count, "file"))
+	case d.Matches != nil:
+		remark = style.Muted.Text(text.Count(*d.Matches, "line"))
+	}
+	t.print(steps, append(t.heading(outcome(ok), r.Tool, subject, remark), body...)...)
+}
+
+func delegates(tool string) bool { return tool == "task" || tool == "delegate_task" }
+
+func commandEnd(d detail, took time.Duration) (ok bool, remark style.Line) {
+	switch {
+	case d.Exit == nil && d.TaskID != "":
+		return true, style.Muted.Text("in the background")
+	case d.Exit == nil:
+		return false, style.Bad.Text("stopped after " + Duration(took))
+	case *d.Exit < 0:
+		remark = style.Bad.Text("interrupted ")
+	case *d.Exit > 0:
+		remark = style.Bad.Text(fmt.Sprint("exit ", *d.Exit, " "))
+	}
+	if took >= 100*time.Millisecond {
+		remark = remark.Add(style.Muted, Duration(took))
+	}
+	return *d.Exit == 0, remark
+}
+
+func (t *Transcript) shell(s engine.Shell) {
+	t.end(s.CallID)
+	t.Prompt("!" + s.Command)
+	ok, remark := commandEnd(detail{Exit: &s.Exit}, s.Duration)
+	rows := t.ending(s.Output, shellRows)
+	if !ok || rows == nil {
+		rows = append(rows, style.Join(style.Plain.Text("    "), outcome(ok), style.Plain.Text(" "), remark))
+	}
+	if t.finished = append(t.finished, rows...); s.Sandbox != "" {
+		t.Warn(s.Sandbox)
+	}
+}
+
+// excerpt draws the start of a text under a call.
+func (t *Transcript) excerpt(s string, ink style.Style, limit int) []style.Line {
+	rows, hidden := t.head(strings.Trim(s, "\n"), ink, t.Width-6, limit)
+	if hidden > 0 {
+		rows = append(rows, t.more(hidden))
+	}
+	return under(rows)
+}
+
+// ending draws the last lines of a command's output under its call.
+func (t *Transcript) ending(output string, limit int) (rows []style.Line) {
+	if output = strings.Trim(output, "\r\n"); output == "" {
+		return nil
+	}
+	lines := strings.Split(output, "\n")
+	if hidden := len(lines) - limit; hidden > 1 && !t.Full {
+		rows, lines = append(rows, t.more(hidden)), lines[hidden:]
+	}
+	for _, line := range lines {
+		line = strings.TrimRight(line, "\r")
+		line = line[strings.LastIndexByte(line, '\r')+1:] // what a progress bar drew last
+		if t.Full {
+			rows = append(rows, style.Muted.Text(line).Break(t.Width-6)...)
+		} else {
+			rows = append(rows, style.Muted.Text(text.Head(line, 8*t.Width)).Clip(t.Width-6))
+		}
+	}
+	return under(rows)
+}
+
+func (t *Transcript) changes(patch string) (counts style.Line, rows []style.Line) {
+	files, limit := diff.Parse(patch), diffRows
+	if t.Full {
+		limit = math.MaxInt
+	}
+	added, removed, hidden := 0, 0, 0
+	for _, f := range files {
+		added, removed = added+f.Added, removed+f.Removed
+		if len(files) > 1 && len(rows) < limit {
+			rows = append(rows, style.Muted.Text(t.shorten(f.Path)).Clip(t.Width-4))
+		}
+		drawn, left := f.Draw(t.Width-4, max(limit-len(rows), 0))
+		rows, hidden = append(rows, drawn...), hidden+left
+	}
+	if hidden > 0 {
+		rows = append(rows, t.more(hidden))
+	}
+	return diff.Counts(added, removed), indent(indent(rows))
+}
+
+func (t *Transcript) liveCalls(now int64, limit int) (rows []style.Line) {
+	for _, c := range t.calls {
+		if c.began == 0 || delegates(c.Tool) || len(rows) >= limit {
+			continue
+		}
+		var took style.Line
+		if now-c.began >= 2000 {
+			took = style.Muted.Text(Since(c.began, now))
+		}
+		rows = append(rows, t.heading(style.Accent.Text("◐"), c.Tool, c.subject, took)...)
+		output := t.ending(c.output, outputRows)
+		rows = append(rows, output[max(len(output)-outputRows, 0):]...)
+	}
+	if rows == nil {
+		return nil
+	}
+	return append(t.gap(steps), rows...)
+}

@@ -1,0 +1,277 @@
+// Package transcript turns a session's events into rows: those that are final,
+// to be printed once, and those that show what is still going on.
+//
+// It keeps nothing of what it has handed over, so an event costs the same in a
+// long session as in a short one.
+package transcript
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tui/style"
+)
+
+// promptRows is how much of a prompt is shown while folded.
+const promptRows = 12
+
+// block is a kind of output. A blank row stands between blocks of different kinds.
+type block int
+
+const (
+	nothing block = iota
+	prompt
+	prose
+	steps // calls and thoughts, one to a row
+	note  // always stands apart
+)
+
+// Transcript draws one session.
+type Transcript struct {
+	Width int
+	// Dir is left off the front of paths.
+	Dir string
+	// Full unfolds reasoning, prompts and the output of tools.
+	Full bool
+	// Details names the key that shows what is folded.
+	Details string
+
+	finished []style.Line
+	last     block
+	reply    reply
+	calls    []*call
+	todos    []chat.Todo
+}
+
+// Take returns the rows that have become final since it was last called.
+func (t *Transcript) Take() []style.Line {
+	rows := t.finished
+	t.finished = nil
+	return rows
+}
+
+func (t *Transcript) print(kind block, rows ...style.Line) {
+	if len(rows) == 0 {
+		return
+	}
+	t.finished = append(append(t.finished, t.gap(kind)...), rows...)
+	t.last = kind
+}
+
+func (t *Transcript) gap(kind block) []style.Line {
+	if t.last != nothing && (kind != t.last || kind == note || kind == prompt) {
+		return []style.Line{nil}
+	}
+	return nil
+}
+
+func indent(rows []style.Line) []style.Line { return style.Prefix(style.Plain.Text("  "), rows) }
+
+// Note prints rows of the interface's own, indented like the rest. They should fit in [Transcript.Inner].
+func (t *Transcript) Note(rows ...style.Line) { t.print(note, indent(rows)...) }
+
+// Inner is the width that is left of a row after its indent.
+func (t *Transcript) Inner() int { return t.Width - 2 }
+
+// Say prints a message of the interface's own.
+func (t *Transcript) Say(message string) { t.Note(style.Muted.Block(message, t.Inner())...) }
+
+// Warn prints a warning.
+func (t *Transcript) Warn(message string) { t.marked(style.Warn, "! ", message) }
+
+// Fail prints an error.
+func (t *Transcript) Fail(message string) { t.marked(style.Bad, "✗ ", message) }
+
+func (t *Transcript) marked(ink style.Style, mark, message string) {
+	t.Note(style.Lead(ink.Text(mark), ink.Block(text.Head(message, 4000), t.Inner()-2))...)
+}
+
+// Prompt prints the user's words.
+func (t *Transcript) Prompt(words string) {
+	rows, hidden := t.head(strings.TrimSpace(words), style.Plain, t.Inner(), promptRows)
+	if hidden > 0 {
+		rows = append(rows, t.more(hidden))
+	}
+	rows = style.Lead((style.Accent | style.Bold).Text("❯ "), rows)
+	for i := range rows {
+		rows[i] = rows[i].Filled(style.OnBand)
+	}
+	t.print(prompt, rows...)
+}
+
+// head wraps the first lines of a text, up to limit rows while folded, and says how many lines it left out.
+func (t *Transcript) head(s string, ink style.Style, width, limit int) (rows []style.Line, hidden int) {
+	for line := range strings.Lines(s) {
+		if line = strings.TrimRight(line, "\r\n"); t.Full {
+			rows = append(rows, ink.Text(line).Wrap(width)...)
+			continue
+		}
+		if len(rows) <= limit {
+			rows = append(rows, ink.Text(text.Head(line, 4*(limit+1)*max(width, 1))).Wrap(width)...)
+		}
+		if len(rows) > limit {
+			hidden++
+		}
+	}
+	if hidden > 0 {
+		rows = rows[:limit]
+	}
+	return rows, hidden
+}
+
+func (t *Transcript) more(lines int) style.Line {
+	return style.Faint.Text(strings.TrimSuffix("… "+text.Count(lines, "more line")+" · "+t.Details, " · "))
+}
+
+// Apply draws the next event of the session.
+func (t *Transcript) Apply(e chat.Event) {
+	if m, ok := chat.MessageEvent.Of(e); ok {
+		t.message(m)
+	} else if d, ok := chat.DeltaEvent.Of(e); ok {
+		t.delta(d, e.Time)
+	} else if c, ok := chat.CallEvent.Of(e); ok {
+		t.begin(c, e.Time)
+	} else if o, ok := chat.OutputEvent.Of(e); ok {
+		t.output(o)
+	} else if s, ok := engine.ShellEvent.Of(e); ok {
+		t.shell(s)
+	} else if task, ok := engine.TaskEvent.Of(e); ok {
+		t.task(task)
+	} else if todos, ok := chat.TodosEvent.Of(e); ok {
+		t.plan(todos)
+	} else {
+		t.news(e)
+	}
+}
+
+// news draws the events that are about the session and no part of its conversation.
+func (t *Transcript) news(e chat.Event) {
+	if r, ok := chat.RetryEvent.Of(e); ok {
+		t.endReply()
+		t.Warn(fmt.Sprintf("%s. Trying again in %s (attempt %d).", strings.TrimSuffix(text.Line(r.Reason, 300), "."), Duration(r.Wait), r.Attempt))
+	} else if c, ok := chat.CompactionEvent.Of(e); ok {
+		t.Say(fmt.Sprintf("Compacted the conversation from %s to %s tokens.", Tokens(c.TokensBefore), Tokens(c.TokensAfter)))
+	} else if f, ok := chat.ErrorEvent.Of(e); ok {
+		t.Stop()
+		t.Fail(f.Data.Message)
+	} else if h, ok := chat.HaltEvent.Of(e); ok {
+		t.Stop()
+		t.Warn(strings.Join(append([]string{"Halted: " + h.Reason}, h.Open...), "\n  still open: "))
+	} else if agent, ok := chat.SwitchEvent.Of(e); ok {
+		t.Say("Switched to " + agent + ".")
+	}
+}
+
+func (t *Transcript) message(m *chat.Message) {
+	switch {
+	case m.Role == chat.Assistant:
+		t.answer(m)
+	case m.Result != nil:
+		t.result(m)
+	case m.FromUser():
+		t.Prompt(Words(m))
+		t.Attachments(m)
+	}
+}
+
+// Words returns what the user wrote in a message.
+func Words(m *chat.Message) string {
+	if i := slices.IndexFunc(m.Parts, func(p chat.Part) bool { return p.Type == chat.TextPart && !p.Synthetic }); i >= 0 {
+		return m.Parts[i].Text
+	}
+	return ""
+}
+
+// Attachments prints what was added to a user's message.
+func (t *Transcript) Attachments(m *chat.Message) {
+	for _, p := range m.Parts {
+		first, _, _ := strings.Cut(p.Text, "\n")
+		if p.File != nil {
+			first = "Attached " + cmp.Or(p.File.Name, p.File.MIME)
+		}
+		if name, ok := strings.CutPrefix(first, "Attached "); ok && (p.Synthetic || p.File != nil) {
+			t.finished = append(t.finished, style.Muted.Text("  + "+strings.TrimSuffix(name, ":")).Clip(t.Width))
+		}
+	}
+}
+
+// Stop prints what there is of a reply that will not be finished, and forgets the calls that were under way.
+func (t *Transcript) Stop() {
+	t.endReply()
+	t.calls = nil
+}
+
+// Live returns at most limit rows of what is going on, at a time in epoch milliseconds.
+func (t *Transcript) Live(now int64, limit int) []style.Line {
+	rows := append(t.liveReply(), t.liveCalls(now, limit)...)
+	return rows[max(len(rows)-limit, 0):]
+}
+
+// Activity says in a word or two what the session is doing.
+func (t *Transcript) Activity() string {
+	switch {
+	case t.reply.tool != "":
+		return "Preparing " + text.Line(t.reply.tool, 30)
+	case t.reply.thought != "":
+		return "Thinking"
+	case t.reply.said.Len() > 0:
+		return "Writing"
+	}
+	return "Working"
+}
+
+// Spinner returns the mark of something that is running, at a time in epoch milliseconds.
+func Spinner(now int64) string {
+	const frames = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+	i := now / SpinnerPace.Milliseconds() % 10 * 3
+	return frames[i : i+3]
+}
+
+// SpinnerPace is how often a [Spinner] changes.
+const SpinnerPace = 125 * time.Millisecond
+
+// Duration writes a time as briefly as a person would.
+func Duration(d time.Duration) string {
+	switch seconds := int(d.Seconds()); {
+	case d < 10*time.Second && d%time.Second != 0:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	case d < time.Minute:
+		return fmt.Sprint(seconds, " s")
+	case d < time.Hour:
+		return fmt.Sprintf("%d min %d s", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%d h %d min", seconds/3600, seconds/60%60)
+	}
+}
+
+// Since returns the whole seconds between two times in epoch milliseconds, as [Duration] writes them.
+func Since(start, now int64) string {
+	return Duration(time.Duration(max(now-start, 0)/1000) * time.Second)
+}
+
+// Tokens writes a count to three figures or so.
+func Tokens(n int) string {
+	switch {
+	case n < 1000:
+		return fmt.Sprint(n)
+	case n < 100_000:
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/1e3), ".0") + "k"
+	case n < 1_000_000:
+		return fmt.Sprint(n/1000, "k")
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/1e6), ".0") + "M"
+}
+
+// Dollars writes a cost.
+func Dollars(cost float64) string {
+	if cost > 0 && cost < 0.005 {
+		return "<$0.01"
+	}
+	return fmt.Sprintf("$%.2f", cost)
+}
