@@ -109,7 +109,7 @@ func (e *Editor) Set(d Draft) { e.replace(0, len(e.draft.runes), e.adopt(d)) }
 // Prepend puts d before the draft, on lines of its own.
 func (e *Editor) Prepend(d Draft) {
 	runes := e.adopt(d)
-	if !e.Empty() {
+	if len(runes) > 0 && !e.Empty() {
 		runes = append(runes, '\n')
 	}
 	e.replace(0, 0, runes)

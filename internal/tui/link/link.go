@@ -58,6 +58,7 @@ const (
 	Files       Command[string, []string]        = "files"
 	Sessions    Command[None, []chat.Session]    = "sessions"
 	Load        Command[string, History]         = "load"
+	Family Command[string, []chat.Session] = "family"
 	Leave       Command[string, bool]            = "leave" // whether the session is kept: an empty one is not
 	Fork        Command[Words, chat.Session]     = "fork"  // Text is the message before which the copy ends
 	Rename      Command[Words, None]             = "rename"
@@ -70,7 +71,7 @@ const (
 	Background Command[string, None]      = "background"
 	Answer     Command[chat.Answer, None] = "answer"
 
-	Tasks      Command[string, []engine.Task] = "tasks"
+	Tasks      Command[string, []Task] = "tasks"
 	SteerTask  Command[Words, None]           = "steer-task"
 	CancelTask Command[string, None]          = "cancel-task"
 
@@ -112,6 +113,8 @@ type Resolved struct {
 	Agent   string
 	Model   Model
 	Problem string // why there is no model
+	// Unconnected says that no model was named and none could be found.
+	Unconnected bool
 }
 
 // Model is a model that can be used.
@@ -129,6 +132,12 @@ type History struct {
 	Events []chat.Event
 	Asks   []chat.Ask
 	Busy   bool
+}
+
+// Task is one of the tasks anywhere under a session, which are listed as a tree.
+type Task struct {
+	engine.Task
+	Depth int
 }
 
 // Words are a text for a session or a task.

@@ -37,6 +37,7 @@ func NewLocal(e *engine.Engine) *Local {
 
 	query(l, Sessions, func(None) ([]chat.Session, error) { return e.Sessions(maxSessions, false) })
 	query(l, Load, l.load)
+	query(l, Family, e.Family)
 	query(l, Leave, l.leave)
 	query(l, Fork, func(w Words) (chat.Session, error) { return e.Fork(w.ID, w.Text) })
 	query(l, Export, e.Export)
@@ -49,7 +50,7 @@ func NewLocal(e *engine.Engine) *Local {
 	act(l, Background, func(id string) error { e.SendToBackground(id); return nil })
 	act(l, Answer, e.Answer)
 
-	query(l, Tasks, e.Tasks)
+	query(l, Tasks, func(id string) ([]Task, error) { return l.tasks(id, 0) })
 	act(l, SteerTask, func(w Words) error { return e.SteerTask(w.ID, w.Text) })
 	act(l, CancelTask, e.CancelTask)
 

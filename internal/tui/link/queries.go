@@ -38,7 +38,7 @@ func (l *Local) resolve(ctx context.Context, c Choice) (Resolved, error) {
 	}
 	r := Resolved{Agent: a.Name}
 	if m, variant, err := l.engine.ModelFor(ctx, c.Session, a, c.Model); err != nil {
-		r.Problem = err.Error()
+		r.Problem, r.Unconnected = err.Error(), errors.Is(err, provider.ErrNoModel)
 	} else {
 		r.Model = describeModel(m)
 		r.Model.Ref.Variant = variant
@@ -107,4 +107,15 @@ func (l *Local) leave(id string) (kept bool, err error) {
 		return false, nil
 	}
 	return true, err
+}
+
+func (l *Local) tasks(id string, depth int) (tree []Task, err error) {
+	tasks, err := l.engine.Tasks(id)
+	for _, task := range tasks {
+		if tree = append(tree, Task{task, depth}); !task.Shell() {
+			under, failure := l.tasks(task.ID, depth+1)
+			tree, err = append(tree, under...), errors.Join(err, failure)
+		}
+	}
+	return tree, err
 }

@@ -215,8 +215,12 @@ func (t *Transcript) liveCalls(now int64, limit int) (rows []style.Line) {
 		output := t.ending(c.output, outputRows)
 		rows = append(rows, output[max(len(output)-outputRows, 0):]...)
 	}
-	if rows == nil {
-		return nil
-	}
-	return append(t.gap(steps), rows...)
+	return rows
+}
+
+// Waits reports whether a command or an agent has kept the session waiting for some seconds.
+func (t *Transcript) Waits(now int64) bool {
+	return slices.ContainsFunc(t.calls, func(c *call) bool {
+		return c.began > 0 && now-c.began >= 3000 && (c.Tool == "bash" || delegates(c.Tool))
+	})
 }

@@ -56,6 +56,17 @@ func (t *Transcript) Take() []style.Line {
 	return rows
 }
 
+// Follow makes the transcript go on from where another stopped.
+func (t *Transcript) Follow(earlier *Transcript) {
+	earlier.Stop()
+	t.finished, t.last = earlier.Take(), note
+}
+
+// Heading prints a line that marks the start of a session.
+func (t *Transcript) Heading(title string) {
+	t.Note(style.Faint.Text("── ").Add(style.Bold, text.Line(cmp.Or(title, "Untitled"), 200)).Add(style.Faint, " ──").Clip(t.Inner()))
+}
+
 func (t *Transcript) print(kind block, rows ...style.Line) {
 	if len(rows) == 0 {
 		return
@@ -207,10 +218,16 @@ func (t *Transcript) Stop() {
 	t.calls = nil
 }
 
-// Live returns at most limit rows of what is going on, at a time in epoch milliseconds.
-func (t *Transcript) Live(now int64, limit int) []style.Line {
-	rows := append(t.liveReply(), t.liveCalls(now, limit)...)
-	return rows[max(len(rows)-limit, 0):]
+// Live draws what is going on at a time in epoch milliseconds, followed by the rows of a [Crew].
+// It shows no more running calls than fill limit rows.
+func (t *Transcript) Live(now int64, crew []style.Line, limit int) []style.Line {
+	rows, running := t.liveReply(), append(t.liveCalls(now, limit), crew...)
+	if running != nil && rows != nil {
+		rows = append(rows, nil)
+	} else if running != nil {
+		rows = t.gap(steps)
+	}
+	return append(rows, running...)
 }
 
 // Activity says in a word or two what the session is doing.

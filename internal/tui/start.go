@@ -1,0 +1,134 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/tui/editor"
+	"github.com/reeve/reeve/internal/tui/link"
+	"github.com/reeve/reeve/internal/tui/pane"
+	"github.com/reeve/reeve/internal/tui/style"
+	"github.com/reeve/reeve/internal/tui/term"
+	"github.com/reeve/reeve/internal/version"
+)
+
+func historyFile(p config.Paths) string {
+	sum := sha256.Sum256([]byte(p.Root))
+	return filepath.Join(p.State, "history", fmt.Sprintf("%x.jsonl", sum[:8]))
+}
+
+func homeless(p config.Paths, path string) string {
+	if rest, ok := strings.CutPrefix(path+"/", p.Home+"/"); ok {
+		return strings.TrimSuffix("~/"+rest, "/")
+	}
+	return path
+}
+
+// greet prints what needs no word from the engine.
+func (a *app) greet(warnings []string) {
+	t, paths := a.view.transcript, a.Config.Paths
+	t.Note(style.Bold.Text("reeve").Add(style.Muted, " "+version.String()+"  "+homeless(paths, paths.Dir)).Wrap(t.Inner())...)
+	if a.Notice != "" {
+		t.Say(a.Notice)
+	}
+	if len(warnings) > 0 {
+		t.Warn(strings.Join(warnings, "\n"))
+	}
+}
+
+// begin turns to the engine, once the terminal has said what colour it is or the user has pressed a key.
+func (a *app) begin() {
+	if a.begun {
+		return
+	}
+	a.begun = true
+	if err := a.follow(); err != nil {
+		a.stop(err)
+		return
+	}
+	if id := a.Choice.Session; id != "" {
+		a.open(id, nil)
+	}
+	call(a, a.lastSent, link.Describe, link.None{}, orFail(a, func(p link.Project) {
+		if a.project = p; len(p.Warnings) > 0 {
+			a.view.transcript.Warn(strings.Join(p.Warnings, "\n"))
+		}
+		a.complete()
+	}))
+	a.resolve(func() {
+		switch {
+		case a.chosen.Problem != "":
+			a.editor.Prepend(editor.NewDraft(a.Prompt))
+			a.noModel()
+		case a.Prompt != "":
+			a.dispatch(editor.NewDraft(a.Prompt), false)
+		}
+	})
+}
+
+// resolve finds out which agent and model the next prompt gets.
+func (a *app) resolve(then func()) {
+	a.Choice.Session = a.view.id
+	asked := a.Choice
+	call(a, a.lastSent, link.Resolve, asked, func(r link.Resolved, err error) {
+		if err != nil {
+			r = link.Resolved{Agent: asked.Agent, Problem: err.Error()}
+		}
+		if asked == a.Choice {
+			a.chosen = r
+		}
+		if then != nil {
+			then()
+		}
+	})
+}
+
+// Trust asks whether to trust a project whose settings cfg has partly withheld.
+// Leaving without an answer is [context.Canceled].
+func Trust(ctx context.Context, in, out *os.File, cfg *config.Config) (trusted bool, err error) {
+	terminal, err := term.Open(in, out)
+	if err != nil {
+		return false, err
+	}
+	defer terminal.Close()
+	screen := newScreen(terminal, out, cfg.Env, newLook(cfg, style.System))
+	defer func() { err = cmp.Or(err, screen.Release()) }()
+	// The list is printed, not drawn, so that all of it can be read however long it is.
+	screen.Print(style.Plain.Block("The settings in "+homeless(cfg.Paths, cfg.Paths.Root)+" ask for things that need your trust:\n\n", screen.Width-1)...)
+	for _, entry := range cfg.Withheld {
+		screen.Print(style.Hang(style.Warn.Text("  • "), style.Plain.Text(entry), screen.Width-1)...)
+	}
+	screen.Print(nil)
+	picker := pane.NewPicker("Trust this folder?", []pane.Item{
+		{Label: "No", Detail: "go on without these; the other settings apply", Pick: func() {}},
+		{Label: "Yes", Detail: "use them, and ask again only if they change", Pick: func() { trusted = true }},
+	})
+	for {
+		if err := screen.Draw(picker.View(screen.Width-1, screen.Height)); err != nil {
+			return false, err
+		}
+		var inputs []term.Input
+		select {
+		case inputs = <-terminal.Inputs:
+		case <-ctx.Done():
+		}
+		if inputs == nil {
+			return false, cmp.Or(context.Cause(ctx), context.Canceled)
+		}
+		screen.Resize(terminal.Size())
+		for _, in := range inputs {
+			if in.Key == "ctrl+c" {
+				return false, context.Canceled
+			}
+			if in.Key != term.Background && in.Key != term.Focus && picker.Press(in) {
+				return trusted, nil
+			}
+		}
+	}
+}
