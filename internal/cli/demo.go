@@ -7,7 +7,10 @@ import (
 
 	"github.com/reeve/reeve/internal/demo"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/tui"
 )
+
+const demoNotice = "The model is scripted, and its costs are made up. Tools, sandbox and checks are real."
 
 func (a *app) demoCommand() *cobra.Command {
 	f := jobFlags{format: "default", prompt: engine.Prompt{Text: demo.Prompt}}
@@ -20,7 +23,11 @@ func (a *app) demoCommand() *cobra.Command {
 			}
 			a.closers = append(a.closers, d.Close)
 			a.dir, a.env = d.Dir, d.Env(a.env)
-			fmt.Fprintf(a.stderr, "The model is scripted, and its costs are made up. Tools, sandbox and checks are real.\n\n$ reeve run '%s'\n", demo.Prompt)
+			if a.hasTerminal() && !c.Flags().Changed("format") {
+				_, err := a.interact(c.Context(), &f.sessionFlags, tui.Options{Prompt: demo.Prompt, Notice: demoNotice}, false)
+				return err
+			}
+			fmt.Fprintf(a.stderr, "%s\n\n$ reeve run '%s'\n", demoNotice, demo.Prompt)
 			return a.job(c.Context(), &f, (*engine.Engine).Run)
 		},
 	}

@@ -55,6 +55,7 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.printLogs, "print-logs", false, "print the log on standard error")
 	flags.StringVar(&a.logLevel, "log-level", "", "DEBUG, INFO, WARN or ERROR")
 
+	a.openByDefault(root)
 	section(root, "Work",
 		a.runCommand(),
 		a.demoCommand(),

@@ -17,6 +17,7 @@ import (
 	"github.com/reeve/reeve/internal/diff"
 	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/tree"
+	"github.com/reeve/reeve/internal/workspace/undo"
 )
 
 const (
@@ -83,7 +84,7 @@ func (e *Engine) SessionDiff(id string) (string, error) {
 	}
 	var patch strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(before)) {
-		text, err := e.fileDiff(w, name, before[name])
+		text, err := reviewFile(e.undo, w, name, before[name])
 		if err != nil {
 			text = fmt.Sprintf("--- a/%s\n+++ b/%[1]s\nNot shown: %v\n", strings.ReplaceAll(name, "\n", " "), err)
 		}
@@ -92,7 +93,7 @@ func (e *Engine) SessionDiff(id string) (string, error) {
 	return w.Rights().Mask(patch.String()), nil
 }
 
-func (e *Engine) fileDiff(w *workspace.Workspace, name string, before tree.Entry) (string, error) {
+func reviewFile(store *undo.Store, w *workspace.Workspace, name string, before tree.Entry) (string, error) {
 	path, oldName, newName := name, "/dev/null", "b/"+name
 	if !filepath.IsAbs(name) {
 		path = filepath.Join(w.Root(), name)
@@ -107,7 +108,7 @@ func (e *Engine) fileDiff(w *workspace.Workspace, name string, before tree.Entry
 	var old []byte
 	if err == nil && before != (tree.Entry{}) {
 		oldName = "a/" + name
-		if old, err = e.undo.Content(before); err == nil && w.Rights().Redacts(path) {
+		if old, err = store.Content(before); err == nil && w.Rights().Redacts(path) {
 			old, err = w.Rights().Redact(path, old)
 		}
 	}
@@ -141,7 +142,7 @@ func (e *Engine) Window(id string) (w Window, err error) {
 	var log chat.Log
 	err = e.store.Walk(id, func(event chat.Event) {
 		log.Apply(event)
-		if m, ok := chat.MessageEvent.Of(event); ok && m.Role == chat.Assistant {
+		if m, ok := chat.MessageEvent.Of(event); ok && m.Usage.Total() > 0 {
 			w.Used = m.Usage.Total()
 		} else if c, ok := chat.CompactionEvent.Of(event); ok {
 			w.Used = c.TokensAfter

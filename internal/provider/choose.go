@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -91,4 +92,10 @@ func (r *Registry) findBare(ctx context.Context, name string) (*Model, error) {
 		}
 	}
 	return nil, setupf("No connected provider has a model %q. Write it as provider/model; `reeve models` lists them.", name)
+}
+
+// Unconnected reports whether err says that no model was named and no provider is connected.
+func Unconnected(err error) bool {
+	setup, ok := errors.AsType[*SetupError](err)
+	return ok && setup.Message == noModel
 }

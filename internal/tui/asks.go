@@ -35,7 +35,6 @@ func (a *app) addAsk(ask chat.Ask) {
 	}})
 	if q.shown == nil {
 		q.advance()
-		a.ring()
 	}
 }
 
@@ -79,11 +78,4 @@ func (q *asks) view(now time.Time, width, height int) (f term.Frame, ready bool)
 	first := q.waiting[0]
 	first.Ready, first.Waiting = !now.Before(q.readyAt), len(q.waiting)-1
 	return q.shown.View(width, height), first.Ready
-}
-
-// ring calls a user who is looking at another window.
-func (a *app) ring() {
-	if a.away {
-		a.screen.Ring()
-	}
 }

@@ -93,4 +93,3 @@ func (a *app) follow() error {
 	}()
 	return nil
 }
-

@@ -172,6 +172,9 @@ func (a *app) progress(now time.Time, limit int) (rows []style.Line) {
 func (a *app) activity(now int64) style.Line {
 	t := a.view.transcript
 	doing, hints := t.Activity(), a.keys.hint(interrupt, "interrupts")
+	if o := a.work.current; o != nil && o.Kind == link.Compact {
+		doing = "Compacting"
+	}
 	if a.work.stopping {
 		doing, hints = "Stopping", ""
 	} else if t.Waits(now) {

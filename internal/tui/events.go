@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -137,11 +138,13 @@ func (a *app) applyAny(e chat.Event) {
 		v.family[e.Session].Cost, v.cost = v.family[e.Session].Cost+m.Cost, v.cost+m.Cost
 	} else if notice, ok := chat.NoticeEvent.Of(e); ok {
 		v.transcript.Warn(notice)
+	} else if call, ok := chat.AttentionEvent.Of(e); ok && !a.focused {
+		a.screen.Notify(call.Text, call.Sound)
 	} else if ask, ok := chat.AskEvent.Of(e); ok {
 		a.addAsk(ask)
 	} else if answer, ok := chat.AnswerEvent.Of(e); ok {
 		a.asks.remove(answer.ID)
-	} else if call, ok := chat.CallEvent.Of(e); ok && (call.Tool == "bash" || call.Tool == "!") {
+	} else if call, ok := chat.CallEvent.Of(e); ok && call.Tool == "bash" {
 		a.askAboutSandbox()
 	}
 	if e.Session == v.id {
@@ -180,7 +183,7 @@ func (a *app) applyOwn(e chat.Event) {
 // measure notes how full the window is, and the last thing that the model said.
 func (v *view) measure(e chat.Event) {
 	if m, ok := chat.MessageEvent.Of(e); ok && m.Role == chat.Assistant {
-		if v.used = m.Usage.Total(); m.Text() != "" {
+		if v.used = cmp.Or(m.Usage.Total(), v.used); m.Text() != "" {
 			v.said = m
 		}
 	} else if c, ok := chat.CompactionEvent.Of(e); ok {

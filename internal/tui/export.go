@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
-	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/opencode"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tui/link"
@@ -56,10 +55,6 @@ func asMarkdown(h link.History) string {
 	fmt.Fprintf(&b, "# %s\n", text.Line(h.Family[0].Title, 200))
 	speaker := ""
 	for _, e := range h.Events {
-		if s, ok := engine.ShellEvent.Of(e); ok {
-			speaker = ""
-			fmt.Fprintf(&b, "\n## You\n%s", fenced("$ "+s.Command+"\n"+s.Output))
-		}
 		switch m, ok := chat.MessageEvent.Of(e); {
 		case !ok:
 		case m.FromUser():

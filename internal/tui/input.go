@@ -17,7 +17,7 @@ func (a *app) input(in term.Input) {
 		a.look.background = in.Text
 		a.screen.Theme = a.look.theme()
 	case term.Focus:
-		a.away = in.Text == "out"
+		a.focused = in.Text == "in"
 	case term.Answered:
 		a.begin()
 	default:

@@ -164,3 +164,5 @@ func (a *app) rewound(said string, done engine.Rewound) {
 		}
 	})
 }
+
+func (a *app) compact(string) { a.order(link.Compact, "") }

@@ -62,7 +62,7 @@ type app struct {
 	lastSent chan struct{} // closed once every command so far has been answered
 	unfollow func()
 	begun    bool
-	away     bool // the terminal is not in focus
+	focused  bool // the terminal has said that the user is looking at it
 	covered  bool // a pane has the whole screen
 	quit     bool
 	failure  error
@@ -70,7 +70,7 @@ type app struct {
 	project link.Project
 	chosen  link.Resolved
 	sandbox string
-	probed bool // the engine has been asked about the sandbox
+	probed  bool // the engine has been asked about the sandbox
 	view    *view
 	work    work
 
@@ -79,9 +79,9 @@ type app struct {
 	completion completion
 	panes      []pane.Pane // the last has the keyboard
 	asks       asks
-	refilled string // the prompt that the last undo put in the editor
+	refilled   string // the prompt that the last undo put in the editor
 	flash      string // a hint that lasts until the next key
-	leaving    bool // the last key was the first of the two that leave
+	leaving    bool   // the last key was the first of the two that leave
 }
 
 // Run shows the interface until the user leaves or ctx ends, and leaves the

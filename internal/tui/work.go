@@ -144,7 +144,7 @@ func (a *app) done(d link.Done) {
 	if w.resumable = failed && w.logged && o.Kind == link.Prompt; w.resumable && !d.Interrupted {
 		t.Say("Nothing is lost. " + a.keys.hint(submit, "tries again, and ") + "/model picks another model.")
 	}
-	if a.ring(); failed {
+	if failed {
 		a.takeBack()
 	} else {
 		a.next()
@@ -189,4 +189,9 @@ func (a *app) interrupt() {
 	}
 	a.work.stopping = true
 	send(a, link.Interrupt, a.view.id, nil)
+}
+
+// order starts work that a command stands for.
+func (a *app) order(kind link.Kind, arguments string) {
+	a.start(order{link.Work{Kind: kind, Text: arguments}, editor.NewDraft(strings.TrimSpace("/" + string(kind) + " " + arguments))})
 }

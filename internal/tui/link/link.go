@@ -11,6 +11,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/opencode"
 )
 
@@ -58,7 +59,7 @@ const (
 	Files       Command[string, []string]        = "files"
 	Sessions    Command[None, []chat.Session]    = "sessions"
 	Load        Command[string, History]         = "load"
-	Family Command[string, []chat.Session] = "family"
+	Family      Command[string, []chat.Session]  = "family"
 	Leave       Command[string, bool]            = "leave" // whether the session is kept: an empty one is not
 	Fork        Command[Words, chat.Session]     = "fork"  // Text is the message before which the copy ends
 	Rename      Command[Words, None]             = "rename"
@@ -72,8 +73,11 @@ const (
 	Answer     Command[chat.Answer, None] = "answer"
 
 	Tasks      Command[string, []Task] = "tasks"
-	SteerTask  Command[Words, None]           = "steer-task"
-	CancelTask Command[string, None]          = "cancel-task"
+	SteerTask  Command[Words, None]    = "steer-task"
+	CancelTask Command[string, None]   = "cancel-task"
+
+	Approvals Command[None, []Approval] = "approvals"
+	Revoke    Command[Approval, None]   = "revoke"
 
 	Undo   Command[Rewind, engine.Rewound] = "undo"
 	Redo   Command[string, engine.Rewound] = "redo"
@@ -140,6 +144,9 @@ type Task struct {
 	Depth int
 }
 
+// Approval is one answer of "always".
+type Approval = gate.Approval
+
 // Words are a text for a session or a task.
 type Words struct{ ID, Text string }
 
@@ -154,8 +161,9 @@ type Kind string
 
 // The kinds of work.
 const (
-	Prompt Kind = "prompt" // with no Text, carries on
-	Shell  Kind = "shell"
+	Prompt  Kind = "prompt" // with no Text, carries on
+	Shell   Kind = "shell"
+	Compact Kind = "compact"
 )
 
 // Work is something for a session to do. A session that does not exist is created with that id.

@@ -54,6 +54,12 @@ func NewLocal(e *engine.Engine) *Local {
 	act(l, SteerTask, func(w Words) error { return e.SteerTask(w.ID, w.Text) })
 	act(l, CancelTask, e.CancelTask)
 
+	query(l, Approvals, func(None) ([]Approval, error) { return e.Approvals().List() })
+	act(l, Revoke, func(revoked Approval) error {
+		_, err := e.Approvals().Revoke(func(a Approval) bool { return a == revoked })
+		return err
+	})
+
 	query(l, Undo, func(r Rewind) (engine.Rewound, error) { return e.Undo(r.Session, r.Rewind) })
 	query(l, Redo, e.Redo)
 	query(l, Diff, e.SessionDiff)
@@ -137,7 +143,11 @@ func (l *Local) work(ctx context.Context, w Work) error {
 		_, err := l.engine.Run(ctx, p)
 		return err
 	case Shell:
-		return l.engine.RunShell(ctx, p)
+		p.Typed = false
+		_, err := l.engine.Shell(ctx, p)
+		return err
+	case Compact:
+		return l.engine.Compact(ctx, w.Session)
 	}
 	return fmt.Errorf("there is no kind of work named %q", w.Kind)
 }

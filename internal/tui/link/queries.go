@@ -38,7 +38,7 @@ func (l *Local) resolve(ctx context.Context, c Choice) (Resolved, error) {
 	}
 	r := Resolved{Agent: a.Name}
 	if m, variant, err := l.engine.ModelFor(ctx, c.Session, a, c.Model); err != nil {
-		r.Problem, r.Unconnected = err.Error(), errors.Is(err, provider.ErrNoModel)
+		r.Problem, r.Unconnected = err.Error(), provider.Unconnected(err)
 	} else {
 		r.Model = describeModel(m)
 		r.Model.Ref.Variant = variant

@@ -63,8 +63,15 @@ func (s *Screen) SetTitle(title string) {
 	}
 }
 
-// Ring sounds the bell.
-func (s *Screen) Ring() { s.buffer = append(s.buffer, '\a') }
+// Notify has the terminal show a notification, unless message is empty, and sound its bell.
+func (s *Screen) Notify(message string, bell bool) {
+	if message != "" { // the name keeps a message that starts with a digit from being read as a command
+		s.buffer = fmt.Appendf(s.buffer, "\x1b]9;reeve: %s\x1b\\", text.Line(message, 200))
+	}
+	if bell {
+		s.buffer = append(s.buffer, '\a')
+	}
+}
 
 // Copy asks the terminal to put t on the clipboard. It does not say whether it did.
 func (s *Screen) Copy(t string) {

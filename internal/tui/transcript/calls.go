@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/chat"
-	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tui/diff"
 	"github.com/reeve/reeve/internal/tui/style"
@@ -55,7 +54,8 @@ func (t *Transcript) begin(c chat.Call, now int64) {
 
 func (t *Transcript) end(id string) (c chat.Call) {
 	if i := t.find(id); i >= 0 {
-		c, t.calls = t.calls[i].Call, slices.Delete(t.calls, i, i+1)
+		c = t.calls[i].Call
+		t.calls = slices.Delete(t.calls, i, i+1)
 	}
 	return c
 }
@@ -109,7 +109,9 @@ func (t *Transcript) result(m *chat.Message) {
 		remark, body = t.changes(d.Diff)
 	case r.Tool == "bash" && d.Output != nil:
 		ok, remark = commandEnd(d, time.Duration(m.End-m.Start)*time.Millisecond)
-		body = t.ending(*d.Output, outputRows)
+		if body = t.ending(*d.Output, outputRows); t.ownCommand {
+			body = t.ending(m.Text(), shellRows)
+		}
 	case t.Full || r.Tool == "question":
 		body = t.excerpt(m.Text(), style.Muted, errorRows)
 	case d.Count != nil:
@@ -128,8 +130,6 @@ func commandEnd(d detail, took time.Duration) (ok bool, remark style.Line) {
 		return true, style.Muted.Text("in the background")
 	case d.Exit == nil:
 		return false, style.Bad.Text("stopped after " + Duration(took))
-	case *d.Exit < 0:
-		remark = style.Bad.Text("interrupted ")
 	case *d.Exit > 0:
 		remark = style.Bad.Text(fmt.Sprint("exit ", *d.Exit, " "))
 	}
@@ -137,19 +137,6 @@ func commandEnd(d detail, took time.Duration) (ok bool, remark style.Line) {
 		remark = remark.Add(style.Muted, Duration(took))
 	}
 	return *d.Exit == 0, remark
-}
-
-func (t *Transcript) shell(s engine.Shell) {
-	t.end(s.CallID)
-	t.Prompt("!" + s.Command)
-	ok, remark := commandEnd(detail{Exit: &s.Exit}, s.Duration)
-	rows := t.ending(s.Output, shellRows)
-	if !ok || rows == nil {
-		rows = append(rows, style.Join(style.Plain.Text("    "), outcome(ok), style.Plain.Text(" "), remark))
-	}
-	if t.finished = append(t.finished, rows...); s.Sandbox != "" {
-		t.Warn(s.Sandbox)
-	}
 }
 
 // excerpt draws the start of a text under a call.

@@ -42,11 +42,12 @@ type Transcript struct {
 	// Details names the key that shows what is folded.
 	Details string
 
-	finished []style.Line
-	last     block
-	reply    reply
-	calls    []*call
-	todos    []chat.Todo
+	finished   []style.Line
+	last       block
+	reply      reply
+	calls      []*call
+	todos      []chat.Todo
+	ownCommand bool // the prompt is the user's own command, whose output is what they asked for
 }
 
 // Take returns the rows that have become final since it was last called.
@@ -105,6 +106,7 @@ func (t *Transcript) marked(ink style.Style, mark, message string) {
 
 // Prompt prints the user's words.
 func (t *Transcript) Prompt(words string) {
+	t.ownCommand = strings.HasPrefix(words, "!")
 	rows, hidden := t.head(strings.TrimSpace(words), style.Plain, t.Inner(), promptRows)
 	if hidden > 0 {
 		rows = append(rows, t.more(hidden))
@@ -150,8 +152,6 @@ func (t *Transcript) Apply(e chat.Event) {
 		t.begin(c, e.Time)
 	} else if o, ok := chat.OutputEvent.Of(e); ok {
 		t.output(o)
-	} else if s, ok := engine.ShellEvent.Of(e); ok {
-		t.shell(s)
 	} else if task, ok := engine.TaskEvent.Of(e); ok {
 		t.task(task)
 	} else if todos, ok := chat.TodosEvent.Of(e); ok {
