@@ -33,12 +33,6 @@ func (e *Engine) Withdraw(id string) ([]string, error) {
 	return nil, nil
 }
 
-// Announce shows a front end's own live event to the project's subscribers, in order with the session's.
-func (e *Engine) Announce(id string, event chat.Event) { e.publish(id, event) }
-
-// Family returns a session, then its descendants.
-func (e *Engine) Family(id string) ([]chat.Session, error) { return e.store.Family(id) }
-
 // Confinement says how commands are really confined here. It starts the sandbox's helper.
 func (e *Engine) Confinement() (sandbox.Status, error) { return e.pool.Probe() }
 

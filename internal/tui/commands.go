@@ -30,6 +30,7 @@ const (
 
 func builtins() []*command {
 	return []*command{
+		{name: "help", help: "list the keys and commands", run: (*app).showHelp},
 		{name: "new", aliases: "clear", help: "start a new session", action: "session_new", needs: rest, run: (*app).newSession},
 		{name: "sessions", aliases: "resume continue", help: "continue another session", action: "session_list", needs: rest, run: (*app).pickSession},
 		{name: "diff", help: "review the session's changes", action: "diff_open", needs: history, run: (*app).showDiff},
@@ -51,7 +52,6 @@ func builtins() []*command {
 		{name: "permissions", help: "list and revoke your answers of always", run: (*app).pickApproval},
 		{name: "connect", help: "add a provider's key, or find a local model", needs: rest, run: (*app).connect},
 		{name: "theme", aliases: "themes", takes: "[NAME]", help: "choose the colours", action: "theme_list", run: (*app).pickTheme},
-		{name: "help", help: "list the keys and commands", run: (*app).showHelp},
 		{name: "exit", aliases: "quit q", help: "leave", action: exit, run: func(a *app, _ string) { a.quit = true }},
 	}
 }
