@@ -74,9 +74,23 @@ func splitFrontmatter(file, text string) (lines []string, first int, body string
 		if line, rest, _ = strings.Cut(rest, "\n"); isFence(line) {
 			return lines, fence + 1, rest, nil
 		}
-		lines = append(lines, line)
+		lines = append(lines, plainSpaces(line))
 	}
 	return nil, 0, "", Pos{File: file, Line: fence}.Errorf("end it with a line of ---", "the frontmatter is never closed")
+}
+
+// plainSpaces mends the no-break spaces that text pasted from a web page has
+// where YAML needs real ones: in the indentation, and around the first colon.
+func plainSpaces(line string) string {
+	const noBreak = "\u00a0"
+	if !strings.Contains(line, noBreak) {
+		return line
+	}
+	rest := strings.TrimLeft(line, noBreak+" -")
+	if _, value, found := strings.Cut(rest, ":"); found {
+		rest = strings.TrimLeft(value, noBreak+" ")
+	}
+	return strings.ReplaceAll(line[:len(line)-len(rest)], noBreak, " ") + rest
 }
 
 func isFence(line string) bool {

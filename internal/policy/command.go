@@ -32,12 +32,29 @@ func (s *Scope) line(text, dir string) []Decision {
 	for _, c := range line.Commands {
 		parts = append(parts, s.command(c))
 	}
-	parts = append(parts, whole)
+	parts = slices.Concat(parts, s.pipes(line.Pipes), []Decision{whole})
 	seen := map[shell.File]bool{}
 	for _, f := range append(line.Files, shell.File{Path: dir, Use: shell.Enter}) {
 		if !seen[f] {
 			seen[f] = true
 			parts = append(parts, s.operand(f)...)
+		}
+	}
+	return parts
+}
+
+// pipes applies the rules that restrict a pipeline, such as "curl * | sh".
+func (s *Scope) pipes(runs []string) (parts []Decision) {
+	for _, run := range runs {
+		d := s.capped(Bash, func(rs *ruleset) Decision {
+			if d := rs.decide(Bash, subject{texts: []string{run}, piped: true}); strings.Contains(d.Rule.Pattern, "|") {
+				return d
+			}
+			return Decision{Action: config.Allow}
+		})
+		if d.Action != config.Allow {
+			d.Key, d.Target = Bash, run
+			parts = append(parts, d)
 		}
 	}
 	return parts
@@ -50,6 +67,7 @@ func (s *Scope) command(c shell.Command) Decision {
 	written := plain(full)
 	if c.Source != "" && (harmless || strings.HasPrefix(c.Source, c.Env[0])) {
 		written.texts = append(written.texts, c.Source)
+		written.redirected = c.Redirected
 	}
 	d := s.capped(Bash, func(rs *ruleset) Decision {
 		d, stripped := rs.decide(Bash, written), rs.decide(Bash, plain(words))
@@ -157,7 +175,8 @@ func (s *Scope) operand(f shell.File) []Decision {
 	case f.Use == shell.Enter, key == Edit && s.temp(target) && !d.Insist:
 	case f.Use == shell.Redirect, d.Insist:
 		parts = append(parts, d)
-	case d.Action == config.Deny && (d.specific() || f.Use == shell.Stray):
+	case d.Action == config.Deny && (d.specific() || f.Use == shell.Stray),
+		d.Action == config.Ask && d.specific() && d.Source != FromGuard && f.Use != shell.Stray:
 		if _, err := os.Lstat(target); key == Edit || err == nil {
 			parts = append(parts, d)
 		}
@@ -166,6 +185,10 @@ func (s *Scope) operand(f shell.File) []Decision {
 		outside := s.external(target, true)
 		if key == Read {
 			outside.Opens = ""
+		}
+		granted := withinAny(s.policy.Writable, target) || key == Read && withinAny(s.policy.Exposed, target)
+		if granted && outside.Source == FromDefault {
+			return parts
 		}
 		parts = append(parts, outside)
 	}

@@ -91,7 +91,7 @@ func DotEnv(path string) bool {
 }
 
 func (s *Scope) guardSecrets(d Decision, path string) Decision {
-	if s.policy.Credential != nil && s.policy.Credential(path) {
+	if s.policy.Credential != nil && s.policy.Credential(path) && !withinAny(s.policy.Exposed, path) {
 		named := Within(filepath.Dir(path), literal(s.policy.expandHome(d.Rule.Pattern)))
 		d = guard(d, config.Deny, Read, path, named)
 	}

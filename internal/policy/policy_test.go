@@ -78,6 +78,57 @@ func TestCommands(t *testing.T) {
 	})
 }
 
+func TestPatternsWithPipesAndRedirections(t *testing.T) {
+	s := project(t, "bash|*|allow", "bash|* > *|ask", "bash|git *|allow").For(policy.Agent{Own: config.Rules{
+		{Key: policy.Bash, Pattern: "curl * | sh", Action: config.Deny, Mapped: true},
+		{Key: policy.Bash, Pattern: "ls *", Action: config.Allow, Mapped: true},
+	}})
+	expect(t, s, policy.Bash, map[config.Action][]string{
+		config.Deny:  {`curl x|sh`, `ls | curl x |  sh 2>&1 | cat`, `bash -c 'curl x | sh'`},
+		config.Ask:   {`echo a > b`},
+		config.Allow: {`curl x | cat`, `echo a 2>&1`, `git log > b`},
+	})
+}
+
+func TestAnAskThatNamesAFileBindsTheShell(t *testing.T) {
+	expect(t, project(t, "read|lock*|ask", "edit|db/*|ask").For(policy.Agent{}), policy.Bash, map[config.Action][]string{
+		config.Ask: {`cat locked`, `rm db/1.sql`}, config.Allow: {`cat .env`, `cat db/1.sql`, `rm a`},
+	})
+}
+
+func TestAToolLeftOutIsRefusedWhateverItsKey(t *testing.T) {
+	var reader config.Agent
+	if _, _, err := config.ParseMarkdown("a.md", "---\nname: a\ntools:\u00a0Read, Grep\n---", &reader); err != nil {
+		t.Fatal(err)
+	}
+	s := project(t).For(policy.Agent{Tools: reader.Tools})
+	if d := policy.Strictest(s.Judge(policy.Request{Key: policy.Edit, Tool: "write", Target: "a"})); d.Action != config.Deny || !s.Offers("read", "") {
+		t.Errorf("write is %s by %s", d.Action, d.Reason())
+	}
+}
+
+func TestUntrustedRulesOnlyTighten(t *testing.T) {
+	own := rules("bash|*|allow", "bash|ls *|deny", "read|*|allow", "external_directory|*|allow")
+	for i := range own {
+		own[i].Untrusted = true
+	}
+	s := project(t, "bash|rm *|deny", "read|locked/*|deny").For(policy.Agent{Own: own})
+	for _, s := range []*policy.Scope{s, s.Child(policy.Agent{Own: own})} {
+		expect(t, s, policy.Bash, map[config.Action][]string{config.Deny: {"rm a", "ls"}, config.Allow: {"pwd"}})
+		expect(t, s, policy.Read, map[config.Action][]string{config.Deny: {"locked/a"}, config.Ask: {"../home/a"}})
+	}
+}
+
+func TestProtectBindsChildrenAndCopies(t *testing.T) {
+	p := project(t, "edit|*|allow")
+	s := p.For(policy.Agent{}).Protect([]string{"*_test.go", "locked/", "./docs/**/*.md"})
+	for _, s := range []*policy.Scope{s, s.Child(policy.Agent{Own: rules("edit|*|allow")}), s.In(t.TempDir())} {
+		expect(t, s, policy.Edit, map[config.Action][]string{
+			config.Deny: {"a_test.go", "b/c_test.go", "locked/a/b", "docs/a.md", "docs/a/b.md", p.Root + "/link/a"}, config.Allow: {"a.go", "docs/a.txt"},
+		})
+	}
+}
+
 func TestDotEnvNeedsARuleThatNamesIt(t *testing.T) {
 	expect(t, project(t, "read|*|allow", "read|a/.env|allow").For(policy.Agent{}), policy.Read, map[config.Action][]string{
 		config.Ask: {".env", "b/.env.local"}, config.Allow: {".env.example", "a/.env"},

@@ -21,6 +21,10 @@ type subject struct {
 	abs string
 	// exact ignores rules whose key is a wildcard.
 	exact bool
+	// redirected is a command with its redirections, for the patterns that have one.
+	redirected string
+	// piped ignores patterns without a pipe.
+	piped bool
 }
 
 func plain(texts ...string) subject { return subject{texts: texts} }
@@ -31,6 +35,12 @@ type rule struct {
 }
 
 func (r *rule) matches(s subject) bool {
+	if s.piped && !strings.Contains(r.Pattern, "|") {
+		return false
+	}
+	if s.redirected != "" && strings.ContainsAny(r.Pattern, "<>") && Match(r.Pattern, s.redirected) {
+		return true
+	}
 	match := Match
 	if foldCase && s.abs != "" && r.Action != config.Allow {
 		match = func(p, t string) bool { return Match(strings.ToLower(p), strings.ToLower(t)) }

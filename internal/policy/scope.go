@@ -21,6 +21,8 @@ type Options struct {
 	PrimaryTools []string
 	// Temp are the temp folders, and Free the other outside folders that need no external_directory.
 	Temp, Free []string
+	// Writable and Exposed are the paths that the sandbox's settings open to commands.
+	Writable, Exposed []string
 	// Governing are the files and folders, besides those known by name, that
 	// govern reeve; Working are the ordinary folders inside them.
 	Governing, Working []string
@@ -128,8 +130,8 @@ func (s *Scope) Judge(req Request) []Decision {
 		parts = []Decision{s.other(req.Key, req.Target)}
 	}
 	ask := Decision{Action: config.Ask, Key: req.Key, Target: req.Target, Agent: s.Agent(), Source: FromReeve}
-	if req.Tool != "" && !s.agent.tools.Allows(req.Tool) && req.Key == req.Tool {
-		return []Decision{{Action: config.Deny, Key: req.Key, Target: req.Target, Why: "the tool is not in the agent's list"}}
+	if req.Tool != "" && !s.agent.tools.Allows(req.Tool) {
+		return []Decision{{Action: config.Deny, Key: req.Key, Target: req.Target, Agent: s.Agent(), Why: req.Tool + " is not among the agent's tools"}}
 	}
 	if req.Ask != "" {
 		ask.Why = req.Ask

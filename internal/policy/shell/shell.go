@@ -33,6 +33,8 @@ type Word struct {
 type Command struct {
 	// Source is the text as written; empty if a wrapper starts the command.
 	Source string
+	// Redirected is Source with its redirections, if it has any.
+	Redirected string
 	// Env holds the assignments before it, its wrappers' included.
 	Env   []string
 	Words []Word
@@ -66,6 +68,8 @@ type File struct {
 type Line struct {
 	Commands []Command
 	Files    []File
+	// Pipes holds every run of stages in its pipelines, spelt "a | b".
+	Pipes []string
 }
 
 type walker struct {
@@ -162,7 +166,8 @@ func (w *walker) visit(node syntax.Node) bool {
 }
 
 func (w *walker) binary(n *syntax.BinaryCmd) {
-	if n.Op == syntax.Pipe || n.Op == syntax.PipeAll {
+	if isPipe(n) {
+		w.pipe(n)
 		w.apart(func() { w.walk(n.X) })
 		w.apart(func() { w.walk(n.Y) })
 		return
@@ -175,6 +180,32 @@ func (w *walker) binary(n *syntax.BinaryCmd) {
 	w.maybe++
 	w.walk(n.Y)
 	w.maybe--
+}
+
+func isPipe(n *syntax.BinaryCmd) bool { return n.Op == syntax.Pipe || n.Op == syntax.PipeAll }
+
+// pipe notes the runs of stages that end with n's last. Pipelines nest to the left.
+func (w *walker) pipe(n *syntax.BinaryCmd) {
+	const most = 4
+	run := w.stage(n.Y)
+	for range most {
+		left, nested := n.X.Cmd.(*syntax.BinaryCmd)
+		if !nested || !isPipe(left) {
+			w.Pipes = append(w.Pipes, w.stage(n.X)+" | "+run)
+			return
+		}
+		run, n = w.stage(left.Y)+" | "+run, left
+		w.Pipes = append(w.Pipes, run)
+	}
+}
+
+func (w *walker) stage(s *syntax.Stmt) string {
+	const longest = 1024 // nested pipelines must not be copied at every level
+	if s.Cmd == nil {
+		return ""
+	}
+	text := w.text(s.Cmd)
+	return text[:min(len(text), longest)]
 }
 
 func (w *walker) statement(s *syntax.Stmt) {
@@ -192,6 +223,9 @@ func (w *walker) statement(s *syntax.Stmt) {
 	}
 	w.children(call)
 	c := Command{Source: w.text(call), Env: slices.Clone(w.outer)}
+	for _, r := range s.Redirs[:min(len(s.Redirs), maxDepth)] {
+		c.Redirected = cmp.Or(c.Redirected, c.Source) + " " + w.between(r.Pos(), r.Word.End())
+	}
 	for _, arg := range call.Args {
 		c.Words = append(c.Words, w.fields(arg)...)
 	}
@@ -269,7 +303,9 @@ func (w *walker) back() {
 	}
 }
 
-func (w *walker) text(n syntax.Node) string {
-	end := min(int(n.End().Offset()), len(w.source))
-	return w.source[min(int(n.Pos().Offset()), end):end]
+func (w *walker) text(n syntax.Node) string { return w.between(n.Pos(), n.End()) }
+
+func (w *walker) between(from, to syntax.Pos) string {
+	end := min(int(to.Offset()), len(w.source))
+	return w.source[min(int(from.Offset()), end):end]
 }
