@@ -51,9 +51,7 @@ func (a *app) engine(o engine.Options) (e *engine.Engine, err error) {
 	if o.Logger, err = a.logger(o.Config); err != nil {
 		return nil, err
 	}
-	if o.Store, err = store.Open(o.Config.Paths.Data); err != nil {
-		return nil, err
-	}
+	o.Store = store.Opening(o.Config.Paths.Data)
 	a.closers = append(a.closers, o.Store.Close)
 	if e, err = engine.Open(o); err == nil {
 		a.closers = append(a.closers, func() error { return a.closeEngine(e, o) })

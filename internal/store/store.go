@@ -32,16 +32,32 @@ type Store struct {
 	mu       sync.Mutex // guards the connection, and keeps the feed in commit order
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
+	broken   error // why it could not be opened
+	newLog   bool  // the write-ahead log is this process's own creation, and still empty
 }
 
 // Open opens the database in dir, creating or upgrading it if need be.
 func Open(dir string) (*Store, error) {
-	s := &Store{path: filepath.Join(dir, "reeve.db"), prepared: map[string]*sql.Stmt{}}
-	if err := s.open(dir); err != nil {
-		_ = s.Close()
-		return nil, s.explain(err)
+	s := Opening(dir)
+	s.mu.Lock()
+	err := s.broken
+	s.mu.Unlock()
+	if err != nil {
+		return nil, errors.Join(s.explain(err), s.Close())
 	}
 	return s, nil
+}
+
+// Opening is [Open] in the background, so that start-up can do other things
+// meanwhile. A failure is the error of every later call.
+func Opening(dir string) *Store {
+	s := &Store{path: filepath.Join(dir, "reeve.db"), prepared: map[string]*sql.Stmt{}}
+	s.mu.Lock()
+	go func() {
+		defer s.mu.Unlock()
+		s.broken = s.open(dir)
+	}()
+	return s
 }
 
 func (s *Store) open(dir string) (err error) {
@@ -51,6 +67,8 @@ func (s *Store) open(dir string) (err error) {
 	if s.locks, err = openLocks(filepath.Join(dir, "reeve.lock")); err != nil {
 		return err
 	}
+	_, err = os.Stat(s.path + "-wal")
+	newLog := errors.Is(err, os.ErrNotExist)
 	pragmas := url.Values{"_pragma": {"busy_timeout(30000)", "synchronous(NORMAL)", "cache_size(-512)"}}
 	if s.db, err = sql.Open("sqlite", (&url.URL{Scheme: "file", Path: s.path, RawQuery: pragmas.Encode()}).String()); err != nil {
 		return err
@@ -58,7 +76,10 @@ func (s *Store) open(dir string) (err error) {
 	if s.conn, err = s.db.Conn(context.Background()); err != nil {
 		return err
 	}
-	return s.migrate(onNetwork(dir))
+	network := onNetwork(dir)
+	err = s.migrate(network)
+	s.newLog = newLog && !network && err == nil
+	return err
 }
 
 // Close ends every subscription and releases every session.
@@ -101,6 +122,13 @@ func (s *Store) write(fn func() error) error {
 
 // transact is [Store.write] for a caller that holds mu, as the helpers below also need.
 func (s *Store) transact(fn func() error) error {
+	// SQLite syncs a log's header so that frames of its last use cannot pass for new
+	// ones. A new file has none, and the two syncs would be a tenth of start-up.
+	if s.newLog {
+		s.newLog = false
+		_ = s.script("PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 0")
+		defer s.script("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 1000") //nolint:errcheck // both only set a field
+	}
 	if _, err := s.exec("BEGIN IMMEDIATE"); err != nil {
 		return s.explain(err)
 	}
@@ -122,8 +150,8 @@ func (s *Store) read(query string, args []any, fn func(*sql.Rows) error) error {
 }
 
 func (s *Store) prepare(query string) (*sql.Stmt, error) {
-	if stmt := s.prepared[query]; stmt != nil {
-		return stmt, nil
+	if stmt := s.prepared[query]; stmt != nil || s.broken != nil {
+		return stmt, s.broken
 	}
 	stmt, err := s.conn.PrepareContext(context.Background(), query)
 	if err == nil {

@@ -15,6 +15,9 @@ import (
 	"github.com/reeve/reeve/internal/tool"
 )
 
+// lookBack is how many messages a loop may span, so that a turn costs the same in any session.
+const lookBack = 64
+
 // repeatEvent records a call that gave what it had given before. A first call
 // logs none, so that ordinary work pays for no fingerprint.
 const repeatEvent chat.Kind[repeat] = "repeat"
@@ -80,11 +83,12 @@ func repeated(ctx context.Context, in *hook.Input, fingerprint Fingerprint) (rep
 // seenBefore looks for the same call and result since the user spoke or a tool changed a file.
 func seenBefore(in *hook.Input) bool {
 	same := map[string]bool{} // ids of calls with the same result
-	for _, m := range slices.Backward(in.Log.Messages()) {
+	messages := in.Log.Messages()
+	for _, m := range slices.Backward(messages[max(len(messages)-lookBack, 0):]) {
 		switch {
 		case m.FromUser(), m.Result != nil && slices.ContainsFunc(m.Result.Touched, func(t chat.Touch) bool { return t.Changed }):
 			return false
-		case m.Result != nil && m.Result.Tool == in.Call.Tool && m.Parts[0].Text == in.Result.Text:
+		case m.Result != nil && m.Result.Tool == in.Call.Tool && len(m.Parts) > 0 && m.Parts[0].Text == in.Result.Text:
 			same[m.Result.CallID] = true
 		case m.Role == chat.Assistant && len(same) > 0:
 			if slices.ContainsFunc(m.Calls(), func(c *chat.Call) bool { return same[c.ID] && sameArgs(c.Args, in.Call.Args) }) {
