@@ -55,7 +55,7 @@ func TestBackgroundAgentsPersistOnExit(t *testing.T) {
 
 	e, err = a.engine(engine.Options{})
 	check(err)
-	defer a.close() //nolint:errcheck // nothing was changed
+	defer a.close()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		tasks, err := e.Tasks(top.ID)
 		check(err)

@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/job"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
@@ -22,7 +23,7 @@ func (c *Crew) Hooks() []hook.Hook {
 	return []hook.Hook{
 		{Name: "task-results", Chain: hook.PreLLM, Priority: 10, Required: true, Run: c.deliver, System: c.sections},
 		{
-			Name: "task-keeper", Chain: hook.Lifecycle, Priority: 5, Required: true, Run: c.keep,
+			Name: "task-keeper", Chain: hook.Lifecycle, Priority: 5, Required: true, Run: c.keep, Open: c.unfinished,
 			At: []hook.Moment{hook.Resumed, hook.Compacting, hook.Stopped},
 		},
 		{Name: "task-waiter", Chain: hook.Lifecycle, Priority: 195, Required: true, Run: c.hold, At: []hook.Moment{hook.Stopping}},
@@ -95,23 +96,33 @@ func (c *Crew) keep(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
 	case hook.Resumed:
 		return hook.Emit(c.recover(&in.Scope)...), nil
 	case hook.Compacting:
-		if open := c.describeOpen(in.SessionID); open != "" {
-			in.Anchors = append(in.Anchors, chat.Section{Name: "running tasks", Text: open})
-		}
+		in.Anchors = append(in.Anchors, c.anchors(&in.Scope)...)
 		return hook.Outcome{}, nil
 	default:
 		return hook.Emit(c.dismiss(ctx, &in.Scope)...), nil
 	}
 }
 
-func (c *Crew) describeOpen(parent string) string {
-	var lines []string
-	for _, h := range c.handles(parent) {
-		if t := h.status(); !t.State.Final() {
-			lines = append(lines, fmt.Sprintf("- %s: %s", t.ID, t.Description))
+// unfinished lists the tasks that are under way, or that stopped short without the model knowing yet.
+func (c *Crew) unfinished(s *tool.Scope) (lines []string) {
+	for _, h := range c.handles(s.SessionID) {
+		if t := h.status(); t.State != job.Completed {
+			lines = append(lines, fmt.Sprintf("task %s: %s", t.ID, t.Description))
 		}
 	}
-	return strings.Join(lines, "\n")
+	return lines
+}
+
+func (c *Crew) anchors(s *tool.Scope) []chat.Section {
+	var files []string
+	for _, t := range TaskEvent.All(s.Log) {
+		files = append(files, t.Files...)
+	}
+	slices.Sort(files)
+	return slices.DeleteFunc([]chat.Section{
+		{Name: "Running tasks", Text: strings.Join(c.unfinished(s), "\n")},
+		{Name: "Files changed by subagents", Text: listFiles(slices.Compact(files))},
+	}, func(anchor chat.Section) bool { return anchor.Text == "" })
 }
 
 // dismiss ends the tasks of a run that is over. Background results stay for the next run.

@@ -73,11 +73,16 @@ func (t Task) failure() string {
 	if t.Shell() {
 		return said
 	}
-	files := strings.Join(t.Files[:min(len(t.Files), maxListed)], ", ")
-	if more := len(t.Files) - maxListed; more > 0 {
-		files += fmt.Sprintf(" and %d more", more)
+	files := cmp.Or(listFiles(t.Files), "none")
+	return fmt.Sprintf("%s\nFiles changed, not counting by commands: %s\nTo continue it, delegate again with the id %s.", said, files, t.ID)
+}
+
+func listFiles(files []string) string {
+	list := strings.Join(files[:min(len(files), maxListed)], ", ")
+	if more := len(files) - maxListed; more > 0 {
+		list += fmt.Sprintf(" and %d more", more)
 	}
-	return fmt.Sprintf("%s\nFiles changed, not counting by commands: %s\nTo continue it, delegate again with the id %s.", said, cmp.Or(files, "none"), t.ID)
+	return list
 }
 
 // latest keeps the newest record of each task, in the order that they first appear.

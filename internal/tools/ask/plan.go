@@ -72,6 +72,6 @@ func (u User) propose(ctx context.Context, call *tool.Call, next *agent.Agent, q
 	}
 	return tool.Result{
 		Title: "Switched to " + next.Name, Text: fmt.Sprintf("You are now the %s agent. %s", next.Name, order),
-		Events: []chat.Event{chat.SwitchEvent.New(next.Name)},
+		Events: []chat.Event{chat.SwitchEvent.New(next.Name), chat.DecisionEvent.New(fmt.Sprintf("Asked %q, the user said yes", question))},
 	}, nil
 }

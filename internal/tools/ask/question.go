@@ -61,13 +61,15 @@ func (u User) question(ctx context.Context, call *tool.Call, args questionArgs) 
 		return tool.Result{}, errors.New(strings.TrimSpace("the user chose not to answer; do not ask this again. " + answer.Message))
 	}
 	lines := []string{"The user answered:"}
+	var decisions []chat.Event
 	for i, q := range args.Questions {
 		said := "(no answer)"
 		if i < len(answer.Answers) && len(answer.Answers[i]) > 0 {
 			said = strings.Join(answer.Answers[i], ", ")
+			decisions = append(decisions, chat.DecisionEvent.New(fmt.Sprintf("Asked %q, the user said: %s", q.Question, said)))
 		}
 		lines = append(lines, fmt.Sprintf("%q: %s", q.Question, said))
 	}
 	title := "Asked " + text.Count(len(args.Questions), "question")
-	return tool.Result{Title: title, Text: strings.Join(lines, "\n"), Detail: Detail{answer.Answers}}, nil
+	return tool.Result{Title: title, Text: strings.Join(lines, "\n"), Detail: Detail{answer.Answers}, Events: decisions}, nil
 }

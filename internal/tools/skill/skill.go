@@ -17,14 +17,10 @@ import (
 	"github.com/reeve/reeve/internal/tool"
 )
 
-const (
-	name = "skill"
+const name = "skill"
 
-	// loadedEvent names a skill that the session has loaded.
-	loadedEvent chat.Kind[string] = "skill"
-	// anchorBytes is how much of the skills' text a compaction carries over whole.
-	anchorBytes = 4000
-)
+// loadedEvent names a skill that the session has loaded.
+const loadedEvent chat.Kind[string] = "skill"
 
 type args struct {
 	Name string `json:"name"`
@@ -58,7 +54,7 @@ func Tool(roster *agent.Roster) *tool.Tool {
 			if inView(call.Log, result.Text) {
 				result.Text = "The skill " + skill.Name + " is already loaded, above. Follow it."
 			} else {
-				result.Events = []chat.Event{loadedEvent.New(skill.Name)}
+				result.Events, result.Pinned = []chat.Event{loadedEvent.New(skill.Name)}, true
 			}
 			return result, nil
 		},
@@ -87,7 +83,7 @@ func Anchor(roster *agent.Roster) hook.Hook {
 		Name: "compaction-skill-preserver", Chain: hook.Lifecycle, Priority: 120, At: []hook.Moment{hook.Compacting},
 		Run: func(_ context.Context, in *hook.Input) (hook.Outcome, error) {
 			var texts []string
-			seen, room := map[string]bool{}, anchorBytes
+			seen, room := map[string]bool{}, in.Room/2
 			for _, loaded := range slices.Backward(loadedEvent.All(in.Log)) {
 				skill, err := roster.Skill(loaded)
 				if err != nil || seen[loaded] {
@@ -101,7 +97,7 @@ func Anchor(roster *agent.Roster) hook.Hook {
 				texts, room = append(texts, text), room-len(text)
 			}
 			if len(texts) > 0 {
-				in.Anchors = append(in.Anchors, chat.Section{Name: "loaded skills", Text: strings.Join(texts, "\n")})
+				in.Anchors = append(in.Anchors, chat.Section{Name: "Loaded skills", Text: strings.Join(texts, "\n")})
 			}
 			return hook.Outcome{}, nil
 		},
