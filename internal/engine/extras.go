@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
+	"log/slog"
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
@@ -13,15 +13,16 @@ import (
 	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/opencode"
 	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/store"
 )
 
 // Extras are the parts of a prompt that come only over OpenCode's API.
 type Extras struct {
-	MessageID string       // chosen by the client
-	System    string       // added to the system prompt
-	Notes     []string     // text for the model that is not the user's own words
-	Rules     config.Rules // for this prompt alone, after the session's
-	Subtasks  []Subtask    // run before the model is asked
+	MessageID string            // chosen by the client
+	System    string            // added to the system prompt
+	Notes     []string          // text for the model that is not the user's own words
+	Tools     config.ToolFilter // takes tools away, for this prompt alone
+	Subtasks  []Subtask         // run before the model is asked
 }
 
 // Subtask is work that the user hands straight to a subagent.
@@ -36,6 +37,11 @@ func (e *Engine) wireExtras() error {
 }
 
 func (e *Engine) prepareExtras(_ context.Context, p *Prompt, in *session.Input) error {
+	if id := p.Extras.MessageID; id != "" { // it will name the prompt's undo journal
+		if changes, _ := e.undo.Changes(id); len(changes) > 0 {
+			return Usagef("the message id %s has been used in this project; choose another, or none", id)
+		}
+	}
 	p.Extras.apply(in.Message)
 	if p.Extras.System != "" {
 		in.System = append(in.System, chat.Section{Name: "client", Text: p.Extras.System})
@@ -46,7 +52,7 @@ func (e *Engine) prepareExtras(_ context.Context, p *Prompt, in *session.Input) 
 		}))
 	}
 	rules, err := e.sessionRules(p.Session)
-	in.Rules = slices.Concat(rules, p.Extras.Rules)
+	in.Rules, in.Filter = rules, p.Extras.Tools
 	return err
 }
 
@@ -118,8 +124,16 @@ func (e *Engine) Announce(id string, event chat.Event) {
 	e.store.Publish(e.Config.Paths.Root, event)
 }
 
+// SubscribeAll is [Engine.Subscribe] for every project that shares the store.
+func (e *Engine) SubscribeAll(after int64, want func(chat.Event) bool) *store.Subscription {
+	return e.store.Subscribe("", after, want)
+}
+
 // Family returns a session and all its descendants, each after its parent.
 func (e *Engine) Family(id string) ([]chat.Session, error) { return e.store.Family(id) }
 
 // Audit returns the project's audit log, oldest first.
 func (e *Engine) Audit() ([]gate.Entry, error) { return e.rt.Gate.Audit() }
+
+// Logger returns the project's log.
+func (e *Engine) Logger() *slog.Logger { return e.rt.Logger }

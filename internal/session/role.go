@@ -66,7 +66,7 @@ func (r *run) modelFor(ctx context.Context, a *agent.Agent) chat.ModelRef {
 func (r *run) workspaceFor(a *agent.Agent) *workspace.Workspace {
 	var w *workspace.Workspace
 	rules := a.Rules
-	rules.Own = slices.Concat(rules.Own, r.in.Rules)
+	rules.Own, rules.Tools = slices.Concat(rules.Own, r.in.Rules), slices.Concat(rules.Tools, r.in.Filter)
 	if r.parent != nil {
 		above := r.parent.shared.Load().Workspace
 		w = above.With(above.Rights().Child(r.ID, rules))

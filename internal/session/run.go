@@ -60,6 +60,8 @@ type Input struct {
 
 	// Rules follow those that the user wrote for the agent, whichever agent it is.
 	Rules config.Rules
+	// Filter takes tools away from it.
+	Filter config.ToolFilter
 
 	// Tools and Hooks join the runtime's, for this run alone.
 	Tools []*tool.Tool

@@ -1,0 +1,119 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/engine"
+)
+
+var errClosed = errors.New("the server is shutting down")
+
+// project is the engine of one folder. Its other fields are guarded by Server.mu.
+type project struct {
+	*engine.Engine
+	users int  // requests and prompts
+	stale bool // its settings or keys have changed, so it is reopened once it has no users
+}
+
+// folderOf returns the folder that a request names, as OpenCode's clients do.
+func (s *Server) folderOf(r *http.Request) (string, error) {
+	dir := cmp.Or(r.URL.Query().Get("directory"), r.Header.Get("X-Opencode-Directory"))
+	home := s.first.Config
+	if dir == "" || dir == home.Paths.Dir || s.open == nil {
+		return home.Paths.Dir, nil
+	}
+	if decoded, err := url.PathUnescape(dir); err == nil && r.URL.Query().Get("directory") == "" {
+		dir = decoded
+	}
+	paths, err := config.FindPaths(home.Paths.Abs(home.Paths.Dir, dir), home.Env)
+	return paths.Dir, err
+}
+
+// use returns the project in a folder. It stays open until it is given to [Server.done].
+func (s *Server) use(dir string) (*project, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.projects == nil {
+		return nil, errClosed
+	}
+	p := s.projects[dir]
+	if p == nil || p.stale && p.users == 0 {
+		e, err := s.open(dir, slices.Concat(s.patches[""], s.patches[dir]))
+		if err != nil {
+			return nil, err
+		}
+		if p != nil {
+			s.report(p.Close())
+		}
+		p = &project{Engine: e}
+		s.projects[dir] = p
+	}
+	p.users++
+	return p, nil
+}
+
+// keep is [Server.use] for a project that the caller is using already.
+func (s *Server) keep(p *project) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.users++
+}
+
+func (s *Server) done(p *project) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.users--
+}
+
+// opened returns the open projects with this root, or all for "", sorted by folder.
+func (s *Server) opened(root string) (found []*project) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.projects {
+		if root == "" || p.Config.Paths.Root == root {
+			found = append(found, p)
+		}
+	}
+	slices.SortFunc(found, func(a, b *project) int { return cmp.Compare(a.Config.Paths.Dir, b.Config.Paths.Dir) })
+	return found
+}
+
+// outdate has the project in dir, or every project for "", reopened when it is next free.
+func (s *Server) outdate(dir string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for folder, p := range s.projects {
+		p.stale = p.stale || s.open != nil && (dir == "" || dir == folder)
+	}
+}
+
+// dispose closes a project at once, interrupting its prompts, and ends its event streams.
+func (s *Server) dispose(p *project) error {
+	if s.open == nil {
+		return engine.Usagef("a plugin cannot close the project that it runs in")
+	}
+	dir := p.Config.Paths.Dir
+	s.mu.Lock()
+	current := s.projects[dir] == p
+	if current {
+		delete(s.projects, dir)
+	}
+	s.mu.Unlock()
+	if !current {
+		return nil
+	}
+	err := p.Close()
+	s.hub.disposed(place{root: p.Config.Paths.Root, dir: dir})
+	return err
+}
+
+func (s *Server) report(err error) {
+	if err != nil {
+		s.logger.Error("server", "error", err)
+	}
+}

@@ -1,0 +1,155 @@
+package server
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/provider/catalog"
+)
+
+// providerInfo is OpenCode's provider. Keys, headers and options, which may hold credentials, are left out.
+type providerInfo struct {
+	ID      string               `json:"id"`
+	Name    string               `json:"name"`
+	Source  string               `json:"source" enum:"env,config"`
+	Env     []string             `json:"env"`
+	Options struct{}             `json:"options"`
+	Models  map[string]modelInfo `json:"models"`
+
+	npm, url, usual string
+}
+
+type modelInfo struct {
+	ID         string `json:"id"`
+	ProviderID string `json:"providerID"`
+	Name       string `json:"name"`
+	API        struct {
+		ID  string `json:"id"`
+		URL string `json:"url"`
+		NPM string `json:"npm"`
+	} `json:"api"`
+	Capabilities capabilities `json:"capabilities"`
+	Cost         struct {
+		Input  float64 `json:"input"`
+		Output float64 `json:"output"`
+		Cache  struct {
+			Read  float64 `json:"read"`
+			Write float64 `json:"write"`
+		} `json:"cache"`
+	} `json:"cost"`
+	Limit struct {
+		Context int `json:"context"`
+		Input   int `json:"input,omitempty"`
+		Output  int `json:"output"`
+	} `json:"limit"`
+	Status      string              `json:"status"`
+	Options     struct{}            `json:"options"`
+	Headers     struct{}            `json:"headers"`
+	ReleaseDate string              `json:"release_date"`
+	Variants    map[string]struct{} `json:"variants"`
+}
+
+type capabilities struct {
+	Temperature bool  `json:"temperature"`
+	Reasoning   bool  `json:"reasoning"`
+	Attachment  bool  `json:"attachment"`
+	Toolcall    bool  `json:"toolcall"`
+	Input       media `json:"input"`
+	Output      media `json:"output"`
+	Interleaved bool  `json:"interleaved"`
+}
+
+type media struct {
+	Text  bool `json:"text"`
+	Audio bool `json:"audio"`
+	Image bool `json:"image"`
+	Video bool `json:"video"`
+	PDF   bool `json:"pdf"`
+}
+
+type connectedProviders struct {
+	Providers []*providerInfo   `json:"providers"`
+	Default   map[string]string `json:"default"`
+}
+
+type allProviders struct {
+	All       []*providerInfo   `json:"all"`
+	Default   map[string]string `json:"default"`
+	Connected []string          `json:"connected"`
+}
+
+func (c *call) newProvider(id string) *providerInfo {
+	p := &providerInfo{ID: id, Name: id, Source: "env", Env: []string{}, Models: map[string]modelInfo{}}
+	for _, known := range catalog.Providers() {
+		if known.ID == id {
+			p.Env, p.npm, p.url = append(p.Env, strings.Fields(known.Keys)...), known.NPM, known.URL
+		}
+	}
+	if own, ok := c.project.Config.Provider[id]; ok {
+		p.Source, p.Name, p.npm = "config", cmp.Or(own.Name, id), cmp.Or(own.NPM, p.npm)
+	}
+	if usual, ok := catalog.Default(id); ok {
+		p.usual = usual.ID
+	}
+	return p
+}
+
+func (p *providerInfo) add(m *provider.Model, variants []string) {
+	info := modelInfo{ID: m.Ref.Model, ProviderID: p.ID, Name: cmp.Or(m.Name, m.Ref.Model), Status: "active", Variants: map[string]struct{}{}}
+	info.API.ID, info.API.URL, info.API.NPM = m.ID, p.url, cmp.Or(p.npm, "@ai-sdk/openai-compatible")
+	info.Capabilities = capabilities{
+		Temperature: m.Temperature, Reasoning: m.Reasoning, Attachment: m.Images || m.PDF, Toolcall: m.Tools,
+		Input: media{Text: true, Image: m.Images, PDF: m.PDF}, Output: media{Text: true},
+	}
+	info.Cost.Input, info.Cost.Output = m.Price.Input, m.Price.Output
+	info.Cost.Cache.Read, info.Cost.Cache.Write = m.Price.CacheRead, m.Price.CacheWrite
+	info.Limit.Context, info.Limit.Input, info.Limit.Output = m.Context, m.Input, m.Output
+	for _, variant := range variants {
+		info.Variants[variant] = struct{}{}
+	}
+	p.Models[info.ID] = info
+}
+
+func (c *call) connectedProviders() (connectedProviders, error) {
+	found := connectedProviders{Providers: []*providerInfo{}, Default: map[string]string{}}
+	models, err := c.project.Models().List(c.r.Context(), "")
+	for _, m := range models {
+		if _, seen := found.Default[m.Ref.Provider]; !seen {
+			found.Providers = append(found.Providers, c.newProvider(m.Ref.Provider))
+			found.Default[m.Ref.Provider] = m.Ref.Model
+		}
+		p := found.Providers[slices.IndexFunc(found.Providers, func(p *providerInfo) bool { return p.ID == m.Ref.Provider })]
+		if p.add(m, m.Variants()); m.Ref.Model == p.usual {
+			found.Default[p.ID] = p.usual
+		}
+	}
+	if chosen, err := c.project.Models().Resolve(c.r.Context(), chat.ModelRef{}); err == nil {
+		found.Default[chosen.Ref.Provider] = chosen.Ref.Model
+	}
+	return found, err
+}
+
+func (c *call) allProviders() (allProviders, error) {
+	connected, err := c.connectedProviders()
+	all := allProviders{All: connected.Providers, Default: connected.Default}
+	all.Connected = convert(all.All, func(p *providerInfo) string { return p.ID })
+	for _, known := range catalog.Providers() {
+		p := c.newProvider(known.ID)
+		if slices.Contains(all.Connected, p.ID) || p.usual == "" {
+			continue
+		}
+		for _, id := range catalog.IDs(p.ID) {
+			m, _ := catalog.Lookup(p.ID, id)
+			p.add(&provider.Model{
+				Ref: chat.ModelRef{Provider: p.ID, Model: id}, ID: id, Name: m.Name, Context: m.Context, Output: m.Output,
+				Tools: true, Reasoning: m.Reasoning, Images: m.Images,
+				Price: provider.Price{Input: m.InputPrice, Output: m.OutputPrice, CacheRead: m.ReadPrice, CacheWrite: m.WritePrice},
+			}, m.Efforts)
+		}
+		all.All, all.Default[p.ID] = append(all.All, p), p.usual
+	}
+	return all, err
+}

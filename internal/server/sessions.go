@@ -1,0 +1,321 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/opencode"
+	"github.com/reeve/reeve/internal/session"
+)
+
+// listed is how many sessions a listing has unless it asks for another number.
+const listed = 100
+
+// rule is a permission rule as clients write it.
+type rule struct {
+	Permission string        `json:"permission" required:"true"`
+	Pattern    string        `json:"pattern" required:"true"`
+	Action     config.Action `json:"action" enum:"allow,ask,deny" required:"true"`
+}
+
+// sessionDetails are what a client can set, at the start or later.
+type sessionDetails struct {
+	Title      *string                    `json:"title"`
+	Metadata   map[string]json.RawMessage `json:"metadata"`
+	Permission []rule                     `json:"permission"`
+}
+
+type newSession struct {
+	sessionDetails
+	ParentID string           `json:"parentID"`
+	Agent    string           `json:"agent"`
+	Model    opencode.ModelID `json:"model"`
+}
+
+type sessionPatch struct {
+	sessionDetails
+	Time struct {
+		Archived *int64 `json:"archived"`
+	} `json:"time"`
+}
+
+type messageRef struct {
+	MessageID string `json:"messageID"`
+}
+
+func (d *sessionDetails) check() error {
+	for i, r := range d.Permission {
+		if r.Permission == "" || r.Pattern == "" || !slices.Contains([]config.Action{config.Allow, config.Ask, config.Deny}, r.Action) {
+			return engine.Usagef("permission rule %d needs a permission, a pattern, and the action allow, ask or deny", i+1)
+		}
+	}
+	return nil
+}
+
+// apply sets the details. Rules are added to those that the session has, as in OpenCode.
+func (d *sessionDetails) apply(s *chat.Session) {
+	if d.Title != nil {
+		s.Title = *d.Title
+	}
+	extra := map[string]json.RawMessage{}
+	maps.Copy(extra, s.Extra)
+	if d.Metadata != nil {
+		extra[opencode.MetadataKey], _ = json.Marshal(d.Metadata) // it was just decoded
+	}
+	if d.Permission != nil {
+		var rules []rule
+		_ = json.Unmarshal(extra[opencode.PermissionKey], &rules) // there may be none
+		extra[opencode.PermissionKey], _ = json.Marshal(append(rules, d.Permission...))
+	}
+	s.Extra = extra
+}
+
+func (c *call) createSession(in newSession) (opencode.Session, error) {
+	info := chat.Session{ParentID: in.ParentID, Agent: in.Agent, Model: chat.ModelRef{Provider: in.Model.Provider, Model: in.Model.ID, Variant: in.Model.Variant}}
+	in.apply(&info)
+	info, err := c.startSession(info, in.check())
+	return opencode.SessionOf(info), err
+}
+
+func (c *call) startSession(info chat.Session, err error) (chat.Session, error) {
+	if err == nil && info.Agent != "" {
+		_, err = c.project.Roster().Agent(info.Agent)
+	}
+	if err == nil && info.ParentID != "" {
+		_, err = c.project.Session(info.ParentID)
+	}
+	if err == nil {
+		c.session, err = c.project.NewSession(info)
+	}
+	if err == nil { // an empty turn, so that it is let go if no prompt comes
+		err = c.enqueue(func(context.Context) error { return nil })()
+	}
+	return c.session, err
+}
+
+// sessionsOf returns top-level sessions with all their descendants.
+func (c *call) sessionsOf(tops []chat.Session) (all []chat.Session, err error) {
+	for _, top := range tops {
+		family, err := c.project.Family(top.ID)
+		if err != nil && errorOf(err).Name != "NotFoundError" {
+			return nil, err
+		} else if err == nil {
+			all = append(all, family...)
+		}
+	}
+	return all, nil
+}
+
+func (c *call) listSessions() ([]opencode.Session, error) {
+	limit, limitErr := c.number("limit")
+	start, startErr := c.number("start")
+	search, below := strings.ToLower(c.query("search")), c.query("path")
+	tops := int(cmp.Or(limit, listed))
+	if search != "" || below != "" {
+		tops = 0
+	}
+	found, err := c.project.Sessions(tops, true)
+	if err == nil && c.query("roots") != "true" {
+		found, err = c.sessionsOf(found)
+	}
+	paths := c.project.Config.Paths
+	found = slices.DeleteFunc(found, func(s chat.Session) bool {
+		return s.Updated < start || !strings.Contains(strings.ToLower(s.Title), search) ||
+			below != "" && !strings.HasPrefix(s.Directory+"/", paths.Abs(paths.Root, below)+"/")
+	})
+	slices.SortStableFunc(found, func(a, b chat.Session) int { return cmp.Compare(b.Updated, a.Updated) })
+	return convert(found[:min(int64(len(found)), cmp.Or(limit, listed))], opencode.SessionOf), cmp.Or(limitErr, startErr, err)
+}
+
+func atWork(s chat.Session) bool { return s.State == chat.Executing || s.State == chat.Compacted }
+
+func (c *call) statuses() (map[string]opencode.Status, error) {
+	busy := func(s chat.Session) bool { return atWork(s) || c.turns.pending(s.ID) }
+	tops, listErr := c.project.Sessions(0, true)
+	all, err := c.sessionsOf(slices.DeleteFunc(tops, func(s chat.Session) bool { return !busy(s) }))
+	statuses := map[string]opencode.Status{}
+	for _, s := range all {
+		if busy(s) {
+			statuses[s.ID] = opencode.Status{Type: "busy"}
+		}
+	}
+	return statuses, cmp.Or(listErr, err)
+}
+
+func (c *call) getSession() (opencode.Session, error) {
+	info, err := c.project.Session(c.session.ID)
+	return opencode.SessionOf(info), err
+}
+
+func (c *call) updateSession(in sessionPatch) (opencode.Session, error) {
+	err := in.check()
+	if err == nil {
+		err = c.project.EditSession(c.session.ID, func(s *chat.Session) {
+			if in.apply(s); in.Time.Archived != nil {
+				s.Archived = *in.Time.Archived
+			}
+		})
+	}
+	if err != nil {
+		return opencode.Session{}, err
+	}
+	return c.getSession()
+}
+
+func (c *call) deleteSession() (bool, error) {
+	family, err := c.project.Family(c.session.ID)
+	if err != nil {
+		return false, err
+	}
+	for _, member := range family {
+		c.interrupt(member.ID)
+		_ = c.project.Release(member.ID) // Delete reports one that is still at work
+	}
+	return true, c.enqueue(func(context.Context) error { return c.project.Delete(c.session.ID) })()
+}
+
+func (c *call) abort() (bool, error) {
+	c.interrupt(c.session.ID)
+	return true, nil
+}
+
+func (c *call) interrupt(id string) {
+	c.turns.cancel(id)
+	c.project.Interrupt(id)
+	_ = c.project.CancelTask(id) // it is a task only if another session started it
+}
+
+func (c *call) children() ([]opencode.Session, error) {
+	children, err := c.project.Children(c.session.ID)
+	return convert(children, opencode.SessionOf), err
+}
+
+func (c *call) todos() ([]chat.Todo, error) {
+	events, err := c.project.Events(c.session.ID)
+	for _, e := range slices.Backward(events) {
+		if todos, ok := chat.TodosEvent.Of(e); ok {
+			return list(todos, nil)
+		}
+	}
+	return []chat.Todo{}, err
+}
+
+func (c *call) diff() ([]opencode.FileDiff, error) {
+	return c.project.Diff(c.session.ID, c.query("messageID"))
+}
+
+func (c *call) transcript() ([]*opencode.Message, error) {
+	info, infoErr := c.project.Session(c.session.ID)
+	events, err := c.project.Events(c.session.ID)
+	return opencode.Transcript(info, events), cmp.Or(infoErr, err)
+}
+
+// indexOf finds a message among a session's.
+func indexOf(messages []*opencode.Message, id string) (int, error) {
+	if i := slices.IndexFunc(messages, func(m *opencode.Message) bool { return m.Info.ID == id }); i >= 0 {
+		return i, nil
+	}
+	return 0, notFound("this session has no message %q", id)
+}
+
+func (c *call) messages() ([]*opencode.Message, error) {
+	limit, limitErr := c.number("limit")
+	messages, err := c.transcript()
+	if before := c.query("before"); before != "" && err == nil {
+		var end int
+		end, err = indexOf(messages, before)
+		messages = messages[:end]
+	}
+	if limit > 0 && limit < int64(len(messages)) {
+		messages = messages[int64(len(messages))-limit:]
+		c.w.Header().Set("X-Next-Cursor", messages[0].Info.ID)
+	}
+	return messages, cmp.Or(limitErr, err)
+}
+
+func (c *call) message() (*opencode.Message, error) { return c.findMessage(c.r.PathValue("messageID")) }
+
+func (c *call) findMessage(id string) (*opencode.Message, error) {
+	messages, err := c.transcript()
+	i, missing := indexOf(messages, id)
+	if err := cmp.Or(err, missing); err != nil {
+		return nil, err
+	}
+	return messages[i], nil
+}
+
+func (c *call) fork(in messageRef) (opencode.Session, error) {
+	if in.MessageID != "" {
+		if _, err := c.findMessage(in.MessageID); err != nil {
+			return opencode.Session{}, err
+		}
+	}
+	forked, err := c.project.Fork(c.session.ID, in.MessageID)
+	return opencode.SessionOf(forked), err
+}
+
+func (c *call) revert(in messageRef) (opencode.Session, error) {
+	if in.MessageID == "" {
+		return opencode.Session{}, engine.Usagef("messageID is missing: name the message to go back to")
+	}
+	return c.rewind(func() error {
+		undone := func(u chat.Undone) bool { return slices.Contains(u.Prompts, in.MessageID) }
+		if slices.ContainsFunc(c.session.Undone, undone) { // the point moves forward
+			if err := c.redoAll(); err != nil {
+				return err
+			}
+		}
+		m, err := c.findMessage(in.MessageID)
+		if err == nil {
+			_, err = c.project.Undo(c.session.ID, engine.Rewind{Files: true, Conversation: true, From: cmp.Or(m.Info.ParentID, m.Info.ID)})
+		}
+		return err
+	})
+}
+
+func (c *call) unrevert() (opencode.Session, error) { return c.rewind(c.redoAll) }
+
+func (c *call) redoAll() error {
+	info, err := c.project.Session(c.session.ID)
+	for i := 0; err == nil && i < len(info.Undone); i++ {
+		_, err = c.project.Redo(info.ID)
+	}
+	return err
+}
+
+// rewind moves a session that is not at work, and tells clients which messages went or came back.
+func (c *call) rewind(move func() error) (opencode.Session, error) {
+	if atWork(c.session) {
+		return opencode.Session{}, session.ErrBusy
+	}
+	err := c.enqueue(func(context.Context) error {
+		before, beforeErr := c.transcript()
+		moveErr := move()
+		after, afterErr := c.transcript()
+		for _, m := range before[min(len(after), len(before)):] {
+			c.announce("message.removed", opencode.Properties{MessageID: m.Info.ID})
+		}
+		for _, m := range after[min(len(after), len(before)):] {
+			c.announce("message.updated", opencode.Properties{Info: m.Info})
+			for i := range m.Parts {
+				c.announce("message.part.updated", opencode.Properties{Part: &m.Parts[i], Time: m.Info.Time.Created})
+			}
+		}
+		return cmp.Or(moveErr, beforeErr, afterErr)
+	})()
+	if err != nil {
+		return opencode.Session{}, err
+	}
+	return c.getSession()
+}
+
+func (c *call) announce(kind string, p opencode.Properties) {
+	c.project.Announce(c.session.ID, opencode.Announced.New(opencode.Event{Type: kind, Properties: p}))
+}
