@@ -2,11 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/internal/config"
@@ -45,4 +47,22 @@ func (a *app) schemaCommand() *cobra.Command {
 			return err
 		},
 	}
+}
+
+// fitsSchema validates JSON against the schema that `reeve schema NAME` prints.
+func fitsSchema(name string, data []byte) error {
+	var schema jsonschema.Schema
+	var value any
+	encoded, err := bind.Schema(name, formats()[name])
+	if err := cmp.Or(err, json.Unmarshal(encoded, &schema), json.Unmarshal(data, &value)); err != nil {
+		return err
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return err
+	}
+	if err := resolved.Validate(value); err != nil {
+		return fmt.Errorf("it does not fit `reeve schema %s` (features.schemaValidation: false imports what can be read): %w", name, err)
+	}
+	return nil
 }

@@ -37,13 +37,13 @@ func (a *app) importCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "import FILE", Short: "Add a session that reeve or OpenCode exported, and print its id", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			x, err := a.readExport(args[0])
-			if err != nil {
-				return engine.Usagef("cannot import %s: %w", args[0], err)
-			}
 			e, err := a.engine(engine.Options{})
 			if err != nil {
 				return err
+			}
+			x, err := a.readExport(args[0], e.Config.Features.SchemaValidation)
+			if err != nil {
+				return engine.Usagef("cannot import %s: %w", args[0], err)
 			}
 			if err := e.Import(x); err != nil {
 				return fmt.Errorf("cannot import %s: %w", args[0], err)
@@ -54,7 +54,7 @@ func (a *app) importCommand() *cobra.Command {
 	}
 }
 
-func (a *app) readExport(name string) (*opencode.Export, error) {
+func (a *app) readExport(name string, validate bool) (*opencode.Export, error) {
 	var data []byte
 	var err error
 	switch {
@@ -82,6 +82,9 @@ func (a *app) readExport(name string) (*opencode.Export, error) {
 	}
 	if offset >= 0 {
 		err = fmt.Errorf("line %d: %w; export the session again", 1+bytes.Count(data[:offset], []byte("\n")), err)
+	}
+	if err == nil && validate {
+		err = fitsSchema("export", data)
 	}
 	return &x, err
 }
