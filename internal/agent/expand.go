@@ -73,13 +73,19 @@ type arguments struct {
 	last  int // the highest number in the template, which takes all the rest
 }
 
-func parseArguments(text string, c *Command) arguments {
-	a := arguments{raw: text, words: word().FindAllString(text, -1), first: 1}
-	for i, w := range a.words {
+// Words splits a command's arguments at white space. A quoted run is one word.
+func Words(text string) []string {
+	words := word().FindAllString(text, -1)
+	for i, w := range words {
 		if quote := w[0]; len(w) > 1 && (quote == '"' || quote == '\'') && w[len(w)-1] == quote {
-			a.words[i] = w[1 : len(w)-1]
+			words[i] = w[1 : len(w)-1]
 		}
 	}
+	return words
+}
+
+func parseArguments(text string, c *Command) arguments {
+	a := arguments{raw: text, words: Words(text), first: 1}
 	used := placeholder().FindAllString(c.Template, -1)
 	if c.claude && slices.Contains(used, "$0") {
 		a.first = 0

@@ -72,6 +72,7 @@ func (a *app) root() *cobra.Command {
 		a.agentCommand(),
 		a.modelsCommand(),
 		a.authCommand(),
+		a.mcpCommand(),
 	)
 	section(root, "Rules",
 		a.policyCommand(),

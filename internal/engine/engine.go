@@ -26,6 +26,7 @@ import (
 	"github.com/reeve/reeve/internal/sandbox"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/tools/mcp"
 	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/undo"
 )
@@ -57,6 +58,7 @@ type Engine struct {
 	undo    *undo.Store
 	asks    asks
 	crew    *delegate.Crew
+	mcp     *mcp.Servers
 
 	hooks    []hook.Hook // those switched off too
 	warnings []string

@@ -11,6 +11,7 @@ func (e *Engine) wire() error {
 	for _, feature := range []func() error{
 		e.wireCrew,
 		e.wireFiles,
+		e.wireMCP,
 		e.wireCommands,
 		e.wireSearch,
 		e.wireShell,

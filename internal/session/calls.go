@@ -72,6 +72,12 @@ func (r *run) answer(ctx context.Context, t *tool.Tool, call chat.Call, veto err
 	if t != nil {
 		call.Tool = t.Name
 	}
+	called := call.Tool
+	if t != nil && t.Forward != nil {
+		if to, args := t.Forward(call.Args); to != nil {
+			t, call.Tool, call.Args = to, to.Name, args
+		}
+	}
 	in := hook.Input{Scope: r.scope, Call: &call}
 	in.Workspace = in.Workspace.During(call.Tool, call.ID)
 
@@ -92,6 +98,7 @@ func (r *run) answer(ctx context.Context, t *tool.Tool, call chat.Call, veto err
 		result.Text = mask(result.Text)
 	}
 	fill(m, &in)
+	m.Result.Tool = called // Gemini pairs a result with its call by name
 	events := append([]chat.Event{chat.MessageEvent.New(m)}, result.Events...)
 	err = cmp.Or(failure, err, r.Record(append(append(events, before.Events...), after.Events...)...))
 	if before.Action == hook.Halt {

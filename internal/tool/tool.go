@@ -109,6 +109,9 @@ type Tool struct {
 	Spec func(*Scope) chat.ToolSpec
 	// Bind validates a call's arguments.
 	Bind func(args string) (Bound, error)
+	// Forward, if set, may name another tool and its arguments. The call is then
+	// that tool's, to the hooks and to the gate.
+	Forward func(args string) (*Tool, string)
 }
 
 // Bound is a call whose arguments are valid.

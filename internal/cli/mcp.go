@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tools/mcp/client"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	return group("mcp", "List, add and sign in to MCP servers", a.mcpListCommand(), a.mcpAddCommand(), a.mcpAuthCommand(), a.mcpLogoutCommand())
+}
+
+func (a *app) mcpListCommand() *cobra.Command {
+	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "Connect to each server and say how it is", Args: cobra.NoArgs}
+	format := formatFlag(c)
+	c.RunE = func(c *cobra.Command, _ []string) error {
+		e, err := a.engine(engine.Options{})
+		if err != nil {
+			return err
+		}
+		a.warn(e.Config.Warnings...)
+		servers := e.MCP(a.interruptible(c.Context()), true)
+		if format.json() {
+			return a.printJSON(servers)
+		}
+		if len(servers) == 0 {
+			fmt.Fprintln(a.stderr, "No MCP server is set up. Add one with `reeve mcp add`.")
+			return nil
+		}
+		rows := [][]string{{"NAME", "TYPE", "STATUS", "TOOLS", "PROMPTS", ""}}
+		for _, s := range servers {
+			rows = append(rows, []string{s.Name, s.Type, string(s.Status), strconv.Itoa(s.Tools), strconv.Itoa(s.Prompts), s.Error})
+		}
+		return a.printTable(rows)
+	}
+	return c
+}
+
+func (a *app) mcpAddCommand() *cobra.Command {
+	var address string
+	var env, headers []string
+	var project bool
+	c := &cobra.Command{
+		Use: "add NAME {--url URL | -- COMMAND [ARG...]}", Short: "Add a server to reeve's own settings", Args: cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			server, err := describeServer(args[1:], address, env, headers)
+			if err != nil {
+				return err
+			}
+			paths, err := config.FindPaths(a.dir, a.env)
+			if err != nil {
+				return err
+			}
+			dir := paths.Config
+			if project {
+				dir = paths.Root
+			}
+			file, err := config.AddMCP(dir, args[0], server)
+			if err != nil {
+				return &engine.UsageError{Err: err}
+			}
+			fmt.Fprintln(a.stdout, text.Clean("Added "+args[0]+" to "+file))
+			return nil
+		},
+	}
+	c.Flags().StringVar(&address, "url", "", "address of a remote server")
+	c.Flags().StringArrayVar(&env, "env", nil, "NAME=VALUE for a local server (repeatable)")
+	c.Flags().StringArrayVar(&headers, "header", nil, "NAME=VALUE for a remote server (repeatable)")
+	c.Flags().BoolVar(&project, "project", false, "write the project's reeve.json, not the global one")
+	return c
+}
+
+func describeServer(command []string, address string, env, headers []string) (map[string]any, error) {
+	server, field, pairs := map[string]any{"type": "local", "command": command}, "environment", env
+	switch {
+	case (address == "") == (len(command) == 0):
+		return nil, engine.Usagef("give either --url URL or, after --, the server's command")
+	case address == "" && len(headers) > 0 || address != "" && len(env) > 0:
+		return nil, engine.Usagef("--env is for a local server, and --header for a remote one")
+	case address != "" && !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://"):
+		return nil, engine.Usagef("--url must start with http:// or https://")
+	case address != "":
+		server, field, pairs = map[string]any{"type": "remote", "url": address}, "headers", headers
+	}
+	values := map[string]string{}
+	for _, pair := range pairs {
+		at := strings.IndexAny(pair, "=:")
+		if at < 1 {
+			return nil, engine.Usagef("write each of the %s as NAME=VALUE", field)
+		}
+		values[pair[:at]], server[field] = strings.TrimLeft(pair[at+1:], " "), values
+	}
+	return server, nil
+}
+
+func (a *app) mcpAuthCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "auth NAME", Short: "Sign in to a remote server with OAuth", Args: cobra.ExactArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			a.warn(cfg.Warnings...)
+			if _, ok := cfg.MCP[args[0]]; !ok {
+				return engine.Usagef("there is no MCP server named %q; the settings have: %s", args[0], strings.Join(slices.Sorted(maps.Keys(cfg.MCP)), ", "))
+			}
+			if err := client.Login(a.interruptible(c.Context()), cfg, args[0], a.showSignIn); err != nil {
+				return err
+			}
+			fmt.Fprintln(a.stdout, text.Clean("Signed in to "+args[0]))
+			return nil
+		},
+	}
+}
+
+// showSignIn prints the address, and opens it for a user at a terminal.
+func (a *app) showSignIn(address string) {
+	fmt.Fprintln(a.stderr, "Open this address to sign in:\n"+text.Clean(address))
+	opener := "xdg-open"
+	if runtime.GOOS == "darwin" {
+		opener = "open"
+	}
+	if isTerminal(a.stderr) && strings.HasPrefix(address, "https://") {
+		go func() { _ = exec.Command(opener, address).Run() }() // the printed address does as well
+	}
+}
+
+func (a *app) mcpLogoutCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "logout NAME", Short: "Forget a server's OAuth tokens", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			paths, err := config.FindPaths(a.dir, a.env)
+			if err != nil {
+				return err
+			}
+			if config.LoadMCPGrant(paths, args[0]) == nil {
+				return engine.Usagef("you are not signed in to %q", args[0])
+			}
+			if err := config.SaveMCPGrant(paths, args[0], nil); err != nil {
+				return err
+			}
+			fmt.Fprintln(a.stdout, text.Clean("Signed out of "+args[0]))
+			return nil
+		},
+	}
+}

@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/agent"
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/tools/mcp"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+// MCPStatus is how one MCP server is doing.
+type MCPStatus = mcp.Status
+
+// serverWorkspace starts the programs that all agents share, under the top-level rules.
+func (e *Engine) serverWorkspace() *workspace.Workspace {
+	return e.rt.Project.For(e.rt.Gate.For("", policy.Agent{}), nil)
+}
+
+// wireMCP comes before wireCommands, which would not know a server's prompts.
+func (e *Engine) wireMCP() error {
+	w := e.serverWorkspace()
+	e.mcp = mcp.New(mcp.Options{
+		Workspace: w, Policy: e.rt.Gate.MCP,
+		Warn: func(text string) { e.rt.Notice(w.Rights().Mask(text)) },
+		Reserved: func(name string) bool {
+			return slices.ContainsFunc(e.rt.Tools, func(t *tool.Tool) bool { return t.Name == name })
+		},
+	})
+	if len(e.Config.MCP) > 0 {
+		e.rt.Sources = append(e.rt.Sources, e.mcp.Tools)
+		e.addHooks(hook.Hook{Name: "mcp-instructions", Chain: hook.PreLLM, System: e.mcp.Instructions})
+		e.preparers = append(e.preparers, e.prepareMCPPrompt)
+		e.closers = append(e.closers, e.mcp.Close)
+	}
+	return nil
+}
+
+// MCP describes the MCP servers. With start, it first connects to those that no
+// prompt has needed yet, which takes up to their timeouts.
+func (e *Engine) MCP(ctx context.Context, start bool) []MCPStatus { return e.mcp.Status(ctx, start) }
+
+// ReconnectMCP starts a server afresh, as after a failure or a sign-in.
+func (e *Engine) ReconnectMCP(ctx context.Context, name string) error {
+	return e.mcp.Reconnect(ctx, name)
+}
+
+// MCPCommands connects to the servers and returns their prompts, which
+// [Prompt.Command] takes like the roster's commands.
+func (e *Engine) MCPCommands(ctx context.Context) (commands []*agent.Command) {
+	for _, prompt := range e.mcp.Prompts(ctx) {
+		commands = append(commands, &prompt.Command)
+	}
+	return commands
+}
+
+func (e *Engine) prepareMCPPrompt(ctx context.Context, p *Prompt, in *session.Input) error {
+	prompt, err := e.mcp.Prompt(ctx, strings.TrimPrefix(p.Command, "/"))
+	if prompt == nil {
+		return err
+	}
+	p.Command = ""
+	in.Message.Parts[0].Text = strings.TrimSpace("/" + prompt.Name + " " + in.Message.Parts[0].Text)
+	in.Prepare = slices.Insert(in.Prepare, 0, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
+		rendered, err := prompt.Render(ctx, s, agent.Words(p.Text))
+		if err != nil {
+			return &UsageError{err}
+		}
+		m.Parts[0].Text = s.Workspace.Rights().Mask(rendered.Text)
+		for _, file := range rendered.Files {
+			m.Add(chat.Part{Type: chat.FilePart, File: &file})
+		}
+		return nil
+	})
+	return nil
+}

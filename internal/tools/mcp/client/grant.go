@@ -1,0 +1,64 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/reeve/reeve/internal/config"
+)
+
+const oauthTimeout = 30 * time.Second
+
+// grant is what a sign-in leaves behind: enough to use its token and to renew it.
+type grant struct {
+	URL          string           `json:"url"` // the only server that the token is for
+	ClientID     string           `json:"clientId"`
+	ClientSecret string           `json:"clientSecret,omitempty"`
+	TokenURL     string           `json:"tokenUrl"`
+	AuthStyle    oauth2.AuthStyle `json:"authStyle"`
+	Token        *oauth2.Token    `json:"token"`
+}
+
+// storedGrant is a server's grant on disk, which other processes renew too.
+type storedGrant struct {
+	paths     config.Paths
+	name, url string
+
+	mu   sync.Mutex
+	last *oauth2.Token
+}
+
+// token returns an access token other than the rejected one, or "" if the user must sign in.
+func (s *storedGrant) token(ctx context.Context, rejected string) string {
+	if s == nil {
+		return ""
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	usable := func(t *oauth2.Token) bool { return t.Valid() && t.AccessToken != rejected }
+	if usable(s.last) {
+		return s.last.AccessToken
+	}
+	var g grant
+	if json.Unmarshal(config.LoadMCPGrant(s.paths, s.name), &g) != nil || g.URL != s.url || g.Token == nil {
+		return ""
+	}
+	if !usable(g.Token) {
+		client := oauth2.Config{ClientID: g.ClientID, ClientSecret: g.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle}}
+		// A renewal that is cut short can spend the refresh token for nothing.
+		ctx = context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, &http.Client{Timeout: oauthTimeout})
+		renewed, err := client.TokenSource(ctx, &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
+		if err != nil {
+			return ""
+		}
+		g.Token = renewed
+		_ = config.SaveMCPGrant(s.paths, s.name, g) // it serves this run even so
+	}
+	s.last = g.Token
+	return g.Token.AccessToken
+}
