@@ -1,0 +1,186 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func sh(t testing.TB, dir, script string) string {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@t", "GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@t")
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func noEnv(string) string { return "" }
+
+func project(t testing.TB, script string) (r *Repo, base ID) {
+	root := must(filepath.EvalSymlinks(t.TempDir()))
+	sh(t, root, script)
+	r = must(Open(must(filepath.EvalSymlinks(t.TempDir())), root, noEnv))
+	t.Cleanup(func() { r.Close() })
+	return r, must(r.Snapshot(t.Context(), "", func(path string) bool { return filepath.Base(path) == "secret" }))
+}
+
+// edited returns the base after a script has run in a worktree of it.
+func edited(t *testing.T, r *Repo, base ID, script string) ID {
+	w := must(r.Checkout(t.Context(), Options{Base: base}))
+	defer w.Remove()
+	sh(t, w.Root, script)
+	return must(w.Capture(t.Context()))
+}
+
+func TestTreesAndWorktreesAreGits(t *testing.T) {
+	r, base := project(t, `git init -q; mkdir a a.b deps; echo 1 >a/x; echo 2 >a.b/x; echo 3 >a-; echo 4 >'a b'; echo 5 >run; chmod +x run
+		ln -s a/x link; printf 'deps/\n*.log\n' >.gitignore; echo 6 >deps/lib; echo 7 >kept.log; git add -Af . ':!deps'; echo s >secret`)
+	if want := sh(t, r.root, "git write-tree"); string(base) != want {
+		t.Fatalf("the tree is %s, and git's is %s", base, want)
+	}
+	w := must(r.Checkout(t.Context(), Options{Base: base, Links: []string{"dep*", "missing"}}))
+	if got := sh(t, w.Root, "git fsck --no-dangling; git status --porcelain; test ! -e secret; cat deps/lib"); got != "6" {
+		t.Errorf("a fresh worktree gave %q", got)
+	}
+	if got := sh(t, w.Root, "echo 9 >a/x; git diff --name-only; git commit -qam x; echo 8 >new.log; rm -rf .git"); got != "a/x" {
+		t.Errorf("git diff gave %q", got)
+	}
+	if changes := must(r.Changes(base, must(w.Capture(t.Context())))); len(changes) != 1 || changes[0].Path != "a/x" {
+		t.Errorf("captured %v", changes)
+	}
+	if err := w.Remove(); err != nil || sh(t, r.root, "cat deps/lib; ls "+r.home+"/work") != "6" {
+		t.Errorf("removal left something, or went through a link: %v", err)
+	}
+}
+
+func TestMerge(t *testing.T) {
+	r, base := project(t, `seq 9 >text; printf 'a\0\nb\nc\nd\n' >binary; mkdir dir; echo x >dir/x`)
+	change := func(file, sed string) string { return fmt.Sprintf("sed '%s' %s >tmp; cat tmp >%[2]s; rm tmp;", sed, file) }
+	for _, c := range []struct{ name, ours, theirs, conflict string }{
+		{"distant lines", change("text", "s/1/one/"), change("text", "s/9/nine/"), ""},
+		{"edit and mode", change("text", "s/1/one/"), "chmod +x text", ""},
+		{"edit and move", change("text", "s/1/one/"), "mv text moved", ""},
+		{"file and link", "echo y >y", "rm -r dir; ln -s text dir", ""},
+		{"same line", change("text", "s/1/one/"), change("text", "s/1/uno/"), "text"},
+		{"edit and deletion", change("text", "s/1/one/"), "rm text", "text"},
+		{"two moves", "mv text a", "mv text b", "text"},
+		{"binary", "echo e >>binary", "echo f >>binary", "binary"},
+		{"file and folder", "echo y >new", "mkdir new; echo z >new/z", "new"},
+	} {
+		a, b := edited(t, r, base, c.ours), edited(t, r, base, c.theirs)
+		for _, sides := range [][2]ID{{a, b}, {b, a}} {
+			got, err := r.Merge(base, sides[0], sides[1])
+			if conflict, _ := errors.AsType[*ConflictError](err); c.conflict != "" {
+				if conflict == nil || !slices.Equal(conflict.Paths, []string{c.conflict}) {
+					t.Errorf("%s: got %v", c.name, err)
+				}
+			} else if err != nil || got != edited(t, r, a, c.theirs) {
+				t.Errorf("%s: got %v, %v", c.name, must(r.Changes(base, got)), err)
+			}
+		}
+	}
+}
+
+func TestMergedLinesKeepBothSides(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var base, ours, theirs, want []string
+		for i := range rapid.IntRange(0, 12).Draw(t, "blocks") {
+			old, fresh, gap := []string{fmt.Sprint("old", i)}, rapid.SliceOfN(rapid.Just(fmt.Sprint("new", i)), 0, 2).Draw(t, "new"), fmt.Sprint("gap", i)
+			versions := rapid.SampledFrom([][3][]string{{old, old, old}, {fresh, old, fresh}, {old, fresh, fresh}, {fresh, fresh, fresh}}).Draw(t, "who")
+			base = append(append(base, old...), gap)
+			ours, theirs, want = append(append(ours, versions[0]...), gap), append(append(theirs, versions[1]...), gap), append(append(want, versions[2]...), gap)
+		}
+		if got, ok := mergeLines(base, ours, theirs); !ok || !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+func TestTreeThatLeadsOutIsRefused(t *testing.T) {
+	r, _ := project(t, "true")
+	blob := must(r.put("blob", nil))
+	for _, name := range []string{"..", ".GIT", "a/b", ""} {
+		tree := must(r.put("tree", blob.appendRaw([]byte("100644 "+name+"\x00"))))
+		if _, err := r.Checkout(t.Context(), Options{Base: tree}); err == nil {
+			t.Errorf("%q was checked out", name)
+		}
+	}
+}
+
+func TestCollectSavesAbandonedWorkAndPrunesTheRest(t *testing.T) {
+	r, base := project(t, "echo 1 >a")
+	dead, live := must(r.Checkout(t.Context(), Options{Base: base, Origin: Origin{Step: "dead"}})), must(r.Checkout(t.Context(), Options{Base: base}))
+	sh(t, dead.Root, "echo 2 >a")
+	dead.owner.Close()
+	loose, pinned := edited(t, r, base, "echo 3 >a"), edited(t, r, base, "echo 4 >a")
+	data := filepath.Dir(filepath.Dir(r.home))
+	if err := r.Pin("run", pinned); err != nil || must(Collect(t.Context(), data, noEnv, false)) != 1 {
+		t.Fatal("not exactly the abandoned worktree was collected", err)
+	}
+	sh(t, live.Root, "test ! -e "+dead.Root)
+	must(r.list(loose)) // the repository is in use
+	must(0, errors.Join(live.Remove(), r.Close()))
+	must(Collect(t.Context(), data, noEnv, false))
+	p := must(r.Patch(""))
+	if content := must(r.Content(must(r.Changes(p.Base, p.Tree))[0].After)); p.Step != "dead" || string(content) != "2\n" {
+		t.Errorf("the patch %v has %q", p, content)
+	}
+	must(r.Content(must(r.list(pinned))["a"]))
+	if _, err := r.list(loose); err == nil {
+		t.Error("a tree that nothing needs was kept")
+	}
+}
+
+func FuzzEntries(f *testing.F) {
+	f.Add([]byte("100644 a\x0001234567890123456789"))
+	r := must(Open(f.TempDir(), "/project", noEnv))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		entries, _ := r.entries(must(r.put("tree", content)))
+		for name, entry := range entries {
+			if !filepath.IsLocal(name) || !entry.ID.valid() {
+				t.Fatalf("accepted %q %v", name, entry)
+			}
+		}
+	})
+}
+
+// BenchmarkCheckout compares a worktree of 5,000 files with git's own.
+func BenchmarkCheckout(b *testing.B) {
+	r, base := project(b, `for d in $(seq 100); do mkdir d$d; for f in $(seq 50); do printf "package d$d // $f\n%01000d\n" 0 >d$d/f$f.go; done; done
+		git init -q; git add -A; git commit -qm all`)
+	b.Run("reeve", func(b *testing.B) {
+		for b.Loop() {
+			w := must(r.Checkout(b.Context(), Options{Base: base}))
+			b.StopTimer()
+			must(0, w.Remove())
+			b.StartTimer()
+		}
+	})
+	b.Run("git", func(b *testing.B) {
+		dir := filepath.Join(b.TempDir(), "copy")
+		for b.Loop() {
+			sh(b, r.root, "exec git worktree add -q --detach "+dir)
+			b.StopTimer()
+			sh(b, r.root, "git worktree remove "+dir)
+			b.StartTimer()
+		}
+	})
+}
