@@ -45,6 +45,8 @@ type Request struct {
 	// Background queues the task, and has its result given to the parent's model.
 	// Only a top session has background tasks.
 	Background bool
+	// Planned work is in a plan of the user's, so delegation.max_agents does not count it.
+	Planned bool
 
 	// Input is for the child's run: its model, workspace, and extra tools, hooks
 	// and prompt. Message, Agent, Parent and Observe are set here. A child with
@@ -203,8 +205,10 @@ func (c *Crew) openChild(parent *tool.Scope, req Request, a *agent.Agent) (*sess
 		return c.rt.Open(req.Resume)
 	}
 	c.mu.Lock()
-	c.started[parent.PromptID]++
-	over := c.started[parent.PromptID] > limits.MaxAgents
+	if !req.Planned {
+		c.started[parent.PromptID]++
+	}
+	over := !req.Planned && c.started[parent.PromptID] > limits.MaxAgents
 	c.mu.Unlock()
 	if over {
 		return nil, fmt.Errorf("this prompt has reached its limit of %s (delegation.max_agents); do the rest yourself", text.Count(limits.MaxAgents, "agent"))

@@ -45,11 +45,15 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 		}
 	}
 	git := findRepo(root)
-	if !cfg.Paths.Git && !policy.Within(root, git.common) {
+	if (!cfg.Paths.Git || root != cfg.Paths.Root) && !policy.Within(root, git.common) {
 		git = repo{root: root} // a command wrote this .git file, and it must not open another repository
 	}
 	r.openProject(&spec, git, line)
 	tidy(&spec, root)
+	// Worktrees are hidden from each other, but git needs the objects that they share.
+	if policy.Within(cfg.Paths.Data+"/worktrees", root) {
+		spec.ReadOnly = append(spec.ReadOnly, filepath.Join(root, "../../../repo/objects"))
+	}
 	if cfg.Sandbox.Mode == "off" {
 		return spec, func() {}, nil
 	}
@@ -118,7 +122,12 @@ func (r *Rights) openProject(spec *sandbox.Spec, git repo, line shell.Line) {
 // tidy settles paths that are listed twice, and drops those that would show through a hidden folder.
 func tidy(spec *sandbox.Spec, root string) {
 	spec.Hidden = existing(spec.Hidden)
-	hidden := func(path string) bool { return within(spec.Hidden, path) && !policy.Within(path, root) }
+	hidden := func(path string) bool {
+		return !policy.Within(path, root) && slices.ContainsFunc(spec.Hidden, func(dir string) bool {
+			aroundBoth := dir != root && policy.Within(dir, root) && policy.Within(root, path)
+			return policy.Within(dir, path) && !aroundBoth
+		})
+	}
 	spec.ReadOnly = slices.DeleteFunc(existing(spec.ReadOnly), hidden)
 	spec.Writable = slices.DeleteFunc(spec.Writable, func(path string) bool { return hidden(path) || slices.Contains(spec.ReadOnly, path) })
 	for _, list := range []*[]string{&spec.Writable, &spec.ReadOnly, &spec.Hidden} {

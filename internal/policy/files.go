@@ -91,7 +91,7 @@ func DotEnv(path string) bool {
 }
 
 func (s *Scope) guardSecrets(d Decision, path string) Decision {
-	if s.policy.Credential != nil && s.policy.Credential(path) && !withinAny(s.policy.Exposed, path) {
+	if s.policy.Credential != nil && s.policy.Credential(s.Original(path)) && !withinAny(s.policy.Exposed, path) {
 		named := Within(filepath.Dir(path), literal(s.policy.expandHome(d.Rule.Pattern)))
 		d = guard(d, config.Deny, Read, path, named)
 	}
@@ -110,6 +110,8 @@ func (s *Scope) guardEdit(path string) Decision {
 	d := Decision{Action: config.Allow, Source: FromReeve, Agent: s.Agent()}
 	if glob, ok := s.protected(path); ok {
 		d.Action, d.Why = config.Deny, "it is protected for this job (--protect "+glob+")"
+	} else if Within(s.policy.Root, path) && !Within(s.root, path) {
+		d.Action, d.Why = config.Deny, "this agent works in its own copy of the project, "+s.root
 	} else if s.Governs(path) {
 		d.Action, d.Why, d.Insist = config.Ask, "the file governs reeve, so only a person can approve a change", true
 	}
@@ -157,7 +159,7 @@ func (s *Scope) external(path string, command bool) Decision {
 	folder := filepath.Join(dir, "*")
 	sub := s.pathSubject(path)
 	sub.texts = append(sub.texts, folder)
-	temp, free := s.temp(path), Within(s.root, path) || withinAny(s.policy.Free, path)
+	temp, free := s.temp(path), Within(s.root, path) || Within(s.policy.Root, path) || withinAny(s.policy.Free, path)
 	d := s.capped(External, func(rs *ruleset) Decision {
 		d := rs.decide(External, sub)
 		refused := d.Action == config.Deny && d.Rule.Key == External && !command

@@ -19,7 +19,11 @@ type Limits struct {
 }
 
 // Halted is the error of a run that a limit or a hook stopped. The session can be resumed.
-type Halted struct{ Reason string }
+type Halted struct {
+	Reason string
+	// Shared says that the turns or the money of the whole tree of agents ran out.
+	Shared bool
+}
 
 func (h *Halted) Error() string { return "halted: " + h.Reason }
 
@@ -42,10 +46,10 @@ func (b *budget) takeTurn() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.Turns > 0 && b.turns >= b.Turns {
-		return &Halted{Reason: fmt.Sprintf("the limit of %s was reached", text.Count(b.Turns, "turn"))}
+		return &Halted{Shared: true, Reason: fmt.Sprintf("the limit of %s was reached", text.Count(b.Turns, "turn"))}
 	}
 	if b.Cost > 0 && b.cost >= b.Cost {
-		return &Halted{Reason: fmt.Sprintf("the cost limit of $%g was reached ($%.4f spent)", b.Cost, b.cost)}
+		return &Halted{Shared: true, Reason: fmt.Sprintf("the cost limit of $%g was reached ($%.4f spent)", b.Cost, b.cost)}
 	}
 	b.turns++
 	return nil
