@@ -37,6 +37,11 @@ func Main(args []string) int {
 	return exitCode(err)
 }
 
+// Commands returns the tree of commands, to be described and not run.
+func Commands() *cobra.Command {
+	return (&app{stdout: os.Stdout, stderr: os.Stderr, env: os.Getenv}).root()
+}
+
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "reeve",

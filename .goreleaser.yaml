@@ -1,0 +1,28 @@
+version: 2
+project_name: reeve
+
+before:
+  hooks:
+    - go run ./internal/cli/manual/gen extras .extras
+
+builds:
+  - id: reeve
+    main: ./cmd/reeve
+    binary: reeve
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X github.com/reeve/reeve/internal/version.release=v{{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - id: reeve
+    ids: [reeve]
+    files:
+      - README.md
+      - docs/**/*
+      - { src: .extras, dst: . }
+
+changelog:
+  disable: true
