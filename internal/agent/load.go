@@ -154,6 +154,7 @@ func dropUnwanted(s *shelf[*entry]) {
 func (r *Roster) checkReferences(s *shelf[*entry]) {
 	for _, name := range slices.Sorted(maps.Keys(s.items)) {
 		def := s.items[name].user
+		r.warn(policy.Shadowed(def.Permission)...)
 		if def.Category != "" {
 			if _, err := r.Category(def.Category); err != nil {
 				r.warn(fmt.Sprintf("agent %s: %v", name, err))

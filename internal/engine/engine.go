@@ -97,7 +97,7 @@ func Open(o Options) (*Engine, error) {
 	}
 	e.pool = sandbox.NewPool(sandbox.Options{Mode: cmp.Or(o.Sandbox, cfg.Sandbox.Mode), Warn: e.rt.Notice})
 	e.closers = append(e.closers, e.pool.Close)
-	e.rt.Project = workspace.NewProject(workspace.Options{Config: cfg, Pool: e.pool, HideEnv: keyNames})
+	e.rt.Project = workspace.NewProject(workspace.Options{Config: cfg, Pool: e.pool, HideEnv: keyNames, KeysInUse: e.rt.Models.KeysInUse})
 	if err := e.wire(); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 func (e *Engine) gateOptions(secrets []string) gate.Options {
-	o := gate.Options{Config: e.Config, Yes: e.options.Yes, Secrets: secrets, Refused: e.recordRefusal}
+	o := gate.Options{Config: e.Config, Yes: e.options.Yes, Secrets: secrets, Refused: e.recordRefusal, Sandbox: e.options.Sandbox, Warn: e.rt.Notice}
 	o.Secrets, o.Private = append(o.Secrets, e.options.Secrets...), e.options.Private
 	if e.options.Interactive {
 		o.Ask = e.ask

@@ -65,6 +65,7 @@ func (e *Engine) Collect(ctx context.Context, c Collection) (Collected, error) {
 		return done, err
 	}
 	workspace.SweepSpills(paths.Data, c.Now)
+	e.rt.Gate.SweepMasks()
 	return done, errors.Join(e.store.TrimHalts(paths.Root, settings.Halts), undo.Collect(paths.Data), e.store.Shrink())
 }
 

@@ -38,7 +38,7 @@ func (r *Rights) Check(ctx context.Context, callID string, reqs ...policy.Reques
 		before := len(asks)
 		for _, d := range r.judge(req) {
 			if d.Action == config.Deny {
-				r.refuse(req.Tool, d, "")
+				r.refuse(req.Tool, d, "", nil)
 				return fmt.Errorf("%s %s is denied: %s. Do not try another way around this; go on without it, or tell the user",
 					d.Key, text.Line(d.Target, maxTarget), d.Reason())
 			}
@@ -83,7 +83,7 @@ func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, 
 		}
 	}
 	if answer.Reply != chat.Once && answer.Reply != chat.Always {
-		r.refuse(tool, worst, result)
+		r.refuse(tool, worst, result, nil)
 		what := worst.Key + " " + text.Line(worst.Target, maxTarget)
 		if g.Ask == nil {
 			return fmt.Errorf("%s needs approval (%s) and nobody is here to give it; go on without it, and say so in your answer", what, worst.Reason())
@@ -91,7 +91,7 @@ func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, 
 		return fmt.Errorf("the user refused %s; do not try it again. %s", what, answer.Message)
 	}
 	for _, d := range asks {
-		r.audit(tool, d, "allowed", result)
+		r.audit(tool, d, "allowed", result, nil)
 		if answer.Reply == chat.Always && d.Always != "" {
 			if err := g.Approvals.add(Approval{d.Key, d.Always}); err != nil {
 				return fmt.Errorf("cannot save the approval: %w", err)
@@ -132,9 +132,9 @@ func approval(reqs []policy.Request, asks []policy.Decision) *chat.Approval {
 	return a
 }
 
-// refuse records a deny, or an ask with its answer.
-func (r *Rights) refuse(tool string, d policy.Decision, answer string) {
-	entry := r.audit(tool, d, "denied", answer)
+// refuse records a deny, or an ask with its answer. content is the file, if that was the cause.
+func (r *Rights) refuse(tool string, d policy.Decision, answer string, content []byte) {
+	entry := r.audit(tool, d, "denied", answer, content)
 	if r.gate.Refused != nil {
 		r.gate.Refused(r.session, chat.Refusal{Agent: entry.Agent, Tool: entry.Tool, Target: entry.Target, Rule: entry.Rule, Asked: answer != ""})
 	}

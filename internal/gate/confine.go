@@ -25,9 +25,15 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 	if parseErr == nil && g.trusted(line) {
 		return sandbox.Spec{Off: true}, func() {}, nil
 	}
+	g.disk.findDotEnvs(cmp.Or(dir, root))
+	for _, f := range line.Files {
+		if policy.DotEnv(f.Path) {
+			g.disk.findDotEnvs(policy.Resolve(filepath.Dir(f.Path)))
+		}
+	}
 	stored, _ := r.opened.LoadAndDelete(command)
 	opened, _ := stored.([]string)
-	exposed := func(path string) bool { return within(cfg.Sandbox.Expose, path) }
+	exposed := func(path string) bool { return within(cfg.Sandbox.Expose, path) || within(g.policy.Exposed, path) }
 	approved := func(path string) bool {
 		return slices.ContainsFunc(opened, func(p string) bool { return policy.Within(path, p) && r.scope.Governs(p) })
 	}
@@ -54,7 +60,12 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 	if policy.Within(cfg.Paths.Data+"/worktrees", root) {
 		spec.ReadOnly = append(spec.ReadOnly, filepath.Join(root, "../../../repo/objects"))
 	}
-	if cfg.Sandbox.Mode == "off" {
+	for _, path := range cfg.Sandbox.Expose {
+		if within(spec.Hidden, path) {
+			spec.ReadOnly = append(spec.ReadOnly, path)
+		}
+	}
+	if cmp.Or(g.Sandbox, cfg.Sandbox.Mode) == "off" {
 		return spec, func() {}, nil
 	}
 	release, err = g.shield(&spec, git, line)

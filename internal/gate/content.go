@@ -26,7 +26,7 @@ func (r *Rights) Redacts(realPath string) bool {
 func (r *Rights) Redact(realPath string, content []byte) ([]byte, error) {
 	security, path := r.gate.Security, r.scope.Original(realPath)
 	if security.Blocks(path, content) {
-		return nil, r.refuseContent(policy.Read, path, errors.New("it has a segment that blocks the whole file; go on without it"))
+		return nil, r.refuseContent(policy.Read, path, content, errors.New("it has a segment that blocks the whole file; go on without it"))
 	}
 	return protect.Redact(content, security.Spans(protect.Read, path, content)), nil
 }
@@ -40,7 +40,7 @@ func (r *Rights) HasSegments(realPath string, content []byte) bool {
 func (r *Rights) CheckChange(realPath string, before, after []byte) error {
 	path := r.scope.Original(realPath)
 	if err := r.gate.Security.CheckChange(path, before, after); err != nil {
-		return r.refuseContent(policy.Edit, path, err)
+		return r.refuseContent(policy.Edit, path, before, err)
 	}
 	if n := bytes.Count(after, []byte(masked)); n > bytes.Count(before, []byte(masked)) && r.Mask(string(before)) != string(before) {
 		return fmt.Errorf("the new text of %s has %s in place of a real value; edit only the lines around it", path, masked)
@@ -48,9 +48,9 @@ func (r *Rights) CheckChange(realPath string, before, after []byte) error {
 	return nil
 }
 
-func (r *Rights) refuseContent(key, path string, err error) error {
+func (r *Rights) refuseContent(key, path string, content []byte, err error) error {
 	rule := config.Rule{File: protect.FileName}
-	r.refuse(key, policy.Decision{Key: key, Target: path, Why: "protected segment", Rule: rule, Source: policy.FromReeve}, "")
+	r.refuse(key, policy.Decision{Key: key, Target: path, Why: "protected segment", Rule: rule, Source: policy.FromReeve}, "", content)
 	return fmt.Errorf("%s: %w", path, err)
 }
 
@@ -109,10 +109,19 @@ type dotenv struct {
 
 func (d *disk) findDotEnvs(dir string) {
 	for _, entry := range d.list(dir).entries {
-		if name := entry.Name(); policy.DotEnv(name) && !entry.IsDir() && !strings.HasSuffix(name, ".sample") && !strings.HasSuffix(name, ".template") {
+		if name := entry.Name(); policy.DotEnv(name) && !entry.IsDir() && holdsValues(name) {
 			d.dotenvs.LoadOrStore(filepath.Join(dir, name), dotenv{})
 		}
 	}
+}
+
+// holdsValues leaves out templates, and source code such as app.env.ts, whose lines are no secrets.
+func holdsValues(name string) bool {
+	switch filepath.Ext(name) {
+	case ".sample", ".template", ".dist", ".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs", ".cjs", ".py", ".go", ".rs", ".rb", ".php", ".md":
+		return false
+	}
+	return true
 }
 
 func (d *disk) dotenv(path string) dotenv {
@@ -144,16 +153,18 @@ func secretsIn(content, example string) []secret {
 		} else {
 			value, _, _ = strings.Cut(strings.TrimRight(value, `"'`), " #")
 		}
-		if strings.HasPrefix(line, "#") || len(value) < 6 || strings.Contains(example, line) {
+		short := len(value) < 6
+		if strings.HasPrefix(line, "#") || len(value) < 3 || short && !sensitive(name) || strings.Contains(example, line) {
 			continue
 		}
-		if u, err := url.Parse(value); err == nil && u.User != nil {
+		random := len(value) >= 12
+		if u, err := url.Parse(value); err == nil && u.Host != "" {
 			if password, _ := u.User.Password(); password != "" {
 				secrets = append(secrets, secret{u.User.Username() + ":", password})
 			}
+			random = len(u.Path)+len(u.RawQuery)+len(u.User.Username()) >= 16 // as a webhook's address is
 		}
-		word := !strings.ContainsFunc(value, func(c rune) bool { return c < 'a' || c > 'z' }) && len(value) < 12
-		random := len(value) >= 12 && !strings.Contains(value, "://")
+		word := short || !strings.ContainsFunc(value, func(c rune) bool { return c < 'a' || c > 'z' }) && len(value) < 12
 		if (sensitive(name) && !word) || random {
 			secrets = append(secrets, secret{value: value})
 		} else if name != "" {

@@ -1,9 +1,12 @@
 package gate
 
 import (
+	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -55,35 +58,57 @@ func (d *disk) list(dir string) listing {
 
 func generated(name string) bool {
 	switch name {
-	case "node_modules", ".git", "dist", "build", "target", ".next", ".turbo", ".cache", ".venv":
+	case "node_modules", ".git", "dist", "build", ".next", ".turbo", ".cache":
 		return true
 	}
 	return false
 }
 
-// notable returns the folders below root that held a .env, settings or
-// security file when the first command ran. It looks at a bounded number of
-// folders, the shallowest first, since the project may be a whole home folder.
-func (d *disk) notable(root string) []string {
-	const most = 5000
-	find, _ := d.notables.LoadOrStore(root, sync.OnceValue(func() (found []string) {
-		queue := []string{root}
-		for i := 0; i < len(queue) && i < most; i++ {
-			entries, _ := os.ReadDir(queue[i])
-			notable := false
-			for _, entry := range entries {
-				name := entry.Name()
-				notable = notable || policy.DotEnv(name) || name == protect.FileName || name == ".opencode" || name == ".reeve" ||
-					name == ".git" || name == "opencode.json" || name == "opencode.jsonc" || name == "reeve.json" || name == "reeve.jsonc"
-				if entry.IsDir() && !generated(name) {
-					queue = append(queue, filepath.Join(queue[i], name))
-				}
-			}
-			if notable && i > 0 {
-				found = append(found, queue[i])
-			}
+// notable returns the folders below root that held a .env, settings or security
+// file when the first command ran. A repository is searched whole. Any other
+// project may be a home folder or a disk, so there the search is bounded.
+func (g *Gate) notable(root string) []string {
+	find, _ := g.disk.notables.LoadOrStore(root, sync.OnceValue(func() []string {
+		most := 20_000
+		if p := g.Config.Paths; p.Git && !policy.Within(root, p.Home) {
+			most = math.MaxInt
+		}
+		found, whole := findNotable(root, most)
+		if !whole && g.Warn != nil {
+			g.Warn(fmt.Sprintf("%s has over %d folders. The sandbox does not know of security, settings and .env files in the deeper ones; "+
+				"start reeve in a git repository or a smaller folder", root, most))
 		}
 		return found
 	}))
 	return find.(func() []string)()
+}
+
+// findNotable looks at up to most folders, the shallowest first.
+func findNotable(root string, most int) (found []string, whole bool) {
+	queue := []string{root}
+	for ; len(queue) > 0 && most > 0; queue, most = queue[1:], most-1 {
+		dir, notable := queue[0], false
+		// What tools install is not the user's, and must stay removable.
+		installed := strings.Contains(dir[len(root):]+"/", "/target/") || strings.Contains(dir[len(root):]+"/", "/.venv/")
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			name := entry.Name()
+			notable = notable || name == protect.FileName || !installed && notableName(name)
+			if entry.IsDir() && !generated(name) {
+				queue = append(queue, filepath.Join(dir, name))
+			}
+		}
+		if notable && dir != root {
+			found = append(found, dir)
+		}
+	}
+	return found, len(queue) == 0
+}
+
+func notableName(name string) bool {
+	switch name {
+	case ".opencode", ".reeve", ".git", "opencode.json", "opencode.jsonc", "reeve.json", "reeve.jsonc":
+		return true
+	}
+	return policy.DotEnv(name)
 }

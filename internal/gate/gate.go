@@ -29,6 +29,10 @@ type Options struct {
 	Private []string
 	// Refused, if set, is told of every refusal.
 	Refused func(session string, refusal chat.Refusal)
+	// Sandbox overrides the settings' sandbox mode.
+	Sandbox string
+	// Warn, if set, is told what the gate finds that it cannot enforce.
+	Warn func(string)
 	// Finder, if set, finds the declarations that segments.ast protects.
 	Finder protect.Finder
 }
@@ -45,6 +49,7 @@ type Gate struct {
 	disk      disk
 	index     indexes
 	caches    func() []string
+	undoMade  sync.Once
 	disclosed sync.Map // the .env files that the user agreed to show
 }
 
@@ -61,8 +66,10 @@ func Open(o Options) (*Gate, error) {
 		Root: p.Root, Dir: p.Dir, Home: p.Home, Env: g.env, Rules: cfg.Permission,
 		OpenLists: !cfg.Features.StrictPermissions, PrimaryTools: cfg.Experimental.PrimaryTools,
 		Temp: g.tempFolders(), Free: g.freeFolders(), Governing: g.governing(), Working: g.plans(),
+		Writable: resolved(cfg.Sandbox.Writable...), Exposed: resolved(cfg.Sandbox.Expose...),
 		Credential: g.credential, Veto: g.veto,
 	})
+	findRepo(p.Root).mend()
 	return g, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,7 +25,8 @@ func must[T any](v T, err error) T {
 func open(t testing.TB, o gate.Options, files map[string]string) *gate.Gate {
 	root, home := t.TempDir(), t.TempDir()
 	for name, content := range files {
-		if err := os.WriteFile(root+"/"+name, []byte(content), 0o600); err != nil {
+		path := filepath.Join(root, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}

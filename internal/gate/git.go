@@ -2,10 +2,10 @@ package gate
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"maps"
 	"os"
 	"os/exec"
@@ -85,7 +85,6 @@ type indexes struct {
 		key, file string
 		tracked   []string
 	}
-	users map[string]int // running commands for which a repository's real index is marked
 }
 
 type ignored struct {
@@ -130,7 +129,7 @@ func (g *Gate) shield(spec *sandbox.Spec, r repo, line shell.Line) (release func
 	g.index.Lock()
 	defer g.index.Unlock()
 	if err = g.exclude(spec, r, masks); err == nil {
-		release, err = g.skipTracked(spec, r, masks, slices.ContainsFunc(line.Commands, changesGit))
+		release, err = g.skipTracked(spec, r, masks, line)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the command was not run, because git could not be kept from recording hidden files: %w", err)
@@ -161,73 +160,56 @@ func (g *Gate) exclude(spec *sandbox.Spec, r repo, masks []string) error {
 	return err
 }
 
-func (g *Gate) skipTracked(spec *sandbox.Spec, r repo, masks []string, changes bool) (func(), error) {
-	x, index := &g.index, r.dir+"/index"
-	if x.users[r.dir] == 0 {
-		if err := r.unmark(); err != nil { // left by a crash
-			return nil, err
-		}
-	}
-	if err := g.refreshView(r, masks); err != nil {
-		return nil, err
-	}
-	if len(x.view.tracked) == 0 && x.users[r.dir] == 0 {
-		return func() {}, nil
-	}
-	if !changes {
-		spec.Replace[index] = x.view.file
-		return func() {}, nil
-	}
-	err := locked(r.marks(), func(f *os.File) error {
-		_, err := f.WriteString(strings.Join(x.view.tracked, "\x00") + "\x00")
-		return err
-	})
-	if err == nil {
-		err = r.skip(index, "--skip-worktree", x.view.tracked)
-	}
+func (g *Gate) skipTracked(spec *sandbox.Spec, r repo, masks []string, line shell.Line) (func(), error) {
+	view, index := &g.index.view, r.dir+"/index"
+	r.mend()
+	release, err := r.holdMarks()
 	if err != nil {
 		return nil, err
 	}
-	if x.users == nil {
-		x.users = map[string]int{}
+	if err = g.refreshView(r, masks); err == nil {
+		err = refuseForce(spec, r, masks, view.tracked, line)
 	}
-	x.users[r.dir]++
-	return sync.OnceFunc(func() {
-		x.Lock()
-		defer x.Unlock()
-		if x.users[r.dir]--; x.users[r.dir] == 0 {
-			if err := r.unmark(); err != nil {
-				slog.Warn("hidden files stay marked skip-worktree until the next command", "error", err)
-			}
+	if err == nil && len(view.tracked) > 0 {
+		if slices.ContainsFunc(line.Commands, changesGit) {
+			return r.mark(view.tracked, release)
 		}
-	}), nil
+		spec.Replace[index] = view.file
+	}
+	release()
+	return func() {}, err
 }
 
-// marks is the file that lists what is marked in the real index, so that a crash can be mended.
-func (r repo) marks() string { return r.dir + "/reeve-skipped" }
-
-func (r repo) unmark() error {
-	content, err := os.ReadFile(r.marks())
-	if err != nil {
-		return nil //nolint:nilerr // nothing is marked
+// refuseForce stops the git commands that would record a redacted copy in spite of the marks.
+func refuseForce(spec *sandbox.Spec, r repo, masks, tracked []string, line shell.Line) error {
+	for _, c := range line.Commands {
+		words := c.Bare()
+		if c.Name() != "git" || len(words) < 2 {
+			continue
+		}
+		has := func(letter, long string) bool {
+			return slices.ContainsFunc(words[2:], func(w shell.Word) bool {
+				return w.Text == long || strings.HasPrefix(w.Text, "-") && !strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, letter)
+			})
+		}
+		verb := words[1].Text
+		forces := (verb == "add" || verb == "stage") && has("f", "--force") || verb == "stash" && has("a", "--all")
+		unmarks := verb == "update-index" || verb == "read-tree" || verb == "sparse-checkout"
+		for _, path := range masks {
+			name := path[len(r.root)+1:]
+			if spec.Replace[path] != "" && (unmarks || forces && !slices.Contains(tracked, name)) {
+				return fmt.Errorf("git %s could take the redacted copy of %s for the real file; leave that step to the user", verb, name)
+			}
+		}
 	}
-	marked := strings.Split(string(content), "\x00")
-	names, err := r.git(r.dir+"/index", nil, "ls-files", "-z")
-	if err == nil {
-		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(marked, name) })
-		err = r.skip(r.dir+"/index", "--no-skip-worktree", names)
-	}
-	if err != nil {
-		return err
-	}
-	return os.Remove(r.marks())
+	return nil
 }
 
 // refreshView finds the tracked files among masks, and copies the index with them marked.
 func (g *Gate) refreshView(r repo, masks []string) error {
 	view, index := &g.index.view, r.dir+"/index"
 	key := fmt.Sprint(index, stampOf(index), masks)
-	if view.key == key {
+	if view.key == key && (len(view.tracked) == 0 || kept(view.file)) {
 		return nil
 	}
 	entries, err := r.git(index, nil, "ls-files", "-z", "-t")
@@ -235,13 +217,15 @@ func (g *Gate) refreshView(r repo, masks []string) error {
 		return err
 	}
 	view.key, view.tracked = "", nil
+	marked := r.marked()
 	for _, entry := range entries {
-		if name, ordinary := strings.CutPrefix(entry, "H "); ordinary && within(masks, r.root+"/"+name) {
+		// A mark that is not ours is the user's, and stays.
+		if name := entry[2:]; (entry[0] == 'H' || slices.Contains(marked, name)) && within(masks, r.root+"/"+name) {
 			view.tracked = append(view.tracked, name)
 		}
 	}
-	if content, err := os.ReadFile(index); err == nil && (len(view.tracked) > 0 || g.index.users[r.dir] > 0) {
-		copied := projectFile(g.Config.Paths, "masks", fmt.Sprintf(".%d.index", os.Getpid()))
+	if content, err := os.ReadFile(index); err == nil && len(view.tracked) > 0 {
+		copied := fmt.Sprintf("%s/%s.index", g.masksFolder(), rand.Text())
 		defer os.Remove(copied)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(copied), 0o700), os.WriteFile(copied, content, 0o600), r.skip(copied, "--skip-worktree", view.tracked)); err != nil {
 			return err

@@ -90,7 +90,7 @@ func (g *Gate) credential(path string) bool {
 	for _, data := range [...]string{p.Data, p.OpenCodeData} {
 		if policy.Within(data, path) && path != data {
 			name, _, _ := strings.Cut(path[len(data)+1:], "/")
-			return strings.Contains(name, "auth") || strings.Contains(name, ".db") || name == "undo" || name == "worktrees" || name == "keys"
+			return strings.Contains(name, "auth") || strings.Contains(name, ".db") || slices.Contains([]string{"undo", "worktrees", "keys", "snapshot", "storage"}, name)
 		}
 	}
 	return false
@@ -100,6 +100,8 @@ func (g *Gate) credential(path string) bool {
 func (g *Gate) credentials() []string {
 	p := g.Config.Paths
 	paths := append(under(p.Home, ".aws .gnupg .claude/.credentials.json"), g.Private...)
+	// Only what exists can be hidden, and undo fills its folder just before a command starts.
+	g.undoMade.Do(func() { _ = os.MkdirAll(filepath.Join(p.Data, "undo"), 0o700) })
 	for _, dir := range []string{p.Home + "/.ssh", p.Data, p.OpenCodeData} {
 		for _, entry := range g.disk.list(dir).entries {
 			if path := dir + "/" + entry.Name(); g.credential(path) {

@@ -16,13 +16,9 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/logfile"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/text"
-)
-
-const (
-	logSize  = 1 << 20 // at which a log is rotated
-	logsKept = 3       // besides the current one
 )
 
 // Entry is one line of the audit log.
@@ -47,13 +43,15 @@ type SecurityEntry struct {
 	Path      string    `json:"path"`
 	Result    string    `json:"result"`
 	Rule      string    `json:"ruleTriggered,omitempty"`
+	// ContentHash starts the SHA-256 of a file that was refused for its content.
+	ContentHash string `json:"contentHash,omitempty"`
 }
 
 func projectFile(p config.Paths, folder, ext string) string {
 	return filepath.Join(p.Data, folder, fmt.Sprintf("%.8x%s", sha256.Sum256([]byte(p.Root)), ext))
 }
 
-func (r *Rights) audit(tool string, d policy.Decision, result, answer string) Entry {
+func (r *Rights) audit(tool string, d policy.Decision, result, answer string, content []byte) Entry {
 	g := r.gate
 	e := Entry{
 		Time: time.Now().UTC(), Session: r.session, Agent: r.scope.Agent(), Tool: cmp.Or(tool, d.Key), Key: d.Key,
@@ -61,7 +59,7 @@ func (r *Rights) audit(tool string, d policy.Decision, result, answer string) En
 	}
 	if d.Source == policy.FromReeve && d.Rule.File != "" {
 		e.Role = g.Security.Role
-		g.securityLog(d.Key, e.Target, result, e.Rule)
+		g.securityLog(d.Key, e.Target, result, e.Rule, content)
 	}
 	record(projectFile(g.Config.Paths, "audit", ".jsonl"), e)
 	return e
@@ -72,17 +70,21 @@ func (r *Rights) noteAllowed(reqs []policy.Request) {
 	if l := r.gate.Security.Top.Logging; l != nil && l.Level == "verbose" {
 		for _, req := range reqs {
 			if req.Key == policy.Read || req.Key == policy.Edit {
-				r.gate.securityLog(req.Key, req.Target, "allowed", "")
+				r.gate.securityLog(req.Key, req.Target, "allowed", "", nil)
 			}
 		}
 	}
 }
 
-func (g *Gate) securityLog(key, path, result, rule string) {
+func (g *Gate) securityLog(key, path, result, rule string, content []byte) {
 	if key == policy.Edit {
 		key = "write"
 	}
-	record(g.securityLogFile(), SecurityEntry{time.Now().UTC(), g.Security.Role, key, path, result, rule})
+	e := SecurityEntry{Timestamp: time.Now().UTC(), Role: g.Security.Role, Operation: key, Path: path, Result: result, Rule: rule}
+	if content != nil {
+		e.ContentHash = fmt.Sprintf("%.8x", sha256.Sum256(content))
+	}
+	record(g.securityLogFile(), e)
 }
 
 // securityLogFile follows logging.path only in a trusted folder, since it could name any file.
@@ -98,37 +100,19 @@ func (g *Gate) securityLogFile() string {
 
 // Audit returns the project's audit log, oldest first.
 func (g *Gate) Audit() ([]Entry, error) {
-	return readLog[Entry](projectFile(g.Config.Paths, "audit", ".jsonl"))
+	return readLog[Entry](logfile.File(projectFile(g.Config.Paths, "audit", ".jsonl")).Paths()...)
 }
 
 // SecurityLog returns the security file's log, oldest first.
 func (g *Gate) SecurityLog() ([]SecurityEntry, error) {
-	return readLog[SecurityEntry](g.securityLogFile())
+	return readLog[SecurityEntry](logfile.File(g.securityLogFile()).Paths()...)
 }
 
 // record appends to a rotating log. A full disk does not change a verdict.
 func record(path string, v any) {
-	err := locked(path, func(f *os.File) error {
-		if err := json.NewEncoder(f).Encode(v); err != nil {
-			return err
-		}
-		if info, err := os.Stat(path); err == nil && info.Size() >= logSize {
-			for i := logsKept; i > 0; i-- {
-				_ = os.Rename(rotated(path, i-1), rotated(path, i)) // an older one may not exist yet
-			}
-		}
-		return nil
-	})
-	if err != nil {
+	if err := json.NewEncoder(logfile.File(path)).Encode(v); err != nil {
 		slog.Warn("cannot write the audit log", "error", err)
 	}
-}
-
-func rotated(path string, n int) string {
-	if n == 0 {
-		return path
-	}
-	return fmt.Sprintf("%s.%d", path, n)
 }
 
 // locked opens a file for appending, to the exclusion of other processes.
@@ -146,10 +130,10 @@ func locked(path string, use func(*os.File) error) error {
 	return errors.Join(err, f.Close())
 }
 
-func readLog[T any](path string) ([]T, error) {
+func readLog[T any](paths ...string) ([]T, error) {
 	items := []T{}
-	for i := logsKept; i >= 0; i-- {
-		data, err := os.ReadFile(rotated(path, i))
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}

@@ -1,8 +1,6 @@
 package gate
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,7 +30,7 @@ func (r *Rights) survey() *survey {
 	}
 	s := &survey{Rights: r, stamps: map[string]stamp{}, spec: sandbox.Spec{Replace: map[string]string{}}}
 	g, root := r.gate, r.scope.Root()
-	for _, dir := range slices.Concat([]string{root}, g.disk.notable(root)) {
+	for _, dir := range slices.Concat([]string{root}, g.notable(root)) {
 		s.settings(dir)
 		g.disk.findDotEnvs(dir)
 	}
@@ -55,6 +53,11 @@ func (r *Rights) survey() *survey {
 func (s *survey) fresh() bool {
 	for path, then := range s.stamps {
 		if stampOf(path) != then {
+			return false
+		}
+	}
+	for _, shown := range s.spec.Replace {
+		if !kept(shown) {
 			return false
 		}
 	}
@@ -171,7 +174,8 @@ func (s *survey) redact(path string) {
 	s.stamps[path] = now
 	cached, _ := g.disk.segments.Load(path)
 	seg, _ := cached.(segmented)
-	if info, err := os.Stat(path); seg.stamp != now && err == nil && info.Mode().IsRegular() && info.Size() <= largest {
+	stale := seg.stamp != now || seg.shown != "" && !kept(seg.shown)
+	if info, err := os.Stat(path); stale && err == nil && info.Mode().IsRegular() && info.Size() <= largest {
 		content, _ := os.ReadFile(path) // what we cannot read, a command cannot either
 		original := s.scope.Original(path)
 		spans := g.Security.Spans(protect.Read, original, content)
@@ -203,27 +207,6 @@ func distinctLines(content []byte, spans []protect.Span) (lines []string) {
 		}
 	}
 	return lines
-}
-
-// keep stores content for the sandbox to show in place of a file, under its hash.
-func (g *Gate) keep(content []byte, mode os.FileMode) (string, error) {
-	dir := filepath.Join(g.Config.Paths.Cache, "masks")
-	path := fmt.Sprintf("%s/%.16x-%o", dir, sha256.Sum256(content), mode)
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	temp, err := os.MkdirTemp(dir, "new")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(temp)
-	if err := os.WriteFile(temp+"/copy", content, mode); err != nil {
-		return "", err
-	}
-	return path, os.Rename(temp+"/copy", path)
 }
 
 func isDir(path string) bool {

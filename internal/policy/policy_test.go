@@ -92,7 +92,7 @@ func TestPatternsWithPipesAndRedirections(t *testing.T) {
 
 func TestAnAskThatNamesAFileBindsTheShell(t *testing.T) {
 	expect(t, project(t, "read|lock*|ask", "edit|db/*|ask").For(policy.Agent{}), policy.Bash, map[config.Action][]string{
-		config.Ask: {`cat locked`, `rm db/1.sql`}, config.Allow: {`cat .env`, `cat db/1.sql`, `rm a`},
+		config.Ask: {`cat locked`, `git show HEAD:locked`, `rm db/1.sql`}, config.Allow: {`cat .env`, `cat db/1.sql`, `rm a`},
 	})
 }
 

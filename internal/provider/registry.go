@@ -199,6 +199,21 @@ func (r *Registry) Secrets() (envNames, values []string) {
 	return slices.Compact(envNames), slices.Compact(values)
 }
 
+// KeysInUse names the variables that may hold a key of a provider whose model
+// has been resolved, however it was chosen.
+func (r *Registry) KeysInUse() (envNames []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, m := range r.models {
+		if s := r.services[m.Ref.Provider]; s != nil {
+			if envNames = append(envNames, s.keyNames()...); s.id == bedrockID {
+				envNames = append(envNames, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+			}
+		}
+	}
+	return envNames
+}
+
 // variablesHolding names the variables that secrets came from through {env:NAME}.
 func (r *Registry) variablesHolding(secrets []string) (names []string) {
 	if len(secrets) == 0 {

@@ -76,6 +76,15 @@ func TestSecrets(t *testing.T) {
 	}
 }
 
+func TestAGeneralTokenIsAKeyOnceItsProviderIsUsed(t *testing.T) {
+	r := provider.New(configure(t, `{}`, "HF_TOKEN=for-the-hub-too"), nil)
+	before := r.KeysInUse()
+	must(r.Resolve(t.Context(), config.ModelName("huggingface/some/model").Ref()))
+	if got := fmt.Sprint(before, r.KeysInUse()); got != "[] [HF_TOKEN]" {
+		t.Error(got)
+	}
+}
+
 func pages(byPath map[string]string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if page, ok := byPath[r.URL.Path]; ok {

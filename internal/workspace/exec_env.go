@@ -17,16 +17,20 @@ func (w *Workspace) commandEnv(dir string, extra []string) []string {
 		"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never", "GH_PROMPT_DISABLED=1",
 		"DEBIAN_FRONTEND=noninteractive", "PIP_NO_INPUT=1", "PYTHONUNBUFFERED=1",
 	}
-	return overlayEnv(slices.DeleteFunc(os.Environ(), w.project.withholds), append(unattended, extra...))
+	keys := w.project.hideEnv
+	if w.project.keysInUse != nil {
+		keys = slices.Concat(keys, w.project.keysInUse())
+	}
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return w.project.withholds(envName(entry), keys) })
+	return overlayEnv(env, append(unattended, extra...))
 }
 
-// withholds reports whether commands must not see a NAME=value entry.
-func (p *Project) withholds(entry string) bool {
-	name := envName(entry)
+// withholds reports whether commands must not see a variable.
+func (p *Project) withholds(name string, keys []string) bool {
 	switch name {
 	case "REEVE_SERVER_PASSWORD", "OPENCODE_SERVER_PASSWORD", "OPENCODE_AUTH_CONTENT", "OPENCODE_CONFIG_CONTENT":
 	default:
-		if !slices.Contains(p.hideEnv, name) {
+		if !slices.Contains(keys, name) {
 			return false
 		}
 	}

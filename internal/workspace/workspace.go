@@ -28,19 +28,23 @@ type Options struct {
 	Config  *config.Config
 	Pool    *sandbox.Pool
 	HideEnv []string // names of the variables that commands must not see
+	// KeysInUse, if set, names more of them before each command: a variable such
+	// as GITHUB_TOKEN is a provider's key only once that provider is used.
+	KeysInUse func() []string
 }
 
 // Project is what every session in one project shares.
 type Project struct {
-	cfg     *config.Config
-	pool    *sandbox.Pool
-	hideEnv []string
-	locks   pathLocks
+	cfg       *config.Config
+	pool      *sandbox.Pool
+	hideEnv   []string
+	keysInUse func() []string
+	locks     pathLocks
 }
 
 // NewProject returns a project. It does no I/O.
 func NewProject(o Options) *Project {
-	return &Project{cfg: o.Config, pool: o.Pool, hideEnv: o.HideEnv}
+	return &Project{cfg: o.Config, pool: o.Pool, hideEnv: o.HideEnv, keysInUse: o.KeysInUse}
 }
 
 // Workspace is a project as one agent may use it.

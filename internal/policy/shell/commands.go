@@ -267,9 +267,14 @@ func (w *walker) arguments(c Command) {
 	}
 }
 
-// git notes a change to the repository's settings, which is an edit like any other.
+// git notes the files that it is asked to print, and a change to the repository's settings, which is an edit like any other.
 func (w *walker) git(c Command) {
 	words := operands(c.Bare())
+	if len(words) > 2 && among(words[1].Text, "show cat-file blame") {
+		for _, object := range words[2:] {
+			w.file(Word{Text: object.Text[strings.IndexByte(object.Text, ':')+1:]}, Scan)
+		}
+	}
 	reads := func(a Word) bool { return strings.HasPrefix(a.Text, "--get") || among(a.Text, "get list") }
 	if len(words) < 4 || words[1].Text != "config" || slices.ContainsFunc(c.Words, reads) {
 		return
