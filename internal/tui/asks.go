@@ -29,7 +29,7 @@ func (a *app) addAsk(ask chat.Ask) {
 	if slices.ContainsFunc(q.waiting, func(w *pane.Asking) bool { return w.Ask.ID == ask.ID }) {
 		return
 	}
-	q.waiting = append(q.waiting, &pane.Asking{Ask: ask, Dir: a.Config.Paths.Dir, Open: a.show, Answer: func(answer chat.Answer) {
+	q.waiting = append(q.waiting, &pane.Asking{Ask: ask, Dir: a.Config.Paths.Dir, Home: a.Config.Paths.Home, Open: a.show, Answer: func(answer chat.Answer) {
 		q.remove(answer.ID)
 		send(a, link.Answer, answer, nil)
 	}})

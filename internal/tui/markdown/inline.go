@@ -24,6 +24,7 @@ func inline(s string, base style.Style) (out style.Line) {
 // marked draws the markup that starts at s[i], if any, and says how far to go on.
 func marked(s string, i int, base style.Style) (style.Line, int) {
 	rest := s[i:]
+	before, _ := utf8.DecodeLastRuneInString(s[:i])
 	switch rest[0] {
 	case '\\':
 		if len(rest) > 1 && strings.Contains("\\`*_~[]()#|<>", rest[1:2]) {
@@ -36,10 +37,11 @@ func marked(s string, i int, base style.Style) (style.Line, int) {
 		}
 		return nil, len(marker)
 	case '*', '_', '~':
-		before, _ := utf8.DecodeLastRuneInString(s[:i])
 		return emphasis(rest, inWord(before), base)
 	case '[':
-		return link(rest, base)
+		if !inWord(before) {
+			return link(rest, base)
+		}
 	}
 	return nil, 1
 }
@@ -54,7 +56,7 @@ func emphasis(s string, afterWord bool, base style.Style) (style.Line, int) {
 	switch marker {
 	case "*", "_":
 		added = style.Italic
-	case "**", "__":
+	case "**": // not "__", which in a programmer's text is part of a name
 		added = style.Bold
 	case "***":
 		added = style.Bold | style.Italic
@@ -62,7 +64,7 @@ func emphasis(s string, afterWord bool, base style.Style) (style.Line, int) {
 		added = style.Strike
 	}
 	body := s[len(marker):]
-	if added&^base == 0 || afterWord && marker != "**" || strings.HasPrefix(body, " ") {
+	if added&^base == 0 || afterWord && marker != "**" || strings.HasPrefix(body, " ") || strings.HasPrefix(body, "/") || strings.HasPrefix(body, ".") { // the last two start globs
 		return nil, len(marker)
 	}
 	for i := 1; i < len(body); i++ {

@@ -15,8 +15,8 @@ import (
 // Asking is what the panes for a [chat.Ask] share.
 type Asking struct {
 	Ask chat.Ask
-	// Dir is left off the front of paths.
-	Dir string
+	// Dir is left off the front of paths, and Home is written as ~.
+	Dir, Home string
 	// Answer gets the user's answer, and Open a pane to show on top of this one.
 	Answer func(chat.Answer)
 	Open   func(Pane)
@@ -67,7 +67,7 @@ type choice struct {
 func (p *approval) choices() []choice {
 	all := []choice{{"y", "Yes, once", chat.Once}}
 	if always := p.Ask.Approval.Always; len(always) > 0 {
-		all = append(all, choice{"a", "Always, in this project: " + p.Ask.Approval.Key + " " + strings.Join(always, ", "), chat.Always})
+		all = append(all, choice{"a", fmt.Sprintf(`Always allow %s "%s" in this project`, p.Ask.Approval.Key, strings.Join(always, `", "`)), chat.Always})
 	}
 	return append(all, choice{"n", "No, and say what to do instead", chat.Reject})
 }
@@ -150,7 +150,7 @@ func (p *approval) View(width, height int) term.Frame {
 	if width -= 2; width != p.width {
 		p.width, p.body = width, p.draw(width)
 	}
-	foot := term.Frame{Rows: append([]style.Line{nil}, style.Muted.Block("Rule: "+p.Ask.Approval.Rule, width)...)}
+	foot := term.Frame{Rows: append([]style.Line{nil}, style.Muted.Block("Why: "+strings.ReplaceAll(p.Ask.Approval.Rule, "("+p.Home+"/", "(~/"), width)...)}
 	for i, c := range p.choices() {
 		lead, ink := pointer(p.Ready && i == p.selected).Add(style.Bold, c.key+"  "), style.Plain
 		if !p.Ready {

@@ -65,7 +65,7 @@ func (item *Item) score(words []string) (total int, ok bool) {
 	label := strings.ToLower(item.Label)
 	for _, word := range words {
 		points := fit(label, word)
-		if points == 0 && (len(word) < 3 || !strings.Contains(strings.ToLower(item.Detail), word)) {
+		if points == 0 && (item.Detail == "" || !strings.Contains(" "+strings.ToLower(item.Detail), " "+word)) {
 			return 0, false
 		}
 		total += points

@@ -139,7 +139,7 @@ func character(b []byte, modifiers int) (Input, int) {
 // code names the key with this code point.
 func code(r rune, modifiers int) Input {
 	switch r {
-	case '\r', 57414: // the second is the keypad's
+	case '\r':
 		return named("enter", modifiers)
 	case '\t':
 		return named("tab", modifiers)
@@ -188,11 +188,13 @@ func sequence(parameters string, final byte) Input {
 	case 'c':
 		return Input{Key: Answered}
 	case 'u':
-		in := code(rune(numbers[0]), modifiers)
-		if unicode.Is(unicode.Co, rune(numbers[0])) {
-			in.Text = "" // kitty numbers its other keys in the private use area
+		// Kitty numbers the keypad, and then keys that type nothing, in the private use area.
+		const keypadStart, keypad = 57399, "0123456789./*-+\r="
+		if r := rune(numbers[0]); r >= keypadStart && int(r) < keypadStart+len(keypad) {
+			return code(rune(keypad[r-keypadStart]), modifiers)
+		} else if !unicode.Is(unicode.Co, r) {
+			return code(r, modifiers)
 		}
-		return in
 	case '~':
 		if numbers[0] == 27 {
 			return code(rune(numbers[2]), modifiers)

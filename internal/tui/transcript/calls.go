@@ -68,7 +68,7 @@ func (t *Transcript) output(o chat.Output) {
 
 // heading draws the row that names a call. The subject gives way to the remark.
 func (t *Transcript) heading(mark style.Line, tool, subject string, remark style.Line) []style.Line {
-	row := style.Join(style.Plain.Text("  "), mark, style.Bold.Text(" "+text.Line(tool, 40)).Pad(6), style.Plain.Text(" "))
+	row := style.Join(style.Plain.Text("  "), mark, style.Bold.Text(" "+text.Line(tool, 40)).Pad(5), style.Plain.Text("  "))
 	if remark != nil {
 		remark = style.Join(style.Plain.Text("  "), remark)
 	}
@@ -119,7 +119,9 @@ func (t *Transcript) result(m *chat.Message) {
 	case d.Matches != nil:
 		remark = style.Muted.Text(text.Count(*d.Matches, "line"))
 	}
-	t.print(steps, append(t.heading(outcome(ok), r.Tool, subject, remark), body...)...)
+	if t.print(steps, append(t.heading(outcome(ok), r.Tool, subject, remark), body...)...); len(body) > 2 {
+		t.last = note // so that the next step does not read as part of this one
+	}
 }
 
 func delegates(tool string) bool { return tool == "task" || tool == "delegate_task" }

@@ -132,8 +132,8 @@ func (m *member) row(depth int, now int64, width int) style.Line {
 	if now > 0 && m.State == job.Running {
 		facts = append(facts, Since(m.Started, now))
 	}
-	left := style.Join(style.Plain.Text(strings.Repeat("  ", depth+1)), TaskMark(m.State), style.Bold.Text(" "+text.Line(TaskName(m.Task), 24)).Pad(6))
+	left := style.Join(style.Plain.Text(strings.Repeat("  ", depth+1)), TaskMark(m.State), style.Bold.Text(" "+text.Line(TaskName(m.Task), 24)).Pad(5))
 	right := style.Muted.Text("  " + strings.TrimPrefix(strings.Join(facts, " · "), " · "))
-	what := style.Plain.Text(" " + text.Line(m.Description, 200)).Clip(max(width-left.Width()-right.Width(), 8))
+	what := style.Plain.Text("  " + text.Line(m.Description, 200)).Clip(max(width-left.Width()-right.Width(), 8))
 	return style.Join(left, what, right)
 }

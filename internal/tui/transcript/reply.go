@@ -71,7 +71,7 @@ func (t *Transcript) thought(label, reasoning string) {
 		return
 	}
 	first, _, _ := strings.Cut(reasoning, "\n")
-	t.print(steps, row.Add(style.Faint|style.Italic, text.Line(strings.Trim(first, "*# "), 100)).Clip(t.Width))
+	t.print(steps, row.Add(style.Faint|style.Italic, text.Line(strings.ReplaceAll(strings.TrimLeft(first, "# "), "**", ""), 100)).Clip(t.Width))
 }
 
 // answer prints what of a finished message has not been streamed.
