@@ -1,8 +1,14 @@
 package tui
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tui/link"
 	"github.com/reeve/reeve/internal/tui/pane"
+	"github.com/reeve/reeve/internal/tui/style"
 )
 
 func (a *app) pickApproval(string) {
@@ -23,5 +29,42 @@ func (a *app) pickApproval(string) {
 		picker := pane.NewPicker("Revoke an approval", items)
 		picker.Body = "You answered \"always\" to these. " + more
 		a.show(picker)
+	})
+}
+
+func (a *app) pickServer(string) {
+	a.flash = "connecting to the MCP servers…"
+	fetch(a, link.MCP, link.None{}, func(servers []engine.MCPStatus) {
+		if a.flash = ""; len(servers) == 0 {
+			a.view.transcript.Say("No MCP server is set up. Add one under `mcp` in the settings.")
+			return
+		}
+		var items []pane.Item
+		var failures []string
+		for _, s := range servers {
+			mark := style.Muted.Text("○ ")
+			if s.Error != "" {
+				mark, failures = style.Bad.Text("✗ "), append(failures, s.Name+": "+text.Line(s.Error, 300))
+			} else if s.Status == "connected" {
+				mark = style.Good.Text("● ")
+			}
+			items = append(items, pane.Item{
+				Mark: mark, Label: s.Name, Detail: string(s.Status), Note: text.Count(s.Tools, "tool"),
+				Pick: func() {
+					fetch(a, link.Reconnect, s.Name, func(link.None) { a.view.transcript.Say("Reconnected " + s.Name + ".") })
+				},
+			})
+		}
+		picker := pane.NewPicker("Reconnect an MCP server", items)
+		picker.Body = strings.Join(failures, "\n")
+		a.show(picker)
+		a.learnPrompts()
+	})
+}
+
+// learnPrompts adds the MCP servers' prompts to the commands. It waits until the servers are running anyway.
+func (a *app) learnPrompts() {
+	fetch(a, link.MCPPrompts, link.None{}, func(prompts []link.SlashCommand) {
+		a.project.Commands = append(a.project.Commands, slices.DeleteFunc(prompts, func(c link.SlashCommand) bool { return a.offers(c.Name) })...)
 	})
 }

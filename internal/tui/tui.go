@@ -67,12 +67,13 @@ type app struct {
 	quit     bool
 	failure  error
 
-	project link.Project
-	chosen  link.Resolved
-	sandbox string
-	probed  bool // the engine has been asked about the sandbox
-	view    *view
-	work    work
+	project  link.Project
+	chosen   link.Resolved
+	sandbox  string
+	probed   bool // the engine has been asked about the sandbox
+	prompted bool // a prompt has run, and so has started the MCP servers
+	view     *view
+	work     work
 
 	editor     editor.Editor
 	history    editor.History

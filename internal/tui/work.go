@@ -144,6 +144,10 @@ func (a *app) done(d link.Done) {
 	if w.resumable = failed && w.logged && o.Kind == link.Prompt; w.resumable && !d.Interrupted {
 		t.Say("Nothing is lost. " + a.keys.hint(submit, "tries again, and ") + "/model picks another model.")
 	}
+	if o.Kind == link.Prompt && !failed && !a.prompted {
+		a.prompted = true
+		a.learnPrompts()
+	}
 	if failed {
 		a.takeBack()
 	} else {

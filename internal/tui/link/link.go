@@ -79,6 +79,10 @@ const (
 	Approvals Command[None, []Approval] = "approvals"
 	Revoke    Command[Approval, None]   = "revoke"
 
+	MCP        Command[None, []engine.MCPStatus] = "mcp"         // connects to the servers
+	Reconnect  Command[string, None]             = "reconnect"   // an MCP server's name
+	MCPPrompts Command[None, []SlashCommand]     = "mcp-prompts" // connects to the servers
+
 	Undo   Command[Rewind, engine.Rewound] = "undo"
 	Redo   Command[string, engine.Rewound] = "redo"
 	Diff   Command[string, string]         = "diff"

@@ -60,6 +60,12 @@ func NewLocal(e *engine.Engine) *Local {
 		return err
 	})
 
+	handle(l, MCP, func(ctx context.Context, _ None) ([]engine.MCPStatus, error) { return e.MCP(ctx, true), nil })
+	handle(l, Reconnect, func(ctx context.Context, name string) (None, error) { return None{}, e.ReconnectMCP(ctx, name) })
+	handle(l, MCPPrompts, func(ctx context.Context, _ None) ([]SlashCommand, error) {
+		return slashCommands(e.MCPCommands(ctx)), nil
+	})
+
 	query(l, Undo, func(r Rewind) (engine.Rewound, error) { return e.Undo(r.Session, r.Rewind) })
 	query(l, Redo, e.Redo)
 	query(l, Diff, e.SessionDiff)

@@ -24,11 +24,16 @@ func (l *Local) describe(context.Context, None) (p Project, err error) {
 			})
 		}
 	}
-	for _, c := range l.engine.Roster().Commands() {
-		p.Commands = append(p.Commands, SlashCommand{c.Name, c.Description, c.Hint})
-	}
+	p.Commands = slashCommands(l.engine.Roster().Commands())
 	p.Warnings = l.engine.Warnings()
 	return p, nil
+}
+
+func slashCommands(commands []*agent.Command) (described []SlashCommand) {
+	for _, c := range commands {
+		described = append(described, SlashCommand{c.Name, c.Description, c.Hint})
+	}
+	return described
 }
 
 func (l *Local) resolve(ctx context.Context, c Choice) (Resolved, error) {
