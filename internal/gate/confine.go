@@ -25,12 +25,7 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 	if parseErr == nil && g.trusted(line) {
 		return sandbox.Spec{Off: true}, func() {}, nil
 	}
-	g.disk.findDotEnvs(cmp.Or(dir, root))
-	for _, f := range line.Files {
-		if policy.DotEnv(f.Path) {
-			g.disk.findDotEnvs(policy.Resolve(filepath.Dir(f.Path)))
-		}
-	}
+	g.disk.noteDotEnvs(cmp.Or(dir, root), line)
 	stored, _ := r.opened.LoadAndDelete(command)
 	opened, _ := stored.([]string)
 	exposed := func(path string) bool { return within(cfg.Sandbox.Expose, path) || within(g.policy.Exposed, path) }
@@ -44,6 +39,7 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 		Replace:   maps.Clone(s.spec.Replace),
 		NoNetwork: !cfg.Sandbox.Network,
 	}
+	spec.ReadOnly = append(spec.ReadOnly, r.withheld()...)
 	// The home folder and the project are not scratch space, even inside a temp folder.
 	for _, path := range []string{cfg.Paths.Home, cfg.Paths.Root} {
 		if !policy.Within(root, path) && !slices.Contains(spec.Writable, path) && within(g.policy.Temp, path) {
@@ -68,7 +64,7 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 	if cmp.Or(g.Sandbox, cfg.Sandbox.Mode) == "off" {
 		return spec, func() {}, nil
 	}
-	release, err = g.shield(&spec, git, line)
+	release, err = g.shield(&spec, append([]repo{git}, s.repos...), line)
 	return spec, release, err
 }
 
@@ -102,6 +98,14 @@ func (r *Rights) granted(opened []string) []string {
 	})
 	return slices.DeleteFunc(append(dirs, opened...), func(dir string) bool {
 		return dir == "/" || r.scope.ClosedBelow(policy.Edit, dir)
+	})
+}
+
+// withheld lists the outside folders that external_directory denies by name, which may lie in a writable one.
+func (r *Rights) withheld() []string {
+	return slices.DeleteFunc(r.scope.Named(policy.External), func(dir string) bool {
+		d := r.Judge(policy.Request{Key: policy.External, Target: dir})
+		return d.Action != config.Deny || !d.Rule.Mapped || d.Rule.Pattern == "*" || policy.Within(dir, r.scope.Root()) || slices.Contains(r.gate.policy.Temp, dir)
 	})
 }
 

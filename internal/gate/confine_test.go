@@ -62,6 +62,17 @@ func TestAnAllowlistClosesTheRest(t *testing.T) {
 	}
 }
 
+func TestAFolderDeniedInsideAGrantedOneIsReadOnly(t *testing.T) {
+	dir := policy.Resolve(t.TempDir())
+	if err := os.Mkdir(dir+"/keep", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	g := open(t, gate.Options{}, map[string]string{"opencode.json": fmt.Sprintf(`{"permission": {"external_directory": {%q: "allow", %q: "deny"}}}`, dir+"/*", dir+"/keep/*")})
+	if spec := confine(t, g, "true"); !slices.Contains(spec.ReadOnly, dir+"/keep") || slices.Contains(spec.ReadOnly, dir) {
+		t.Errorf("got %+v", spec)
+	}
+}
+
 func TestSweptMasksAreMadeAgain(t *testing.T) {
 	g := open(t, gate.Options{}, map[string]string{protect.FileName: segments, "a.js": "// BEGIN\nhidden\n"})
 	shown := confine(t, g, "true").Replace[g.Config.Paths.Root+"/a.js"]

@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/policy/protect"
+	"github.com/reeve/reeve/internal/policy/shell"
 )
 
 const masked = "[REDACTED: credential]"
@@ -111,6 +112,16 @@ func (d *disk) findDotEnvs(dir string) {
 	for _, entry := range d.list(dir).entries {
 		if name := entry.Name(); policy.DotEnv(name) && !entry.IsDir() && holdsValues(name) {
 			d.dotenvs.LoadOrStore(filepath.Join(dir, name), dotenv{})
+		}
+	}
+}
+
+// noteDotEnvs finds the .env files that a command is near, which may be newer than the search of the project.
+func (d *disk) noteDotEnvs(dir string, line shell.Line) {
+	d.findDotEnvs(policy.Resolve(dir))
+	for _, f := range line.Files {
+		if policy.DotEnv(f.Path) {
+			d.findDotEnvs(policy.Resolve(filepath.Dir(f.Path)))
 		}
 	}
 }

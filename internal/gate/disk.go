@@ -39,7 +39,7 @@ type listing struct {
 // disk remembers what the gate has seen of the file system, for all agents.
 type disk struct {
 	listings sync.Map  // folder -> listing
-	notables sync.Map  // root -> func() []string
+	notables sync.Map  // root -> func() notables
 	dotenvs  sync.Map  // path -> dotenv
 	segments sync.Map  // path -> segmented
 	scanned  sync.Once // for the .env files from the root to the starting folder
@@ -67,20 +67,40 @@ func generated(name string) bool {
 // notable returns the folders below root that held a .env, settings or security
 // file when the first command ran. A repository is searched whole. Any other
 // project may be a home folder or a disk, so there the search is bounded.
-func (g *Gate) notable(root string) []string {
-	find, _ := g.disk.notables.LoadOrStore(root, sync.OnceValue(func() []string {
+func (g *Gate) notable(root string) notables {
+	find, _ := g.disk.notables.LoadOrStore(root, sync.OnceValue(func() notables {
 		most := 20_000
 		if p := g.Config.Paths; p.Git && !policy.Within(root, p.Home) {
 			most = math.MaxInt
 		}
-		found, whole := findNotable(root, most)
-		if !whole && g.Warn != nil {
-			g.Warn(fmt.Sprintf("%s has over %d folders. The sandbox does not know of security, settings and .env files in the deeper ones; "+
-				"start reeve in a git repository or a smaller folder", root, most))
-		}
-		return found
+		folders, whole := findNotable(root, most)
+		return notables{folders, sync.OnceFunc(func() {
+			if !whole && g.Warn != nil {
+				g.Warn(fmt.Sprintf("%s has over %d folders. The sandbox does not know of security, settings and .env files in the deeper ones; "+
+					"start reeve in a git repository or a smaller folder", root, most))
+			}
+		})}
 	}))
-	return find.(func() []string)()
+	return find.(func() notables)()
+}
+
+type notables struct {
+	folders []string
+	warn    func() // says, once, if the search was cut short
+}
+
+// checkNested loads the project's nested security files, so that a broken one stops the
+// run. Only a project that shows a sign of having any pays for the search at start.
+func (g *Gate) checkNested(git repo) error {
+	if !g.Config.Security.Enabled || g.Security.Top.Path == "" && !git.mentions(protect.FileName) {
+		return nil
+	}
+	for _, dir := range g.notable(git.root).folders {
+		if _, err := g.Security.Files(dir); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // findNotable looks at up to most folders, the shallowest first.

@@ -61,6 +61,7 @@ func Open(o Options) (*Gate, error) {
 		return nil, err
 	}
 	g := &Gate{Options: o, Security: security, Approvals: &Approvals{file: projectFile(p, "approvals", ".jsonl")}}
+	g.index.ignored, g.index.views = map[string]ignored{}, map[string]*view{}
 	g.caches = sync.OnceValue(g.toolCaches)
 	g.policy = policy.New(policy.Options{
 		Root: p.Root, Dir: p.Dir, Home: p.Home, Env: g.env, Rules: cfg.Permission,
@@ -69,7 +70,11 @@ func Open(o Options) (*Gate, error) {
 		Writable: resolved(cfg.Sandbox.Writable...), Exposed: resolved(cfg.Sandbox.Expose...),
 		Credential: g.credential, Veto: g.veto,
 	})
-	findRepo(p.Root).mend()
+	git := findRepo(p.Root)
+	git.mend()
+	if err := g.checkNested(git); err != nil {
+		return nil, err
+	}
 	return g, nil
 }
 

@@ -1,23 +1,17 @@
 package gate
 
 import (
+	"bytes"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/reeve/reeve/internal/policy"
-	"github.com/reeve/reeve/internal/policy/shell"
-	"github.com/reeve/reeve/internal/sandbox"
 )
 
 // A repo is where git keeps a work tree's state. Outside git only root is set.
@@ -51,6 +45,27 @@ func follow(dir, name, prefix string) string {
 	return policy.Resolve(path)
 }
 
+// mentions reports whether the start of the index has a name in it. Running git would take longer than starting reeve.
+func (r repo) mentions(name string) bool {
+	const most = 4 << 20
+	if r.dir == "" {
+		return false
+	}
+	f, err := os.Open(r.dir + "/index")
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	chunk := make([]byte, 32<<10)
+	for at := 0; at < most; at += len(chunk) - len(name) {
+		n, err := f.ReadAt(chunk, int64(at))
+		if found := bytes.Contains(chunk[:n], []byte(name)); found || err != nil {
+			return found
+		}
+	}
+	return false
+}
+
 // git runs git on an index, without hooks, with names as NUL-separated input and output.
 func (r repo) git(index string, names []string, args ...string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
@@ -81,10 +96,13 @@ func (r repo) skip(index, flag string, names []string) (err error) {
 type indexes struct {
 	sync.Mutex
 	ignored map[string]ignored
-	view    struct {
-		key, file string
-		tracked   []string
-	}
+	views   map[string]*view // by git folder
+}
+
+// A view is a copy of an index in which the tracked masks are marked.
+type view struct {
+	key, file string
+	tracked   []string
 }
 
 type ignored struct {
@@ -109,134 +127,6 @@ func (g *Gate) ignoredFolders(r repo) []string {
 			folders = append(folders, filepath.Join(r.root, name))
 		}
 	}
-	if x.ignored == nil {
-		x.ignored = map[string]ignored{}
-	}
 	x.ignored[r.root] = ignored{now, folders}
 	return folders
-}
-
-// shield keeps git from taking a mask for a change, which would put the real
-// text in a diff or the mask in a commit. Untracked masks are ignored, and
-// tracked ones marked skip-worktree: in a read-only copy of the index, or, for
-// a line that runs git to change something, in the real one until release.
-func (g *Gate) shield(spec *sandbox.Spec, r repo, line shell.Line) (release func(), err error) {
-	masks := slices.Concat(spec.Hidden, slices.Sorted(maps.Keys(spec.Replace)))
-	masks = slices.DeleteFunc(masks, func(path string) bool { return r.dir == "" || !policy.Within(r.root, path) })
-	if len(masks) == 0 {
-		return func() {}, nil
-	}
-	g.index.Lock()
-	defer g.index.Unlock()
-	if err = g.exclude(spec, r, masks); err == nil {
-		release, err = g.skipTracked(spec, r, masks, line)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the command was not run, because git could not be kept from recording hidden files: %w", err)
-	}
-	return release, nil
-}
-
-func changesGit(c shell.Command) bool {
-	words := c.Bare()
-	return len(words) > 1 && c.Name() == "git" &&
-		!slices.Contains([]string{"status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse", "branch", "fetch"}, words[1].Text)
-}
-
-func (g *Gate) exclude(spec *sandbox.Spec, r repo, masks []string) error {
-	file := r.common + "/info/exclude"
-	content, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = locked(file, func(*os.File) error { return nil })
-	}
-	if err != nil {
-		return err
-	}
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
-	for _, path := range masks {
-		content = append(content, "\n"+escape.Replace(path[len(r.root):])...)
-	}
-	spec.Replace[file], err = g.keep(append(content, '\n'), 0o600)
-	return err
-}
-
-func (g *Gate) skipTracked(spec *sandbox.Spec, r repo, masks []string, line shell.Line) (func(), error) {
-	view, index := &g.index.view, r.dir+"/index"
-	r.mend()
-	release, err := r.holdMarks()
-	if err != nil {
-		return nil, err
-	}
-	if err = g.refreshView(r, masks); err == nil {
-		err = refuseForce(spec, r, masks, view.tracked, line)
-	}
-	if err == nil && len(view.tracked) > 0 {
-		if slices.ContainsFunc(line.Commands, changesGit) {
-			return r.mark(view.tracked, release)
-		}
-		spec.Replace[index] = view.file
-	}
-	release()
-	return func() {}, err
-}
-
-// refuseForce stops the git commands that would record a redacted copy in spite of the marks.
-func refuseForce(spec *sandbox.Spec, r repo, masks, tracked []string, line shell.Line) error {
-	for _, c := range line.Commands {
-		words := c.Bare()
-		if c.Name() != "git" || len(words) < 2 {
-			continue
-		}
-		has := func(letter, long string) bool {
-			return slices.ContainsFunc(words[2:], func(w shell.Word) bool {
-				return w.Text == long || strings.HasPrefix(w.Text, "-") && !strings.HasPrefix(w.Text, "--") && strings.Contains(w.Text, letter)
-			})
-		}
-		verb := words[1].Text
-		forces := (verb == "add" || verb == "stage") && has("f", "--force") || verb == "stash" && has("a", "--all")
-		unmarks := verb == "update-index" || verb == "read-tree" || verb == "sparse-checkout"
-		for _, path := range masks {
-			name := path[len(r.root)+1:]
-			if spec.Replace[path] != "" && (unmarks || forces && !slices.Contains(tracked, name)) {
-				return fmt.Errorf("git %s could take the redacted copy of %s for the real file; leave that step to the user", verb, name)
-			}
-		}
-	}
-	return nil
-}
-
-// refreshView finds the tracked files among masks, and copies the index with them marked.
-func (g *Gate) refreshView(r repo, masks []string) error {
-	view, index := &g.index.view, r.dir+"/index"
-	key := fmt.Sprint(index, stampOf(index), masks)
-	if view.key == key && (len(view.tracked) == 0 || kept(view.file)) {
-		return nil
-	}
-	entries, err := r.git(index, nil, "ls-files", "-z", "-t")
-	if err != nil {
-		return err
-	}
-	view.key, view.tracked = "", nil
-	marked := r.marked()
-	for _, entry := range entries {
-		// A mark that is not ours is the user's, and stays.
-		if name := entry[2:]; (entry[0] == 'H' || slices.Contains(marked, name)) && within(masks, r.root+"/"+name) {
-			view.tracked = append(view.tracked, name)
-		}
-	}
-	if content, err := os.ReadFile(index); err == nil && len(view.tracked) > 0 {
-		copied := fmt.Sprintf("%s/%s.index", g.masksFolder(), rand.Text())
-		defer os.Remove(copied)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(copied), 0o700), os.WriteFile(copied, content, 0o600), r.skip(copied, "--skip-worktree", view.tracked)); err != nil {
-			return err
-		}
-		if content, err = os.ReadFile(copied); err != nil {
-			return err
-		}
-		if view.file, err = g.keep(content, 0o600); err != nil {
-			return err
-		}
-	}
-	view.key = key
-	return nil
 }

@@ -18,6 +18,7 @@ type survey struct {
 	spec    sandbox.Spec
 	governs []string
 	nested  []string // folders with a security file
+	repos   []repo   // those inside the project, the shallowest first
 	stamps  map[string]stamp
 	err     error
 }
@@ -30,7 +31,9 @@ func (r *Rights) survey() *survey {
 	}
 	s := &survey{Rights: r, stamps: map[string]stamp{}, spec: sandbox.Spec{Replace: map[string]string{}}}
 	g, root := r.gate, r.scope.Root()
-	for _, dir := range slices.Concat([]string{root}, g.notable(root)) {
+	found := g.notable(root)
+	found.warn()
+	for _, dir := range slices.Concat([]string{root}, found.folders) {
 		s.settings(dir)
 		g.disk.findDotEnvs(dir)
 	}
@@ -81,6 +84,9 @@ func (s *survey) settings(dir string) {
 		case name == ".git":
 			git := findRepo(dir)
 			s.governs = append(s.governs, slices.Concat(under(git.common, "config hooks"), under(git.dir, "config.worktree commondir"))...)
+			if dir != s.scope.Root() && git.dir != "" && (policy.Within(s.scope.Root(), git.common) || policy.Within(findRepo(s.scope.Root()).common, git.common)) {
+				s.repos = append(s.repos, git)
+			}
 			if !entry.IsDir() {
 				s.governs = append(s.governs, path)
 			}

@@ -181,13 +181,13 @@ func (s *Scope) operand(f shell.File) []Decision {
 			parts = append(parts, d)
 		}
 	}
-	if f.Use != shell.Scan && f.Use != shell.Stray && !Within(s.root, target) {
+	if f.Use != shell.Stray && !Within(s.root, target) {
 		outside := s.external(target, true)
 		if key == Read {
 			outside.Opens = ""
 		}
 		granted := withinAny(s.policy.Writable, target) || key == Read && withinAny(s.policy.Exposed, target)
-		if granted && outside.Source == FromDefault {
+		if granted && outside.Source == FromDefault || f.Use == shell.Scan && (outside.Action != config.Deny || !outside.specific()) {
 			return parts
 		}
 		parts = append(parts, outside)

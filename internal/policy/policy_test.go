@@ -13,6 +13,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/policy/shell"
 )
 
 // rules reads entries of the form "key|pattern|action".
@@ -94,6 +95,21 @@ func TestAnAskThatNamesAFileBindsTheShell(t *testing.T) {
 	expect(t, project(t, "read|lock*|ask", "edit|db/*|ask").For(policy.Agent{}), policy.Bash, map[config.Action][]string{
 		config.Ask: {`cat locked`, `git show HEAD:locked`, `rm db/1.sql`}, config.Allow: {`cat .env`, `cat db/1.sql`, `rm a`},
 	})
+}
+
+func TestAFolderDeniedByNameBindsEveryReader(t *testing.T) {
+	expect(t, project(t, "external_directory|~/n/*|deny").For(policy.Agent{}), policy.Bash, map[config.Action][]string{
+		config.Deny: {`head ~/n/a`, `wc < ~/n/a`}, config.Allow: {`head ~/m/a`},
+	})
+}
+
+func TestOwnGitAllowsOnlyNamedCommandsAndPrinting(t *testing.T) {
+	s := project(t).For(policy.Agent{Own: rules("edit|*|deny", "bash|*|allow", "bash|git *|allow")})
+	for text, want := range map[string]bool{"git commit 2>&1 | tail -3; echo done": true, "git add . && make": false, "git add . | ./cat": false, "ls": false} {
+		if line, err := shell.Analyse(text, s.Root(), func(string) string { return "" }); err != nil || s.OwnGit(line) != want {
+			t.Errorf("%s: want %v; %v", text, want, err)
+		}
+	}
 }
 
 func TestAToolLeftOutIsRefusedWhateverItsKey(t *testing.T) {

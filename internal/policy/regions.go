@@ -71,7 +71,7 @@ func (s *Scope) OwnGit(line shell.Line) bool {
 		d := rs.decide(Edit, probe)
 		unnamed := func(c shell.Command) bool {
 			own := rs.decide(Bash, plain(shell.Join(c.Words)))
-			return !c.Wrapper && c.Name() != "cat" && (own.Source != FromAgent || own.Action == config.Deny || !own.specific())
+			return !c.Wrapper && !onlyPrints(c) && (own.Source != FromAgent || own.Action == config.Deny || !own.specific())
 		}
 		if !slices.ContainsFunc(line.Commands, unnamed) {
 			d.Action = config.Allow
@@ -79,6 +79,12 @@ func (s *Scope) OwnGit(line shell.Line) bool {
 		return d
 	})
 	return named.Action != config.Deny && slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Name() == "git" })
+}
+
+// onlyPrints reports whether c is one of the programs that surround git in a line, and write no file of their own.
+func onlyPrints(c shell.Command) bool {
+	return len(c.Env) == 0 && len(c.Words) > 0 &&
+		slices.Contains([]string{"cat", "echo", "printf", "head", "tail", "wc", "grep", "ls", "pwd", "true"}, c.Words[0].Text)
 }
 
 // Shadowed describes the rules that can never decide, because a later one matches all that they do.
