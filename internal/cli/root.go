@@ -65,6 +65,11 @@ func (a *app) root() *cobra.Command {
 		a.runCommand(),
 		a.demoCommand(),
 	)
+	section(root, "Remote",
+		a.serveCommand(),
+		a.webCommand(),
+		a.attachCommand(),
+	)
 	section(root, "History",
 		a.sessionCommand(),
 		a.undoCommand(),

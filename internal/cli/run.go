@@ -85,6 +85,7 @@ func (f *jobFlags) register(c *cobra.Command) {
 func (a *app) runCommand() *cobra.Command {
 	var f jobFlags
 	var schema string
+	var where attachFlags
 	c := &cobra.Command{
 		Use:   "run [PROMPT]",
 		Short: "Do one job without the terminal interface",
@@ -107,6 +108,9 @@ func (a *app) runCommand() *cobra.Command {
 			if f.prompt.Empty() {
 				return engine.Usagef("there is no prompt; try: reeve run 'fix the failing test'")
 			}
+			if where.address != "" {
+				return a.attachedJob(c, &f, &where)
+			}
 			return a.job(c.Context(), &f, (*engine.Engine).Run)
 		},
 	}
@@ -115,6 +119,8 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringArrayVarP(&f.prompt.Files, "file", "f", nil, "attach this file or folder (repeatable)")
 	flags.StringVar(&f.prompt.Command, "command", "", "run this slash command, with the prompt as its arguments")
 	flags.StringVar(&schema, "output-schema", "", "print the answer as JSON that fits the JSON Schema in this file")
+	flags.StringVar(&where.address, "attach", "", "run on the server at this address")
+	where.register(c)
 	flags.Bool("share", false, "not offered")
 	flags.BoolP("interactive", "i", false, "not offered")
 	flags.Int("port", 0, "accepted for OpenCode; a run needs no port")

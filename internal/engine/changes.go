@@ -8,14 +8,16 @@ import (
 
 	"github.com/reeve/reeve/internal/diff"
 	"github.com/reeve/reeve/internal/opencode"
+	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/undo"
 )
 
 // Diff returns what a session's prompts did to files, sorted by path. With a
 // message's id, it covers that message's prompt alone.
 func (e *Engine) Diff(id, message string) ([]opencode.FileDiff, error) {
+	w, viewErr := e.readOnlyView(id)
 	steps, err := e.steps(id)
-	if err != nil {
+	if err := cmp.Or(viewErr, err); err != nil {
 		return nil, err
 	}
 	net := map[string]undo.Change{}
@@ -36,13 +38,14 @@ func (e *Engine) Diff(id, message string) ([]opencode.FileDiff, error) {
 	diffs := []opencode.FileDiff{}
 	for _, path := range slices.Sorted(maps.Keys(net)) {
 		if c := net[path]; c.Before != c.After && !c.Before.Mode.IsDir() && !c.After.Mode.IsDir() {
-			diffs = append(diffs, e.fileDiff(c))
+			diffs = append(diffs, e.fileDiff(w, c))
 		}
 	}
 	return diffs, nil
 }
 
-func (e *Engine) fileDiff(c undo.Change) opencode.FileDiff {
+// fileDiff leaves out the patch of a file that is not text, or that the rules protect.
+func (e *Engine) fileDiff(w *workspace.Workspace, c undo.Change) opencode.FileDiff {
 	file := opencode.FileDiff{File: c.Path, Status: "modified"}
 	oldName, newName := "a/"+c.Path, "b/"+c.Path
 	var before, after []byte
@@ -57,9 +60,10 @@ func (e *Engine) fileDiff(c undo.Change) opencode.FileDiff {
 	} else {
 		file.Status, newName = "deleted", "/dev/null"
 	}
-	if cmp.Or(beforeErr, afterErr) == nil && bytes.IndexByte(before, 0) < 0 && bytes.IndexByte(after, 0) < 0 {
+	rights, path := w.Rights(), e.Config.Paths.Abs(w.Root(), c.Path)
+	if cmp.Or(beforeErr, afterErr) == nil && rights.CanRead(path) && !rights.Redacts(path) && bytes.IndexByte(before, 0) < 0 && bytes.IndexByte(after, 0) < 0 {
 		d := diff.Unified(oldName, newName, string(before), string(after))
-		file.Patch, file.Additions, file.Deletions = d.Text, d.Added, d.Removed
+		file.Patch, file.Additions, file.Deletions = rights.Mask(d.Text), d.Added, d.Removed
 	}
 	return file
 }

@@ -118,6 +118,13 @@ func (e *Engine) Wait(ctx context.Context, id string) error {
 	}
 }
 
+// Idle reports whether no session is running a prompt.
+func (e *Engine) Idle() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.runs) == 0
+}
+
 // Announce shows subscribers a front end's own live event, in order with the session's.
 func (e *Engine) Announce(id string, event chat.Event) {
 	event.Session = id

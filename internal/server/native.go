@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 
@@ -14,7 +15,6 @@ import (
 // Job is a prompt with everything that `reeve run` can ask for.
 type Job struct {
 	ID     string        `json:"id" desc:"Comes back in an ended event, after the job's last."`
-	Shell  bool          `json:"shell" desc:"Run the text as the user's own command."`
 	Prompt engine.Prompt `json:"prompt"`
 }
 
@@ -31,16 +31,13 @@ type Words struct {
 }
 
 func (c *call) runJob(job Job) (Outcome, error) {
-	run := (*engine.Engine).Run
-	if job.Prompt.Session = c.session.ID; job.Shell {
-		run = (*engine.Engine).Shell
-	}
+	job.Prompt.Session = c.session.ID
 	if err := c.checkMessageID(job.Prompt.Extras.MessageID); err != nil {
 		return Outcome{}, err
 	}
 	var reply engine.Reply
 	err := c.enqueue(func(ctx context.Context) (err error) {
-		reply, err = run(c.project.Engine, ctx, job.Prompt)
+		reply, err = c.project.Run(ctx, job.Prompt)
 		return err
 	})()
 	c.project.Announce(c.session.ID, EndedEvent.New(job.ID))
@@ -112,6 +109,18 @@ func (c *call) rewound(move func() (engine.Rewound, error)) (done engine.Rewound
 		return err
 	})
 	return done, err
+}
+
+func (c *call) terminal(request json.RawMessage) (json.RawMessage, error) {
+	return c.project.terminal.Call(c.r.Context(), c.r.PathValue("command"), request)
+}
+
+func (c *call) mcp() (map[string]engine.MCPStatus, error) {
+	servers := map[string]engine.MCPStatus{}
+	for _, status := range c.project.MCP(c.r.Context(), true) {
+		servers[status.Name] = status
+	}
+	return servers, nil
 }
 
 func (c *call) audit() ([]gate.Entry, error) {

@@ -9,15 +9,23 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/tui/link"
 )
 
 var errClosed = errors.New("the server is shutting down")
 
-// project is the engine of one folder. Its other fields are guarded by Server.mu.
+// project is the engine of one folder. Server.mu guards users and stale.
 type project struct {
 	*engine.Engine
-	users int  // requests and prompts
-	stale bool // its settings or keys have changed, so it is reopened once it has no users
+	terminal *link.Local // serves `reeve attach`
+	users    int         // requests and prompts
+	stale    bool        // its settings or keys have changed, so it is reopened once it has no users
+}
+
+func newProject(e *engine.Engine) *project { return &project{Engine: e, terminal: link.NewLocal(e)} }
+
+func (p *project) close(closeEngine func(*engine.Engine) error) error {
+	return errors.Join(closeEngine(p.Engine), p.terminal.Close())
 }
 
 // folderOf returns the folder that a request names, as OpenCode's clients do.
@@ -42,15 +50,15 @@ func (s *Server) use(dir string) (*project, error) {
 		return nil, errClosed
 	}
 	p := s.projects[dir]
-	if p == nil || p.stale && p.users == 0 {
+	if p == nil || p.stale && p.users == 0 && p.Idle() {
 		e, err := s.open(dir, slices.Concat(s.patches[""], s.patches[dir]))
 		if err != nil {
 			return nil, err
 		}
 		if p != nil {
-			s.report(p.Close())
+			s.report(p.close((*engine.Engine).Close))
 		}
-		p = &project{Engine: e}
+		p = newProject(e)
 		s.projects[dir] = p
 	}
 	p.users++
@@ -107,7 +115,7 @@ func (s *Server) dispose(p *project) error {
 	if !current {
 		return nil
 	}
-	err := p.Close()
+	err := p.close((*engine.Engine).Close)
 	s.hub.disposed(place{root: p.Config.Paths.Root, dir: dir})
 	return err
 }

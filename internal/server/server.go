@@ -44,7 +44,7 @@ type Server struct {
 func New(first *engine.Engine, open Opener, logger *slog.Logger) *Server {
 	s := &Server{
 		first: first, open: open, logger: cmp.Or(logger, slog.New(slog.DiscardHandler)), mux: http.NewServeMux(),
-		projects: map[string]*project{first.Config.Paths.Dir: {Engine: first}}, patches: map[string][]json.RawMessage{},
+		projects: map[string]*project{first.Config.Paths.Dir: newProject(first)}, patches: map[string][]json.RawMessage{},
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.hub.source, s.hub.subscribe = first, first.SubscribeAll
@@ -73,7 +73,7 @@ func (s *Server) Close(closeEngine func(*engine.Engine) error) (err error) {
 	s.projects = nil
 	s.mu.Unlock()
 	for _, p := range projects {
-		err = errors.Join(err, closeEngine(p.Engine))
+		err = errors.Join(err, p.close(closeEngine))
 	}
 	s.stop()
 	s.hub.close()
