@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -28,12 +29,16 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 	g.disk.noteDotEnvs(cmp.Or(dir, root), line)
 	stored, _ := r.opened.LoadAndDelete(command)
 	opened, _ := stored.([]string)
+	granted := r.granted(opened)
+	if slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Name() == "mkdir" }) {
+		r.makeOpened(opened, granted)
+	}
 	exposed := func(path string) bool { return within(cfg.Sandbox.Expose, path) || within(g.policy.Exposed, path) }
 	approved := func(path string) bool {
 		return slices.ContainsFunc(opened, func(p string) bool { return policy.Within(path, p) && r.scope.Governs(p) })
 	}
 	spec = sandbox.Spec{
-		Writable:  slices.Concat(g.policy.Temp, g.caches(), cfg.Sandbox.Writable, r.granted(opened), s.spec.Writable),
+		Writable:  slices.Concat(g.policy.Temp, g.caches(), cfg.Sandbox.Writable, granted, s.spec.Writable),
 		ReadOnly:  slices.Concat(slices.DeleteFunc(slices.Concat(s.governs, g.policy.Governing), approved), s.spec.ReadOnly),
 		Hidden:    slices.DeleteFunc(slices.Concat(g.credentials(), s.spec.Hidden), exposed),
 		Replace:   maps.Clone(s.spec.Replace),
@@ -99,6 +104,15 @@ func (r *Rights) granted(opened []string) []string {
 	return slices.DeleteFunc(append(dirs, opened...), func(dir string) bool {
 		return dir == "/" || r.scope.ClosedBelow(policy.Edit, dir)
 	})
+}
+
+// makeOpened makes the approved folders that a command could not make itself, since their parents stay read-only.
+func (r *Rights) makeOpened(opened, granted []string) {
+	for _, dir := range opened {
+		if slices.Contains(granted, dir) && !within(granted, filepath.Dir(dir)) && !r.scope.Governs(dir) {
+			_ = os.MkdirAll(dir, 0o755) // the command itself reports a failure
+		}
+	}
 }
 
 // withheld lists the outside folders that external_directory denies by name, which may lie in a writable one.

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/reeve/reeve/internal/policy/protect"
 	"github.com/reeve/reeve/internal/text"
 )
 
@@ -37,6 +38,7 @@ type capture struct {
 	partial    []byte // an unfinished line
 	head, tail []byte // tail holds what follows head, and drops its start
 	size       int64
+	redacted   bool // the output has the marker of a protected segment
 
 	spill     *os.File
 	spillPath string
@@ -88,6 +90,7 @@ func (c *capture) keep(s string) {
 		return
 	}
 	c.show(s)
+	c.redacted = c.redacted || strings.Contains(s, protect.Marker)
 	if c.size += int64(len(s)); c.size > headSize+tailSize {
 		c.save(s)
 	}
@@ -146,7 +149,7 @@ func (c *capture) outcome() Outcome {
 	if i := strings.IndexByte(tail, '\n'); i >= 0 && i < tailSize/2 {
 		tail = tail[i+1:]
 	}
-	note := fmt.Sprintf("\n\n...%d bytes truncated...%s\n\n", size-int64(len(head)+len(tail)), c.whereSaved())
+	note := fmt.Sprintf("\n\n...%d bytes truncated...%s\n\n", size-int64(len(head)+len(tail)), c.whereSaved()+protect.LeftOut(c.redacted, head, tail))
 	return Outcome{Output: text.Head(plain(head), headSize) + note + text.Tail(plain(tail), tailSize), Truncated: true, OutputPath: c.spillPath}
 }
 

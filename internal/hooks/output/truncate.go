@@ -8,6 +8,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/policy/protect"
 	"github.com/reeve/reeve/internal/text"
 )
 
@@ -31,7 +32,8 @@ func truncator(limits config.ToolOutput) hook.Hook {
 		if path, err := in.Workspace.Spill(whole); err == nil {
 			where = fmt.Sprintf("; read or grep %s for all of it", path)
 		}
-		in.Result.Text = fmt.Sprintf("%s\n[%d bytes left out%s]\n%s", head, len(whole)-len(head)-len(tail), where, tail)
+		marker := protect.LeftOut(strings.Contains(whole, protect.Marker), head, tail)
+		in.Result.Text = fmt.Sprintf("%s\n[%d bytes left out%s]%s\n%s", head, len(whole)-len(head)-len(tail), where, marker, tail)
 		return hook.Outcome{}, nil
 	}}
 }

@@ -11,6 +11,14 @@ import (
 // Marker stands in for a protected segment.
 const Marker = "[REDACTED: Security Protected]"
 
+// LeftOut returns a line to add to a shortened text that had a marker and shows none, and otherwise "".
+func LeftOut(hadMarker bool, shown ...string) string {
+	if !hadMarker || slices.ContainsFunc(shown, func(s string) bool { return strings.Contains(s, Marker) }) {
+		return ""
+	}
+	return "\nThe part left out has " + Marker + " in it."
+}
+
 // Span is a range of bytes.
 type Span struct{ Start, End int }
 
