@@ -38,6 +38,9 @@
 //		Sets $NAME to group 1 of the first match.
 //	need PROGRAM...
 //		Skips the script if a program is missing, except under .ci/run.
+//	packages NAME
+//		The same for a set of npm packages that .ci/run installs. Sets $PACKAGES to
+//		their node_modules, and $TESTDATA to the folder of the scripts.
 //	confined
 //		The same, if this machine cannot enforce all of the sandbox.
 //

@@ -63,6 +63,7 @@ func (a *app) root() *cobra.Command {
 	a.openByDefault(root)
 	section(root, "Work",
 		a.runCommand(),
+		a.acpCommand(),
 		a.demoCommand(),
 	)
 	section(root, "Remote",

@@ -37,6 +37,8 @@ type Prompt struct {
 	Files   []string    // paths to attach, through the gate
 	Media   []chat.File // images and PDFs that the user handed over directly
 
+	Excerpts []Excerpt
+
 	// Typed says that a person is typing: each @name in Text is attached, and an
 	// empty prompt carries on from where the session stopped.
 	Typed bool
@@ -171,5 +173,5 @@ func (e *Engine) Interrupt(id string) {
 
 // Empty reports whether the prompt asks for nothing.
 func (p *Prompt) Empty() bool {
-	return strings.TrimSpace(p.Text) == "" && p.Command == "" && len(p.Files)+len(p.Media) == 0
+	return strings.TrimSpace(p.Text) == "" && p.Command == "" && len(p.Files)+len(p.Media)+len(p.Excerpts) == 0
 }

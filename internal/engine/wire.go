@@ -12,6 +12,7 @@ func (e *Engine) wire() error {
 		e.wireCrew,
 		e.wireFiles,
 		e.wireMCP,
+		e.wireExcerpts,
 		e.wireCommands,
 		e.wireSearch,
 		e.wireShell,
