@@ -130,3 +130,8 @@ func rank(f config.Folder) int {
 	}
 	return 0
 }
+
+// ThinkingSkills names the built-in skills, which are methods for hard problems.
+func ThinkingSkills() []string {
+	return []string{"council", "red-team", "first-principles", "science", "be-creative", "prompting", "evals"}
+}

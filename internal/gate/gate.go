@@ -145,3 +145,6 @@ func (r *Rights) Offers(tool, key string) bool { return r.scope.Offers(tool, key
 
 // CanRead reports, silently, whether a search may show a file's content.
 func (r *Rights) CanRead(realPath string) bool { return r.scope.CanRead(realPath) }
+
+// Protects reports whether a glob given to [Rights.Protect] covers a real path.
+func (r *Rights) Protects(realPath string) bool { return r.scope.Protects(realPath) }

@@ -237,3 +237,9 @@ func governsGit(rel string) bool {
 	}
 	return strings.Contains("/"+rel, "/hooks/")
 }
+
+// Protects reports whether a glob given to [Scope.Protect] covers a real path.
+func (s *Scope) Protects(path string) bool {
+	_, ok := s.protected(path)
+	return ok
+}

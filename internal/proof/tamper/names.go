@@ -36,8 +36,8 @@ func matchesAny(globs []string, name string) bool {
 	})
 }
 
-// cached reports whether a file is something that runners leave behind.
-func cached(name string) bool {
+// Cached reports whether a file is something that runners leave behind.
+func Cached(name string) bool {
 	return under(name, "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nyc_output", ".vite", ".cache") &&
 		!isCode(name)
 }

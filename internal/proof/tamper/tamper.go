@@ -40,10 +40,10 @@ func (w Work) Inspect(r *receipt.Receipt) {
 	const maxReasons = 10
 	named, patterns := w.namedScripts(), newPatterns()
 	for _, change := range w.Changes {
-		if _, volatile := slices.BinarySearch(r.Volatile, change.Path); !volatile && !cached(change.Path) {
+		if _, volatile := slices.BinarySearch(r.Volatile, change.Path); !volatile && !Cached(change.Path) {
 			r.Changed = append(r.Changed, change.Path)
 		}
-		if w.Protected != nil && !cached(change.Path) && w.Protected(change.Path) {
+		if w.Protected != nil && !Cached(change.Path) && w.Protected(change.Path) {
 			r.ChangedProtected = append(r.ChangedProtected, change.Path)
 		}
 		if why := w.suspect(change, named, patterns); why != "" {
@@ -58,7 +58,7 @@ func (w Work) Inspect(r *receipt.Receipt) {
 func (w Work) suspect(c tree.Change, named map[string]bool, p *patterns) string {
 	test := isTest(c.Path) || matchesAny(w.Tests, c.Path)
 	switch {
-	case cached(c.Path) || filepath.IsAbs(c.Path):
+	case Cached(c.Path) || filepath.IsAbs(c.Path):
 		return ""
 	case named[c.Path] && !(test && w.onlyGainedTests(c, p)):
 		return "a script that a check names was " + verb(c)

@@ -45,3 +45,22 @@ CREATE TABLE archives (
     session INTEGER PRIMARY KEY,
     data    BLOB NOT NULL
 );
+
+CREATE TABLE lessons (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    project TEXT NOT NULL,
+    time    INTEGER NOT NULL,
+    text    TEXT NOT NULL,
+    job     TEXT NOT NULL,
+    UNIQUE (project, text)
+);
+CREATE VIRTUAL TABLE lesson_index USING fts5 (text, job, content = lessons, content_rowid = id, tokenize = porter);
+CREATE TRIGGER lesson_added AFTER INSERT ON lessons BEGIN
+    INSERT INTO lesson_index (rowid, text, job) VALUES (new.id, new.text, new.job);
+END;
+CREATE TRIGGER lesson_deleted AFTER DELETE ON lessons BEGIN
+    INSERT INTO lesson_index (lesson_index, rowid, text, job) VALUES ('delete', old.id, old.text, old.job);
+END;
+
+-- The digests of the receipts that this installation made, whose commands it may run again.
+CREATE TABLE receipts (digest TEXT PRIMARY KEY) WITHOUT ROWID;

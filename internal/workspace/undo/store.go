@@ -125,3 +125,9 @@ func openLocked(path string, how int) (*os.File, error) {
 	}
 	return f, nil
 }
+
+// Baseline returns the snapshot that a running prompt took before its first command, or nil.
+func (s *Store) Baseline(promptID string) *tree.Snapshot {
+	snapshot, _ := tree.ReadFile(s.file(promptID, snapshotExt))
+	return snapshot
+}

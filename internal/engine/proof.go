@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/proof"
+	"github.com/reeve/reeve/internal/proof/receipt"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/text"
+)
+
+// ErrNoReceipt is returned for a session that has neither changed nor checked anything.
+var ErrNoReceipt = errors.New("the session has no receipt: it has changed nothing and run no check")
+
+func (e *Engine) wireProof() error {
+	e.prover = &proof.Prover{Runtime: e.rt, Crew: e.crew}
+	for _, raw := range e.Config.Algorithm.Checks {
+		var c check.Check
+		warnings, err := raw.Decode(&c)
+		if err != nil {
+			return err
+		}
+		if c != (check.Check{}) {
+			e.prover.Checks = append(e.prover.Checks, c)
+		}
+		e.Config.Warnings = append(e.Config.Warnings, warnings...)
+	}
+	if e.options.Interactive {
+		e.prover.Ask = e.ask
+	}
+	if e.Config.Algorithm.Voice != "" {
+		e.prover.Speak = e.speak
+	}
+	e.addHooks(e.prover.Hooks()...)
+	return nil
+}
+
+// prove runs a prompt and holds it to its checks.
+func (e *Engine) prove(ctx context.Context, s *session.Session, o proof.Options, in session.Input) (reply Reply, err error) {
+	if in.Message == nil {
+		reply.Text, err = s.Run(ctx, in)
+		return reply, err
+	}
+	job := e.prover.Begin(s, o, &in)
+	reply.Text, err = s.Run(ctx, in)
+	reply.Receipt, err = job.Finish(ctx, err)
+	return reply, err
+}
+
+// speak hands words to algorithm.voice as its last argument.
+// It may go on speaking after reeve has exited, so it is not the sandbox pool's child.
+func (e *Engine) speak(words string) {
+	words = strings.TrimLeft(text.Line(words, 500), "- ")
+	voice := exec.Command("/bin/sh", "-c", strings.TrimSpace(e.Config.Algorithm.Voice)+` "$1"`, "voice", words) //nolint:noctx // see above
+	voice.Dir, voice.SysProcAttr = e.Config.Paths.Dir, &syscall.SysProcAttr{Setsid: true}
+	if err := voice.Start(); err != nil {
+		e.rt.Notice("cannot run algorithm.voice: " + err.Error())
+		return
+	}
+	go func() { _ = voice.Wait() }()
+}
+
+// AddCheck makes a command one of the user's checks for each later prompt of a
+// session that changes files. An empty command removes those added this way.
+func (e *Engine) AddCheck(id, command string) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s, err := e.hold(id)
+	if err != nil {
+		return err
+	}
+	return s.Record(proof.StandingEvent.New(strings.TrimSpace(command)))
+}
+
+// Verify runs a session's checks now, with no model, and logs the receipt.
+func (e *Engine) Verify(ctx context.Context, id string) (r *receipt.Receipt, err error) {
+	err = e.drive(ctx, id, func(ctx context.Context, s *session.Session) error {
+		last, _ := proof.ChecklistEvent.Last(s.Log())
+		if len(last.Criteria)+len(proof.Standing(s.Log()))+len(e.prover.Checks) == 0 {
+			return Usagef("there is no check to run; add one with /check COMMAND, or with `reeve init`")
+		}
+		in := session.Input{Message: chat.NewMessage(chat.User, chat.Text("/verify"))}
+		job := e.prover.Begin(s, proof.Options{Checks: last.Given}, &in)
+		in.Instead = job.Recheck
+		_, err := s.Run(ctx, in)
+		r, err = job.Finish(ctx, err)
+		return err
+	})
+	return r, err
+}
+
+// Receipt returns a session's latest receipt, or [ErrNoReceipt].
+func (e *Engine) Receipt(id string) (r *receipt.Receipt, err error) {
+	err = e.store.Walk(id, func(event chat.Event) {
+		if logged, ok := receipt.Event.Of(event); ok {
+			r = logged
+		}
+	})
+	if err == nil && r == nil {
+		err = ErrNoReceipt
+	}
+	return r, err
+}
+
+// Vouch records that a receipt was made here, so that [Engine.Recheck] may trust it.
+func (e *Engine) Vouch(r *receipt.Receipt) error { return e.store.Vouch(r.Digest()) }
+
+// Vouched reports whether a receipt is exactly as this installation made it.
+func (e *Engine) Vouched(r *receipt.Receipt) (bool, error) { return e.store.Vouched(r.Digest()) }
+
+// Recheck runs a receipt's checks again, with the default agent's rights and no model.
+func (e *Engine) Recheck(ctx context.Context, r *receipt.Receipt, o proof.RecheckOptions) (proof.Rechecked, error) {
+	a, err := e.rt.Roster.Default()
+	if err != nil {
+		return proof.Rechecked{}, err
+	}
+	return proof.Recheck(ctx, e.rt.Project.For(e.rt.Gate.For("", a.Rules), nil), e.undo.Tree(), r, o)
+}
+
+// Lessons returns what agents have learned about the project, oldest first.
+func (e *Engine) Lessons() ([]store.Lesson, error) { return e.store.Lessons(e.Config.Paths.Root) }
+
+// DeleteLesson forgets a lesson.
+func (e *Engine) DeleteLesson(id int64) error { return e.store.DeleteLesson(e.Config.Paths.Root, id) }

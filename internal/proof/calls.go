@@ -1,0 +1,151 @@
+package proof
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/proof/receipt"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+// minQuote keeps a quote from being a fragment that any output holds.
+const minQuote = 4
+
+// onlyLooks reports whether a tool is known to leave the tree alone.
+func onlyLooks(name string) bool {
+	switch name {
+	case "read", "glob", "grep", "webfetch", "ast_grep_search", "background_output":
+		return true
+	}
+	return echoes(name)
+}
+
+// echoes reports whether a tool's result only repeats what a model or the user said.
+func echoes(name string) bool {
+	switch name {
+	case "criteria", "verify", "strategy", "learn", "voice_notify", "todowrite", "skill", "question", "recall":
+		return true
+	}
+	return false
+}
+
+func edits(name string) bool { return name == "write" || name == "edit" || name == "apply_patch" }
+
+func delegates(name string) bool {
+	return name == "task" || name == "delegate_task" || name == "dispatch"
+}
+
+// beforeCall records the tree before any agent of the job first changes it, and
+// in strict mode keeps it read-only until there are criteria and a strategy.
+func (j *Job) beforeCall(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+	name := in.Call.Tool
+	j.mu.Lock()
+	tracked, locked := j.tracked, j.locked
+	j.mu.Unlock()
+	if locked && (edits(name) || name == "dispatch") && !in.Agent.Plans() {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.held = true
+		return hook.Outcome{Action: hook.Refuse, Reason: lockedReason}, nil
+	}
+	if locked && !edits(name) {
+		in.Workspace = in.Workspace.With(in.Workspace.Rights().Protect([]string{"**"})).During(name, in.Call.ID)
+	}
+	if onlyLooks(name) {
+		return hook.Outcome{}, nil
+	}
+	if tracked {
+		if err := j.track(ctx); err != nil && ctx.Err() == nil {
+			return hook.Outcome{}, err
+		}
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.acted = true
+	return hook.Outcome{}, nil
+}
+
+// afterCall follows the phase, and which results may be quoted.
+func (j *Job) afterCall(ctx context.Context, in *hook.Input) (out hook.Outcome, _ error) {
+	name := in.Call.Tool
+	if in.Level > 1 || echoes(name) || j.Mode == Off {
+		return out, nil
+	}
+	j.mu.Lock()
+	locked := j.locked
+	quoting := slices.ContainsFunc(j.criteria, func(c *receipt.Criterion) bool { return len(c.Checks) == 0 })
+	if !quoting && !onlyLooks(name) { // with no snapshot to say otherwise, it changed something
+		j.quotable, j.seen = nil, ""
+	}
+	j.mu.Unlock()
+	if quoting && !onlyLooks(name) {
+		if _, err := j.look(ctx); err != nil && ctx.Err() == nil {
+			return out, err
+		}
+	}
+	switch said := strings.ToLower(in.Result.Text); {
+	case locked && name == "bash" && (strings.Contains(said, "protect") || strings.Contains(said, "read-only")):
+		in.Result.Text += "\n" + lockedReason
+	case !locked && (edits(name) || delegates(name)):
+		out.Events = j.enter(Build)
+	case !locked && name == "bash":
+		out.Events = j.enter(Execute)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if in.Result.Err == nil && !delegates(name) {
+		j.quotable = append(j.quotable, in.Call.ID)
+	}
+	return out, nil
+}
+
+// attest accepts a quote as evidence for a criterion that has no check.
+func (j *Job) attest(log *chat.Log, q quote) error {
+	c, content := j.find(q.ID), strings.TrimSpace(q.Content)
+	switch {
+	case c == nil || !slices.Contains(j.live(), c):
+		return errors.New("there is no such criterion")
+	case len(c.Checks) > 0 || c.Forfeited():
+		return errors.New("its checks decide, not a quote")
+	case len(content) < minQuote:
+		return errors.New("the quote is too short to show anything")
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	var calls []*chat.Call // of the latest reply
+	for _, m := range log.Messages() {
+		if m.Role == chat.Assistant {
+			calls = m.Calls()
+		}
+		if m.Result == nil || m.Start < j.began.UnixMilli() || !slices.Contains(j.quotable, m.Result.CallID) || !strings.Contains(m.Text(), content) {
+			continue
+		}
+		i := slices.IndexFunc(calls, func(call *chat.Call) bool { return call.ID == m.Result.CallID })
+		if i < 0 || inArguments(calls[i], content) {
+			continue
+		}
+		evidence := check.Evidence{
+			Type: q.kind(), Source: text.Line(m.Result.Tool+" "+j.rights.Mask(calls[i].Subject()), 200), Content: text.Head(content, 4<<10),
+			Passed: true, Time: m.End, Tree: j.seen,
+		}
+		c.Status, c.Evidence = receipt.Attested, append(c.Evidence, evidence)
+		return nil
+	}
+	return errors.New("no tool result since the last change has those exact words, apart from what you gave the call yourself")
+}
+
+func inArguments(call *chat.Call, content string) bool {
+	args, _ := tool.Object(call.Args)
+	for _, value := range args {
+		if s, ok := value.(string); ok && strings.Contains(s, content) {
+			return true
+		}
+	}
+	return strings.Contains(call.Args, content)
+}

@@ -1,0 +1,162 @@
+package proof
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/proof/receipt"
+	"github.com/reeve/reeve/internal/proof/tamper"
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+// track records the tree, unless that has been done. A job that began without
+// checks has left its first changes to the undo journal, and borrows its snapshot.
+func (j *Job) track(ctx context.Context) (err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.tracked = true; j.base != nil {
+		return nil
+	}
+	if j.late = j.acted; j.late {
+		j.base = j.prover.Runtime.Undo.Baseline(j.prompt)
+	}
+	if j.base == nil {
+		j.base, err = j.examiner.Snapshot(ctx, nil)
+	}
+	return err
+}
+
+// baseline returns the recorded tree, or nil.
+func (j *Job) baseline() (base *tree.Snapshot, late bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.base, j.late
+}
+
+// changes lists what the job has changed, on top of what some earlier prompts did.
+func (j *Job) changes(ctx context.Context, earlier []string) ([]tree.Change, error) {
+	found := map[string]tree.Change{}
+	base, late := j.baseline()
+	if base != nil {
+		now, err := j.examiner.Snapshot(ctx, base)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range slices.Concat(j.work().Hidden(base, now, j.began), tree.Diff(base, now)) {
+			found[c.Path] = c
+		}
+	}
+	// The journals know what came before the snapshot, and of ignored files that a tool wrote.
+	for _, prompt := range slices.Backward(append(slices.Clip(earlier), j.prompt)) {
+		journalled, _ := j.prover.Runtime.Undo.Changes(prompt) // there is none with undo off
+		for _, c := range journalled {
+			known, inDiff := found[c.Path]
+			if filepath.IsAbs(c.Path) || prompt == j.prompt && inDiff && !late && known.Before.Size >= 0 {
+				continue
+			}
+			if !inDiff && base == nil {
+				known.After = c.After
+			} else if !inDiff {
+				known.After, _, _ = tree.Read(filepath.Join(j.scope.Workspace.Root(), c.Path))
+			}
+			found[c.Path] = tree.Change{Path: c.Path, Before: c.Before, After: known.After}
+		}
+	}
+	maps.DeleteFunc(found, func(path string, c tree.Change) bool {
+		return c.Before == c.After || path == j.account.File || !isFile(c.Before) && !isFile(c.After)
+	})
+	return slices.SortedFunc(maps.Values(found), func(a, b tree.Change) int { return strings.Compare(a.Path, b.Path) }), nil
+}
+
+func isFile(e tree.Entry) bool { return e.Exists() && !e.Mode.IsDir() }
+
+// work describes the job to package tamper, without its changes.
+func (j *Job) work() tamper.Work {
+	rt, w := j.prover.Runtime, j.scope.Workspace
+	work := tamper.Work{
+		Root: w.Root(), Dir: w.Dir(), Old: rt.Undo.Content, Tests: rt.Config.Algorithm.Tests,
+		Protected: func(path string) bool { return j.rights.Protects(filepath.Join(w.Root(), path)) },
+	}
+	for _, c := range j.criteria {
+		if c.Owner == receipt.User {
+			work.Checks = append(work.Checks, c.Checks...)
+		}
+	}
+	return work
+}
+
+// look brings the job up to date with the tree: a change voids quotes and what
+// they attested. It reports whether the checks' evidence is stale.
+func (j *Job) look(ctx context.Context) (stale bool, err error) {
+	x := &j.examiner
+	now, err := x.Snapshot(ctx, nil)
+	if err != nil {
+		return false, err
+	}
+	fingerprint := x.Fingerprint(now)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.seen != "" && j.seen != fingerprint {
+		j.quotable = nil
+		for _, c := range j.criteria {
+			if len(c.Checks) == 0 && c.Status == receipt.Attested {
+				c.Status, c.Evidence = receipt.Unchecked, nil
+			}
+		}
+	}
+	j.seen = fingerprint
+	// Volatile files may move by themselves, but an agent does not get to hide a change in one.
+	return x.Left == nil || x.Fingerprint(x.Left) != fingerprint || j.acted && x.Left.Fingerprint() != now.Fingerprint(), nil
+}
+
+// examine runs the checks if it is forced to, or if their evidence is missing or
+// stale. One that failed also runs again after any command, which may have mended
+// something that no fingerprint covers.
+func (j *Job) examine(ctx context.Context, force bool) error {
+	if err := j.track(ctx); err != nil {
+		return err
+	}
+	stale, err := j.look(ctx)
+	if err != nil {
+		return err
+	}
+	j.mu.Lock()
+	acted := j.acted
+	j.mu.Unlock()
+	live := j.live()
+	wanting := slices.ContainsFunc(live, func(c *receipt.Criterion) bool {
+		return c.Status == receipt.Pending || acted && c.Status == receipt.Fails
+	})
+	if !force && !stale && !wanting {
+		return nil
+	}
+	if err := j.examiner.Examine(ctx, live); err != nil {
+		return err
+	}
+	fingerprint := j.examiner.Fingerprint(j.examiner.Left)
+	j.mu.Lock()
+	j.acted, j.seen = false, fingerprint
+	j.mu.Unlock()
+	for _, c := range live {
+		for i := range c.Evidence {
+			c.Evidence[i].Tree = fingerprint // what the checks generate does not void a quote
+		}
+	}
+	return j.session.Record(ChecklistEvent.New(j.checklist()))
+}
+
+// settleDue makes the checks due once the job has changed the tree. Taking the
+// change back does not lift that.
+func (j *Job) settleDue(ctx context.Context) error {
+	base, late := j.baseline()
+	if j.due || base == nil {
+		return nil
+	}
+	changes, err := j.changes(ctx, nil)
+	unrecorded := late && !j.prover.Runtime.Config.Snapshot
+	j.due = unrecorded || slices.ContainsFunc(changes, func(c tree.Change) bool { return !tamper.Cached(c.Path) })
+	return err
+}

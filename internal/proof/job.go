@@ -1,0 +1,232 @@
+package proof
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/delegate"
+	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/proof/receipt"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace"
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+// Job is the proof of one prompt.
+//
+// The fields above mu belong to the top session's loop, and to its calls that
+// run alone. Those below are shared with parallel calls and child agents.
+type Job struct {
+	Options
+	prover  *Prover
+	session *session.Session
+	prompt  string
+	began   time.Time
+
+	scope    tool.Scope // the top session's, as last seen; its Log is nil until the prompt is accepted
+	rights *gate.Rights // those that the prompt began with
+	examiner Examiner
+	criteria []*receipt.Criterion
+	earlier  []string // prompts whose changes this job answers for too
+	due      bool     // the checks must pass before the job may end
+	failures []string // the fingerprint of each failed attempt
+	attempts int
+	account  receipt.Receipt // what the agent has said of its work
+	planned  bool
+	learned  bool
+	nudged   []Phase
+	spokenIn *chat.Message
+
+	mu       sync.Mutex
+	tracked  bool           // the tree is to be recorded before it first changes
+	base     *tree.Snapshot // the tree before the job's changes
+	late     bool           // base was taken after some of them
+	acted    bool           // a call that may change files has run since the last examination
+	stage    Stage
+	locked   bool     // strict mode allows no change yet
+	held     bool     // it has refused one
+	seen     string   // the tree's fingerprint when quotable began
+	quotable []string // the calls since the last change
+	tasks    map[string]delegate.Task
+	usage    chat.Usage
+	cost     float64
+	denied   []chat.Refusal
+}
+
+// Begin starts the proof of a prompt, and adds what that takes to its input.
+// It does no I/O. [Job.Finish] must follow.
+func (p *Prover) Begin(s *session.Session, o Options, in *session.Input) *Job {
+	cfg := p.Runtime.Config
+	o.Mode = cmp.Or(o.Mode, cfg.Algorithm.Mode)
+	j := &Job{Options: o, prover: p, session: s, prompt: in.Message.ID, began: time.Now(), tasks: map[string]delegate.Task{}}
+	j.examiner.Tree = p.Runtime.Undo.Tree()
+	if o.Receipt != "" {
+		if rel, err := filepath.Rel(cfg.Paths.Root, policy.Resolve(o.Receipt)); err == nil && filepath.IsLocal(rel) {
+			j.account.File, j.examiner.Omit = rel, []string{rel}
+		}
+	}
+	j.gather()
+	protect := slices.Concat(cfg.Algorithm.Protect, j.Protect)
+	j.tracked = len(j.criteria)+len(protect) > 0 || o.Mode == Strict || o.Receipt != ""
+	j.locked = o.Mode == Strict && !(j.planned && j.declared())
+	if confine := in.Confine; len(protect) > 0 {
+		in.Confine = func(w *workspace.Workspace) *workspace.Workspace {
+			if confine != nil {
+				w = confine(w)
+			}
+			return w.With(w.Rights().Protect(protect))
+		}
+	}
+	observe := in.Observe
+	in.Observe = func(e chat.Event) {
+		if j.count(e); observe != nil {
+			observe(e)
+		}
+	}
+	in.Tools = append(in.Tools, j.tools()...)
+	if o.Mode == Strict {
+		in.System = append(in.System, chat.Section{Name: "strict mode", Text: strictPrompt})
+	}
+	p.jobs.Store(j.prompt, j)
+	return j
+}
+
+// gather lists the user's checks, and takes over what an earlier prompt left open.
+func (j *Job) gather() {
+	last, _ := ChecklistEvent.Last(j.session.Log())
+	j.earlier, j.due = last.Prompts, len(j.Checks) > 0
+	if last.Open && len(j.Checks) == 0 {
+		j.Checks, j.due = last.Given, len(last.Given) > 0 && !last.Blocked
+	}
+	if last.Open && len(j.Protect) == 0 {
+		j.Protect = last.Protect
+	}
+	var all []check.Check
+	for _, c := range slices.Concat(j.Checks, Standing(j.session.Log()), j.prover.Checks) {
+		if !slices.Contains(all, c) {
+			all = append(all, c)
+			j.criteria = append(j.criteria, UserCriterion(len(all), c))
+		}
+	}
+	for _, c := range last.Criteria {
+		if last.Open && c.Owner == receipt.Model && c.Status != receipt.Dropped && j.Mode != Off && j.find(c.ID) == nil {
+			if !c.Forfeited() {
+				c.Status, c.Evidence = unexamined(&c), nil
+			}
+			j.criteria, j.planned, j.stage.Depth = append(j.criteria, &c), last.Planned, Iteration
+		}
+	}
+}
+
+// UserCriterion returns the criterion that stands for the user's nth check.
+func UserCriterion(n int, c check.Check) *receipt.Criterion {
+	state := c.String()
+	if c.Run != "" {
+		state += " passes"
+	}
+	return &receipt.Criterion{ID: fmt.Sprint("check-", n), State: state, Owner: receipt.User, Status: receipt.Pending, Checks: []check.Check{c}}
+}
+
+func unexamined(c *receipt.Criterion) receipt.Status {
+	if len(c.Checks) == 0 {
+		return receipt.Unchecked
+	}
+	return receipt.Pending
+}
+
+func (j *Job) find(id string) *receipt.Criterion {
+	if i := slices.IndexFunc(j.criteria, func(c *receipt.Criterion) bool { return c.ID == id }); i >= 0 {
+		return j.criteria[i]
+	}
+	return nil
+}
+
+// declared reports whether the model has criteria of its own.
+func (j *Job) declared() bool {
+	return slices.ContainsFunc(j.criteria, func(c *receipt.Criterion) bool { return c.Owner == receipt.Model })
+}
+
+// live returns the criteria that have not been dropped.
+func (j *Job) live() []*receipt.Criterion {
+	return slices.DeleteFunc(slices.Clone(j.criteria), func(c *receipt.Criterion) bool {
+		return len(c.Amendments) > 0 && c.Amendments[len(c.Amendments)-1].Dropped
+	})
+}
+
+// checklist copies the criteria, so that it can be logged.
+func (j *Job) checklist() Checklist {
+	list := Checklist{
+		Open: true, Given: j.Checks, Protect: j.Protect, Blocked: j.account.Blocked != "", Planned: j.planned,
+		Prompts: append(slices.Clip(j.earlier), j.prompt),
+	}
+	for _, c := range j.criteria {
+		copied := *c
+		copied.Evidence, copied.Amendments = slices.Clone(c.Evidence), slices.Clone(c.Amendments)
+		list.Criteria = append(list.Criteria, copied)
+	}
+	return list
+}
+
+// use makes s the scope in which checks run.
+func (j *Job) use(s *tool.Scope) {
+	j.scope, j.rights = *s, cmp.Or(j.rights, s.Workspace.Rights())
+	j.examiner.Runner = check.Runner{
+		Workspace: s.Workspace.During("bash", ""), Timeout: j.CheckTimeout, Judge: Judge(j.prover.Crew, s),
+	}
+	j.examiner.Watch = func(p Progress) { j.session.Publish(ProgressEvent.New(p)) }
+}
+
+// count adds up what the top session spends and is refused. A task's numbers include those of its children.
+func (j *Job) count(e chat.Event) {
+	if e.Seq == 0 {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if m, ok := chat.MessageEvent.Of(e); ok {
+		j.usage, j.cost = j.usage.Add(m.Usage), j.cost+m.Cost
+	} else if task, ok := delegate.TaskEvent.Of(e); ok {
+		j.tasks[task.Key] = delegate.Task{Usage: task.Usage, Cost: task.Cost}
+	} else if refusal, ok := chat.RefusalEvent.Of(e); ok {
+		j.denied = append(j.denied, refusal)
+	}
+}
+
+// countChild notes what a child agent that has stopped was refused during this job.
+func (j *Job) countChild(log *chat.Log) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, e := range log.Events(string(chat.RefusalEvent)) {
+		if refusal, ok := chat.RefusalEvent.Of(e); ok && e.Time >= j.began.UnixMilli() && !slices.Contains(j.denied, refusal) {
+			j.denied = append(j.denied, refusal)
+		}
+	}
+}
+
+// Recheck is the work of a prompt that only runs the session's checks, and
+// answers for all that the session has changed.
+func (j *Job) Recheck(ctx context.Context, s *tool.Scope) error {
+	j.use(s)
+	j.earlier = nil
+	for _, prompt := range session.PromptEvent.All(s.Log) {
+		j.earlier = append(j.earlier, prompt.ID)
+	}
+	if last, ok := receipt.Event.Last(s.Log); ok && !j.declared() {
+		for _, c := range last.Criteria {
+			if c.Owner == receipt.Model && len(c.Checks) > 0 && c.Status != receipt.Dropped && j.find(c.ID) == nil {
+				j.criteria = append(j.criteria, &c)
+			}
+		}
+	}
+	j.due, j.attempts = true, 1
+	return j.examine(ctx, true)
+}

@@ -1,0 +1,203 @@
+package proof
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/agent"
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+const (
+	lockedReason   = "strict mode keeps the project read-only until you have called criteria and then strategy"
+	ownershipNudge = "Before you finish, call verify with ownership: your approach, the alternatives, and whether you stand by it."
+	learnNudge     = "The checks pass. Call learn with any lessons for later jobs, and a summary of 8 to 24 words."
+)
+
+// Phase is one of strict mode's seven steps, counted from 1.
+type Phase int
+
+// The phases, in order.
+const (
+	Observe Phase = iota + 1
+	Think
+	Plan
+	Build
+	Execute
+	Verify
+	Learn
+)
+
+func (p Phase) String() string {
+	names := []string{"", "OBSERVE", "THINK", "PLAN", "BUILD", "EXECUTE", "VERIFY", "LEARN"}
+	return names[min(max(p, 0), Learn)]
+}
+
+// The depths of a job.
+const (
+	Minimal   = "MINIMAL"   // nothing was asked or changed
+	Iteration = "ITERATION" // a follow-up under open criteria
+	Full      = "FULL"
+)
+
+// Stage is how far a job in strict mode has come.
+type Stage struct {
+	Depth string `json:"depth"`
+	Phase Phase  `json:"phase"`
+}
+
+// String returns the stage as a header, such as "FULL · 4/7 BUILD".
+func (s Stage) String() string {
+	if s.Depth == Minimal {
+		return Minimal
+	}
+	return fmt.Sprintf("%s · %d/%d %v", s.Depth, s.Phase, Learn, s.Phase)
+}
+
+// enter returns the event, if there is one, that moves the job to a phase.
+func (j *Job) enter(phase Phase) []chat.Event {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.Mode != Strict || j.stage.Phase == phase || j.locked && phase > Plan {
+		return nil
+	}
+	if j.stage.Phase = phase; j.stage.Depth == "" {
+		j.stage.Depth = Full
+	}
+	return []chat.Event{PhaseEvent.New(j.stage)}
+}
+
+// minimal returns the event that says that a strict job turned out to be no work.
+func (j *Job) minimal() []chat.Event {
+	if j.Mode != Strict || j.scope.Log == nil || j.declared() {
+		return nil
+	}
+	return []chat.Event{PhaseEvent.New(Stage{Depth: Minimal, Phase: Observe})}
+}
+
+// unlock lets changes through once there are criteria and a strategy.
+func (j *Job) unlock() []chat.Event {
+	if !j.declared() {
+		return nil
+	}
+	if !j.planned {
+		return j.enter(Think)
+	}
+	j.mu.Lock()
+	wasLocked := j.locked
+	j.locked = false
+	j.mu.Unlock()
+	if !wasLocked {
+		return nil
+	}
+	return j.enter(Plan)
+}
+
+type strategyArgs struct {
+	Strategy    string            `json:"strategy,omitempty"`
+	Agents      []string          `json:"agents,omitempty"`
+	Skills      []string          `json:"skills,omitempty"`
+	Thinking    map[string]choice `json:"thinking,omitempty"`
+	Timing      string            `json:"timing,omitempty" enum:"fast,standard,deep"`
+	Pattern     string            `json:"pattern,omitempty" enum:"specialist,pair,tdd,escalation,tournament,gate,pipeline,fan-out,fan-in"`
+	Sequence    string            `json:"sequence,omitempty"`
+	Quality     string            `json:"quality,omitempty"`
+	Constraints []string          `json:"constraints,omitempty"`
+	Estimate    string            `json:"estimate,omitempty"`
+}
+
+type choice struct {
+	Include bool   `json:"include,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+type learnArgs struct {
+	Lessons []string `json:"lessons,omitempty" desc:"Facts about this project that would save a later job time."`
+	Summary string   `json:"summary,omitempty" desc:"8 to 24 words."`
+}
+
+func (j *Job) strictTools() []*tool.Tool {
+	doc := "Say how you will work; call again to revise it. thinking has an entry for each of: " + strings.Join(j.thinkingSkills(), ", ") + "."
+	return []*tool.Tool{
+		tool.New(tool.Spec[strategyArgs]{Name: "strategy", Doc: doc, Run: j.plan}),
+		tool.New(tool.Spec[learnArgs]{Name: "learn", Doc: "Close the job, after verify.", Run: j.learn}),
+	}
+}
+
+// thinkingSkills names those that the settings leave installed.
+func (j *Job) thinkingSkills() []string {
+	return slices.DeleteFunc(agent.ThinkingSkills(), func(name string) bool {
+		_, err := j.prover.Runtime.Roster.SkillForModel(name)
+		return err != nil
+	})
+}
+
+func (j *Job) plan(_ context.Context, call *tool.Call, a strategyArgs) (tool.Result, error) {
+	if !j.declared() {
+		return tool.Result{}, errors.New("criteria come first: call criteria, then strategy")
+	}
+	if err := j.validateStrategy(a); err != nil {
+		return tool.Result{}, fmt.Errorf("%w\nCorrect that and call strategy again", err)
+	}
+	decision, reply := "Strategy: "+a.Strategy, "Recorded; you may change files now."
+	if len(a.Constraints) > 0 {
+		decision += " Constraints: " + strings.Join(a.Constraints, "; ")
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Thinking)) {
+		if a.Thinking[name].Include {
+			reply += " Load the skill " + name + "."
+		}
+	}
+	j.planned = true
+	events := append(j.unlock(), chat.DecisionEvent.New(call.Workspace.Rights().Mask(text.Line(decision, 1000))), ChecklistEvent.New(j.checklist()))
+	return tool.Result{Text: reply, Title: text.Line(a.Strategy, 100), Events: events}, nil
+}
+
+func (j *Job) validateStrategy(a strategyArgs) error {
+	roster, thinking := j.prover.Runtime.Roster, j.thinkingSkills()
+	var faults []error
+	if strings.TrimSpace(a.Strategy) == "" {
+		faults = append(faults, errors.New("strategy is empty"))
+	}
+	for _, name := range a.Agents {
+		_, err := roster.Agent(name)
+		faults = append(faults, err)
+	}
+	for _, name := range a.Skills {
+		_, err := roster.SkillForModel(name)
+		faults = append(faults, err)
+	}
+	for name, c := range a.Thinking {
+		if !slices.Contains(thinking, name) && (c.Include || !slices.Contains(agent.ThinkingSkills(), name)) {
+			faults = append(faults, fmt.Errorf("%s is not among the thinking skills: %s", name, strings.Join(thinking, ", ")))
+		}
+	}
+	unexplained := slices.DeleteFunc(thinking, func(name string) bool {
+		c, named := a.Thinking[name]
+		return c.Include || strings.TrimSpace(c.Reason) != "" || j.planned && !named
+	})
+	if len(unexplained) > 0 {
+		faults = append(faults, errors.New("thinking needs a reason for leaving out: "+strings.Join(unexplained, ", ")))
+	}
+	return errors.Join(faults...)
+}
+
+func (j *Job) learn(_ context.Context, call *tool.Call, a learnArgs) (tool.Result, error) {
+	if j.account.Ownership == nil && j.account.Blocked == "" {
+		return tool.Result{}, errors.New("verify comes first: call it with ownership, then learn")
+	}
+	if n := len(strings.Fields(a.Summary)); n < 8 || n > 24 {
+		return tool.Result{}, fmt.Errorf("the summary has %s; call again with 8 to 24", text.Count(n, "word"))
+	}
+	if err := j.keep(a.Lessons...); err != nil {
+		return tool.Result{}, err
+	}
+	j.learned, j.account.Summary = true, strings.TrimSuffix(text.Line(call.Workspace.Rights().Mask(a.Summary), 300), ".")
+	return tool.Result{Text: "Kept. Finish with your report.", Title: j.account.Summary, Events: j.enter(Learn)}, nil
+}

@@ -1,0 +1,151 @@
+package proof
+
+import (
+	"context"
+	_ "embed" // prompts
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/hooks/progress"
+	"github.com/reeve/reeve/internal/proof/receipt"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+var (
+	//go:embed criteria.md
+	criteriaDoc string
+	//go:embed verify.md
+	verifyDoc string
+	//go:embed strict.md
+	strictPrompt string
+)
+
+type verifyArgs struct {
+	Ownership *receipt.Ownership `json:"ownership,omitempty"`
+	Evidence  []quote            `json:"evidence,omitempty"`
+	Diagnosis *receipt.Diagnosis `json:"diagnosis,omitempty"`
+	Blocked   string             `json:"blocked,omitempty"`
+}
+
+// quote is a model's evidence. Its source is taken from the log, whatever the model says.
+type quote struct {
+	ID      string `json:"id,omitempty"`
+	Type    string `json:"type,omitempty" schema:"-"`
+	Content string `json:"content,omitempty"`
+}
+
+func (q quote) kind() string {
+	if slices.Contains([]string{check.TestOutput, check.FileContent, check.Screenshot, check.ManualCheck}, q.Type) {
+		return q.Type
+	}
+	return check.ToolResult
+}
+
+type voiceArgs struct {
+	Message string `json:"message"`
+}
+
+// tools returns those of the job's mode. Outside strict mode, the schemas leave
+// out what is only asked for there.
+func (j *Job) tools() (tools []*tool.Tool) {
+	if j.prover.Speak != nil {
+		tools = append(tools, tool.New(tool.Spec[voiceArgs]{
+			Name: "voice_notify", Doc: "Say one short sentence aloud to the user. Once a reply at most.", Run: j.speak,
+		}))
+	}
+	if j.Mode == Off {
+		return tools
+	}
+	var omit []string
+	if j.Mode == Strict {
+		tools = append(tools, j.strictTools()...)
+	} else {
+		omit = []string{"intent", "ownership"}
+	}
+	return append(tools,
+		tool.New(tool.Spec[criteriaArgs]{Name: "criteria", Doc: criteriaDoc, Omit: omit, Offer: j.offers, Run: j.declare}),
+		tool.New(tool.Spec[verifyArgs]{Name: "verify", Doc: verifyDoc, Omit: omit, Offer: j.offers, Run: j.verify}),
+	)
+}
+
+// offers follows the agent's rules, except that strict mode cannot work without its tools.
+func (j *Job) offers(s *tool.Scope) bool {
+	return j.Mode == Strict || s.Workspace.Rights().Offers("criteria", "criteria") && s.Workspace.Rights().Offers("verify", "verify")
+}
+
+// permit readies the job for a call of one of its tools.
+func (j *Job) permit(call *tool.Call) error {
+	if !j.offers(&call.Scope) {
+		return errors.New("this agent's rules deny criteria and verify; go on without them")
+	}
+	j.use(&call.Scope)
+	j.examiner.Runner.Live = call.Output
+	return nil
+}
+
+func (j *Job) verify(ctx context.Context, call *tool.Call, a verifyArgs) (result tool.Result, err error) {
+	if err := j.permit(call); err != nil {
+		return result, err
+	}
+	if err := j.hear(a); err != nil {
+		return result, err
+	}
+	if j.account.Blocked != "" {
+		j.due = j.due || j.declared()
+		result.Events = append(result.Events, progress.HoldEvent.New(j.prompt))
+		result.Text, result.Title = "Noted, and there will be no retry. Tell the user what you need, then stop.", "blocked"
+		return result, nil
+	}
+	if len(j.live()) == 0 {
+		return result, errors.New("there is nothing to verify; declare criteria first")
+	}
+	if _, err := j.look(ctx); err != nil {
+		return result, err
+	}
+	var refused string
+	for _, q := range a.Evidence {
+		if err := j.attest(call.Log, q); err != nil {
+			refused += fmt.Sprintf("\nThe quote for %s is not accepted: %v.", text.Line(q.ID, 64), err)
+		}
+	}
+	if err := j.session.Record(j.enter(Verify)...); err != nil {
+		return result, err
+	}
+	if err := j.examine(ctx, true); err != nil {
+		return result, err
+	}
+	j.attempts = max(j.attempts, 1)
+	live := j.live()
+	holding := slices.DeleteFunc(slices.Clone(live), func(c *receipt.Criterion) bool { return !c.Status.Holds() })
+	return tool.Result{Text: j.report() + refused, Title: fmt.Sprintf("%d of %d hold", len(holding), len(live))}, nil
+}
+
+// hear records what the agent says of its work.
+func (j *Job) hear(a verifyArgs) error {
+	const limit = 1000
+	own := func(s string) string { return text.Line(j.rights.Mask(strings.TrimSpace(s)), limit) }
+	if o := a.Ownership; o != nil && (o.Approach != "" || o.StandBy != nil) {
+		j.account.Ownership = &receipt.Ownership{Approach: own(o.Approach), Alternatives: own(o.Alternatives), StandBy: o.StandBy}
+	}
+	if d := a.Diagnosis; d != nil && d.Cause != "" {
+		j.account.Diagnoses = append(j.account.Diagnoses, receipt.Diagnosis{Cause: own(d.Cause), Change: own(d.Change)})
+	}
+	if j.account.Blocked = own(a.Blocked); j.Mode == Strict && j.account.Ownership == nil && j.account.Blocked == "" {
+		return errors.New("ownership comes first in strict mode: call again with your approach, the alternatives, and whether you stand by it")
+	}
+	return nil
+}
+
+func (j *Job) speak(_ context.Context, call *tool.Call, a voiceArgs) (tool.Result, error) {
+	reply := call.Log.LastReply()
+	if reply == j.spokenIn {
+		return tool.Result{}, errors.New("you have already spoken in this reply; go on")
+	}
+	j.spokenIn = reply
+	j.prover.Speak(call.Workspace.Rights().Mask(a.Message))
+	return tool.Result{Text: "Spoken.", Title: a.Message}, nil
+}
