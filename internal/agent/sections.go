@@ -72,15 +72,24 @@ func (r *Roster) delegation(a *Agent, in Situation) string {
 
 func (r *Roster) skillList(a *Agent, in Situation) string {
 	var b strings.Builder
+	var methods []string // their names say enough, and every request carries them
 	for _, s := range r.Skills() {
-		if s.Description != "" && !s.UserOnly && !slices.Contains(a.Skills, s.Name) && in.May("skill", s.Name) {
+		switch {
+		case s.Description == "" || s.UserOnly || slices.Contains(a.Skills, s.Name) || !in.May("skill", s.Name):
+		case !s.Builtin():
 			b.WriteString(row(s.Name, s.Description))
+		case !in.Child:
+			methods = append(methods, s.Name)
 		}
 	}
-	if b.Len() == 0 {
-		return ""
+	builtin := ""
+	if len(methods) > 0 {
+		builtin = "\nSkills for hard problems: " + strings.Join(methods, ", ") + "."
 	}
-	return "## Skills\nWhen one fits the task, load it with the skill tool before you start.\n<available_skills>" + b.String() + "\n</available_skills>"
+	if b.Len() == 0 {
+		return strings.TrimSpace(builtin)
+	}
+	return "## Skills\nWhen one fits the task, load it with the skill tool before you start.\n<available_skills>" + b.String() + "\n</available_skills>" + builtin
 }
 
 func row(name, description string) string {

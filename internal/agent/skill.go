@@ -13,6 +13,7 @@ import (
 
 const (
 	skillFile     = "SKILL.md"
+	builtinSkill  = "<built-in>"
 	maxSkillFiles = 10 // listed with a loaded skill
 )
 
@@ -28,11 +29,17 @@ type Skill struct {
 	front config.Skill
 }
 
+// Builtin reports whether the skill ships with reeve, and so has no folder.
+func (s *Skill) Builtin() bool { return s.Location == builtinSkill }
+
 // Dir returns the folder that holds the skill and its other files.
 func (s *Skill) Dir() string { return filepath.Dir(s.Location) }
 
 // Render returns the skill as a model is given it.
 func (s *Skill) Render() string {
+	if s.Builtin() {
+		return fmt.Sprintf("<skill_content name=%q>\n%s\n</skill_content>", s.Name, s.Content)
+	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "<skill_content name=%q>\n# Skill: %s\n\n%s\n\nPaths in this skill are relative to %s\n", s.Name, s.Name, s.Content, s.Dir())
 	var files []string
@@ -67,6 +74,9 @@ func (r *Roster) Skills() []*Skill { return r.skills().all() }
 
 func (r *Roster) loadSkills() *shelf[*Skill] {
 	s := newShelf[*Skill]("skill")
+	for name, text := range builtins("skills") {
+		s.items[name] = &Skill{Name: name, Description: field(text, "description"), Location: builtinSkill, Content: body(text)}
+	}
 	for _, folder := range r.skillFolders() {
 		walk(folder.Path, nil, func(dir string, entries []fs.DirEntry) bool {
 			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == skillFile }) {
@@ -92,7 +102,7 @@ func (r *Roster) readSkill(s *shelf[*Skill], f file) {
 		return
 	}
 	name = cmp.Or(front.Name, f.name)
-	if other := s.items[name]; other != nil && other.Content != content {
+	if other := s.items[name]; other != nil && !other.Builtin() && other.Content != content {
 		r.warn(fmt.Sprintf("skill %s in %s replaces the one in %s", name, f.path, other.Location))
 	}
 	s.items[name] = &Skill{

@@ -32,6 +32,8 @@ func exitCode(err error) int {
 		return exitUsage
 	case is[*engine.Halted](err):
 		return exitHalted
+	case is[unproven](err):
+		return exitUnproven
 	}
 	return exitFailed
 }

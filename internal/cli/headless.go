@@ -168,6 +168,7 @@ func (h *headless) finish(reply engine.Reply, err error) error {
 		_ = json.Compact(&line, reply.Structured) // it has been validated
 		fmt.Fprintln(h.stdout, line.String())
 	}
+	h.printReceipt(reply.Receipt)
 	h.progress.finish()
 	return errors.Join(err, h.stdout.Flush())
 }

@@ -67,6 +67,7 @@ func (p *progress) print(event chat.Event) {
 	if p.quiet {
 		return
 	}
+	p.printProof(event)
 	if step, ok := chat.StepEvent.Of(event); ok {
 		p.step(event, step)
 	}

@@ -71,6 +71,12 @@ func (a *app) root() *cobra.Command {
 		a.webCommand(),
 		a.attachCommand(),
 	)
+	section(root, "Proof",
+		a.initCommand(),
+		a.receiptCommand(),
+		a.verifyCommand(),
+		a.lessonsCommand(),
+	)
 	section(root, "History",
 		a.sessionCommand(),
 		a.undoCommand(),

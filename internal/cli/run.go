@@ -68,11 +68,13 @@ type jobFlags struct {
 	sessionFlags
 	format   string
 	thinking bool
+	proof    proofFlags
 	prompt   engine.Prompt
 }
 
 func (f *jobFlags) register(c *cobra.Command) {
 	f.sessionFlags.register(c)
+	f.proof.register(c)
 	flags, limits := c.Flags(), &f.prompt.Limits
 	f.format = "default"
 	choiceFlag(c, &f.format, "format", "json prints one event a line", "default", "json")
@@ -156,6 +158,9 @@ func (a *app) job(ctx context.Context, f *jobFlags, do work) (err error) {
 	if limits := f.prompt.Limits; limits.Turns < 0 || limits.Cost < 0 || limits.Time < 0 {
 		return engine.Usagef("a limit cannot be negative")
 	}
+	if f.prompt.Proof, err = f.proof.options(); err != nil {
+		return err
+	}
 	out := a.newHeadless(f)
 	e, err := a.engine(f.options)
 	if err != nil {
@@ -172,7 +177,7 @@ func (a *app) job(ctx context.Context, f *jobFlags, do work) (err error) {
 
 	stop := out.follow(e, top)
 	reply, err := do(e, ctx, p)
-	err = out.finish(reply, errors.Join(err, stop()))
+	err = out.finish(reply, deliver(e, p.Proof, reply.Receipt, errors.Join(err, stop())))
 	switch exitCode(err) {
 	case exitOK, exitUnproven:
 	case exitUsage, exitFailed:

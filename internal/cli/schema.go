@@ -15,12 +15,14 @@ import (
 	"github.com/reeve/reeve/internal/config/bind"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/opencode"
+	"github.com/reeve/reeve/internal/proof/receipt"
 )
 
 // formats returns, by name, a value of each file format's Go type with its defaults.
 func formats() map[string]any {
 	return map[string]any{
 		"settings": config.Defaults(),
+		"receipt":  receipt.Receipt{},
 		"export":   opencode.Export{},
 	}
 }

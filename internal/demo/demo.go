@@ -1,11 +1,13 @@
 // Package demo sets up `reeve demo`: a small project with a bug, and a scripted
-// model that fixes it. Only the model is pretended. The demo needs no key and no
-// network, and neither reads the user's settings nor writes to their data.
+// model that claims too soon to have fixed it. Only the model is pretended. The
+// demo needs no key and no network, and neither
+// reads the user's settings nor writes to their data.
 package demo
 
 import (
 	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,8 +17,12 @@ import (
 	"github.com/reeve/reeve/internal/scripted"
 )
 
-// Prompt is what the script answers.
-const Prompt = "fix the date parser"
+// The job that the script answers.
+const (
+	Prompt  = "fix the date parser"
+	Check   = "sh date_test.sh"
+	Protect = "*_test.sh"
+)
 
 //go:embed project script.jsonl
 var files embed.FS
@@ -55,7 +61,8 @@ func (d *Demo) Env(env config.Env) config.Env {
 		case name == "HOME":
 			return filepath.Join(d.root, "home")
 		case name == "OPENCODE_CONFIG_CONTENT":
-			return d.server.Settings("demo", 200_000)
+			algorithm := fmt.Sprintf(`{"algorithm": {"checks": [%q], "protect": [%q]},`, Check, Protect)
+			return strings.Replace(d.server.Settings("demo", 200_000), "{", algorithm, 1)
 		case strings.HasPrefix(name, "XDG_"), strings.HasPrefix(name, "OPENCODE_"), strings.HasPrefix(name, "OTEL_"):
 			return ""
 		}

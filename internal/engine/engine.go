@@ -22,6 +22,7 @@ import (
 	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/sandbox"
 	"github.com/reeve/reeve/internal/session"
@@ -58,6 +59,7 @@ type Engine struct {
 	undo    *undo.Store
 	asks    asks
 	crew    *delegate.Crew
+	prover  *proof.Prover
 	mcp     *mcp.Servers
 
 	hooks    []hook.Hook // those switched off too

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/proof"
+	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
 )
 
@@ -46,6 +48,7 @@ type Prompt struct {
 	Agent  string        // empty for the session's last, or the default
 	Model  chat.ModelRef // the same
 	Limits Limits
+	Proof  proof.Options
 
 	// Schema, if set, is a JSON Schema that the answer must fit.
 	Schema json.RawMessage
@@ -56,8 +59,9 @@ type Prompt struct {
 
 // Reply is how a prompt ended.
 type Reply struct {
-	Text       string          // the model's last words
-	Structured json.RawMessage // the answer, if the prompt had a schema
+	Text       string           // the model's last words
+	Structured json.RawMessage  // the answer, if the prompt had a schema
+	Receipt    *receipt.Receipt // nil if nothing was changed or checked; set even with an error
 }
 
 // running is a prompt under way.
@@ -75,7 +79,7 @@ func (e *Engine) Run(ctx context.Context, p Prompt) (Reply, error) {
 	}
 	var reply Reply
 	err = e.drive(ctx, p.Session, func(ctx context.Context, s *session.Session) (err error) {
-		reply.Text, err = s.Run(ctx, in)
+		reply, err = e.prove(ctx, s, p.Proof, in)
 		if err == nil && p.Schema != nil {
 			reply.Structured, _ = StructuredEvent.Last(s.Log())
 		}

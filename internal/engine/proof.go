@@ -44,10 +44,6 @@ func (e *Engine) wireProof() error {
 
 // prove runs a prompt and holds it to its checks.
 func (e *Engine) prove(ctx context.Context, s *session.Session, o proof.Options, in session.Input) (reply Reply, err error) {
-	if in.Message == nil {
-		reply.Text, err = s.Run(ctx, in)
-		return reply, err
-	}
 	job := e.prover.Begin(s, o, &in)
 	reply.Text, err = s.Run(ctx, in)
 	reply.Receipt, err = job.Finish(ctx, err)
@@ -86,7 +82,7 @@ func (e *Engine) Verify(ctx context.Context, id string) (r *receipt.Receipt, err
 		if len(last.Criteria)+len(proof.Standing(s.Log()))+len(e.prover.Checks) == 0 {
 			return Usagef("there is no check to run; add one with /check COMMAND, or with `reeve init`")
 		}
-		in := session.Input{Message: chat.NewMessage(chat.User, chat.Text("/verify"))}
+		var in session.Input
 		job := e.prover.Begin(s, proof.Options{Checks: last.Given}, &in)
 		in.Instead = job.Recheck
 		_, err := s.Run(ctx, in)

@@ -16,6 +16,7 @@ func (e *Engine) wire() error {
 		e.wireCommands,
 		e.wireSearch,
 		e.wireShell,
+		e.wireProof,
 		e.wireOutputSchema,
 		e.wireExtras,
 		e.wireLifecycle,

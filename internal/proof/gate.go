@@ -26,7 +26,7 @@ func (j *Job) moment(ctx context.Context, in *hook.Input) (hook.Outcome, error) 
 		j.countChild(in.Log)
 	case in.Level > 1:
 	case in.Moment == hook.Prompted:
-		return hook.Emit(j.prompted(in)...), nil
+		j.account.Blocked = "" // the user has spoken
 	case in.Moment == hook.Stopping:
 		j.use(&in.Scope)
 		return j.gate(ctx)
@@ -34,12 +34,12 @@ func (j *Job) moment(ctx context.Context, in *hook.Input) (hook.Outcome, error) 
 	return hook.Outcome{}, nil
 }
 
-// prompted tells the model what it will be held to, and what earlier jobs learned.
-func (j *Job) prompted(in *hook.Input) (events []chat.Event) {
-	j.account.Blocked = "" // the user has spoken
+// start tells the model what it will be held to, and what earlier jobs learned.
+func (j *Job) start(_ context.Context, in *hook.Input) (hook.Outcome, error) {
 	if j.scope.Log != nil {
-		return nil
+		return hook.Outcome{}, nil
 	}
+	var events []chat.Event
 	j.use(&in.Scope)
 	if len(j.criteria)+len(j.Protect) > 0 {
 		events = append(events, ChecklistEvent.New(j.checklist()))
@@ -51,9 +51,9 @@ func (j *Job) prompted(in *hook.Input) (events []chat.Event) {
 		events = append(events, j.recall(in)...)
 	}
 	if j.locked {
-		return append(events, j.enter(Observe)...)
+		return hook.Emit(append(events, j.enter(Observe)...)...), nil
 	}
-	return append(events, j.enter(Build)...)
+	return hook.Emit(append(events, j.enter(Build)...)...), nil
 }
 
 func (j *Job) terms() string {

@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
@@ -32,8 +33,8 @@ type Job struct {
 	prompt  string
 	began   time.Time
 
-	scope    tool.Scope // the top session's, as last seen; its Log is nil until the prompt is accepted
-	rights *gate.Rights // those that the prompt began with
+	scope    tool.Scope   // the top session's, as last seen; its Log is nil until the job starts
+	rights   *gate.Rights // those that the prompt began with
 	examiner Examiner
 	criteria []*receipt.Criterion
 	earlier  []string // prompts whose changes this job answers for too
@@ -67,7 +68,7 @@ type Job struct {
 func (p *Prover) Begin(s *session.Session, o Options, in *session.Input) *Job {
 	cfg := p.Runtime.Config
 	o.Mode = cmp.Or(o.Mode, cfg.Algorithm.Mode)
-	j := &Job{Options: o, prover: p, session: s, prompt: in.Message.ID, began: time.Now(), tasks: map[string]delegate.Task{}}
+	j := &Job{Options: o, prover: p, session: s, began: time.Now(), tasks: map[string]delegate.Task{}}
 	j.examiner.Tree = p.Runtime.Undo.Tree()
 	if o.Receipt != "" {
 		if rel, err := filepath.Rel(cfg.Paths.Root, policy.Resolve(o.Receipt)); err == nil && filepath.IsLocal(rel) {
@@ -88,6 +89,10 @@ func (p *Prover) Begin(s *session.Session, o Options, in *session.Input) *Job {
 	}
 	observe := in.Observe
 	in.Observe = func(e chat.Event) {
+		if prompt, ok := session.PromptEvent.Of(e); ok {
+			j.prompt = prompt.ID
+			p.jobs.Store(j.prompt, j)
+		}
 		if j.count(e); observe != nil {
 			observe(e)
 		}
@@ -96,7 +101,7 @@ func (p *Prover) Begin(s *session.Session, o Options, in *session.Input) *Job {
 	if o.Mode == Strict {
 		in.System = append(in.System, chat.Section{Name: "strict mode", Text: strictPrompt})
 	}
-	p.jobs.Store(j.prompt, j)
+	in.Hooks = append(in.Hooks, hook.Hook{Name: "proof-terms", Chain: hook.PreLLM, Priority: 1, Required: true, Run: j.start})
 	return j
 }
 

@@ -18,12 +18,18 @@ const (
 	searchedFor  = 40 // words of a prompt
 )
 
+// request returns the user's latest words, without attachments.
+func (j *Job) request() string {
+	prompts := j.scope.Log.Prompts()
+	if len(prompts) == 0 || len(prompts[len(prompts)-1].Parts) == 0 {
+		return ""
+	}
+	return text.Head(prompts[len(prompts)-1].Parts[0].Text, 4<<10)
+}
+
 // keep stores lessons for the project, with the words of the job that taught them.
 func (j *Job) keep(lessons ...string) error {
-	rt, about := j.prover.Runtime, ""
-	if prompts := j.scope.Log.Prompts(); len(prompts) > 0 {
-		about = text.Line(j.rights.Mask(prompts[len(prompts)-1].Text()), 200)
-	}
+	rt, about := j.prover.Runtime, text.Line(j.rights.Mask(j.request()), 200)
 	for _, lesson := range lessons[:min(len(lessons), keptPerCall)] {
 		if lesson = text.Line(j.rights.Mask(strings.TrimSpace(lesson)), lessonLength); lesson == "" {
 			continue
@@ -47,7 +53,7 @@ func (j *Job) keepDiagnosis(r *receipt.Receipt) error {
 // recall reminds the model, once each, of the few lessons that match the prompt.
 func (j *Job) recall(in *hook.Input) (events []chat.Event) {
 	rt := j.prover.Runtime
-	lessons, err := rt.Store.SearchLessons(rt.Config.Paths.Root, keywords(in.Message.Text()), recalled)
+	lessons, err := rt.Store.SearchLessons(rt.Config.Paths.Root, keywords(j.request()), recalled)
 	if err != nil {
 		rt.Logger.Warn("cannot recall lessons", "error", err)
 	}
@@ -69,7 +75,7 @@ func keywords(prompt string) (words []string) {
 	const common = " the and for that this with from into are was were not but you your can all any has have its use make fix add " +
 		"please should would could what when why how does did there then than them they will now again new code file files check failed worked "
 	split := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text.Head(prompt, 4<<10)), split) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(prompt), split) {
 		if len(word) > 2 && len(words) < searchedFor && !strings.Contains(common, " "+word+" ") && !slices.Contains(words, word) {
 			words = append(words, word)
 		}

@@ -1,0 +1,89 @@
+package proof
+
+import (
+	"encoding/json"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// TestCommands finds the commands that run a project's tests, from the files at
+// its top. A Makefile's test target stands alone, since it usually runs the rest.
+func TestCommands(files fs.FS) []string {
+	p := project{files}
+	makefile := p.read("GNUmakefile") + "\n" + p.read("Makefile") + "\n" + p.read("makefile")
+	target := func(name string) bool {
+		return regexp.MustCompile(`(?m)^(?:[\w-]+ +)*` + name + `(?: +[\w-]+)* *::?(?:[^=:]|$)`).MatchString(makefile)
+	}
+	if target("test") {
+		return []string{"make test"}
+	}
+	commands := slices.DeleteFunc([]string{
+		p.first("go.mod", "go test ./..."),
+		p.first("Cargo.toml", "cargo test"),
+		p.node(),
+		p.python(),
+		p.first("mvnw", "./mvnw -B test", "pom.xml", "mvn -B test", "gradlew", "./gradlew test"),
+	}, func(command string) bool { return command == "" })
+	if len(commands) == 0 && target("check") {
+		return []string{"make check"}
+	}
+	return commands
+}
+
+type project struct{ fs.FS }
+
+func (p project) read(name string) string {
+	if info, err := fs.Stat(p, name); err != nil || !info.Mode().IsRegular() || info.Size() > 4<<20 {
+		return ""
+	}
+	content, _ := fs.ReadFile(p, name)
+	return strings.TrimPrefix(string(content), "\uFEFF")
+}
+
+func (p project) has(glob string) bool {
+	found, _ := fs.Glob(p, glob)
+	return len(found) > 0
+}
+
+// first takes pairs of a glob and an answer, and returns the first answer whose glob finds a file.
+func (p project) first(pairs ...string) string {
+	for pair := range slices.Chunk(pairs, 2) {
+		if p.has(pair[0]) {
+			return pair[1]
+		}
+	}
+	return ""
+}
+
+func (p project) node() string {
+	var manifest struct{ Scripts struct{ Test string } }
+	_ = json.Unmarshal([]byte(p.read("package.json")), &manifest) // a broken one has no script
+	if script := manifest.Scripts.Test; script == "" || strings.Contains(script, "no test specified") {
+		return ""
+	}
+	return p.first("pnpm-lock.yaml", "pnpm test", "yarn.lock", "yarn test", "bun.lock*", "bun run test", "package.json", "npm test")
+}
+
+func (p project) python() string {
+	var tests []string
+	for _, glob := range []string{"test_*.py", "*_test.py", "*/test_*.py", "*/*_test.py", "test*/*/test_*.py"} {
+		found, _ := fs.Glob(p, glob)
+		tests = append(tests, found...)
+	}
+	settings := p.read("pyproject.toml") + p.read("setup.cfg") + p.read("tox.ini") + p.read("requirements.txt") + p.read("requirements-dev.txt")
+	pytest := strings.Contains(settings, "pytest") || p.has("pytest.ini") || p.has("conftest.py") || p.has("*/conftest.py")
+	python := p.first("uv.lock", "uv run python", "poetry.lock", "poetry run python", ".venv/bin/python", ".venv/bin/python", "*", "python3")
+	switch {
+	case !pytest && p.has("manage.py"):
+		return python + " manage.py test"
+	case !pytest && len(tests) == 0:
+		return ""
+	case pytest || !strings.Contains(p.read(tests[0]), "unittest"):
+		return python + " -m pytest"
+	case strings.HasPrefix(tests[0], "tests/") && !p.has("tests/__init__.py"):
+		return python + " -m unittest discover -s tests"
+	}
+	return python + " -m unittest"
+}
