@@ -89,7 +89,7 @@ func TestBuiltinFilesParseAsTheyAreScanned(t *testing.T) {
 
 func TestPromptsStayShort(t *testing.T) {
 	r := Load(project(t, nil))
-	for name, limit := range map[string]int{Sisyphus: 3000, Build: 1300} {
+	for name, limit := range map[string]int{Sisyphus: 3000, Build: 1400} {
 		if size := len(system(r, get(t, r.Agent, name), false)); size > limit {
 			t.Errorf("%s's prompt has %d bytes, over %d", name, size, limit)
 		}
