@@ -41,9 +41,8 @@ type Prompt struct {
 
 	Excerpts []Excerpt
 
-	// Typed says that a person is typing: each @name in Text is attached, and an
-	// empty prompt carries on from where the session stopped.
-	Typed bool
+	// Mentions attaches the file, or points out the subagent, that each @name in Text names.
+	Mentions bool
 
 	Agent  string        // empty for the session's last, or the default
 	Model  chat.ModelRef // the same
@@ -104,7 +103,6 @@ func (e *Engine) input(ctx context.Context, p *Prompt) (session.Input, error) {
 			return in, err
 		}
 	}
-	e.prepareTyped(p, &in)
 	return in, nil
 }
 

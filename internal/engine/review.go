@@ -1,29 +1,20 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/reeve/reeve/internal/chat"
-	"github.com/reeve/reeve/internal/diff"
 	"github.com/reeve/reeve/internal/workspace"
-	"github.com/reeve/reeve/internal/workspace/tree"
-	"github.com/reeve/reeve/internal/workspace/undo"
 )
 
-const (
-	maxReviewed = 4 << 20 // bytes of one file
-	maxListed   = 100_000 // files
-)
+// maxListed is the most files that are offered for completion.
+const maxListed = 100_000
 
 // readOnlyView returns the workspace of a session's agent, for looking at files without a run.
 func (e *Engine) readOnlyView(id string) (*workspace.Workspace, error) {
@@ -54,73 +45,6 @@ func (e *Engine) ListFiles(ctx context.Context, id string) (paths []string, err 
 		err = nil
 	}
 	return paths, err
-}
-
-// SessionDiff returns a unified diff of each file that a session changed, from
-// before its first change to the file as it is now.
-func (e *Engine) SessionDiff(id string) (string, error) {
-	w, err := e.readOnlyView(id)
-	if err != nil {
-		return "", err
-	}
-	steps, err := e.steps(id)
-	if err != nil {
-		return "", err
-	}
-	before := map[string]tree.Entry{}
-	for _, s := range slices.Backward(steps) {
-		if s.id == "" {
-			continue
-		}
-		changes, err := e.undo.Changes(s.id)
-		if err != nil {
-			return "", err
-		}
-		for _, c := range changes {
-			if !c.Foreign {
-				before[c.Path] = c.Before
-			}
-		}
-	}
-	var patch strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(before)) {
-		text, err := reviewFile(e.undo, w, name, before[name])
-		if err != nil {
-			text = fmt.Sprintf("--- a/%s\n+++ b/%[1]s\nNot shown: %v\n", strings.ReplaceAll(name, "\n", " "), err)
-		}
-		patch.WriteString(text)
-	}
-	return w.Rights().Mask(patch.String()), nil
-}
-
-func reviewFile(store *undo.Store, w *workspace.Workspace, name string, before tree.Entry) (string, error) {
-	path, oldName, newName := name, "/dev/null", "b/"+name
-	if !filepath.IsAbs(name) {
-		path = filepath.Join(w.Root(), name)
-	}
-	if !w.Rights().CanRead(path) {
-		return "", errors.New("the rules keep this file from being read")
-	}
-	now, err := w.Peek(path, maxReviewed)
-	if errors.Is(err, fs.ErrNotExist) {
-		newName, err = "/dev/null", nil
-	}
-	var old []byte
-	if err == nil && before != (tree.Entry{}) {
-		oldName = "a/" + name
-		if old, err = store.Content(before); err == nil && w.Rights().Redacts(path) {
-			old, err = w.Rights().Redact(path, old)
-		}
-	}
-	switch {
-	case err != nil || bytes.Equal(old, now):
-		return "", err
-	case max(len(old), len(now)) >= maxReviewed:
-		return "", errors.New("the file is over 4 MiB")
-	case bytes.IndexByte(old, 0) >= 0 || bytes.IndexByte(now, 0) >= 0:
-		return "", errors.New("the file is not text")
-	}
-	return diff.Unified(oldName, newName, string(old), string(now)).Text, nil
 }
 
 // Window is what fills a session's context window, in tokens.

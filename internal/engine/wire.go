@@ -14,6 +14,7 @@ func (e *Engine) wire() error {
 		e.wireMCP,
 		e.wireExcerpts,
 		e.wireCommands,
+		e.wireMentions,
 		e.wireSearch,
 		e.wireShell,
 		e.wireProof,

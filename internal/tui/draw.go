@@ -134,6 +134,9 @@ func (a *app) status() style.Line {
 	if v.cost > 0 {
 		facts = append(facts, style.Muted.Text(transcript.Dollars(v.cost)))
 	}
+	if v.checks > 0 {
+		facts = append(facts, style.Muted.Text(text.Count(v.checks, "check")))
+	}
 	if a.sandbox == link.Sandboxed {
 		facts = append(facts, style.Muted.Text(a.sandbox))
 	} else if a.sandbox != "" {

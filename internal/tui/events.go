@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/tui/link"
 	"github.com/reeve/reeve/internal/tui/transcript"
 )
@@ -17,6 +18,7 @@ type view struct {
 	family  map[string]*chat.Session // it and its descendants
 	cost    float64                  // of the whole family
 	used    int                      // tokens of the context window
+	checks  int                      // that the user has added
 	said    *chat.Message            // the last reply with text
 
 	transcript *transcript.Transcript
@@ -64,7 +66,7 @@ func (a *app) open(id string, then func()) {
 // restore takes from a history all but its transcript.
 func (a *app) restore(h link.History) {
 	v := a.view
-	v.used, v.said, v.running = 0, nil, h.Busy
+	v.used, v.checks, v.said, v.running = 0, 0, nil, h.Busy
 	for _, s := range h.Family {
 		v.note(s)
 	}
@@ -180,7 +182,7 @@ func (a *app) applyOwn(e chat.Event) {
 	}
 }
 
-// measure notes how full the window is, and the last thing that the model said.
+// measure notes what the status line and /copy need.
 func (v *view) measure(e chat.Event) {
 	if m, ok := chat.MessageEvent.Of(e); ok && m.Role == chat.Assistant {
 		if v.used = cmp.Or(m.Usage.Total(), v.used); m.Text() != "" {
@@ -188,6 +190,10 @@ func (v *view) measure(e chat.Event) {
 		}
 	} else if c, ok := chat.CompactionEvent.Of(e); ok {
 		v.used = c.TokensAfter
+	} else if command, ok := proof.StandingEvent.Of(e); ok && command == "" {
+		v.checks = 0
+	} else if ok {
+		v.checks++
 	}
 }
 

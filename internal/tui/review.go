@@ -1,10 +1,12 @@
 package tui
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/opencode"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tui/diff"
 	"github.com/reeve/reeve/internal/tui/link"
@@ -78,8 +80,16 @@ func (r *reader) draw(width int) ([]style.Line, []int) {
 }
 
 func (a *app) showDiff(string) {
-	fetch(a, link.Diff, a.view.id, func(patch string) {
-		files := diff.Parse(patch)
+	fetch(a, link.Diff, a.view.id, func(changes []opencode.FileDiff) {
+		var files []*diff.File
+		for _, c := range changes {
+			f := diff.Parse(cmp.Or(c.Patch, "The content is not shown: it is empty, not text, too large, or protected by the rules."))[0]
+			f.Path, f.Added, f.Removed = c.File, c.Additions, c.Deletions
+			if c.Status != "modified" {
+				f.Remark = c.Status
+			}
+			files = append(files, f)
+		}
 		if files == nil {
 			a.flash = "this session has left no file changed"
 			return
@@ -97,7 +107,7 @@ func (a *app) showDiff(string) {
 
 func drawChanges(files []*diff.File, width int) (rows []style.Line, sections []int) {
 	name := func(ink style.Style, f *diff.File) []style.Line {
-		return style.Join(ink.Text(" "+f.Path+"  "), diff.Counts(f.Added, f.Removed)).Break(width)
+		return style.Join(ink.Text(" "+f.Path+"  "), diff.Counts(f.Added, f.Removed), style.Muted.Text("  "+f.Remark)).Break(width)
 	}
 	if len(files) > 1 {
 		rows, sections = append(rows, nil), append(sections, 0)

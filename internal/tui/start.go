@@ -53,6 +53,7 @@ func (a *app) begin() {
 		return
 	}
 	if id := a.Choice.Session; id != "" {
+		a.Title = ""
 		a.open(id, nil)
 	}
 	call(a, a.lastSent, link.Describe, link.None{}, orFail(a, func(p link.Project) {

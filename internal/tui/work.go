@@ -37,6 +37,9 @@ func (a *app) busy() bool { return a.work.current != nil || a.view.running }
 
 // dispatch does what a draft says.
 func (a *app) dispatch(d editor.Draft, later bool) {
+	if a.work.resumable && !a.busy() && d.Label() == "" {
+		d = editor.NewDraft("Carry on.")
+	}
 	words := strings.TrimSpace(d.Text())
 	o := order{link.Work{Kind: link.Prompt, Text: words, Media: d.Files()}, d}
 	name, arguments := a.slash(words)
@@ -48,7 +51,7 @@ func (a *app) dispatch(d editor.Draft, later bool) {
 	}
 	steerable := a.busy() && (a.work.current == nil || a.work.current.Kind == link.Prompt)
 	switch {
-	case words == "" && (a.busy() || !a.work.resumable), words == "!":
+	case words == "", words == "!":
 		return
 	case name != "":
 		o.Command, o.Text = name, arguments

@@ -16,6 +16,7 @@ import (
 type File struct {
 	Path           string
 	Added, Removed int
+	Remark         string // for the caller's use, such as "added"
 	lines          []line
 }
 

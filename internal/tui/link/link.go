@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/opencode"
+	"github.com/reeve/reeve/internal/proof/receipt"
 )
 
 // Backend is one project's engine. It is safe for concurrent use.
@@ -83,10 +84,13 @@ const (
 	Reconnect  Command[string, None]             = "reconnect"   // an MCP server's name
 	MCPPrompts Command[None, []SlashCommand]     = "mcp-prompts" // connects to the servers
 
-	Undo   Command[Rewind, engine.Rewound] = "undo"
-	Redo   Command[string, engine.Rewound] = "redo"
-	Diff   Command[string, string]         = "diff"
-	Window Command[string, engine.Window]  = "window"
+	Check   Command[Words, None]              = "check" // with no Text, removes those added
+	Receipt Command[string, *receipt.Receipt] = "receipt"
+
+	Undo   Command[Rewind, engine.Rewound]      = "undo"
+	Redo   Command[string, engine.Rewound]      = "redo"
+	Diff   Command[string, []opencode.FileDiff] = "diff"
+	Window Command[string, engine.Window]       = "window"
 )
 
 // Sandboxed says that the kernel enforces all of the rules on commands.
@@ -165,9 +169,10 @@ type Kind string
 
 // The kinds of work.
 const (
-	Prompt  Kind = "prompt" // with no Text, carries on
+	Prompt  Kind = "prompt"
 	Shell   Kind = "shell"
 	Compact Kind = "compact"
+	Verify  Kind = "verify"
 )
 
 // Work is something for a session to do. A session that does not exist is created with that id.

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/opencode"
 )
 
 // Local is the [Backend] of an interactive engine in this process.
@@ -66,9 +68,12 @@ func NewLocal(e *engine.Engine) *Local {
 		return slashCommands(e.MCPCommands(ctx)), nil
 	})
 
+	act(l, Check, l.addCheck)
+	query(l, Receipt, e.Receipt)
+
 	query(l, Undo, func(r Rewind) (engine.Rewound, error) { return e.Undo(r.Session, r.Rewind) })
 	query(l, Redo, e.Redo)
-	query(l, Diff, e.SessionDiff)
+	query(l, Diff, func(id string) ([]opencode.FileDiff, error) { return e.Diff(id, "") })
 	query(l, Window, e.Window)
 	return l
 }
@@ -116,10 +121,28 @@ func (l *Local) Close() error {
 	return nil
 }
 
-func (l *Local) start(w Work) error {
-	info, err := l.engine.Session(w.Session)
+// session returns a session, which it creates if need be.
+func (l *Local) session(id string) (chat.Session, error) {
+	info, err := l.engine.Session(id)
 	if errors.Is(err, engine.ErrNoSession) {
-		info, err = l.engine.NewSession(chat.Session{ID: w.Session, Title: w.Title})
+		return l.engine.NewSession(chat.Session{ID: id})
+	}
+	return info, err
+}
+
+func (l *Local) addCheck(w Words) error {
+	if _, err := l.session(w.ID); err != nil {
+		return err
+	}
+	return l.engine.AddCheck(w.ID, w.Text)
+}
+
+func (l *Local) start(w Work) error {
+	info, err := l.session(w.Session)
+	// A command that came before the first prompt makes a poor title.
+	if err == nil && (w.Title != "" || w.Kind == Prompt && (strings.HasPrefix(info.Title, "!") || info.Title == "/verify")) {
+		info.Title = w.Title
+		err = l.engine.EditSession(info.ID, func(s *chat.Session) { s.Title = w.Title })
 	}
 	if err != nil {
 		return err
@@ -143,14 +166,16 @@ func (l *Local) start(w Work) error {
 }
 
 func (l *Local) work(ctx context.Context, w Work) error {
-	p := engine.Prompt{Session: w.Session, Agent: w.Agent, Model: w.Model, Text: w.Text, Command: w.Command, Media: w.Media, Typed: true}
+	p := engine.Prompt{Session: w.Session, Agent: w.Agent, Model: w.Model, Text: w.Text, Command: w.Command, Media: w.Media, Mentions: w.Kind == Prompt}
 	switch w.Kind {
 	case Prompt:
 		_, err := l.engine.Run(ctx, p)
 		return err
 	case Shell:
-		p.Typed = false
 		_, err := l.engine.Shell(ctx, p)
+		return err
+	case Verify:
+		_, err := l.engine.Verify(ctx, w.Session)
 		return err
 	case Compact:
 		return l.engine.Compact(ctx, w.Session)

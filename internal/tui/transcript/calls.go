@@ -101,7 +101,7 @@ func (t *Transcript) result(m *chat.Message) {
 	var body []style.Line
 	ok := !r.Failed
 	switch {
-	case delegates(r.Tool) && d.SessionID != "" && !t.Full, r.Tool == "todowrite" && ok:
+	case delegates(r.Tool) && d.SessionID != "" && !t.Full, (r.Tool == "todowrite" || r.Tool == "criteria") && ok:
 		return // drawn from their own events
 	case r.Failed:
 		body = t.excerpt(m.Text(), style.Muted, errorRows)
@@ -151,7 +151,11 @@ func (t *Transcript) excerpt(s string, ink style.Style, limit int) []style.Line 
 }
 
 // ending draws the last lines of a command's output under its call.
-func (t *Transcript) ending(output string, limit int) (rows []style.Line) {
+func (t *Transcript) ending(output string, limit int) []style.Line {
+	return under(t.lastLines(output, t.Width-6, limit))
+}
+
+func (t *Transcript) lastLines(output string, width, limit int) (rows []style.Line) {
 	if output = strings.Trim(output, "\r\n"); output == "" {
 		return nil
 	}
@@ -163,12 +167,12 @@ func (t *Transcript) ending(output string, limit int) (rows []style.Line) {
 		line = strings.TrimRight(line, "\r")
 		line = line[strings.LastIndexByte(line, '\r')+1:] // what a progress bar drew last
 		if t.Full {
-			rows = append(rows, style.Muted.Text(line).Break(t.Width-6)...)
+			rows = append(rows, style.Muted.Text(line).Break(width)...)
 		} else {
-			rows = append(rows, style.Muted.Text(text.Head(line, 8*t.Width)).Clip(t.Width-6))
+			rows = append(rows, style.Muted.Text(text.Head(line, 8*t.Width)).Clip(width))
 		}
 	}
-	return under(rows)
+	return rows
 }
 
 func (t *Transcript) changes(patch string) (counts style.Line, rows []style.Line) {
@@ -196,11 +200,7 @@ func (t *Transcript) liveCalls(now int64, limit int) (rows []style.Line) {
 		if c.began == 0 || delegates(c.Tool) || len(rows) >= limit {
 			continue
 		}
-		var took style.Line
-		if now-c.began >= 2000 {
-			took = style.Muted.Text(Since(c.began, now))
-		}
-		rows = append(rows, t.heading(style.Accent.Text("◐"), c.Tool, c.subject, took)...)
+		rows = append(rows, t.heading(style.Accent.Text("◐"), c.Tool, c.subject, elapsed(c.began, now))...)
 		output := t.ending(c.output, outputRows)
 		rows = append(rows, output[max(len(output)-outputRows, 0):]...)
 	}
@@ -212,4 +212,12 @@ func (t *Transcript) Waits(now int64) bool {
 	return slices.ContainsFunc(t.calls, func(c *call) bool {
 		return c.began > 0 && now-c.began >= 3000 && (c.Tool == "bash" || delegates(c.Tool))
 	})
+}
+
+// elapsed says how long something has been running, once that is long enough to wonder.
+func elapsed(began, now int64) style.Line {
+	if now-began < 2000 {
+		return nil
+	}
+	return style.Muted.Text(Since(began, now))
 }

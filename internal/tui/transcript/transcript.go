@@ -14,6 +14,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tui/style"
 )
@@ -47,6 +48,8 @@ type Transcript struct {
 	reply      reply
 	calls      []*call
 	todos      []chat.Todo
+	criteria   []receipt.Criterion
+	checks     []checking
 	ownCommand bool // the prompt is the user's own command, whose output is what they asked for
 }
 
@@ -158,6 +161,7 @@ func (t *Transcript) Apply(e chat.Event) {
 		t.plan(todos)
 	} else {
 		t.news(e)
+		t.prove(e)
 	}
 }
 
@@ -182,6 +186,7 @@ func (t *Transcript) news(e chat.Event) {
 func (t *Transcript) message(m *chat.Message) {
 	switch {
 	case m.Role == chat.Assistant:
+		t.checks = nil
 		t.answer(m)
 	case m.Result != nil:
 		t.result(m)
@@ -215,13 +220,13 @@ func (t *Transcript) Attachments(m *chat.Message) {
 // Stop prints what there is of a reply that will not be finished, and forgets the calls that were under way.
 func (t *Transcript) Stop() {
 	t.endReply()
-	t.calls = nil
+	t.calls, t.checks = nil, nil
 }
 
 // Live draws what is going on at a time in epoch milliseconds, followed by the rows of a [Crew].
 // It shows no more running calls than fill limit rows.
 func (t *Transcript) Live(now int64, crew []style.Line, limit int) []style.Line {
-	rows, running := t.liveReply(), append(t.liveCalls(now, limit), crew...)
+	rows, running := t.liveReply(), slices.Concat(t.liveCalls(now, limit), t.liveChecks(now), crew)
 	if running != nil && rows != nil {
 		rows = append(rows, nil)
 	} else if running != nil {
@@ -233,6 +238,8 @@ func (t *Transcript) Live(now int64, crew []style.Line, limit int) []style.Line 
 // Activity says in a word or two what the session is doing.
 func (t *Transcript) Activity() string {
 	switch {
+	case len(t.checks) > 0:
+		return "Checking"
 	case t.reply.tool != "":
 		return "Preparing " + text.Line(t.reply.tool, 30)
 	case t.reply.thought != "":

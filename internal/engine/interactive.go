@@ -11,18 +11,19 @@ import (
 	"github.com/reeve/reeve/internal/tool"
 )
 
-// prepareTyped does what [Prompt.Typed] promises.
-func (e *Engine) prepareTyped(p *Prompt, in *session.Input) {
-	switch {
-	case !p.Typed || p.Command != "":
-	case p.Empty():
-		in.Message = nil
-	default:
+func (e *Engine) wireMentions() error {
+	e.preparers = append(e.preparers, e.prepareMentions)
+	return nil
+}
+
+func (e *Engine) prepareMentions(_ context.Context, p *Prompt, in *session.Input) error {
+	if p.Mentions && p.Command == "" {
 		in.Prepare = append(in.Prepare, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
 			e.addMentions(ctx, s, m, agent.Mentions(p.Text))
 			return context.Cause(ctx)
 		})
 	}
+	return nil
 }
 
 // Withdraw takes back what [Engine.Steer] was given and the model has not seen yet.
