@@ -97,6 +97,7 @@ func TestTerminalSteerQueueAndInterrupt(t *testing.T) {
 	w.keys("Escape")
 	w.see(`Interrupted\.\n\n❯ never sent\n  nor this\n`)
 	w.keys("C-c", "Enter")
+	w.see(`^❯ Carry on\.`)
 	w.idle("carried on")
 	if last := w.asked("5", "run it"); strings.Contains(last, "never sent") {
 		t.Errorf("words that were handed back reached the model:\n%s", last)
@@ -223,7 +224,9 @@ func TestTerminalCommandsMentionsAndShell(t *testing.T) {
 	w.asked("2", "sum42.*Greet Ada warmly")
 	w.idle("two")
 
-	w.say("/agent plan")
+	w.typeText("/ag")
+	w.keys("Down", "Up", "Tab")
+	w.say("plan")
 	w.say("/model scripted/other")
 	w.see(`^  plan · other`)
 	w.paste("'" + w.path("dot.png") + "'")
@@ -244,4 +247,25 @@ func TestTerminalCommandsMentionsAndShell(t *testing.T) {
 	w.check(eventually("the copy", func() bool { return strings.Contains(w.raw(), "\x1b]52;c;dGhyZWU=\a") }))
 	w.say("/compact")
 	w.idle(`Compacted the conversation`)
+}
+
+func TestTerminalCheckFailsThenPasses(t *testing.T) {
+	w := newWindow(t, `{"call": "edit", "args": {"filePath": "app.conf", "oldString": "8080", "newString": "9000"}} {"text": "all done"}
+		{"call": "edit", "args": {"filePath": "app.conf", "oldString": "9000", "newString": "9090"}} {"text": "really done"}`,
+		"app.conf", "port = 8080\n", "check.sh", "grep 9090 app.conf || { echo wrong port; exit 1; }\n")
+	w.open("")
+	w.say("/check")
+	w.say("sh check.sh")
+	w.see(`CHECK +sh check.sh must pass`, `· 1 check`)
+	w.say("/verify")
+	w.idle(`FAILED  no file changed`)
+	w.say("move the port")
+	text := w.idle(`PROVEN  1 file changed`)
+	w.see(`(?s)all done.*VERIFY  ✗ .*sh check.sh.*│ wrong port.*retry 1 of 3.*really done.*VERIFY  ✓ .*sh check.sh`)
+	w.once(text, "retry 1", "PROVEN")
+	w.say("/receipt")
+	w.see(`Receipt: proven`)
+	w.say("/receipt proof.md")
+	w.see(`Saved`)
+	w.once(w.read("proof.md"), "## Receipt: proven")
 }

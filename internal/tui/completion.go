@@ -12,8 +12,8 @@ import (
 // completion is the menu under the editor, for a word that starts with / or @.
 type completion struct {
 	list      *pane.List // nil while there is no menu
-	sign      byte
-	dismissed string // the word for which the menu stays closed
+	word      string     // that it is for
+	dismissed string     // the word for which the menu stays closed
 }
 
 // complete opens, narrows or closes the menu to suit the word at the cursor.
@@ -27,9 +27,9 @@ func (a *app) complete() {
 		c.list = nil
 		return
 	}
-	if word[0] == '/' {
+	if word[0] == '/' && (c.list == nil || word != c.word) {
 		c.list = pane.NewList(a.commandItems(true))
-	} else if c.list == nil || c.sign != '@' {
+	} else if c.list == nil || c.word[0] != word[0] {
 		opened := pane.NewList(a.mentionItems(nil))
 		c.list = opened
 		call(a, nil, link.Files, a.view.id, func(files []string, _ error) { // without files it still offers the agents
@@ -39,7 +39,7 @@ func (a *app) complete() {
 			}
 		})
 	}
-	c.sign = word[0]
+	c.word = word
 	c.list.Filter(word[1:])
 }
 
@@ -82,7 +82,7 @@ func (a *app) pressCompletion(key string) bool {
 		c.dismissed, _ = a.editor.Word()
 	case key != "tab" && key != "enter":
 		return c.list.Move(key)
-	case c.sign == '@':
+	case c.word[0] == '@':
 		a.editor.Complete("@" + c.list.Selected().Label + " ")
 	case key == "tab":
 		a.editor.Complete(c.list.Selected().Label + " ")

@@ -22,7 +22,7 @@ func (a *app) input(in term.Input) {
 		a.begin()
 	default:
 		a.begin()
-		a.leaving, a.flash = a.flash == a.leaveHint(), ""
+		a.lastFlash, a.flash = a.flash, ""
 		a.press(in)
 	}
 }
@@ -92,6 +92,8 @@ func (a *app) actOnCommand(action string) bool {
 	switch {
 	case action == exit && !a.editor.Empty():
 		return false
+	case action == exit && a.busy():
+		a.quitOnRepeat("work is under way; " + a.keys.hint(exit, "again stops it and leaves"))
 	case action == details && a.editor.AtFold():
 		a.editor.Unfold()
 	default:
@@ -128,14 +130,13 @@ func (a *app) clear() {
 		a.flash = "ctrl+_ brings the draft back"
 	case a.busy() && !a.work.stopping:
 		a.interrupt()
-	case a.leaving:
-		a.quit = true
 	default:
-		a.flash = a.leaveHint()
+		a.quitOnRepeat(a.keys.hint(clearInput, "again leaves"))
 	}
 }
 
-func (a *app) leaveHint() string { return a.keys.key(clearInput) + " again leaves" }
+// quitOnRepeat shows a hint, and quits if the key before this one showed it too.
+func (a *app) quitOnRepeat(hint string) { a.quit, a.flash = a.lastFlash == hint, hint }
 
 func (a *app) submit(later bool) {
 	if word, _ := a.editor.Word(); strings.HasSuffix(word, `\`) && !later {

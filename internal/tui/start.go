@@ -60,6 +60,7 @@ func (a *app) begin() {
 		if a.project = p; len(p.Warnings) > 0 {
 			a.view.transcript.Warn(strings.Join(p.Warnings, "\n"))
 		}
+		a.completion.list = nil
 		a.complete()
 	}))
 	a.resolve(func() {

@@ -82,7 +82,7 @@ type app struct {
 	asks       asks
 	refilled   string // the prompt that the last undo put in the editor
 	flash      string // a hint that lasts until the next key
-	leaving    bool   // the last key was the first of the two that leave
+	lastFlash  string
 }
 
 // Run shows the interface until the user leaves or ctx ends, and leaves the

@@ -46,7 +46,10 @@ func NewTheme(name string, trueColour bool) *Theme {
 		}
 		ground = []colour{{0xeceef2, 255}, {0xe2f6e6, 194}, {0xfde9e9, 224}, {0xb4e8c0, 157}, {0xf8c2c2, 217}}
 	default:
-		return &Theme{ink: [...]string{"", "2", "2", "34", "32", "31", "33", "35", "32", "33", "36"}}
+		return &Theme{
+			ink:    [...]string{"", "2", "2", "34", "32", "31", "33", "35", "32", "33", "36"},
+			ground: [...]string{"", "1", "32", "31", "32;4", "31;4"}, // no ground is safe on both light and dark
+		}
 	}
 	t := &Theme{}
 	for i, c := range ink {
