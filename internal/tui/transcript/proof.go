@@ -27,6 +27,7 @@ func (t *Transcript) prove(e chat.Event) {
 	} else if p, ok := proof.ProgressEvent.Of(e); ok {
 		t.checks = append(slices.DeleteFunc(t.checks, func(c checking) bool { return c.Check == p.Check }), checking{p, e.Time})
 	} else if r, ok := proof.RetryEvent.Of(e); ok {
+		t.finishing = false
 		said := fmt.Sprintf("Not done: retry %d of %d.", r.Number, r.Of)
 		if r.Same {
 			said += " The last attempt tried nothing new."

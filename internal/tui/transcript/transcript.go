@@ -50,6 +50,7 @@ type Transcript struct {
 	todos      []chat.Todo
 	criteria   []receipt.Criterion
 	checks     []checking
+	finishing  bool // the model has had its last word, unless a hook sends it back
 	ownCommand bool // the prompt is the user's own command, whose output is what they asked for
 }
 
@@ -180,10 +181,14 @@ func (t *Transcript) news(e chat.Event) {
 		t.Warn(strings.Join(append([]string{"Halted: " + h.Reason}, h.Open...), "\n  still open: "))
 	} else if agent, ok := chat.SwitchEvent.Of(e); ok {
 		t.Say("Switched to " + agent + ".")
+	} else if e.Kind == string(chat.StateEvent) {
+		t.finishing = false
 	}
 }
 
 func (t *Transcript) message(m *chat.Message) {
+	finished := t.finishing
+	t.finishing = m.Role == chat.Assistant && m.Calls() == nil
 	switch {
 	case m.Role == chat.Assistant:
 		t.checks = nil
@@ -193,6 +198,8 @@ func (t *Transcript) message(m *chat.Message) {
 	case m.FromUser():
 		t.Prompt(Words(m))
 		t.Attachments(m)
+	case finished:
+		t.Note(style.Faint.Text("↻ continued by " + m.Source).Clip(t.Inner()))
 	}
 }
 
