@@ -78,7 +78,7 @@ func TestTerminalShowsHostileTextHarmlessly(t *testing.T) {
 	w.start(20, 24, "NO_COLOR=1 reeve --prompt go")
 	w.see(`❯ y`)
 	w.keys("y")
-	w.see(`end\n\n❯\n  sisyphus`, `c␛\]0;owned␇`, `日本語`)
+	w.see(`end\n(?s:.*)\n❯\n  sisyphus`, `c␛\]0;owned␇`, `日本語`)
 	w.paste("d\x1b[31m")
 	w.see(`❯ d␛\[31m`)
 	if found := regexp.MustCompile(`\x1b\]0;|\x1b\[2J|\x1b\[\?100[0-36]h|\x1b\[[\d;]*\b[34][0-8][;m]`).FindString(w.raw()); found != "" {
@@ -166,5 +166,5 @@ func TestTerminalFirstRunAsksForTrustAndAKey(t *testing.T) {
 func TestTerminalDemo(t *testing.T) {
 	w := newWindow(t, "")
 	w.open("demo")
-	w.see(`The model is scripted`, `✓ edit  date.sh`, `5 of 5 tests pass`)
+	w.see(`The model is scripted`, `✓ edit  date.sh`, `retry 1 of 3`, `PROVEN`)
 }

@@ -25,7 +25,7 @@ func TestTerminalFixWithApproval(t *testing.T) {
 	w.holds("app.conf", "port = 8080\n")
 	w.see(`(?s)✗ edit.*❯ y`)
 	w.keys("a")
-	text := w.idle("The port is 9090 now")
+	text := w.idle(`The port is 9090 now.\n\n  Unverified: 2 files changed`)
 	w.holds("app.conf", "port = 9090\n")
 	w.once(text, "❯ move the port", "✓ read  app.conf", "✓ edit  app.conf  +1 -1", "∴ thought  Look first.", "% of context · $")
 	if strings.Contains(text, "wants to") || strings.Contains(text, "hidden second") {
@@ -132,7 +132,7 @@ func TestTerminalSubagentAsksAndIsSteered(t *testing.T) {
 	choose("cancel")
 	w.see(`– general  tidy the build`, `sisyphus asks`, `❯ 1  Yes  now`)
 	w.say("not today")
-	w.idle("left alone")
+	w.see("left alone")
 	w.asked("last", "not today")
 }
 
@@ -148,7 +148,7 @@ func TestTerminalUndoRedoAndResume(t *testing.T) {
 	w := newWindow(t, editPort+`{"call": "write", "args": {"filePath": "notes.txt", "content": "agent\n"}} {"text": "moved it"} {"text": "resumed"}`,
 		"app.conf", "port = 8080\n")
 	w.open("--prompt 'move the port'")
-	w.idle("moved it")
+	w.idle("Unverified")
 	w.write("notes.txt", "agent\nthe user's own line\n")
 	w.say("/undo")
 	w.see(`❯ both`)
@@ -163,8 +163,7 @@ func TestTerminalUndoRedoAndResume(t *testing.T) {
 	w.see(`Took back the changes of: move the port`)
 	w.holds("app.conf", "port = 8080\n")
 	w.say("/diff")
-	w.see(`Changes  1 file|no file changed`)
-	w.keys("Escape")
+	w.see(`has left no file changed`)
 	w.keys("C-c", "C-c")
 
 	resume := regexp.MustCompile(`To carry on: (reeve -s \w+)`).FindStringSubmatch(w.see(`^exit 0`))
@@ -186,7 +185,7 @@ func TestTerminalUndoRedoAndResume(t *testing.T) {
 	w.say("/fork")
 	w.see(`Fork at`)
 	w.keys("Down", "Enter")
-	w.see(`move the port \(fork\)`, `moved it\n\n❯ and now\n  sisyphus`)
+	w.see(`move the port \(fork\)`, `Unverified.*\n\n❯ and now\n  sisyphus`)
 }
 
 func TestTerminalProviderErrorKeepsTheWork(t *testing.T) {
@@ -235,7 +234,7 @@ func TestTerminalCommandsMentionsAndShell(t *testing.T) {
 	w.idle("three")
 	w.check(awaitFile(w.Requests+"/3.json", regexp.MustCompile(`"model":"other"`)))
 	w.keys("Tab")
-	w.see(`^  prometheus · `)
+	w.see(`^  sisyphus · other`)
 
 	w.say("/export out.md")
 	w.idle(`out.md`)

@@ -17,9 +17,11 @@ import (
 func (e *Engine) Diff(id, message string) ([]opencode.FileDiff, error) {
 	w, viewErr := e.readOnlyView(id)
 	steps, err := e.steps(id)
-	if err := cmp.Or(viewErr, err); err != nil {
+	info, infoErr := e.Session(id)
+	if err := cmp.Or(viewErr, err, infoErr); err != nil {
 		return nil, err
 	}
+	steps = slices.DeleteFunc(steps, func(s step) bool { return s.filesUndone(info.Undone) })
 	net := map[string]undo.Change{}
 	for _, s := range steps {
 		if s.id == "" || message != "" && !slices.Contains(s.messages, message) {

@@ -30,6 +30,10 @@ type step struct {
 	messages []string // ids
 }
 
+func (s step) filesUndone(undone []chat.Undone) bool {
+	return slices.ContainsFunc(undone, func(u chat.Undone) bool { return u.Files && slices.Contains(u.Prompts, s.id) })
+}
+
 func (e *Engine) steps(id string) (steps []step, err error) {
 	err = e.store.Walk(id, func(event chat.Event) {
 		prompt, begins := session.PromptEvent.Of(event)
@@ -85,9 +89,7 @@ func (e *Engine) Undo(id string, what Rewind) (done Rewound, err error) {
 // on the path, so the next one goes further back.
 func (what Rewind) pick(steps []step, undone []chat.Undone) []step {
 	if !what.Conversation {
-		steps = slices.DeleteFunc(steps, func(s step) bool {
-			return slices.ContainsFunc(undone, func(u chat.Undone) bool { return u.Files && slices.Contains(u.Prompts, s.id) })
-		})
+		steps = slices.DeleteFunc(steps, func(s step) bool { return s.filesUndone(undone) })
 	}
 	from := len(steps) - 1
 	if what.From != "" {

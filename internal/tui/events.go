@@ -146,7 +146,7 @@ func (a *app) applyAny(e chat.Event) {
 		a.addAsk(ask)
 	} else if answer, ok := chat.AnswerEvent.Of(e); ok {
 		a.asks.remove(answer.ID)
-	} else if call, ok := chat.CallEvent.Of(e); ok && call.Tool == "bash" {
+	} else if call, ok := chat.CallEvent.Of(e); ok && call.Tool == "bash" || e.Kind == string(proof.ProgressEvent) {
 		a.askAboutSandbox()
 	}
 	if e.Session == v.id {
