@@ -18,6 +18,7 @@ func (e *Engine) wire() error {
 		e.wireSearch,
 		e.wireShell,
 		e.wireProof,
+		e.wireWeb,
 		e.wireOutputSchema,
 		e.wireExtras,
 		e.wireLifecycle,

@@ -238,7 +238,7 @@ func (l *link) judge(key string, judge func(*ruleset) Decision) Decision {
 // inherited reports whether ancestors cap key: edits, reads, commands, folders and the web.
 func inherited(key string) bool {
 	switch key {
-	case Read, Edit, Bash, External, Private, "webfetch", "websearch":
+	case Read, Edit, Bash, External, Private, "webfetch", "websearch", "codesearch":
 		return true
 	default:
 		return false

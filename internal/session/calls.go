@@ -148,6 +148,9 @@ func (r *run) needs(t *tool.Tool, bound tool.Bound, in *hook.Input) []policy.Req
 	if in.Ask != "" || !in.Workspace.Rights().Offers(t.Name, t.Key) {
 		needs = append(needs, policy.Request{Key: t.Key, Target: cmp.Or(in.Call.Subject(), "*"), Ask: in.Ask})
 	}
+	if t.Name != t.Key && !in.Workspace.Rights().Offers(t.Name, t.Key) { // the rule may be under its own name
+		needs = append(needs, policy.Request{Key: t.Name, Target: "*"})
+	}
 	for i := range needs {
 		needs[i].Tool = t.Name
 	}

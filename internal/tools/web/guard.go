@@ -1,0 +1,145 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/policy"
+)
+
+// fallbackDelay is how long one of a host's addresses is tried when it has more.
+const fallbackDelay = 3 * time.Second
+
+// route has the gate judge a request, and returns a transport that can reach only what was judged.
+func (f *fetcher) route(ctx context.Context, req *http.Request) (*http.Transport, error) {
+	names := spellings(req.URL)
+	if err := f.check(ctx, "webfetch", names[0], names[1:]); err != nil {
+		return nil, err
+	}
+	proxy, err := http.ProxyFromEnvironment(req)
+	if err != nil {
+		return nil, err
+	}
+	host, port := hostOf(req.URL), portOf(req.URL)
+	var addresses []netip.Addr
+	err = f.timed(ctx, func(ctx context.Context) (err error) {
+		addresses, err = net.DefaultResolver.LookupNetIP(ctx, "ip", req.URL.Hostname())
+		return err
+	})
+	// Behind a proxy, public names often do not resolve at all.
+	if err != nil && (proxy == nil || looksPrivate(host)) {
+		return nil, fmt.Errorf("cannot find %s: %w", host, err)
+	}
+	var inside []string
+	for _, address := range addresses {
+		if private(address) {
+			inside = append(inside, net.JoinHostPort(address.Unmap().String(), port))
+		}
+	}
+	if target := net.JoinHostPort(host, port); len(inside) > 0 && !f.agreed[target] {
+		if err := f.check(ctx, policy.Private, target, inside); err != nil {
+			return nil, err
+		}
+		f.agreed[target] = true
+	}
+	if proxy != nil {
+		return &http.Transport{Proxy: http.ProxyURL(proxy), ForceAttemptHTTP2: true}, nil
+	}
+	return &http.Transport{ForceAttemptHTTP2: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return dial(ctx, addresses, port)
+	}}, nil
+}
+
+// check has the gate judge a target. Its other names cannot allow it, but a rule that singles one out binds it.
+func (f *fetcher) check(ctx context.Context, key, target string, aliases []string) error {
+	rights := f.call.Workspace.Rights()
+	requests := []policy.Request{{Key: key, Tool: "webfetch", Target: target}}
+	own := rights.Judge(requests[0])
+	for _, alias := range aliases {
+		request := policy.Request{Key: key, Tool: "webfetch", Target: alias}
+		d := rights.Judge(request)
+		if named := strings.Trim(d.Rule.Pattern, "*") != ""; named && d.Action != config.Allow && d.Action != own.Action {
+			requests = append(requests, request)
+		}
+	}
+	return rights.Check(ctx, f.call.ID, requests...)
+}
+
+func hostOf(u *url.URL) string { return strings.TrimSuffix(strings.ToLower(u.Hostname()), ".") }
+
+func portOf(u *url.URL) string {
+	if port, err := strconv.Atoi(u.Port()); err == nil {
+		return strconv.Itoa(port)
+	}
+	return usualPort(u)
+}
+
+func usualPort(u *url.URL) string {
+	if u.Scheme == "https" {
+		return "443"
+	}
+	return "80"
+}
+
+// spellings returns an address as rules are to see it, without user, fragment or
+// usual port, and then the other ways in which the server may read its path.
+func spellings(u *url.URL) []string {
+	site := u.Scheme + "://" + strings.TrimSuffix(net.JoinHostPort(hostOf(u), portOf(u)), ":"+usualPort(u))
+	query := ""
+	if u.RawQuery != "" {
+		query = "?" + u.RawQuery
+	}
+	clean := path.Clean(cmp.Or(u.Path, "/"))
+	if slices.Contains(strings.Split(u.Path, "/"), "..") { // which would lead out of an allowed folder
+		return []string{site + clean + query, site + u.EscapedPath() + query}
+	}
+	return []string{site + u.EscapedPath() + query, site + clean + query, site + clean}
+}
+
+func dial(ctx context.Context, addresses []netip.Addr, port string) (conn net.Conn, err error) {
+	for i, address := range addresses {
+		var dialer net.Dialer
+		if i < len(addresses)-1 {
+			dialer.Timeout = fallbackDelay
+		}
+		if conn, err = dialer.DialContext(ctx, "tcp", net.JoinHostPort(address.Unmap().String(), port)); err == nil {
+			break
+		}
+	}
+	return conn, err
+}
+
+// private reports whether an address is not on the public internet.
+func private(a netip.Addr) bool {
+	a = a.Unmap().WithZone("")
+	within := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(a) })
+	}
+	switch b := a.As16(); {
+	case within("64:ff9b::/96"): // NAT64 and 6to4 carry an IPv4 address
+		return private(netip.AddrFrom4([4]byte(b[12:])))
+	case within("2002::/16"):
+		return private(netip.AddrFrom4([4]byte(b[2:6])))
+	}
+	return !a.IsGlobalUnicast() || a.IsPrivate() ||
+		within("0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4", "::/96", "fec0::/10", "64:ff9b:1::/48")
+}
+
+// looksPrivate reports whether a proxy might take a name that does not resolve
+// here for a machine of its own network, or for a number such as 0x7f.1.
+func looksPrivate(host string) bool {
+	dot := strings.LastIndex(host, ".")
+	last := host[dot+1:]
+	return dot < 0 || last == "" || last[0] <= '9' || slices.Contains([]string{"localhost", "local", "internal"}, last)
+}
