@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/workspace/tree"
 )
 
 var errReadOnly = errors.New("the file is read-only; if it is meant to change, make it writable first")
@@ -22,13 +25,11 @@ var errReadOnly = errors.New("the file is read-only; if it is meant to change, m
 // journal holds the old content.
 func (w *Workspace) commit(files []*staged) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(f *staged) bool { return !f.changed() })
-	for _, f := range files {
-		if err := w.journal.Save(f.path); err != nil {
-			return w.fail(f.path, fmt.Errorf("not changed, since the old content could not be saved for undo: %s", err.Error()))
-		}
-	}
-	t := transaction{folders: map[string]int{}}
+	t := transaction{folders: map[string]int{}, scratch: fmt.Sprintf(".reeve-%012x-", rand.Uint64()>>16)}
 	defer t.close()
+	if err := w.announce(files, t.scratch); err != nil {
+		return err
+	}
 	swaps := make([]*swap, len(files))
 	for i, f := range files {
 		var err error
@@ -44,6 +45,23 @@ func (w *Workspace) commit(files []*staged) error {
 	t.made = nil
 	for _, f := range files {
 		w.journal.Wrote(f.path)
+	}
+	return nil
+}
+
+// announce gives the undo journal what it needs to take back a commit that is cut off.
+func (w *Workspace) announce(files []*staged, scratch string) error {
+	next := map[string]tree.Hash{}
+	for _, f := range files {
+		if err := w.journal.Save(f.path); err != nil {
+			return w.fail(f.path, fmt.Errorf("not changed, since the old content could not be saved for undo: %s", err.Error()))
+		}
+		if next[f.path] = (tree.Hash{}); f.now.exists {
+			next[f.path] = sha256.Sum256(f.now.content)
+		}
+	}
+	if err := w.journal.Expect(next, scratch); err != nil {
+		return fmt.Errorf("nothing was changed, since it could not be recorded for undo: %s", err.Error())
 	}
 	return nil
 }
@@ -65,6 +83,7 @@ type transaction struct {
 	folders map[string]int
 	made    []string // folders to remove again, outermost first
 	swaps   []*swap
+	scratch string // how the names of its temporary files begin
 }
 
 // folder opens the folder at a real path, making it if need be.
@@ -96,7 +115,7 @@ func (t *transaction) prepare(f *staged) (*swap, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &swap{staged: f, dir: dir, name: filepath.Base(f.path)}
+	s := &swap{staged: f, dir: dir, name: filepath.Base(f.path), scratch: t.scratch}
 	t.swaps = append(t.swaps, s)
 	if !f.now.exists {
 		return s, nil
@@ -133,11 +152,12 @@ type swap struct {
 	*staged
 	dir     int
 	name    string
+	scratch string
 	temp    string // holds the new content before apply, and a deleted file after it
 	inPlace bool   // a rename would lose hard links or the owner, or is not possible
 }
 
-func tempName() string { return fmt.Sprintf(".reeve-%016x.tmp", rand.Uint64()) }
+func (s *swap) tempName() string { return fmt.Sprintf("%s%016x.tmp", s.scratch, rand.Uint64()) }
 
 func statOf(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }
 
@@ -150,7 +170,7 @@ func (s *swap) dropTemp() {
 
 func (s *swap) writeTemp(v version) error {
 	s.dropTemp()
-	name, mode := tempName(), uint32(0o666)
+	name, mode := s.tempName(), uint32(0o666)
 	if v.info != nil {
 		mode = 0o600 // private until it has the old file's owner and mode
 	}
@@ -209,7 +229,7 @@ func copyAttributes(from string, to *os.File) {
 // apply makes the change, or leaves the file as it was.
 func (s *swap) apply() error {
 	if !s.now.exists {
-		aside := tempName()
+		aside := s.tempName()
 		err := unix.Renameat(s.dir, s.name, s.dir, aside)
 		if err == nil {
 			s.temp = aside

@@ -28,11 +28,13 @@ type span struct{ from, to int64 }
 // ledger is the state of a journal. Its file has one line for each update:
 //
 //	file "PATH" FOREIGN MODE SIZE HASH MODE SIZE HASH   replaces the entry of PATH
+//	next "PATH" "SCRATCH" HASH                          announces a write, until the next entry of PATH
 //	span FROM TO                                        replaces the span that began at FROM
 //	note "TEXT"                                         says what undo cannot do
 //	done                                                nothing before it is left to settle
 type ledger struct {
 	files   map[string]Change
+	next    map[string]intent
 	spans   map[int64]int64
 	notes   []string
 	settled bool
@@ -41,7 +43,7 @@ type ledger struct {
 
 // parseLedger skips lines that it cannot read, such as a torn last one.
 func parseLedger(data []byte) *ledger {
-	l := &ledger{files: map[string]Change{}, spans: map[int64]int64{}, settled: true}
+	l := &ledger{files: map[string]Change{}, next: map[string]intent{}, spans: map[int64]int64{}, settled: true}
 	for line := range bytes.Lines(data) {
 		if text, whole := strings.CutSuffix(string(line), "\n"); whole {
 			l.replay(text)
@@ -69,6 +71,11 @@ func (l *ledger) replay(line string) {
 			c.Before.Hash, c.After.Hash = tree.Hash(before), tree.Hash(after)
 			l.set(c)
 		}
+	case "next":
+		var name, scratch string
+		if hash := []byte(nil); scan("%q %q %x", &name, &scratch, &hash) && len(hash) == len(tree.Hash{}) {
+			l.expect(name, intent{tree.Hash(hash), scratch})
+		}
 	case "span":
 		if s := (span{}); scan("%d %d", &s.from, &s.to) {
 			l.mark(s)
@@ -84,8 +91,14 @@ func (l *ledger) replay(line string) {
 
 func (l *ledger) set(c Change) {
 	l.files[c.Path], l.settled = c, false
+	delete(l.next, c.Path)
 	l.unsaved = fmt.Appendf(l.unsaved, "file %q %t %o %d %s %o %d %s\n", c.Path, c.Foreign,
 		c.Before.Mode, c.Before.Size, c.Before.Hash, c.After.Mode, c.After.Size, c.After.Hash)
+}
+
+func (l *ledger) expect(name string, in intent) {
+	l.next[name], l.settled = in, false
+	l.unsaved = fmt.Appendf(l.unsaved, "next %q %q %s\n", name, in.scratch, in.hash)
 }
 
 func (l *ledger) mark(s span) {
@@ -102,6 +115,7 @@ func (l *ledger) note(text string) {
 
 func (l *ledger) done() {
 	l.settled = true
+	clear(l.next)
 	l.unsaved = append(l.unsaved, "done\n"...)
 }
 

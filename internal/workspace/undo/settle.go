@@ -45,6 +45,7 @@ func (j *Journal) recover() error {
 		return err
 	}
 	j.closeSpans(info.ModTime())
+	j.claimWrites()
 	file := j.store.file(j.id, snapshotExt)
 	if info, err := os.Stat(file); err == nil {
 		if snapshot, err := tree.ReadFile(file); err != nil {

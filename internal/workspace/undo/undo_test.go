@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/reeve/reeve/internal/workspace/tree"
 )
 
 type project struct {
@@ -318,6 +321,26 @@ func TestAJournalOutlivesItsProcess(t *testing.T) {
 	p.must(Collect(p.data))
 	p.undo("p", "d/deleted", "user")
 	p.sh("grep -q old tool; grep -q old shell; test ! -e made -a ! -e d/deleted; grep -q mine user")
+}
+
+func TestAPatchThatWasCutOffIsUndone(t *testing.T) {
+	p := newProject(t, "for f in swapped deleted waiting user; do echo old >$f; done")
+	want, j := p.state(), p.Begin("p")
+	next := map[string]tree.Hash{p.abs("deleted"): {}}
+	for _, name := range []string{"swapped", "waiting", "user", "new/deep/made", "empty/unmade"} {
+		next[p.abs(name)] = sha256.Sum256([]byte("new\n"))
+	}
+	for path := range next {
+		p.must(j.Save(path))
+	}
+	p.must(j.Expect(next, ".scratch-"))
+	p.sh("mkdir -p new/deep empty; mv deleted .scratch-1; for f in swapped new/deep/made .scratch-2 empty/.scratch-3; do echo new >$f; done")
+	p.must(errors.Join(j.log.Close(), j.lock.Close()))
+	p.user("echo mine >user")
+
+	p.undo("p")
+	want["user"] = strings.Replace(want["user"], "old", "mine", 1)
+	p.expect(want)
 }
 
 func TestDamagedContentIsNotWritten(t *testing.T) {

@@ -73,7 +73,9 @@ func TestTreesAndWorktreesAreGits(t *testing.T) {
 
 func TestMerge(t *testing.T) {
 	r, base := project(t, `seq 9 >text; printf 'a\0\nb\nc\nd\n' >binary; mkdir dir; echo x >dir/x`)
-	change := func(file, sed string) string { return fmt.Sprintf("sed '%s' %s >tmp; cat tmp >%[2]s; rm tmp;", sed, file) }
+	change := func(file, sed string) string {
+		return fmt.Sprintf("sed '%s' %s >tmp; cat tmp >%[2]s; rm tmp;", sed, file)
+	}
 	for _, c := range []struct{ name, ours, theirs, conflict string }{
 		{"distant lines", change("text", "s/1/one/"), change("text", "s/9/nine/"), ""},
 		{"edit and mode", change("text", "s/1/one/"), "chmod +x text", ""},
