@@ -55,11 +55,9 @@ func (l *Log) add(m *Message) {
 	if m.FromUser() {
 		l.prompts = append(l.prompts, m)
 	}
-	if m.Result != nil {
-		for _, t := range m.Result.Touched {
-			t.Changed = t.Changed || l.files[t.Path].Changed
-			l.files[t.Path] = t
-		}
+	for _, t := range m.Touched() {
+		t.Changed = t.Changed || l.files[t.Path].Changed
+		l.files[t.Path] = t
 	}
 }
 

@@ -43,6 +43,9 @@ type Message struct {
 	// Result is set on a tool message, whose Parts are the text and the
 	// attachments that the model sees.
 	Result *Result `json:"result,omitempty"`
+
+	// Attached lists the files that a user message shows.
+	Attached []Touch `json:"attached,omitempty"`
 }
 
 // PartType says which fields of a [Part] are in use.
@@ -148,6 +151,14 @@ func (m *Message) Calls() []*Call {
 		}
 	}
 	return calls
+}
+
+// Touched returns the files that the message shows, or that its call read or changed.
+func (m *Message) Touched() []Touch {
+	if m.Result != nil {
+		return m.Result.Touched
+	}
+	return m.Attached
 }
 
 // FromUser reports whether the message is the user's own words.

@@ -104,7 +104,7 @@ func (a *app) runCommand() *cobra.Command {
 			if f.prompt.Schema, err = readSchema(schema); err != nil {
 				return err
 			}
-			if f.prompt.Text, err = a.promptText(args); err != nil {
+			if err := a.readPrompt(&f.prompt, args); err != nil {
 				return err
 			}
 			if f.prompt.Empty() {

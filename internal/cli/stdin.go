@@ -17,8 +17,8 @@ import (
 // often leave standard input open and never write to it.
 const stdinPatience = 3 * time.Second
 
-// promptText joins the words of the command line and appends piped input.
-func (a *app) promptText(args []string) (string, error) {
+// readPrompt joins the words of the command line and appends piped input.
+func (a *app) readPrompt(p *engine.Prompt, args []string) error {
 	words := slices.DeleteFunc(slices.Clone(args), func(word string) bool { return word == "-" })
 	wait := len(words) < len(args)
 	for i, word := range words {
@@ -26,23 +26,24 @@ func (a *app) promptText(args []string) (string, error) {
 			words[i] = `"` + strings.ReplaceAll(word, `"`, `\"`) + `"`
 		}
 	}
-	prompt := strings.Join(words, " ")
+	p.Text, p.Mentions = strings.Join(words, " "), true
 	switch {
 	case wait:
 	case isTerminal(a.stdin):
-		return prompt, nil
-	case prompt != "" && !a.stdinBegins():
+		return nil
+	case p.Text != "" && !a.stdinBegins():
 		a.warn("standard input was silent for 3 s and is left unread; end the command with - to wait for it")
-		return prompt, nil
+		return nil
 	}
 	piped, err := io.ReadAll(io.LimitReader(a.stdin, engine.MaxPrompt+1))
 	if err != nil && !errors.Is(err, unix.EBADF) {
-		return "", fmt.Errorf("reading standard input: %w", err)
+		return fmt.Errorf("reading standard input: %w", err)
 	}
-	if prompt == "" || len(piped) == 0 {
-		return prompt + string(piped), nil
+	if p.Piped = string(piped); p.Text != "" && p.Piped != "" {
+		p.Text += "\n"
 	}
-	return prompt + "\n" + string(piped), nil
+	p.Text += p.Piped
+	return nil
 }
 
 // stdinBegins waits for input or its end, without taking any of it.

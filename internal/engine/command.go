@@ -48,7 +48,7 @@ func (e *Engine) prepareCommand(ctx context.Context, p *Prompt, in *session.Inpu
 		}
 	}
 	in.Message.Parts[0].Text = strings.TrimSpace("/" + command.Name + " " + in.Message.Parts[0].Text)
-	in.Prepare = slices.Insert(in.Prepare, 0, e.expander(command, strings.ToValidUTF8(p.Text, "\uFFFD")))
+	in.Prepare = slices.Insert(in.Prepare, 0, e.expander(command, *p))
 	if command.InChild(runner) {
 		in.Hooks = append(in.Hooks, e.subtask(command, delegate.Request{
 			Description: cmp.Or(command.Description, command.Name), Prompt: in.Message.Text(), Timing: "deep",
@@ -69,10 +69,10 @@ func (e *Engine) prepareCommand(ctx context.Context, p *Prompt, in *session.Inpu
 
 // expander returns what replaces a message's words with the command's, under the
 // rights of the agent that will read them.
-func (e *Engine) expander(command *agent.Command, arguments string) func(context.Context, *tool.Scope, *chat.Message) error {
+func (e *Engine) expander(command *agent.Command, p Prompt) func(context.Context, *tool.Scope, *chat.Message) error {
 	return func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
 		w := s.Workspace.During("bash", "")
-		text, mentions := command.Expand(arguments, func(line string) (string, error) {
+		text, mentions := command.Expand(strings.ToValidUTF8(p.Text, "\uFFFD"), func(line string) (string, error) {
 			outcome, err := w.Run(ctx, workspace.Command{Line: line})
 			if err != nil {
 				s.Publish(chat.NoticeEvent.New(fmt.Sprintf("command %s: %v", command.Name, err)))
@@ -81,6 +81,9 @@ func (e *Engine) expander(command *agent.Command, arguments string) func(context
 		})
 		if len(text) > MaxPrompt {
 			return Usagef("command %s comes to more than the limit of 32 MiB", command.Name)
+		}
+		if p.Piped != "" {
+			_, mentions = command.Expand(p.words(), func(string) (string, error) { return "", nil })
 		}
 		m.Parts[0].Text = w.Rights().Mask(text)
 		e.addMentions(ctx, s, m, mentions)

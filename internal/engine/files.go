@@ -38,6 +38,7 @@ func attach(ctx context.Context, scope *tool.Scope, m *chat.Message, path string
 		return err
 	}
 	m.Add(chat.Part{Type: chat.TextPart, Synthetic: true, Text: w.Rights().Mask("Attached " + shown.Title + ":\n" + shown.Text)})
+	m.Attached = append(m.Attached, w.Touched()...)
 	for _, file := range shown.Files {
 		m.Add(chat.Part{Type: chat.FilePart, File: &file})
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"strings"
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
@@ -19,12 +20,15 @@ func (e *Engine) wireMentions() error {
 func (e *Engine) prepareMentions(_ context.Context, p *Prompt, in *session.Input) error {
 	if p.Mentions && p.Command == "" {
 		in.Prepare = append(in.Prepare, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
-			e.addMentions(ctx, s, m, agent.Mentions(p.Text))
+			e.addMentions(ctx, s, m, agent.Mentions(p.words()))
 			return context.Cause(ctx)
 		})
 	}
 	return nil
 }
+
+// words returns the part of the text that a person wrote.
+func (p *Prompt) words() string { return strings.TrimSuffix(p.Text, p.Piped) }
 
 // Withdraw takes back what [Engine.Steer] was given and the model has not seen yet.
 func (e *Engine) Withdraw(id string) ([]string, error) {

@@ -43,6 +43,8 @@ type Prompt struct {
 
 	// Mentions attaches the file, or points out the subagent, that each @name in Text names.
 	Mentions bool
+	// Piped is the end of Text, if that came from a pipe. Nobody has read it, so it attaches nothing.
+	Piped string
 
 	Agent  string        // empty for the session's last, or the default
 	Model  chat.ModelRef // the same

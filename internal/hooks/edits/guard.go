@@ -49,10 +49,7 @@ func unseen(log *chat.Log, now chat.Touch) (problem string) {
 	}
 	want := now.Hash
 	for _, m := range slices.Backward(log.Messages()) {
-		if m.Result == nil {
-			continue
-		}
-		for _, t := range m.Result.Touched {
+		for _, t := range m.Touched() {
 			switch {
 			case t.Path != now.Path:
 			case t.Hash != want:

@@ -116,13 +116,11 @@ func (a *agentFiles) subfolders(_ context.Context, in *hook.Input) (out hook.Out
 	return out, nil
 }
 
-// touched returns the files that the model's last calls read or changed.
+// touched returns the files that the model's last calls read or changed, or that the prompt attached.
 func touched(log *chat.Log) (files []string) {
 	for _, m := range log.Unread() {
-		if m.Result != nil {
-			for _, t := range m.Result.Touched {
-				files = append(files, t.Path)
-			}
+		for _, t := range m.Touched() {
+			files = append(files, t.Path)
 		}
 	}
 	return files

@@ -86,7 +86,7 @@ func seenBefore(in *hook.Input) bool {
 	messages := in.Log.Messages()
 	for _, m := range slices.Backward(messages[max(len(messages)-lookBack, 0):]) {
 		switch {
-		case m.FromUser(), m.Result != nil && slices.ContainsFunc(m.Result.Touched, func(t chat.Touch) bool { return t.Changed }):
+		case m.FromUser(), slices.ContainsFunc(m.Touched(), func(t chat.Touch) bool { return t.Changed }):
 			return false
 		case m.Result != nil && m.Result.Tool == in.Call.Tool && len(m.Parts) > 0 && m.Parts[0].Text == in.Result.Text:
 			same[m.Result.CallID] = true
