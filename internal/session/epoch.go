@@ -30,28 +30,47 @@ func (r *run) keepEpoch(ctx context.Context) error {
 	now := chat.Epoch{Agent: r.scope.Agent.Name, Model: r.scope.Model.Ref, System: system, Tools: digest(r.request.Tools)}
 	last, _ := chat.EpochEvent.Last(r.log)
 	if last.Agent != now.Agent || !last.Model.Same(now.Model) || last.Tools != now.Tools {
-		r.request.System = join(now.System)
-		return r.Record(chat.EpochEvent.New(now))
+		if err := r.Record(chat.EpochEvent.New(now)); err != nil {
+			return err
+		}
+		last = now
 	}
 	r.request.System = join(last.System)
 	return r.Record(r.amendments(last.System, now.System)...)
 }
 
-// amendments tells the model, once, of each section that is no longer as it was frozen.
+// amendments tells the model of each section that is no longer as it last heard,
+// in the frozen system prompt or in an amendment that compaction has left.
 func (r *run) amendments(frozen, now []chat.Section) (events []chat.Event) {
-	for _, old := range frozen {
-		if !slices.ContainsFunc(now, func(s chat.Section) bool { return s.Name == old.Name }) {
-			now = append(now, chat.Section{Name: old.Name, Text: "(none)"})
+	heard := map[string]string{}
+	note := func(m *chat.Message) { heard[strings.TrimPrefix(m.Source, amendmentOf)] = m.Text() }
+	for _, section := range frozen {
+		note(amendment(section))
+	}
+	for _, m := range r.log.Messages() {
+		if strings.HasPrefix(m.Source, amendmentOf) {
+			note(m)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(heard)) {
+		if !slices.ContainsFunc(now, func(s chat.Section) bool { return s.Name == name }) {
+			now = append(now, chat.Section{Name: name, Text: "(none)"})
 		}
 	}
 	for _, section := range now {
-		key := fmt.Sprintf("section %x", sha256.Sum256([]byte(section.Name+section.Text)))
-		if !slices.Contains(frozen, section) && !r.log.Marked(key) {
-			events = append(events, chat.MarkEvent.New(key),
-				chat.Reminder("system", fmt.Sprintf("This part of your instructions (%s) is now:\n%s", section.Name, section.Text)))
+		if m := amendment(section); m.Text() != heard[section.Name] {
+			events = append(events, chat.MessageEvent.New(m))
 		}
 	}
 	return events
+}
+
+// amendmentOf, followed by a section's name, is the source of its amendments.
+const amendmentOf = "system: "
+
+func amendment(s chat.Section) *chat.Message {
+	m, _ := chat.MessageEvent.Of(chat.Reminder(amendmentOf+s.Name, "This part of your instructions ("+s.Name+") is now:\n"+s.Text))
+	return m
 }
 
 func (r *run) system(ctx context.Context) ([]chat.Section, error) {
