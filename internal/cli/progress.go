@@ -64,6 +64,9 @@ func (p *progress) print(event chat.Event) {
 	if r, ok := chat.RefusalEvent.Of(event); ok && r.Asked {
 		p.line(yellow, fmt.Sprintf("warning: refused %s %s for %s: %s", r.Tool, text.Line(r.Target, 200), text.Line(r.Agent, 40), text.Line(r.Rule, 300)))
 	}
+	if m, ok := chat.MessageEvent.Of(event); ok && m.Role == chat.Assistant {
+		p.warnOfEnding(event, m)
+	}
 	if p.quiet {
 		return
 	}
@@ -99,8 +102,15 @@ func (p *progress) reply(event chat.Event, m *chat.Message) {
 			p.line(dim, text.Clean(strings.TrimSpace(part.Text)))
 		}
 	}
-	if m.Finish == chat.FinishLength || m.Finish == chat.FinishFilter {
-		p.line(yellow, fmt.Sprintf("warning: %sthe reply was cut short (%s)", p.who(event), m.Finish))
+}
+
+// warnOfEnding keeps a reply that is no whole answer from passing for one.
+func (p *progress) warnOfEnding(event chat.Event, m *chat.Message) {
+	switch {
+	case m.Finish == chat.FinishLength:
+		p.line(yellow, "warning: "+p.who(event)+"the reply was cut short by the model's output limit")
+	case m.Finish != chat.FinishFilter && event.Session == p.top && len(m.Calls()) == 0 && strings.TrimSpace(m.Text()) == "":
+		p.line(yellow, "warning: the model's reply was empty")
 	}
 }
 

@@ -17,6 +17,9 @@ import (
 	"github.com/reeve/reeve/internal/tool"
 )
 
+// maxCutShort ends a model that never learns to fit the output limit: each such reply costs the most that one can.
+const maxCutShort = 6
+
 var (
 	errCutShort = errors.New("the reply reached the output limit before this call was complete, so it was not run; send it again in smaller pieces")
 	errNotRun   = errors.New("not run: the session was stopped first")
@@ -52,6 +55,11 @@ func (r *run) runCalls(ctx context.Context, reply *chat.Message, last bool) (hoo
 	next := hook.Outcome{Action: hook.Continue}
 	if last {
 		next.Action = hook.Proceed
+	}
+	if r.cutShort++; reply.Finish != chat.FinishLength {
+		r.cutShort = 0
+	} else if r.cutShort >= maxCutShort {
+		next = hook.Outcome{Action: hook.Halt, Reason: fmt.Sprintf("a loop: %d replies in a row reached the model's output limit", r.cutShort)}
 	}
 	for _, out := range outs {
 		if out.Action == hook.Halt {

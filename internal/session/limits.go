@@ -37,9 +37,10 @@ func (l Limits) bound(ctx context.Context) (context.Context, context.CancelFunc)
 // budget is what a tree of agents has used of its limits.
 type budget struct {
 	Limits
-	mu    sync.Mutex
-	turns int
-	cost  float64
+	mu       sync.Mutex
+	turns    int
+	cost     float64
+	unpriced bool // a model without a price has replied
 }
 
 func (b *budget) takeTurn() error {
@@ -66,6 +67,15 @@ func (b *budget) spend(cost float64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.cost += cost
+}
+
+// blind reports, the first time only, that a cost limit cannot see what a model spends.
+func (b *budget) blind() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	first := !b.unpriced
+	b.unpriced = true
+	return first && b.Cost > 0
 }
 
 // Checkpoint describes a halt of the session's current run.

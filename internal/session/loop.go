@@ -54,8 +54,11 @@ func (r *run) turn(ctx context.Context) (hook.Outcome, error) {
 	if err := r.Record(chat.MessageEvent.New(reply)); err != nil {
 		return hook.Outcome{}, err
 	}
-	if calls := reply.Calls(); len(calls) > 0 {
+	if len(reply.Calls()) > 0 {
 		return r.runCalls(ctx, reply, params.NoTools)
+	}
+	if reply.Finish == chat.FinishFilter {
+		return hook.Outcome{}, filteredError{}
 	}
 	return r.stop(ctx)
 }

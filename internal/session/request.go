@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"time"
 
@@ -11,6 +12,14 @@ import (
 )
 
 const lastStep = "This is your last step, and tools are off. Say what is done and what remains."
+
+// filteredError ends a run whose last reply the provider withheld, wholly or in part.
+type filteredError struct{}
+
+func (filteredError) FailureName() string { return "ContentFilterError" }
+func (filteredError) Error() string {
+	return "the provider's content filter stopped the reply; reword the prompt, or use another model"
+}
 
 // params returns the agent's settings for a request, for the pre-llm hooks to adjust.
 func (r *run) params() provider.Params {
@@ -46,6 +55,9 @@ func (r *run) ask(ctx context.Context, params provider.Params) (*chat.Message, e
 	}
 	r.steps, r.compactions = r.steps+1, 0
 	r.budget.spend(streamed.Cost)
+	if streamed.Cost == 0 && model.Price == (provider.Price{}) && r.budget.blind() {
+		r.Publish(chat.NoticeEvent.New(fmt.Sprintf("%s reports no cost and has no price, so the cost limit does not count it; set its cost in the settings", model.Ref)))
+	}
 	reply := *step
 	reply.Add(streamed.Parts...)
 	reply.Usage, reply.Cost, reply.Finish, reply.End = streamed.Usage, streamed.Cost, streamed.Finish, time.Now().UnixMilli()

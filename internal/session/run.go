@@ -90,6 +90,7 @@ type run struct {
 	shared      atomic.Pointer[tool.Scope] // a copy of scope for other goroutines
 	fallbacks   []chat.ModelRef
 	steps       int
+	cutShort    int   // replies in a row whose last call the output limit cut
 	compactions int   // tried since the last reply
 	failure     error // of the last request that failed
 	switches    int   // how many of the log's agent switches it has heeded
