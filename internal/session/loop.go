@@ -55,9 +55,10 @@ func (r *run) turn(ctx context.Context) (hook.Outcome, error) {
 		return hook.Outcome{}, err
 	}
 	if len(reply.Calls()) > 0 {
-		return r.runCalls(ctx, reply, params.NoTools)
-	}
-	if reply.Finish == chat.FinishFilter {
+		if next, err := r.runCalls(ctx, reply, params.NoTools); err != nil || next.Action != hook.Proceed {
+			return next, err
+		}
+	} else if reply.Finish == chat.FinishFilter {
 		return hook.Outcome{}, filteredError{}
 	}
 	return r.stop(ctx)
