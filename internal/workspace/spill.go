@@ -9,7 +9,12 @@ import (
 	"github.com/reeve/reeve/internal/text"
 )
 
+// SpillMark is what every spill file's path has before its random digits.
+const SpillMark = spillName + "/" + spillPrefix
+
 const (
+	spillName     = "tool-output"
+	spillPrefix   = "tool_"
 	maxSpill      = 256 << 20
 	spillLifetime = 7 * 24 * time.Hour
 )
@@ -34,7 +39,7 @@ func (w *Workspace) createSpill() (*os.File, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	return os.CreateTemp(dir, "tool_")
+	return os.CreateTemp(dir, spillPrefix)
 }
 
 // SweepSpills removes the spill files that have expired.
@@ -48,4 +53,4 @@ func SweepSpills(dataDir string, now time.Time) {
 	}
 }
 
-func spillFolder(dataDir string) string { return filepath.Join(dataDir, "tool-output") }
+func spillFolder(dataDir string) string { return filepath.Join(dataDir, spillName) }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
@@ -13,6 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace"
 )
 
 // lookBack is how many messages a loop may span, so that a turn costs the same in any session.
@@ -62,7 +64,7 @@ func repeated(ctx context.Context, in *hook.Input, fingerprint Fingerprint) (rep
 	if !seenBefore(in) {
 		return repeat{}, false
 	}
-	key := sha256.Sum256(fmt.Append(nil, in.PromptID, in.Call.Tool, canonical(in.Call.Args), in.Result.Text))
+	key := sha256.Sum256(fmt.Append(nil, in.PromptID, in.Call.Tool, canonical(in.Call.Args), steady(in.Result.Text)))
 	now := repeat{Key: fmt.Sprintf("%x", key[:12]), Tree: fingerprint(ctx, &in.Scope), Count: 2}
 	for _, event := range slices.Backward(in.Log.Events(string(repeatEvent))) {
 		last, _ := repeatEvent.Of(event)
@@ -83,12 +85,14 @@ func repeated(ctx context.Context, in *hook.Input, fingerprint Fingerprint) (rep
 // seenBefore looks for the same call and result since the user spoke or a tool changed a file.
 func seenBefore(in *hook.Input) bool {
 	same := map[string]bool{} // ids of calls with the same result
+	result := steady(in.Result.Text)
+	equal := func(s string) bool { return s == result || result != in.Result.Text && steady(s) == result }
 	messages := in.Log.Messages()
 	for _, m := range slices.Backward(messages[max(len(messages)-lookBack, 0):]) {
 		switch {
 		case m.FromUser(), slices.ContainsFunc(m.Touched(), func(t chat.Touch) bool { return t.Changed }):
 			return false
-		case m.Result != nil && m.Result.Tool == in.Call.Tool && len(m.Parts) > 0 && m.Parts[0].Text == in.Result.Text:
+		case m.Result != nil && m.Result.Tool == in.Call.Tool && len(m.Parts) > 0 && equal(m.Parts[0].Text):
 			same[m.Result.CallID] = true
 		case m.Role == chat.Assistant && len(same) > 0:
 			if slices.ContainsFunc(m.Calls(), func(c *chat.Call) bool { return same[c.ID] && sameArgs(c.Args, in.Call.Args) }) {
@@ -98,6 +102,18 @@ func seenBefore(in *hook.Input) bool {
 		}
 	}
 	return false
+}
+
+// steady takes from a result the name of the file that holds all of it, which is new each time.
+func steady(result string) string {
+	if !strings.Contains(result, workspace.SpillMark) {
+		return result
+	}
+	pieces := strings.Split(result, workspace.SpillMark)
+	for i := 1; i < len(pieces); i++ {
+		pieces[i] = strings.TrimLeft(pieces[i], "0123456789")
+	}
+	return strings.Join(pieces, "")
 }
 
 func sameArgs(a, b string) bool { return a == b || len(a) == len(b) && canonical(a) == canonical(b) }
