@@ -18,6 +18,11 @@ func (e *Engine) wireMentions() error {
 }
 
 func (e *Engine) prepareMentions(_ context.Context, p *Prompt, in *session.Input) error {
+	if p.Mentions {
+		in.Steered = func(ctx context.Context, s *tool.Scope, m *chat.Message) {
+			e.addMentions(ctx, s, m, agent.Mentions(m.Text()))
+		}
+	}
 	if p.Mentions && p.Command == "" {
 		in.Prepare = append(in.Prepare, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
 			e.addMentions(ctx, s, m, agent.Mentions(p.words()))

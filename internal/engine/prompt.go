@@ -131,7 +131,11 @@ func (e *Engine) drive(ctx context.Context, id string, work func(context.Context
 		delete(e.runs, id)
 		close(r.done)
 	}()
-	return work(ctx, s)
+	err = work(ctx, s)
+	if _, unusable := errors.AsType[session.AgentError](err); unusable {
+		return &UsageError{err}
+	}
+	return err
 }
 
 func (e *Engine) claim(id string, r *running) (*session.Session, error) {

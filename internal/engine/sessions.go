@@ -148,7 +148,9 @@ func (e *Engine) Fork(id, before string) (chat.Session, error) {
 	}
 	var events []chat.Event
 	for _, event := range path {
-		if m, ok := chat.MessageEvent.Of(event); ok && m.ID == before {
+		// A prompt begins before its message, and undo in the copy must not take it back.
+		prompt, begins := session.PromptEvent.Of(event)
+		if m, ok := chat.MessageEvent.Of(event); ok && m.ID == before || begins && prompt.ID == before {
 			break
 		}
 		if event.Kind != string(chat.StateEvent) && event.Kind != string(chat.HaltEvent) {

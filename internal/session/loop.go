@@ -141,6 +141,9 @@ func (r *run) admit(ctx context.Context, posted []chat.Event) (events []chat.Eve
 			events = append(events, e)
 			continue
 		}
+		if r.in.Steered != nil {
+			r.in.Steered(ctx, &r.scope, m)
+		}
 		accepted, err := r.accept(ctx, m)
 		if refused, ok := errors.AsType[*RefusedError](err); ok {
 			r.Publish(chat.NoticeEvent.New(refused.Error()))

@@ -14,6 +14,9 @@ import (
 	"github.com/reeve/reeve/internal/workspace"
 )
 
+// AgentError says that a run named no agent, and the one that it would get cannot be used.
+type AgentError struct{ error }
+
 func (r *run) firstAgent(info chat.Session) (*agent.Agent, error) {
 	if r.in.Agent != nil {
 		return r.in.Agent, nil

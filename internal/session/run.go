@@ -41,6 +41,8 @@ type Input struct {
 	// Prepare runs before the prompt is logged and may change it, for
 	// example to attach files through the agent's own workspace.
 	Prepare []func(context.Context, *tool.Scope, *chat.Message) error
+	// Steered is the same for each of the user's messages that arrives during the run.
+	Steered func(context.Context, *tool.Scope, *chat.Message)
 	// Events are logged just before the prompt.
 	Events []chat.Event
 
@@ -154,7 +156,7 @@ func (r *run) setUp(ctx context.Context) error {
 	r.switches = len(r.log.Events(string(chat.SwitchEvent)))
 	a, err := r.firstAgent(info)
 	if err != nil {
-		return err
+		return AgentError{err}
 	}
 	return r.become(ctx, a)
 }

@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestUndoInAForkLeavesLaterPromptsAlone(t *testing.T) {
+	f := newFixture(t, `{"text": "Hello."} {"call": "write", "args": {"filePath": "later.txt", "content": "x"}}`)
+	f.run("one")
+	f.run("two")
+	fork, err := f.Fork(f.session, f.rt.Live(f.session).Log().Prompts()[1].ID)
+	f.check(err)
+	undone, err := f.Undo(fork.ID, Rewind{Files: true, Conversation: true})
+	f.check(err)
+	if _, err := os.Stat(filepath.Join(f.Config.Paths.Dir, "later.txt")); err != nil || undone.Prompt != "one" {
+		t.Errorf("took back %q; the later prompt's file: %v", undone.Prompt, err)
+	}
+}
+
+func TestSteeringAttachesWhatItMentions(t *testing.T) {
+	f := newFixture(t, "")
+	f.check(os.WriteFile(filepath.Join(f.Config.Paths.Dir, "notes.txt"), []byte("some notes"), 0o644))
+	f.check(f.Steer(f.session, "and see @notes.txt"))
+	_, err := f.Run(t.Context(), Prompt{Session: f.session, Text: "go", Mentions: true})
+	f.check(err)
+	f.expect(f.last.Load().Transcript(), "1: some notes")
+}
