@@ -96,7 +96,9 @@ func Failure(err error, providerID string) chat.Failure {
 	f.Data.ProviderID, f.Data.StatusCode = providerID, cause.Status
 	switch cause.Kind {
 	case provider.Auth:
-		f.Name = "ProviderAuthError"
+		if f.Name = "APIError"; cause.Status == 0 { // a key that the server refused is an APIError to OpenCode
+			f.Name = "ProviderAuthError"
+		}
 	case provider.Overflow:
 		f.Name = "ContextOverflowError"
 	case provider.Filter:
