@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/config/syntax"
 	"github.com/reeve/reeve/internal/engine"
 )
 
@@ -145,9 +147,18 @@ func readSchema(path string) ([]byte, error) {
 	}
 	schema, err := config.ReadText(path)
 	if errors.Is(err, os.ErrNotExist) {
-		err = engine.Usagef("the output schema %s does not exist", path)
+		return nil, engine.Usagef("the output schema %s does not exist", path)
+	} else if err != nil {
+		return nil, err
 	}
-	return []byte(schema), err
+	if strings.TrimSpace(schema) == "" {
+		return nil, engine.Usagef("the output schema %s is empty", path)
+	}
+	parsed, err := syntax.ParseJSON(path, schema)
+	if err != nil {
+		return nil, &engine.UsageError{Err: err}
+	}
+	return parsed.JSON(), nil
 }
 
 // work is the part of a job that differs between commands.

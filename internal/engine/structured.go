@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -66,11 +68,33 @@ func newStructured(text json.RawMessage) (s *structured, isObject bool, err erro
 	if !strings.Contains(schema.Schema, "draft-07") {
 		schema.Schema = "" // the library refuses the other drafts by name, and reads their common part alike
 	}
+	if err := knownTypes(&schema); err != nil {
+		return nil, false, err
+	}
 	s = &structured{}
 	if s.schema, err = schema.Resolve(nil); err == nil {
 		s.raw, err = json.Marshal(&schema)
 	}
 	return s, schema.Type == "object", err
+}
+
+// knownTypes finds a misspelt type, which no answer could fit, before a model is paid to try.
+func knownTypes(s *jsonschema.Schema) error {
+	if s == nil {
+		return nil
+	}
+	known := []string{"object", "array", "string", "number", "integer", "boolean", "null"}
+	for _, name := range append([]string{s.Type}, s.Types...) {
+		if name != "" && !slices.Contains(known, name) {
+			return fmt.Errorf("the type %q is not one of %s", name, strings.Join(known, ", "))
+		}
+	}
+	for _, inner := range slices.Concat(slices.Collect(maps.Values(s.Properties)), slices.Collect(maps.Values(s.Defs)), s.AnyOf, s.OneOf, s.AllOf, []*jsonschema.Schema{s.Items}) {
+		if err := knownTypes(inner); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *structured) accept(text string) (chat.Event, error) {
