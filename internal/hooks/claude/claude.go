@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -69,6 +70,12 @@ func (c command) run(ctx context.Context, in *hook.Input) (hook.Outcome, error) 
 	input, subjects, applies := c.input(in)
 	if !applies || subjects != nil && !matches(c.Matcher, subjects) {
 		return hook.Outcome{}, nil
+	}
+	if in.Call == nil { // a copy for each call would cost more than the call
+		if path, err := in.Workspace.Spill(transcript(in)); err == nil {
+			defer os.Remove(path)
+			input["transcript_path"] = path
+		}
 	}
 	a, err := call(ctx, in.Workspace, c.ClaudeHook, input)
 	if err != nil && ctx.Err() == nil {
