@@ -29,7 +29,7 @@ const (
 )
 
 // sentBackEvent records that a Stop hook kept a prompt, named by its id, going.
-const sentBackEvent chat.Kind[string] = "sent-back"
+const sentBackEvent chat.Kind[string] = "hook-sent-back"
 
 // Hooks returns a hook for each that the settings declare.
 func Hooks(cfg *config.Config) (hooks []hook.Hook) {
