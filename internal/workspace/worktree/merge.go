@@ -68,6 +68,29 @@ func (r *Repo) Merge(base, ours, theirs ID) (ID, error) {
 	return r.putTree(files)
 }
 
+// Prefer returns ours with each file that differs from base in theirs taken whole from there.
+func (r *Repo) Prefer(base, ours, theirs ID) (ID, error) {
+	incoming, err := r.Changes(base, theirs)
+	if err != nil {
+		return "", err
+	}
+	files, err := r.list(ours)
+	if err != nil {
+		return "", err
+	}
+	for _, c := range incoming {
+		if delete(files, c.Path); c.After.Exists() {
+			files[c.Path] = c.After
+		}
+	}
+	for name := range files {
+		if files.fileAbove(name) != "" {
+			return theirs, nil
+		}
+	}
+	return r.putTree(files)
+}
+
 // fileAbove returns the file that stands where name needs a folder, if any.
 func (l listing) fileAbove(name string) string {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {

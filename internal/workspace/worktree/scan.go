@@ -21,7 +21,8 @@ import (
 // MaxFile is the size of the largest file that a tree holds.
 const MaxFile = 64 << 20
 
-var errTooLarge = errors.New("it is over the limit of 64 MiB for a file that is merged; delete it or have git ignore it")
+// ErrTooLarge means that a worktree has a file over [MaxFile].
+var ErrTooLarge = errors.New("it is over the limit of 64 MiB for a file that is merged; delete it or have git ignore it")
 
 // stamp changes with any write to a file, whatever is done to its modification time.
 type stamp struct {
@@ -116,7 +117,7 @@ func (s *scan) add(name string) error {
 	seen, err := s.look(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR):
-	case s.lenient && (errors.Is(err, errTooLarge) || errors.Is(err, fs.ErrPermission)):
+	case s.lenient && (errors.Is(err, ErrTooLarge) || errors.Is(err, fs.ErrPermission)):
 	case err != nil:
 		return fmt.Errorf("cannot keep %s: %w", name, err)
 	default:
@@ -155,7 +156,7 @@ func read(path string, stat *unix.Stat_t) (Mode, []byte, error) {
 	case kind != unix.S_IFREG:
 		return 0, nil, fs.ErrNotExist
 	case stat.Size > MaxFile:
-		return 0, nil, errTooLarge
+		return 0, nil, ErrTooLarge
 	}
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {

@@ -126,6 +126,9 @@ func (w *Worktree) Capture(ctx context.Context) (ID, error) {
 	return w.scanner.run(ctx, &scan{repo: w.repo, root: w.Root, skip: w.linked}, w.base)
 }
 
+// Abandon leaves the worktree as a crash would, for [Repo.Salvage].
+func (w *Worktree) Abandon() error { return w.owner.Close() }
+
 // Remove deletes the worktree.
 func (w *Worktree) Remove() error {
 	// Without its record, what a crash leaves of it is not taken for an agent's deletions.

@@ -131,7 +131,7 @@ func TestCollectSavesAbandonedWorkAndPrunesTheRest(t *testing.T) {
 	r, base := project(t, "echo 1 >a")
 	dead, live := must(r.Checkout(t.Context(), Options{Base: base, Origin: Origin{Step: "dead"}})), must(r.Checkout(t.Context(), Options{Base: base}))
 	sh(t, dead.Root, "echo 2 >a")
-	dead.owner.Close()
+	must(0, dead.Abandon())
 	loose, pinned := edited(t, r, base, "echo 3 >a"), edited(t, r, base, "echo 4 >a")
 	data := filepath.Dir(filepath.Dir(r.home))
 	if err := r.Pin("run", pinned); err != nil || must(Collect(t.Context(), data, noEnv, false)) != 1 {

@@ -1,0 +1,224 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/delegate"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/proof/tamper"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/workspace/worktree"
+)
+
+// attempt is the one loop that every pattern is a setting of: build, check, feed back.
+type attempt struct {
+	Attempt
+	host  *Host
+	task  Task
+	bench *bench
+
+	approach, model string
+	rounds          int
+	checks          []check.Check
+	// build has an agent work, and returns its report. Feedback is empty in the first round.
+	build   func(ctx context.Context, feedback string) (string, error)
+	builder string       // the session that the next round continues
+	won     *atomic.Bool // a candidate has passed, so the others need no further round
+	tried   []worktree.ID
+	cause   error // the builder's, if it broke the attempt
+}
+
+func (h *Host) newAttempt(t Task, candidate int, won *atomic.Bool) *attempt {
+	s := t.Step
+	a := &attempt{host: h, task: t, won: won, model: s.Model, checks: s.Checks, rounds: 1 + h.runner.Runtime.Config.Algorithm.Retries}
+	a.build = a.delegate
+	switch s.Pattern {
+	case Gate:
+		a.rounds, a.build = 1, func(context.Context, string) (string, error) { return credit(t.Reports), nil }
+	case TDD:
+		a.rounds = tddRounds
+	case Escalation:
+		a.rounds = len(tiers())
+	case Tournament:
+		a.Label = fmt.Sprint("candidate ", candidate+1)
+		if len(s.Approaches) > 0 {
+			a.approach = s.Approaches[candidate%len(s.Approaches)]
+		}
+		if len(s.Models) > 0 {
+			a.model = s.Models[candidate%len(s.Models)]
+		}
+	}
+	return a
+}
+
+func (a *attempt) note(format string, args ...any) {
+	if a.task.Note != nil {
+		a.task.Note(Note{Step: a.task.Step.ID, Label: a.Label, Text: fmt.Sprintf(format, args...)})
+	}
+}
+
+// run returns an error only if the plan must stop.
+func (a *attempt) run(ctx context.Context) (err error) {
+	t := a.task
+	a.Tree, a.tried = t.Base, []worktree.ID{t.Base}
+	a.bench, err = a.host.openBench(ctx, t.Base, worktree.Origin{Step: t.Step.ID, Label: a.Label}, t.Terms, t.Step.Protect)
+	if is[*setupError](err) {
+		a.Reason, a.Broken = err.Error(), true
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err = a.loop(ctx); !a.Passed {
+		// If the work cannot be stored now, the worktree stays for a later salvage.
+		var lost error
+		if a.Tree, lost = a.bench.harvest(context.WithoutCancel(ctx)); lost != nil && !errors.Is(lost, worktree.ErrTooLarge) {
+			return errors.Join(err, lost, a.bench.Abandon())
+		}
+	}
+	return errors.Join(err, a.measure(), a.bench.Remove())
+}
+
+func (a *attempt) loop(ctx context.Context) error {
+	if a.task.Step.Pattern == TDD {
+		if red, err := a.baseline(ctx); !red || err != nil {
+			return err
+		}
+	}
+	for feedback := ""; a.Rounds == 0 || a.Rounds < a.rounds && !a.won.Load(); {
+		a.Rounds++
+		report, err := a.build(ctx, feedback)
+		switch a.Report, a.Evidence, a.Broken = cmp.Or(report, a.Report), nil, false; {
+		case fatal(ctx, err):
+			return cmp.Or(context.Cause(ctx), err)
+		case err == nil, errors.Is(err, delegate.ErrNoAnswer) && a.task.Step.Pattern != Escalation:
+			if err := a.examine(ctx); err != nil {
+				return err
+			}
+		default:
+			a.Broken, a.cause = !errors.Is(err, delegate.ErrNoAnswer) && !is[*session.Halted](err), err
+			a.object("the agent", err.Error(), "")
+		}
+		failure := slices.IndexFunc(a.Evidence, failed)
+		if a.Passed = failure < 0; a.Passed {
+			a.Reason = ""
+			return a.approve(ctx)
+		}
+		a.Reason = text.Line(a.Evidence[failure].Source, 100) + ": " + text.Line(a.Evidence[failure].Reason, 400)
+		if a.Broken && a.task.Step.Pattern != Escalation {
+			break
+		}
+		if feedback = a.feedback(); a.Rounds < a.rounds {
+			a.note("round %d of %d failed: %s", a.Rounds, a.rounds, a.Reason)
+		}
+		a.tried = append(a.tried, a.Tree)
+	}
+	return nil
+}
+
+func failed(e check.Evidence) bool { return !e.Passed }
+
+// fatal reports whether an agent's error is one that every other agent would meet too.
+func fatal(ctx context.Context, err error) bool {
+	halted, _ := errors.AsType[*session.Halted](err)
+	return ctx.Err() != nil || halted != nil && halted.Shared
+}
+
+// object records a failure that no check of the step's found.
+func (a *attempt) object(source, reason, content string) { a.vouch(source, false, reason, content) }
+
+func (a *attempt) vouch(source string, passed bool, reason, content string) {
+	a.Evidence = append(a.Evidence, check.Evidence{
+		Type: check.ManualCheck, Source: source, Content: cmp.Or(content, reason), Passed: passed, Reason: reason, Time: time.Now().UnixMilli(),
+	})
+}
+
+func (a *attempt) approved(c check.Check) bool {
+	return !a.task.Terms.ByModel || slices.Contains(a.task.Terms.Checks, c)
+}
+
+// baseline reports whether a check fails before any work, and adds the guards that pass to the checks.
+func (a *attempt) baseline(ctx context.Context) (red bool, err error) {
+	guards := slices.DeleteFunc(slices.Clone(a.task.Guards), func(c check.Check) bool { return slices.Contains(a.checks, c) })
+	own := len(a.checks)
+	found, err := a.bench.examine(ctx, slices.Concat(a.checks, guards), a.approved)
+	if err != nil {
+		return false, err
+	}
+	for i, guard := range guards {
+		if found[own+i].Passed {
+			a.checks = append(slices.Clip(a.checks), guard)
+		}
+	}
+	// After a conflict, the step that won may have done this one's work too.
+	if a.Evidence = found[:own]; !slices.ContainsFunc(a.Evidence, failed) && a.task.Attempt <= 1 {
+		a.Reason = "its checks pass before any work, so they would prove nothing; tdd needs one that fails first"
+		a.object("tdd", a.Reason, "")
+		return false, nil
+	}
+	return true, nil
+}
+
+// examine judges a round's work.
+func (a *attempt) examine(ctx context.Context) (err error) {
+	if a.Tree, err = a.bench.harvest(ctx); errors.Is(err, worktree.ErrTooLarge) {
+		a.object("the merge", err.Error(), "")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if a.Evidence, err = a.bench.examine(ctx, a.checks, a.approved); err != nil {
+		return err
+	}
+	changes, err := a.host.Repo.Changes(a.task.Base, a.Tree)
+	if err != nil {
+		return err
+	}
+	w := a.bench.checker.Workspace
+	closed := slices.DeleteFunc(paths(changes), func(name string) bool {
+		return w.Rights().Judge(policy.Request{Key: policy.Edit, Target: filepath.Join(w.Root(), name)}).Action != config.Deny
+	})
+	if len(closed) > 0 {
+		a.object("protected files", "these may not be changed, created or deleted, so put them back as they were: "+strings.Join(closed, ", "), "")
+	}
+	if a.task.Step.Pattern == Pair && !slices.ContainsFunc(a.Evidence, failed) {
+		return a.review(ctx)
+	}
+	return nil
+}
+
+// approve asks the user, if the step says to. A no is final.
+func (a *attempt) approve(ctx context.Context) error {
+	if s := a.task.Step; s.Approve {
+		a.note("waits for approval")
+		if err := a.host.runner.Approve(ctx, a.host.scope, s.ID+": "+s.State, listEvidence(a.Evidence)); err != nil {
+			a.Passed, a.Reason = false, err.Error()
+			a.object("approval", a.Reason, "")
+			return context.Cause(ctx)
+		}
+		a.vouch("approval", true, "", "approved")
+	}
+	a.won.Store(true)
+	return nil
+}
+
+// measure counts what a tournament is ranked by.
+func (a *attempt) measure() error {
+	diffs, err := Diff(a.host.Repo, a.host.scope.Workspace, a.task.Base, a.Tree)
+	for _, d := range diffs {
+		if a.Lines += max(d.Added+d.Removed, 1); tamper.AboutTests(d.Path, a.host.runner.Runtime.Config.Algorithm.Tests) {
+			a.Tests++
+		}
+	}
+	return err
+}

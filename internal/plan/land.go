@@ -1,0 +1,147 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/workspace"
+	"github.com/reeve/reeve/internal/workspace/worktree"
+)
+
+// landingTries bounds how often a merge starts again because a file changed under it.
+const landingTries = 3
+
+// Landing is a merge into the working tree, as the trees before and after it.
+type Landing struct {
+	Before worktree.ID `json:"before"`
+	After  worktree.ID `json:"after"`
+}
+
+// Snapshot stores the working tree as it is, without the files that are denied to read.
+func (h *Host) Snapshot(ctx context.Context) (worktree.ID, error) {
+	h.runner.landing.Lock()
+	defer h.runner.landing.Unlock()
+	return h.snapshot(ctx, "")
+}
+
+func (h *Host) snapshot(ctx context.Context, since worktree.ID) (worktree.ID, error) {
+	w := h.scope.Workspace
+	return h.Repo.Snapshot(ctx, since, func(path string) bool {
+		return !w.Rights().CanRead(path) && w.Rights().Judge(policy.Request{Key: policy.Read, Target: path}).Action == config.Deny
+	})
+}
+
+// Land merges the changes from base to tree into the working tree, through the
+// gate and the undo journal: all of them or, with an error, none. A conflict is a
+// [*worktree.ConflictError]. Intend, if set, is called before any file changes;
+// after a crash, give what it was told to [Host.Reland].
+func (h *Host) Land(ctx context.Context, base, tree worktree.ID, intend func(Landing) error) (l Landing, err error) {
+	h.runner.landing.Lock()
+	defer h.runner.landing.Unlock()
+	for try := 1; ; try++ {
+		l, err = h.land(ctx, base, tree, intend)
+		file, named := errors.AsType[*workspace.Error](err)
+		if !named || !errors.Is(err, workspace.ErrStale) {
+			return l, err
+		}
+		if try == landingTries {
+			return l, &worktree.ConflictError{Paths: []string{file.Path}}
+		}
+	}
+}
+
+// Reland completes a landing that was cut short. It is harmless if it was not.
+func (h *Host) Reland(ctx context.Context, l Landing, intend func(Landing) error) (Landing, error) {
+	changes, err := h.Repo.Changes(l.Before, l.After)
+	if err != nil {
+		return l, err
+	}
+	h.scope.Workspace.Tidy(paths(changes))
+	return h.Land(ctx, l.Before, l.After, intend)
+}
+
+func (h *Host) land(ctx context.Context, base, tree worktree.ID, intend func(Landing) error) (l Landing, err error) {
+	if l.Before, err = h.snapshot(ctx, base); err != nil {
+		return l, err
+	}
+	if l.After, err = h.Repo.Merge(base, l.Before, tree); err != nil || l.After == l.Before {
+		return l, err
+	}
+	list, err := replacements(h.Repo, l.Before, l.After)
+	if err == nil && intend != nil {
+		err = intend(l)
+	}
+	if err != nil {
+		return l, err
+	}
+	return l, h.scope.Workspace.Install(ctx, list)
+}
+
+func paths(changes []worktree.Change) []string {
+	names := make([]string, len(changes))
+	for i, c := range changes {
+		names[i] = c.Path
+	}
+	return names
+}
+
+func replacements(repo *worktree.Repo, before, after worktree.ID) ([]workspace.Replacement, error) {
+	changes, err := repo.Changes(before, after)
+	item := func(f worktree.File) workspace.Item {
+		content, failure := repo.Content(f)
+		err = errors.Join(err, failure)
+		return workspace.Item{Exists: f.Exists(), Executable: f.Mode == worktree.Executable, Link: f.Mode == worktree.Link, Content: content}
+	}
+	list := make([]workspace.Replacement, len(changes))
+	for i, c := range changes {
+		list[i] = workspace.Replacement{Name: c.Path, Old: item(c.Before), New: item(c.After)}
+	}
+	return list, err
+}
+
+// FileDiff is one file's part in the change between two trees.
+type FileDiff struct {
+	Path    string `json:"file"`
+	Added   int    `json:"additions"`
+	Removed int    `json:"deletions"`
+	Patch   string `json:"patch"` // in git's format
+}
+
+// Diff compares two trees as w's agent may see them: redacted, masked, and with
+// only the name of a file that is binary or hidden.
+func Diff(repo *worktree.Repo, w *workspace.Workspace, before, after worktree.ID) ([]FileDiff, error) {
+	list, err := replacements(repo, before, after)
+	diffs := make([]FileDiff, len(list))
+	for i, r := range list {
+		d := w.Compare(r)
+		if d.Text == "" && string(r.Old.Content) != string(r.New.Content) {
+			d.Text = fmt.Sprintf("Binary files a/%s and b/%s differ\n", r.Name, r.Name)
+		}
+		diffs[i] = FileDiff{r.Name, d.Added, d.Removed, header(r) + d.Text}
+	}
+	return diffs, err
+}
+
+func header(r workspace.Replacement) string {
+	mode := func(item workspace.Item) worktree.Mode {
+		if item.Link {
+			return worktree.Link
+		} else if item.Executable {
+			return worktree.Executable
+		}
+		return worktree.Regular
+	}
+	line := fmt.Sprintf("diff --git a/%s b/%s\n", r.Name, r.Name)
+	switch was, now := mode(r.Old), mode(r.New); {
+	case !r.Old.Exists:
+		return fmt.Sprintf("%snew file mode %o\n", line, now)
+	case !r.New.Exists:
+		return fmt.Sprintf("%sdeleted file mode %o\n", line, was)
+	case was != now:
+		return fmt.Sprintf("%sold mode %o\nnew mode %o\n", line, was, now)
+	}
+	return line
+}
