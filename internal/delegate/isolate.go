@@ -1,0 +1,44 @@
+package delegate
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/job"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+// Isolator has a child do a request in a worktree, in as many turns as its checks
+// take, and merges the work. It returns the merged files, and a note on the checks.
+type Isolator func(ctx context.Context, parent *tool.Scope, req Request, turn Turn) (files []string, note string, err error)
+
+// Turn runs the child until it stops, in the workspace that confine gives. Words
+// are added to its prompt in the first turn, and are its prompt in later ones.
+type Turn func(ctx context.Context, confine func(*workspace.Workspace) *workspace.Workspace, words string) error
+
+// isolated returns what takes the place of [child.run] for a child with its own worktree.
+func (k *child) isolated(parent tool.Scope, req Request) func(context.Context, *job.Job) error {
+	return func(ctx context.Context, j *job.Job) error {
+		j.Pause() // the stale clock runs only while the child does
+		files, note, err := k.handle.crew.Isolator(ctx, &parent, req, func(ctx context.Context, confine func(*workspace.Workspace) *workspace.Workspace, words string) error {
+			if k.in.Confine = confine; k.in.Message == nil {
+				k.in.Message = chat.NewMessage(chat.User, chat.Text(words))
+			} else {
+				k.in.Message.Add(chat.Part{Type: chat.TextPart, Text: words, Synthetic: true})
+			}
+			k.handle.mu.Lock()
+			if k.handle.unread == nil {
+				k.handle.unread = map[string]bool{}
+			}
+			k.handle.mu.Unlock()
+			j.Resume()
+			defer j.Pause()
+			return k.run(ctx, j)
+		})
+		k.merged, k.answer = slices.Clip(append([]string{}, files...)), strings.TrimSpace(k.answer+"\n\n"+note)
+		return err
+	}
+}

@@ -1,0 +1,192 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/proof"
+	"github.com/reeve/reeve/internal/proof/receipt"
+	"github.com/reeve/reeve/internal/proof/tamper"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/workspace/tree"
+	"github.com/reeve/reeve/internal/workspace/worktree"
+)
+
+// Conclude runs the checks of the steps that passed, and the plan's own, once
+// more on the result: the working tree or, if the plan is not to be merged, a
+// worktree of r.Head, which it keeps as a patch. It logs the run's end, and
+// returns a decided receipt, for the caller to log. Omit lists files that the
+// receipt's fingerprint leaves out.
+func (h *Host) Conclude(ctx context.Context, r *Run, omit ...string) (_ *receipt.Receipt, err error) {
+	p, rt := r.Plan, h.runner.Runtime
+	w := confine(h.scope.Workspace.Root(), p.Protect)(h.scope.Workspace)
+	x := &proof.Examiner{Runner: check.Runner{Workspace: w, Timeout: p.CheckTimeout, Judge: h.judge}, Tree: rt.Undo.Tree(), Omit: omit}
+	end, result := End{Run: r.ID}, r.Head
+	if p.NoMerge {
+		if end.Patch, err = h.keep("", r.Base, &Attempt{Tree: r.Head, Reason: "the result of: " + text.Line(p.Goal, 100)}); err != nil {
+			return nil, err
+		}
+		b, failure := h.openBench(ctx, r.Head, worktree.Origin{}, p.Terms, nil)
+		if failure != nil {
+			return nil, failure
+		}
+		defer func() { err = errors.Join(err, b.Remove()) }()
+		x.Runner, x.Tree = b.checker, tree.Open("", b.Root, rt.Config.Env)
+	} else if w.Root() != rt.Config.Paths.Root { // a step's agent dispatched this plan
+		x.Tree = tree.Open("", w.Root(), rt.Config.Env)
+	}
+	h.scope.Publish(NoteEvent.New(Note{Run: r.ID, Text: "checking the result"}))
+	out := &receipt.Receipt{Tokens: r.Usage, Cost: r.Cost}
+	if err := h.grade(ctx, r, x, out); err != nil {
+		return nil, err
+	}
+	if !p.NoMerge {
+		if result, err = h.snapshot(ctx, r.Base); err != nil {
+			return nil, err
+		}
+	}
+	if err := h.inspect(r, x, result, out); err != nil {
+		return nil, err
+	}
+	out.Decide()
+	end.Verdict, r.End = out.Verdict, &end
+	return out, h.log(EndEvent.New(end))
+}
+
+// grade gives the receipt its criteria: one for each step, and each check of the plan's own.
+func (h *Host) grade(ctx context.Context, r *Run, x *proof.Examiner, out *receipt.Receipt) error {
+	owner := receipt.User
+	if r.Plan.ByModel {
+		owner = receipt.Model
+	}
+	var due []*receipt.Criterion
+	out.Criteria = make([]receipt.Criterion, 0, len(r.Steps)+len(r.Plan.Checks))
+	add := func(c receipt.Criterion) {
+		if out.Criteria = append(out.Criteria, c); c.Status == receipt.Pending {
+			due = append(due, &out.Criteria[len(out.Criteria)-1])
+		}
+	}
+	var covered []check.Check
+	for i, s := range r.Plan.Steps {
+		add(criterion(s, r.Steps[i], owner))
+		if covered = append(covered, s.Checks...); r.Steps[i].Outcome != nil {
+			out.Attempts += r.Steps[i].Outcome.Rounds
+		}
+	}
+	for i, c := range r.Plan.Checks {
+		if !slices.Contains(covered, c) {
+			add(receipt.Criterion{ID: fmt.Sprint("check-", i+1), State: c.String(), Owner: receipt.User, Status: receipt.Pending, Checks: []check.Check{c}})
+		}
+	}
+	if err := x.Examine(ctx, due); err != nil {
+		return err
+	}
+	for i, p := range r.Steps {
+		if c := &out.Criteria[i]; p.Status == Passed && len(p.Outcome.Evidence) > len(c.Checks) {
+			c.Evidence = append(c.Evidence, p.Outcome.Evidence[len(c.Checks):]...)
+			if c.Status == receipt.Unchecked {
+				c.Status = receipt.Attested
+			}
+		}
+		if out.Criteria[i].Status == receipt.Unchecked {
+			out.Reasons = append(out.Reasons, p.Step+" has no check")
+		}
+	}
+	out.Tree, out.Volatile, out.Flaky = x.Fingerprint(x.Left), x.Volatile, x.Flaky()
+	if w := x.Runner.Workspace; w.Dir() != w.Root() {
+		out.Dir, _ = filepath.Rel(w.Root(), w.Dir())
+	}
+	return nil
+}
+
+func criterion(s Step, p Progress, owner receipt.Owner) receipt.Criterion {
+	c := receipt.Criterion{ID: s.ID, State: s.State, Owner: owner, Checks: s.Checks, BlockedBy: s.BlockedBy, Status: receipt.Pending}
+	switch {
+	case p.Status == Passed && len(s.Checks) == 0:
+		c.Status = receipt.Unchecked
+	case p.Status == Passed && s.Pattern == TDD:
+		c.Baseline = receipt.Fails
+	case p.Status != Passed:
+		if c.Status = receipt.Fails; p.Status == Failed && p.Outcome != nil {
+			c.Evidence = slices.Clone(p.Outcome.Evidence)
+		}
+		if reason := cmp.Or(p.Detail, "it did not end"); !slices.ContainsFunc(c.Evidence, failed) {
+			c.Evidence = append(c.Evidence, check.Evidence{Type: check.ManualCheck, Source: string(p.Status), Reason: reason, Content: reason, Time: time.Now().UnixMilli()})
+		}
+	}
+	return c
+}
+
+// inspect tells the receipt what changed since the run began, and what of that is suspect.
+func (h *Host) inspect(r *Run, x *proof.Examiner, result worktree.ID, out *receipt.Receipt) error {
+	w, settings := x.Runner.Workspace, h.runner.Runtime.Config.Algorithm
+	changes, err := h.Repo.Changes(r.Base, result)
+	if err != nil {
+		return err
+	}
+	old := map[tree.Hash]worktree.File{}
+	work := tamper.Work{
+		Root: w.Root(), Dir: w.Dir(), Tests: settings.Tests, Checks: slices.Clone(r.Plan.Checks),
+		Old:       func(e tree.Entry) ([]byte, error) { return h.Repo.Content(old[e.Hash]) },
+		Protected: func(name string) bool { return w.Rights().Protects(filepath.Join(w.Root(), name)) },
+	}
+	for _, s := range r.Plan.Steps {
+		work.Checks = append(work.Checks, s.Checks...)
+	}
+	for _, c := range changes {
+		content, err := h.Repo.Content(c.Before)
+		if err != nil {
+			return err
+		}
+		change := tree.Change{Path: c.Path, After: x.Left.Lookup(c.Path)}
+		if c.Before.Exists() {
+			change.Before = tree.Entry{Mode: fs.FileMode(c.Before.Mode).Perm(), Size: int64(len(content)), Hash: sha256.Sum256(content)}
+			if old[change.Before.Hash] = c.Before; c.Before.Mode == worktree.Link {
+				change.Before.Mode = fs.ModeSymlink
+			}
+		}
+		if !slices.Contains(x.Omit, c.Path) {
+			work.Changes = append(work.Changes, change)
+		}
+	}
+	work.Inspect(out)
+	return nil
+}
+
+// Summary says how each step came out and, with reports, what its agent said.
+func (r *Run) Summary(reports bool) string {
+	var b strings.Builder
+	passed := 0
+	for _, p := range r.Steps {
+		fmt.Fprintf(&b, "\n- %s", strings.TrimSuffix(fmt.Sprintf("%s %s: %s", p.Step, p.Status, p.Detail), ": "))
+		if p.Status == Passed {
+			passed++
+		}
+		if reports && p.Outcome != nil {
+			fmt.Fprintf(&b, "\n%s", strings.TrimSpace(p.Outcome.Report+"\n"+listEvidence(p.Outcome.Evidence)))
+		}
+	}
+	if r.End != nil && r.End.Patch != "" {
+		fmt.Fprintf(&b, "\n\nThe working tree is as it was. To merge the result: reeve patch apply %s", r.End.Patch)
+	}
+	return fmt.Sprintf("%d of %s passed.\n%s", passed, text.Count(len(r.Steps), "step"), b.String())
+}
+
+// Broken returns the error of the first step that failed by one, and not on its merits.
+func (r *Run) Broken() error {
+	for _, p := range r.Steps {
+		if p.Status == Failed && p.Outcome != nil && p.Outcome.Broken {
+			return fmt.Errorf("step %s could not be done: %s", p.Step, p.Outcome.Reason)
+		}
+	}
+	return nil
+}
