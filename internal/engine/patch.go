@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/plan"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace/worktree"
+)
+
+// Patch is the work of an attempt that was not merged.
+type Patch = worktree.Patch
+
+// Patches returns the project's patches, newest first, with those that a crash left as worktrees.
+func (e *Engine) Patches(ctx context.Context) ([]Patch, error) {
+	repo, err := e.plans.Repo()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := repo.Salvage(ctx); err != nil {
+		return nil, err
+	}
+	return repo.Patches()
+}
+
+// Patch returns the patch whose id starts with prefix; with "", the newest.
+func (e *Engine) Patch(prefix string) (Patch, error) {
+	repo, err := e.plans.Repo()
+	if err != nil {
+		return Patch{}, err
+	}
+	p, err := repo.Patch(prefix)
+	if errors.Is(err, worktree.ErrNoPatch) {
+		err = &UsageError{err}
+	}
+	return p, err
+}
+
+// DropPatch deletes a patch.
+func (e *Engine) DropPatch(p Patch) error {
+	repo, err := e.plans.Repo()
+	if err != nil {
+		return err
+	}
+	return repo.Drop(p)
+}
+
+// TreeDiff compares two trees, such as the Base and the Tree of a patch or of a
+// step's attempt, without what the default agent may not read.
+func (e *Engine) TreeDiff(base, tree worktree.ID) ([]plan.FileDiff, error) {
+	repo, err := e.plans.Repo()
+	if err != nil {
+		return nil, err
+	}
+	a, err := e.rt.Roster.Default()
+	if err != nil {
+		return nil, err
+	}
+	return plan.Diff(repo, e.rt.Project.For(e.rt.Gate.For("", a.Rules), nil), base, tree)
+}
+
+// ApplyPatch merges a patch into the working tree three-way, as a prompt of the
+// session that undo can take back. With a conflict it changes nothing.
+func (e *Engine) ApplyPatch(ctx context.Context, sessionID string, p Patch) error {
+	apply := func(ctx context.Context, scope *tool.Scope) error {
+		h, err := e.plans.Host(ctx, scope)
+		if err == nil {
+			_, err = h.Land(ctx, p.Base, p.Tree, nil)
+		}
+		if err != nil {
+			return fmt.Errorf("patch %s was not applied, and nothing has changed: %w", p.ID, err)
+		}
+		return nil
+	}
+	return e.drive(ctx, sessionID, func(ctx context.Context, s *session.Session) error {
+		_, err := s.Run(ctx, session.Input{Message: chat.NewMessage(chat.User, chat.Text("Apply the patch "+p.ID)), Instead: apply})
+		return err
+	})
+}
