@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/plan"
-	"github.com/reeve/reeve/internal/session"
-	"github.com/reeve/reeve/internal/tool"
 	"github.com/reeve/reeve/internal/workspace/worktree"
 )
 
@@ -66,18 +63,10 @@ func (e *Engine) TreeDiff(base, tree worktree.ID) ([]plan.FileDiff, error) {
 // ApplyPatch merges a patch into the working tree three-way, as a prompt of the
 // session that undo can take back. With a conflict it changes nothing.
 func (e *Engine) ApplyPatch(ctx context.Context, sessionID string, p Patch) error {
-	apply := func(ctx context.Context, scope *tool.Scope) error {
-		h, err := e.plans.Host(ctx, scope)
-		if err == nil {
-			_, err = h.Land(ctx, p.Base, p.Tree, nil)
-		}
-		if err != nil {
+	return e.HostPlan(ctx, Prompt{Session: sessionID, Text: "Apply the patch " + p.ID}, func(ctx context.Context, h *plan.Host) error {
+		if _, err := h.Land(ctx, p.Base, p.Tree, nil); err != nil {
 			return fmt.Errorf("patch %s was not applied, and nothing has changed: %w", p.ID, err)
 		}
 		return nil
-	}
-	return e.drive(ctx, sessionID, func(ctx context.Context, s *session.Session) error {
-		_, err := s.Run(ctx, session.Input{Message: chat.NewMessage(chat.User, chat.Text("Apply the patch "+p.ID)), Instead: apply})
-		return err
 	})
 }

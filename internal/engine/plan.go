@@ -5,11 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/plan"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/proof"
+	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
@@ -32,7 +38,6 @@ func (e *Engine) wirePlans() error {
 	// It closes after the crew, whose background tasks may still be using it.
 	e.closers = slices.Insert(e.closers, 0, e.plans.Close)
 	e.addTools(e.plans.Dispatch())
-	e.preparers = append(e.preparers, e.preparePlan)
 	e.collectors = append(e.collectors, func(ctx context.Context, dryRun bool) (notes []string, err error) {
 		n, err := worktree.Collect(ctx, e.Config.Paths.Data, e.Config.Env, dryRun)
 		if n > 0 {
@@ -48,30 +53,78 @@ func (e *Engine) LoadPlan(ctx context.Context, path string) (*plan.Plan, error) 
 	return plan.Load(e.Config.Paths.Abs(e.Config.Paths.Dir, path), e.plans.Names(ctx))
 }
 
-func (e *Engine) preparePlan(ctx context.Context, p *Prompt, in *session.Input) (err error) {
-	if p.Plan == (PlanRequest{}) {
-		return nil
+// PlanDriver takes a run to where each step has passed, failed or been blocked,
+// with the merges made. [plan.Host.Run] is the one for this machine.
+type PlanDriver func(*plan.Host, context.Context, *plan.Run) error
+
+// RunPlan carries out p.Plan with a driver, then checks the result and logs the
+// receipt. [Engine.Run] calls it for any prompt that has a plan.
+func (e *Engine) RunPlan(ctx context.Context, p Prompt, drive PlanDriver) (reply Reply, err error) {
+	run, words, err := e.requestedPlan(ctx, &p)
+	if err != nil {
+		return reply, err
 	}
-	if p.Schema != nil || p.Command != "" || len(p.Media) > 0 {
-		return Usagef("a plan or a tournament takes no output schema, slash command or pasted image")
-	}
-	var run *plan.Run
-	var todo *plan.Plan
-	switch {
-	case p.Plan.Resume != "":
-		if run, err = e.stoppedPlan(p); err == nil {
-			in.Message = chat.NewMessage(chat.User, chat.Text("Resume the plan "+run.ID))
+	p.Text, p.Files = words, nil
+	err = e.HostPlan(ctx, p, func(ctx context.Context, h *plan.Host) (err error) {
+		for _, warning := range run.Plan.Warnings {
+			e.publish(p.Session, chat.NoticeEvent.New(warning))
 		}
+		if run.ID == "" {
+			run, err = h.Begin(ctx, run.Plan)
+		}
+		if err == nil {
+			err = drive(h, ctx, run)
+		}
+		if err == nil {
+			reply, err = e.concludePlan(ctx, p, h, run)
+		}
+		return err
+	})
+	return reply, err
+}
+
+// HostPlan logs the prompt's text in its session and, in place of a turn of its
+// agent, calls work with a host that has that agent's rights and the prompt's limits.
+func (e *Engine) HostPlan(ctx context.Context, p Prompt, work func(context.Context, *plan.Host) error) error {
+	in, err := e.input(ctx, &p)
+	if err != nil {
+		return err
+	}
+	in.Instead = func(ctx context.Context, scope *tool.Scope) error {
+		h, err := e.plans.Host(ctx, scope)
+		if err != nil {
+			return err
+		}
+		return work(ctx, h)
+	}
+	return e.drive(ctx, p.Session, func(ctx context.Context, s *session.Session) error {
+		_, err := s.Run(ctx, in)
+		return err
+	})
+}
+
+// requestedPlan returns the run to resume, or one that has only its Plan, and the words to log.
+func (e *Engine) requestedPlan(ctx context.Context, p *Prompt) (run *plan.Run, words string, err error) {
+	terms := plan.Terms{CheckTimeout: p.Proof.CheckTimeout, NoMerge: p.Plan.NoMerge}
+	terms.Add(plan.Terms{Checks: slices.Concat(p.Proof.Checks, e.prover.Checks), Protect: slices.Concat(p.Proof.Protect, e.Config.Algorithm.Protect)})
+	switch run = new(plan.Run); {
+	case p.Schema != nil || p.Command != "" || len(p.Media) > 0:
+		err = Usagef("a plan or a tournament takes no output schema, slash command or pasted image")
+	case p.Plan.Resume != "":
+		run, err = e.stoppedPlan(p)
+		words = "Resume the plan " + p.Plan.Resume
 	case p.Plan.File != "":
-		if todo, err = e.LoadPlan(ctx, p.Plan.File); err == nil {
-			todo.Terms = e.planTerms(p)
-			in.Message = chat.NewMessage(chat.User, chat.Text("Plan: "+cmp.Or(todo.Goal, p.Plan.File)))
+		if run.Plan, err = e.LoadPlan(ctx, p.Plan.File); err == nil {
+			words = "Plan: " + cmp.Or(run.Plan.Goal, p.Plan.File)
 		}
 	default:
-		todo, err = e.promptPlan(ctx, p, in)
+		run.Plan, err = e.promptPlan(ctx, p, terms.Checks)
+		words, p.Agent = p.Text, "" // a named agent does the step, and the usual one hosts it
 	}
-	in.Instead = func(ctx context.Context, scope *tool.Scope) error { return e.hostPlan(ctx, scope, p, todo, run) }
-	return err
+	if err == nil {
+		run.Plan.Add(terms)
+	}
+	return run, words, err
 }
 
 func (e *Engine) stoppedPlan(p *Prompt) (*plan.Run, error) {
@@ -85,20 +138,17 @@ func (e *Engine) stoppedPlan(p *Prompt) (*plan.Run, error) {
 	case p.Plan.NoMerge && !run.Plan.NoMerge:
 		return nil, Usagef("this plan began by merging its steps, so it cannot go on with --no-merge")
 	}
-	more := e.planTerms(p)
-	for _, c := range more.Checks {
-		if !slices.Contains(run.Plan.Checks, c) {
-			run.Plan.Checks = append(run.Plan.Checks, c)
-		}
-	}
-	run.Plan.Protect, run.Plan.CheckTimeout = append(run.Plan.Protect, more.Protect...), cmp.Or(more.CheckTimeout, run.Plan.CheckTimeout)
 	return run, nil
 }
 
 // promptPlan makes a prompt into a plan of one step.
-func (e *Engine) promptPlan(ctx context.Context, p *Prompt, in *session.Input) (*plan.Plan, error) {
-	terms := e.planTerms(p)
-	step := plan.Step{ID: "job", Prompt: p.Text, Context: p.Files, Checks: terms.Checks, Agent: p.Agent}
+func (e *Engine) promptPlan(ctx context.Context, p *Prompt, checks []check.Check) (*plan.Plan, error) {
+	for _, path := range p.Files {
+		if _, err := os.Stat(e.Config.Paths.Abs(e.Config.Paths.Dir, path)); err != nil {
+			return nil, Usagef("cannot attach %s: %w", path, errors.Unwrap(err))
+		}
+	}
+	step := plan.Step{ID: "job", Prompt: p.Text, Context: p.Files, Checks: checks, Agent: p.Agent}
 	switch n := p.Plan.Tournament; {
 	case n == 0:
 	case n < 1 || n > plan.MaxCandidates:
@@ -108,43 +158,30 @@ func (e *Engine) promptPlan(ctx context.Context, p *Prompt, in *session.Input) (
 	default:
 		step.Pattern, step.Candidates = plan.Tournament, n
 	}
-	in.Agent = nil // a named agent does the step, and the usual one hosts it
 	todo, err := plan.Compile(plan.File{Goal: text.Line(p.Text, 200), Steps: []plan.Step{step}}, e.plans.Names(ctx))
 	if err == nil {
-		todo.Terms, todo.Warnings = terms, nil
+		todo.Warnings = nil
 	}
 	return todo, err
 }
 
-func (e *Engine) hostPlan(ctx context.Context, scope *tool.Scope, p *Prompt, todo *plan.Plan, run *plan.Run) error {
-	h, err := e.plans.Host(ctx, scope)
-	if err == nil && run == nil {
-		for _, warning := range todo.Warnings {
-			scope.Publish(chat.NoticeEvent.New(warning))
-		}
-		run, err = h.Begin(ctx, todo)
-	}
-	if err != nil {
-		return err
-	}
-	if err := h.Run(ctx, run); err != nil {
-		return err
-	}
-	return e.concludePlan(ctx, scope, p, h, run)
-}
-
 // concludePlan logs a plan's summary and its receipt.
-func (e *Engine) concludePlan(ctx context.Context, scope *tool.Scope, p *Prompt, h *plan.Host, run *plan.Run) error {
-	judged, err := h.Conclude(ctx, run, p.Proof.omitted()...)
+func (e *Engine) concludePlan(ctx context.Context, p Prompt, h *plan.Host, run *plan.Run) (Reply, error) {
+	var file string
+	if rel, err := filepath.Rel(e.Config.Paths.Root, policy.Resolve(p.Proof.Receipt)); p.Proof.Receipt != "" && err == nil && filepath.IsLocal(rel) {
+		file = rel
+	}
+	judged, err := h.Conclude(ctx, run, file)
 	if err != nil {
-		return err
+		return Reply{}, err
 	}
-	said := chat.NewMessage(chat.Assistant, chat.Text(run.Summary(false)))
-	said.Agent, said.Model, said.Finish, said.End = scope.Agent.Name, scope.Model.Ref, chat.FinishStop, said.Start
-	if err := e.rt.Live(scope.SessionID).Record(chat.MessageEvent.New(said)); err != nil {
-		return err
+	if judged.Require = p.Proof.Require; cmp.Or(p.Proof.Mode, e.Config.Algorithm.Mode) == proof.Strict && judged.Require == "" {
+		judged.Require = receipt.SelfChecked
 	}
-	return errors.Join(e.issue(scope, p, judged), run.Broken())
+	s, said := e.rt.Live(p.Session), chat.NewMessage(chat.Assistant, chat.Text(run.Summary(false)))
+	said.Agent, said.Model, said.Finish, said.End = s.Info().Agent, s.Info().Model, chat.FinishStop, said.Start
+	err = errors.Join(e.Vouch(judged), s.Record(chat.MessageEvent.New(said), receipt.Event.New(judged)), run.Broken())
+	return Reply{Text: said.Text(), Receipt: judged}, err
 }
 
 func (e *Engine) approveStep(ctx context.Context, s *tool.Scope, question, evidence string) error {

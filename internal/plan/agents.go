@@ -33,18 +33,37 @@ func (a *attempt) delegate(ctx context.Context, feedback string) (string, error)
 		req.Prompt, req.Timing = strings.TrimSpace(a.brief()+feedback), s.Timing
 		req.Input.Prepare = append(req.Input.Prepare, a.attachContext)
 	}
-	task, err := a.host.start(ctx, a.task, &a.Attempt, req)
+	task, err := a.crew().Run(ctx, a.host.scope, req)
 	a.builder = task.ID
 	return text.Head(task.Result, longestReport), err
 }
 
-// start runs an agent for an attempt, and adds it to that attempt's account.
-func (h *Host) start(ctx context.Context, t Task, a *Attempt, req delegate.Request) (delegate.Task, error) {
-	req.Description, req.Planned = strings.TrimSpace(t.Step.ID+" "+a.Label), !t.Terms.ByModel
-	task, err := h.runner.Crew.Run(ctx, h.scope, req)
-	if a.Usage, a.Cost = a.Usage.Add(task.Usage), a.Cost+task.Cost; task.ID != "" && !slices.Contains(a.Sessions, task.ID) {
-		a.Sessions = append(a.Sessions, task.ID)
+// accounted starts a step's agents, and keeps their account.
+type accounted struct {
+	host    *Host
+	task    Task
+	account *Account
+	name    string
+}
+
+func (a *attempt) crew() accounted {
+	return accounted{a.host, a.task, &a.Account, strings.TrimSpace(a.task.Step.ID + " " + a.Label)}
+}
+
+// Run implements [proof.Crew].
+func (c accounted) Run(ctx context.Context, parent *tool.Scope, req delegate.Request) (delegate.Task, error) {
+	req.Description, req.Planned = c.name, !c.task.Terms.ByModel
+	task, err := c.host.runner.Crew.Run(ctx, parent, req)
+	if task.ID == "" {
+		return task, err
 	}
+	spent := Account{Usage: task.Usage, Cost: task.Cost, Sessions: []string{task.ID}}
+	events, _ := c.host.runner.Runtime.Store.Events(task.ID, string(chat.RefusalEvent)) // the audit log has them too
+	for _, e := range events {
+		refusal, _ := chat.RefusalEvent.Of(e)
+		spent.Denied = append(spent.Denied, refusal)
+	}
+	c.account.add(spent)
 	return task, err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/proof/tamper"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/text"
@@ -79,6 +80,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
+	a.bench.checker.Judge = proof.Judge(a.crew(), a.host.scope)
 	if err = a.loop(ctx); !a.Passed {
 		// If the work cannot be stored now, the worktree stays for a later salvage.
 		var lost error

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/worktree"
@@ -42,7 +43,7 @@ func (h *Host) openBench(ctx context.Context, base worktree.ID, origin worktree.
 	}
 	b := &bench{Worktree: tree, repo: h.Repo, confine: confine(tree.Root, slices.Concat(terms.Protect, protect)), clean: base, dirty: base}
 	w := b.confine(h.scope.Workspace)
-	b.checker = check.Runner{Workspace: w, Timeout: terms.CheckTimeout, Judge: h.judge}
+	b.checker = check.Runner{Workspace: w, Timeout: terms.CheckTimeout, Judge: proof.Judge(h.runner.Crew, h.scope)}
 	if err = os.MkdirAll(w.Dir(), 0o777); err == nil && strings.TrimSpace(settings.Setup) != "" {
 		err = b.setUp(ctx, h.scope.Workspace.In(tree.Root), settings.Setup)
 	}

@@ -47,6 +47,12 @@ type Terms struct {
 	NoMerge bool `json:"noMerge,omitempty"`
 }
 
+// Add lays more terms over t. Nothing that t asks for is dropped.
+func (t *Terms) Add(more Terms) {
+	t.Checks, t.Protect = union(t.Checks, more.Checks), union(t.Protect, more.Protect)
+	t.CheckTimeout, t.NoMerge = cmp.Or(more.CheckTimeout, t.CheckTimeout), t.NoMerge || more.NoMerge
+}
+
 // Names is what a plan's names and nesting are checked against.
 type Names struct {
 	Roster   *agent.Roster

@@ -24,12 +24,13 @@ import (
 // Conclude runs the checks of the steps that passed, and the plan's own, once
 // more on the result: the working tree or, if the plan is not to be merged, a
 // worktree of r.Head, which it keeps as a patch. It logs the run's end, and
-// returns a decided receipt, for the caller to log. Omit lists files that the
-// receipt's fingerprint leaves out.
-func (h *Host) Conclude(ctx context.Context, r *Run, omit ...string) (_ *receipt.Receipt, err error) {
+// returns a decided receipt, for the caller to log. File, if not empty,
+// is where in the project the receipt will be written.
+func (h *Host) Conclude(ctx context.Context, r *Run, file string) (_ *receipt.Receipt, err error) {
 	p, rt := r.Plan, h.runner.Runtime
 	w := confine(h.scope.Workspace.Root(), p.Protect)(h.scope.Workspace)
-	x := &proof.Examiner{Runner: check.Runner{Workspace: w, Timeout: p.CheckTimeout, Judge: h.judge}, Tree: rt.Undo.Tree(), Omit: omit}
+	x := &proof.Examiner{Runner: check.Runner{Workspace: w, Timeout: p.CheckTimeout, Judge: proof.Judge(h.runner.Crew, h.scope)}, Tree: rt.Undo.Tree(), Omit: []string{file}}
+	x.Watch = func(p proof.Progress) { h.scope.Publish(proof.ProgressEvent.New(p)) }
 	end, result := End{Run: r.ID}, r.Head
 	if p.NoMerge {
 		if end.Patch, err = h.keep("", r.Base, &Attempt{Tree: r.Head, Reason: "the result of: " + text.Line(p.Goal, 100)}); err != nil {
@@ -45,7 +46,7 @@ func (h *Host) Conclude(ctx context.Context, r *Run, omit ...string) (_ *receipt
 		x.Tree = tree.Open("", w.Root(), rt.Config.Env)
 	}
 	h.scope.Publish(NoteEvent.New(Note{Run: r.ID, Text: "checking the result"}))
-	out := &receipt.Receipt{Tokens: r.Usage, Cost: r.Cost}
+	out := &receipt.Receipt{File: file, Tokens: r.Usage, Cost: r.Cost, Denied: r.Denied}
 	if err := h.grade(ctx, r, x, out); err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (h *Host) grade(ctx context.Context, r *Run, x *proof.Examiner, out *receip
 	}
 	for i, c := range r.Plan.Checks {
 		if !slices.Contains(covered, c) {
-			add(receipt.Criterion{ID: fmt.Sprint("check-", i+1), State: c.String(), Owner: receipt.User, Status: receipt.Pending, Checks: []check.Check{c}})
+			add(*proof.UserCriterion(i+1, c))
 		}
 	}
 	if err := x.Examine(ctx, due); err != nil {

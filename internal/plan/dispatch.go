@@ -57,7 +57,7 @@ func (r *Runner) dispatch(ctx context.Context, call *tool.Call, args dispatchArg
 	}
 	var judged *receipt.Receipt
 	if err = h.Run(ctx, run); err == nil {
-		judged, err = h.Conclude(ctx, run)
+		judged, err = h.Conclude(ctx, run, "")
 	}
 	result := tool.Result{Text: run.Summary(true), Detail: End{Run: run.ID}}
 	if result.Title, _, _ = strings.Cut(result.Text, "\n"); err != nil {
@@ -74,6 +74,10 @@ func (r *Runner) admit(ctx context.Context, call *tool.Call, args dispatchArgs) 
 	names := r.Names(ctx)
 	if names.MaxDepth -= call.Level - 1; names.MaxDepth < 1 {
 		return nil, errors.New("delegation is at its depth limit (delegation.max_depth); do the work yourself")
+	}
+	var quoted string // some models send an array as a string
+	if json.Unmarshal(args.Steps.RawMessage, &quoted) == nil && json.Valid([]byte(quoted)) {
+		args.Steps.RawMessage = json.RawMessage(quoted)
 	}
 	text, _ := json.Marshal(args) // it came from JSON
 	p, err := Parse("dispatch", string(text), names)

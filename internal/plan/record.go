@@ -75,8 +75,7 @@ type Run struct {
 	Steps []Progress  `json:"steps,omitempty"` // in the order of Plan.Steps
 	End   *End        `json:"end,omitempty"`   // nil while it runs, and if it was stopped
 
-	Usage chat.Usage `json:"usage,omitzero"`
-	Cost  float64    `json:"cost,omitempty"`
+	Account // of the steps that have come to an outcome
 
 	index map[string]int
 }
@@ -101,7 +100,7 @@ func (r *Run) Advance(p Progress) {
 	now := r.Step(p.Step)
 	if p.Outcome != nil && now.Status == Working {
 		for _, a := range append([]Attempt{p.Outcome.Attempt}, p.Outcome.Losers...) {
-			r.Usage, r.Cost = r.Usage.Add(a.Usage), r.Cost+a.Cost
+			r.add(a.Account)
 		}
 	}
 	if p.Status != Working && p.Outcome == nil {
@@ -111,11 +110,6 @@ func (r *Run) Advance(p Progress) {
 		r.Head = p.Landing.After
 	}
 	*now, r.End = p, nil
-}
-
-// Finished reports whether resuming the run would find nothing to do.
-func (r *Run) Finished() bool {
-	return r.End != nil && r.End.Verdict != receipt.Failed
 }
 
 // Runs follows a session's events. The zero value has seen none.

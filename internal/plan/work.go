@@ -54,7 +54,6 @@ func (p *Plan) Task(index, attempt int, base worktree.ID, report func(step strin
 // Attempt is what one agent, or one line of agents, came to in one worktree.
 type Attempt struct {
 	Label    string   `json:"label,omitempty"`    // names a tournament's candidate
-	Sessions []string `json:"sessions,omitempty"` // of its builders and validators
 	Rounds   int      `json:"rounds"`
 
 	Passed bool   `json:"passed"`
@@ -73,8 +72,30 @@ type Attempt struct {
 	Score int `json:"score,omitempty"`
 	Lines int `json:"lines"` // added and removed
 
-	Usage chat.Usage `json:"usage,omitzero"`
-	Cost  float64    `json:"cost,omitempty"`
+	Account
+}
+
+// Account is what some agents spent, and were refused.
+type Account struct {
+	Sessions []string       `json:"sessions,omitempty"`
+	Usage    chat.Usage     `json:"usage,omitzero"`
+	Cost     float64        `json:"cost,omitempty"`
+	Denied   []chat.Refusal `json:"denied,omitempty"`
+}
+
+func (a *Account) add(more Account) {
+	a.Usage, a.Cost = a.Usage.Add(more.Usage), a.Cost+more.Cost
+	a.Sessions, a.Denied = union(a.Sessions, more.Sessions), union(a.Denied, more.Denied)
+}
+
+// union appends the items that list lacks.
+func union[T comparable](list, more []T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
 }
 
 // Outcome is what a [Task] came to. It survives a round trip through JSON.
