@@ -6,7 +6,7 @@
 //
 // A script starts in the project, $WORK, which is not a git repository until it
 // says `repo`. Files of the archive under home/ are moved to $HOME, outside the
-// project. Beside testscript's own commands there are:
+// project, and $EXAMPLES is the repository's examples folder. Beside testscript's own commands there are:
 //
 //	model [-name NAME] [-window N] [-real-window N] FILE
 //		Serves the turns in FILE (see package scripted; $WORK, $HOME and $REQ work

@@ -64,6 +64,11 @@ func setUp(env *testscript.Env) error {
 	for _, setting := range p.Env {
 		env.Setenv(cutSetting(setting))
 	}
+	examples, err := filepath.Abs("../examples")
+	if err != nil {
+		return err
+	}
+	env.Setenv("EXAMPLES", examples)
 	env.Values[projectKey{}] = p
 	env.Defer(p.stopSpawned)
 	if err := os.Remove(filepath.Join(env.WorkDir, ".tmp")); err != nil {

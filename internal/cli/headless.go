@@ -108,7 +108,7 @@ func (h *headless) printJSON(event chat.Event) {
 	case string(chat.ErrorEvent), string(chat.HaltEvent):
 		h.failed = true
 		fallthrough
-	case "receipt", "task", string(engine.StructuredEvent):
+	case "receipt", "task", "plan", "plan.step", "plan.end", string(engine.StructuredEvent):
 		h.emit(event.Kind, event.Kind, event.Data)
 	}
 }

@@ -35,6 +35,8 @@ type progress struct {
 	top      string
 	agents   map[string]string    // by session
 	calls    map[string]chat.Call // running, by session and id
+	steps    map[string]string    // a plan's, by the session that works on it
+	planned  bool
 	status   string
 	drawn    bool
 	began    time.Time
@@ -46,7 +48,7 @@ type progress struct {
 func (a *app) newProgress(quiet, thinking bool) *progress {
 	p := &progress{
 		w: bufio.NewWriter(a.stderr), quiet: quiet, thinking: thinking, width: 160, began: time.Now(),
-		agents: map[string]string{}, calls: map[string]chat.Call{},
+		agents: map[string]string{}, steps: map[string]string{}, calls: map[string]chat.Call{},
 	}
 	if width, _, err := term.GetSize(int(a.stderr.Fd())); err == nil && width > 0 && a.env("TERM") != "dumb" {
 		p.live, p.colour, p.width = !quiet, a.env("NO_COLOR") == "", width
@@ -71,6 +73,7 @@ func (p *progress) print(event chat.Event) {
 		return
 	}
 	p.printProof(event)
+	p.plan(event)
 	if step, ok := chat.StepEvent.Of(event); ok {
 		p.step(event, step)
 	}
@@ -96,6 +99,9 @@ func (p *progress) step(event chat.Event, step *chat.Message) {
 }
 
 func (p *progress) reply(event chat.Event, m *chat.Message) {
+	if event.Session == p.top && p.agents[p.top] == "" {
+		return // reeve wrote it, as with a plan's summary
+	}
 	p.requests, p.usage, p.cost, p.status = p.requests+1, p.usage.Add(m.Usage), p.cost+m.Cost, ""
 	for _, part := range m.Parts {
 		if p.thinking && part.Type == chat.ReasoningPart && part.Text != "" && event.Session == p.top {
@@ -145,7 +151,7 @@ func (p *progress) who(event chat.Event) string {
 	if event.Session == p.top {
 		return ""
 	}
-	return text.Line(p.agents[event.Session], 40) + " › "
+	return text.Line(cmp.Or(p.steps[event.Session], p.agents[event.Session]), 40) + " › "
 }
 
 func (p *progress) paint(code, s string) string {

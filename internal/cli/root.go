@@ -63,6 +63,8 @@ func (a *app) root() *cobra.Command {
 	a.openByDefault(root)
 	section(root, "Work",
 		a.runCommand(),
+		a.planCommand(),
+		a.patchCommand(),
 		a.acpCommand(),
 		a.demoCommand(),
 	)

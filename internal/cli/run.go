@@ -72,6 +72,8 @@ type jobFlags struct {
 	thinking bool
 	proof    proofFlags
 	prompt   engine.Prompt
+	// find, if set, fills in flags that depend on the project's history.
+	find func(*engine.Engine) error
 }
 
 func (f *jobFlags) register(c *cobra.Command) {
@@ -119,6 +121,7 @@ func (a *app) runCommand() *cobra.Command {
 		},
 	}
 	f.register(c)
+	tournamentFlags(c, &f)
 	flags := c.Flags()
 	flags.StringArrayVarP(&f.prompt.Files, "file", "f", nil, "attach this file or folder (repeatable)")
 	flags.StringVar(&f.prompt.Command, "command", "", "run this slash command, with the prompt as its arguments")
@@ -194,12 +197,21 @@ func (a *app) job(ctx context.Context, f *jobFlags, do work) (err error) {
 	case exitUsage, exitFailed:
 		err = errors.Join(err, e.Discard(top.ID))
 	default:
-		err = fmt.Errorf("%w\nTo carry on: reeve run -s %s 'go on'", err, top.ID)
+		again := "run -s " + top.ID + " 'go on'"
+		if p.Plan != (engine.PlanRequest{}) {
+			again = "plan resume " + top.ID
+		}
+		err = fmt.Errorf("%w\nTo carry on: reeve %s", err, again)
 	}
 	return err
 }
 
 func (a *app) jobSession(e *engine.Engine, f *jobFlags) (chat.Session, error) {
+	if f.find != nil {
+		if err := f.find(e); err != nil {
+			return chat.Session{}, err
+		}
+	}
 	id, err := f.resume(e)
 	if err != nil {
 		return chat.Session{}, err

@@ -15,6 +15,7 @@ import (
 	"github.com/reeve/reeve/internal/config/bind"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/opencode"
+	"github.com/reeve/reeve/internal/plan"
 	"github.com/reeve/reeve/internal/proof/receipt"
 )
 
@@ -23,6 +24,7 @@ func formats() map[string]any {
 	return map[string]any{
 		"settings": config.Defaults(),
 		"receipt":  receipt.Receipt{},
+		"plan":     plan.Defaults(),
 		"export":   opencode.Export{},
 	}
 }

@@ -27,6 +27,7 @@ type child struct {
 	earlier   int          // task events in its log by then
 	workspace *workspace.Workspace
 	answer    string
+	merged    []string // the files merged from its worktree; nil if it had none
 }
 
 func (k *child) run(ctx context.Context, j *job.Job) error {
@@ -113,6 +114,9 @@ func (k *child) conclude(t *Task) {
 	}
 	now, log := k.session.Info(), k.session.Log()
 	t.Result, t.Files = k.answer, changedFiles(log, k.workspace)
+	if k.merged != nil {
+		t.Files = k.merged
+	}
 	t.Usage, t.Cost = since(k.before.Usage, now.Usage), now.Cost-k.before.Cost
 	for _, e := range log.Events(string(TaskEvent))[k.earlier:] {
 		below, _ := TaskEvent.Of(e)

@@ -25,6 +25,9 @@ import (
 
 // Crew is the tasks of one project's sessions. It is safe for concurrent use.
 type Crew struct {
+	// Isolator runs the children that get a worktree. It is set before any task starts.
+	Isolator Isolator
+
 	rt        *session.Runtime
 	scheduler *job.Scheduler
 

@@ -2,14 +2,22 @@ package delegate
 
 import (
 	"context"
-	"slices"
+	"encoding/json"
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/job"
 	"github.com/reeve/reeve/internal/tool"
 	"github.com/reeve/reeve/internal/workspace"
 )
+
+// commands takes any check, and spends a prompt's bytes only on the usual form.
+type commands []check.Check
+
+func (*commands) JSONSchema() json.RawMessage {
+	return json.RawMessage(`{"type":"array","items":{"type":"string"}}`)
+}
 
 // Isolator has a child do a request in a worktree, in as many turns as its checks
 // take, and merges the work. It returns the merged files, and a note on the checks.
@@ -38,7 +46,7 @@ func (k *child) isolated(parent tool.Scope, req Request) func(context.Context, *
 			defer j.Pause()
 			return k.run(ctx, j)
 		})
-		k.merged, k.answer = slices.Clip(append([]string{}, files...)), strings.TrimSpace(k.answer+"\n\n"+note)
+		k.merged, k.answer = append([]string{}, files...), strings.TrimSpace(k.answer+"\n\n"+note)
 		return err
 	}
 }

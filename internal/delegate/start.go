@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/job"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/text"
@@ -45,6 +46,9 @@ type Request struct {
 	// Background queues the task, and has its result given to the parent's model.
 	// Only a top session has background tasks.
 	Background bool
+	// Isolate gives the child a worktree, which is merged once its checks pass. Checks imply it.
+	Isolate bool
+	Checks  []check.Check
 	// Planned work is in a plan of the user's, so delegation.max_agents does not count it.
 	Planned bool
 
@@ -98,6 +102,9 @@ func (c *Crew) Start(ctx context.Context, parent *tool.Scope, req Request) (*Han
 	// Work under a background task queues too, or nesting would get round the limits.
 	ancestor := c.Running(parent.SessionID)
 	spec := job.Spec{Queued: k.handle.task.Background || ancestor != nil && ancestor.queued, Watched: true, Run: k.run}
+	if req.Isolate || len(req.Checks) > 0 {
+		spec.Run = k.isolated(*parent, req)
+	}
 	spec.Model = c.queueModel(ctx, parent, in)
 	if err := c.launch(ctx, above, k.handle, spec, k.conclude); err != nil {
 		s.Close()

@@ -35,13 +35,16 @@ type delegateArgs struct {
 	TaskID      string   `json:"task_id,omitempty" desc:"Continue this earlier task"`
 	Timing      string   `json:"timing,omitempty" enum:"fast,standard,deep"`
 
+	Checks  commands `json:"checks,omitempty"`
+	Isolate bool     `json:"isolate,omitempty" desc:"Own worktree, merged if checks pass"`
+
 	OpenCodeBackground bool `json:"background,omitempty" schema:"-"`
 }
 
 func (a delegateArgs) request() Request {
 	return Request{
 		Description: a.Description, Prompt: a.Prompt, Agent: a.Agent, Category: a.Category, Resume: cmp.Or(a.SessionID, a.TaskID),
-		Skills: a.Skills, Timing: a.Timing, Background: a.Background || a.OpenCodeBackground,
+		Skills: a.Skills, Timing: a.Timing, Background: a.Background || a.OpenCodeBackground, Checks: a.Checks, Isolate: a.Isolate,
 	}
 }
 
@@ -65,7 +68,7 @@ func (c *Crew) Tools() []*tool.Tool {
 	return []*tool.Tool{
 		tool.New(tool.Spec[delegateArgs]{
 			Name: "task", Doc: taskDoc, Parallel: true, Needs: c.needs, Run: c.delegate,
-			Omit:  []string{"run_in_background", "load_skills", "session_id", "timing"},
+			Omit:  []string{"run_in_background", "load_skills", "session_id", "timing", "checks", "isolate"},
 			Offer: func(s *tool.Scope) bool { return c.canDelegate(s) && !orchestrates(s) },
 		}),
 		tool.New(tool.Spec[delegateArgs]{
@@ -161,7 +164,7 @@ func (c *Crew) perform(ctx context.Context, call *tool.Call, req Request) (tool.
 	if cause == nil {
 		return result, nil
 	}
-	again := Request{Resume: t.ID}
+	again := Request{Resume: t.ID, Checks: req.Checks, Isolate: req.Isolate}
 	return result, &failure{cause: cause, resume: func(ctx context.Context) (tool.Result, error) { return c.perform(ctx, call, again) }}
 }
 

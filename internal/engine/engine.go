@@ -22,6 +22,7 @@ import (
 	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/plan"
 	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/sandbox"
@@ -59,6 +60,7 @@ type Engine struct {
 	undo    *undo.Store
 	asks    asks
 	crew    *delegate.Crew
+	plans   *plan.Runner
 	prover  *proof.Prover
 	mcp     *mcp.Servers
 

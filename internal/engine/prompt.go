@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/plan"
 	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
@@ -51,6 +52,9 @@ type Prompt struct {
 	Limits Limits
 	Proof  proof.Options
 
+	// Plan, if set, has the prompt carried out as a plan.
+	Plan PlanRequest
+
 	// Schema, if set, is a JSON Schema that the answer must fit.
 	Schema json.RawMessage
 
@@ -74,6 +78,9 @@ type running struct {
 // Run works on a prompt until its whole tree of agents is idle. Cancelling ctx
 // interrupts it, and the session can be continued whatever the error.
 func (e *Engine) Run(ctx context.Context, p Prompt) (Reply, error) {
+	if p.Plan != (PlanRequest{}) {
+		return e.RunPlan(ctx, p, (*plan.Host).Run)
+	}
 	in, err := e.input(ctx, &p)
 	if err != nil {
 		return Reply{}, err

@@ -17,6 +17,7 @@ func (e *Engine) wire() error {
 		e.wireMentions,
 		e.wireSearch,
 		e.wireShell,
+		e.wirePlans,
 		e.wireProof,
 		e.wireWeb,
 		e.wireOutputSchema,

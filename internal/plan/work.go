@@ -53,8 +53,8 @@ func (p *Plan) Task(index, attempt int, base worktree.ID, report func(step strin
 
 // Attempt is what one agent, or one line of agents, came to in one worktree.
 type Attempt struct {
-	Label    string   `json:"label,omitempty"`    // names a tournament's candidate
-	Rounds   int      `json:"rounds"`
+	Label  string `json:"label,omitempty"` // names a tournament's candidate
+	Rounds int    `json:"rounds"`
 
 	Passed bool   `json:"passed"`
 	Reason string `json:"reason,omitempty"` // why not, in a line
