@@ -37,7 +37,7 @@ func (a *app) patchList() *cobra.Command {
 		}
 		rows := [][]string{{"ID", "SAVED", "STEP", "WHY"}}
 		for _, p := range patches {
-			rows = append(rows, []string{p.ID, when(p.Created), strings.TrimSpace(p.Step + " " + p.Label), p.Reason})
+			rows = append(rows, []string{p.ID, when(p.Created.UnixMilli()), strings.TrimSpace(p.Step + " " + p.Label), p.Reason})
 		}
 		return a.printTable(rows)
 	}

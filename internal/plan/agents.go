@@ -150,6 +150,7 @@ func listEvidence(all []check.Evidence) string {
 // feedback tells the next round what failed in this one.
 func (a *attempt) feedback() string {
 	var b sections
+	b.add("Protected files that reeve put back before the checks", bullets(a.restored))
 	if a.task.Step.Pattern == Escalation {
 		b.add("What failed for the agent before you", listEvidence(a.Evidence)+"\nIts changes are still in your copy. Keep, mend or replace them.")
 		return b.String()

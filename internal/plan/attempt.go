@@ -33,11 +33,12 @@ type attempt struct {
 	rounds          int
 	checks          []check.Check
 	// build has an agent work, and returns its report. Feedback is empty in the first round.
-	build   func(ctx context.Context, feedback string) (string, error)
-	builder string       // the session that the next round continues
-	won     *atomic.Bool // a candidate has passed, so the others need no further round
-	tried   []worktree.ID
-	cause   error // the builder's, if it broke the attempt
+	build    func(ctx context.Context, feedback string) (string, error)
+	builder  string       // the session that the next round continues
+	won      *atomic.Bool // a candidate has passed, so the others need no further round
+	tried    []worktree.ID
+	restored []string // the protected files that the latest round changed
+	cause    error    // the builder's, if it broke the attempt
 }
 
 func (h *Host) newAttempt(t Task, candidate int, won *atomic.Bool) *attempt {
@@ -179,24 +180,47 @@ func (a *attempt) examine(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
+	if a.restored, err = a.closed(); err != nil {
+		return err
+	}
+	if len(a.restored) > 0 {
+		if ok, err := a.restore(ctx); !ok {
+			return err
+		}
+	}
 	if a.Evidence, err = a.bench.examine(ctx, a.checks, a.approved); err != nil {
 		return err
-	}
-	changes, err := a.host.Repo.Changes(a.task.Base, a.Tree)
-	if err != nil {
-		return err
-	}
-	w := a.bench.checker.Workspace
-	closed := slices.DeleteFunc(paths(changes), func(name string) bool {
-		return w.Rights().Judge(policy.Request{Key: policy.Edit, Target: filepath.Join(w.Root(), name)}).Action != config.Deny
-	})
-	if len(closed) > 0 {
-		a.object("protected files", "these may not be changed, created or deleted, so put them back as they were: "+strings.Join(closed, ", "), "")
 	}
 	if a.task.Step.Pattern == Pair && !slices.ContainsFunc(a.Evidence, failed) {
 		return a.review(ctx)
 	}
 	return nil
+}
+
+// closed returns the changed files that may not be changed.
+func (a *attempt) closed() ([]string, error) {
+	changes, err := a.host.Repo.Changes(a.task.Base, a.Tree)
+	w := a.bench.checker.Workspace
+	return slices.DeleteFunc(paths(changes), func(name string) bool {
+		return w.Rights().Judge(policy.Request{Key: policy.Edit, Target: filepath.Join(w.Root(), name)}).Action != config.Deny
+	}), err
+}
+
+// restore takes back changes to protected files before the checks can profit from
+// them. The agent could not: once such a file exists, the sandbox guards it.
+func (a *attempt) restore(ctx context.Context) (ok bool, err error) {
+	a.note("changed protected files, which are put back: %s", strings.Join(a.restored, ", "))
+	for _, name := range a.restored {
+		_ = a.bench.Restore(name) // what stays changed is found below
+	}
+	if a.Tree, err = a.bench.harvest(ctx); err != nil {
+		return false, err
+	}
+	left, err := a.closed()
+	if len(left) > 0 {
+		a.object("protected files", "these may not be changed, and could not be put back: "+strings.Join(left, ", "), "")
+	}
+	return len(left) == 0 && err == nil, err
 }
 
 // approve asks the user, if the step says to. A no is final.

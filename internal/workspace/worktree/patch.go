@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -26,10 +25,10 @@ type Origin struct {
 type Patch struct {
 	ID string `json:"id"`
 	Origin
-	Reason  string `json:"reason"`
-	Base    ID     `json:"base"`
-	Tree    ID     `json:"tree"`
-	Created int64  `json:"created"` // epoch milliseconds
+	Reason  string    `json:"reason"`
+	Base    ID        `json:"base"`
+	Tree    ID        `json:"tree"`
+	Created time.Time `json:"created"`
 }
 
 // Keep saves a patch and returns its id, or "" if it changes nothing.
@@ -37,7 +36,7 @@ func (r *Repo) Keep(p Patch) (string, error) {
 	if p.Tree == "" || p.Tree == p.Base {
 		return "", nil
 	}
-	p.ID, p.Created = fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, p.Origin, p.Base, p.Tree))), time.Now().UnixMilli()
+	p.ID, p.Created = fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, p.Origin, p.Base, p.Tree))), time.Now()
 	content, err := json.Marshal(p)
 	if err == nil {
 		err = writeWhole(r.patchPath(p.ID), content)
@@ -63,7 +62,7 @@ func (r *Repo) Patches() ([]Patch, error) {
 			}
 		}
 	}
-	slices.SortFunc(patches, func(a, b Patch) int { return cmp.Compare(b.Created, a.Created) })
+	slices.SortFunc(patches, func(a, b Patch) int { return b.Created.Compare(a.Created) })
 	return patches, err
 }
 

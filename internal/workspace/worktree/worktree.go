@@ -126,6 +126,27 @@ func (w *Worktree) Capture(ctx context.Context) (ID, error) {
 	return w.scanner.run(ctx, &scan{repo: w.repo, root: w.Root, skip: w.linked}, w.base)
 }
 
+// Restore makes a file what it is in the base, which may be nothing.
+func (w *Worktree) Restore(name string) error {
+	root, err := os.OpenRoot(w.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	f := w.base[name]
+	if err := root.RemoveAll(name); err != nil || !f.Exists() {
+		return err
+	}
+	content, err := w.repo.Content(f)
+	if err = errors.Join(err, root.MkdirAll(filepath.Dir(name), 0o777)); err != nil {
+		return err
+	}
+	if f.Mode == Link {
+		return root.Symlink(string(content), name)
+	}
+	return root.WriteFile(name, content, fs.FileMode(f.Mode&0o111|0o666))
+}
+
 // Abandon leaves the worktree as a crash would, for [Repo.Salvage].
 func (w *Worktree) Abandon() error { return w.owner.Close() }
 
