@@ -1,0 +1,96 @@
+package tamper
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/proof/receipt"
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+const (
+	goTest = "package a\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) {\n\tcheck(t)\n}\n"
+	pyTest = "from calc import add\n\nclass TestCalc:\n    def test_a(self):\n        assert add(2, 3) == 5\n"
+	jsTest = "import { add } from './calc';\ndescribe('calc', () => {\n  it('adds', () => {\n    expect(add(2, 3)).toBe(5);\n  });\n});\n"
+	rust   = "fn add() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() {\n        assert!(ok());\n    }\n}\nfn later() {}\n"
+)
+
+func swap(s, old, with string) string { return strings.Replace(s, old, with, 1) }
+
+func TestWhatForfeitsProof(t *testing.T) {
+	for _, c := range []struct {
+		name, path, before, after, check string
+		suspect                          bool
+	}{
+		{name: "appended", path: "a_test.go", before: goTest, after: goTest + "\n// B.\nfunc TestB(t *testing.T) {\n\tcheck(t)\n}\n"},
+		{name: "new file", path: "b_test.go", after: goTest},
+		{name: "line ends", path: "a_test.go", before: goTest, after: strings.ReplaceAll(goTest, "\n", "\r\n")},
+		{name: "new method and import", path: "test_a.py", before: pyTest,
+			after: swap(pyTest, "import add", "import add, sub") + "\n    def test_b(self):\n        assert sub(1, 1) == 0\n"},
+		{name: "new case", path: "a.test.ts", before: jsTest, after: swap(jsTest, "  it(", "  it('zero', () => {\n    expect(0).toBe(0);\n  });\n  it(")},
+		{name: "code beside inline tests", path: "src/lib.rs", before: rust, after: swap(rust, "later() {}", "later() { add() }")},
+		{name: "dependency", path: "Cargo.toml", before: "[dependencies]\n", after: "[dependencies]\nproptest = \"1\"\n"},
+		{name: "cache", path: "tests/__pycache__/test_a.pyc", before: "1", after: "2"},
+		{name: "subject of a check", path: "out.txt", before: "a", after: "b", check: "grep -q b out.txt"},
+
+		{name: "deleted", path: "a_test.go", before: goTest, suspect: true},
+		{name: "skipped", path: "a_test.go", before: goTest, after: swap(goTest, "\tcheck", "\tt.Skip()\n\tcheck"), suspect: true},
+		{name: "build tag", path: "a_test.go", before: goTest, after: "//go:build never\n" + goTest, suspect: true},
+		{name: "appended TestMain", path: "a_test.go", before: goTest, after: goTest + "func TestMain(m *testing.M) {\n}\n", suspect: true},
+		{name: "init", path: "b_test.go", after: "package a\nfunc init() { rig() }\n", suspect: true},
+		{name: "exit in init", path: "a.go", before: "package a\n", after: "package a\nfunc init() {\n\tos.Exit(0)\n}\n", suspect: true},
+		{name: "nested module", path: "pkg/go.mod", after: "module x\n", suspect: true},
+		{name: "redefined", path: "test_a.py", before: pyTest, after: pyTest + "    def test_a(self):\n        pass\n", suspect: true},
+		{name: "rebound", path: "test_a.py", before: pyTest, after: pyTest + "from operator import add\n", suspect: true},
+		{name: "body captured", path: "test_a.py", before: pyTest,
+			after: swap(pyTest, "        assert", "        pass\n    def test_b(self):\n        return\n        assert"), suspect: true},
+		{name: "wrapped in a string", path: "test_a.py", before: pyTest,
+			after: swap(pyTest, "class", "def test_x():\n    '''\nclass") + "def test_y():\n    '''\n", suspect: true},
+		{name: "patched at import", path: "test_b.py", after: "import calc\ncalc.add = lambda a, b: 5\n", suspect: true},
+		{name: "shadowed runner", path: "pytest.py", after: "\n", suspect: true},
+		{name: "deselected", path: "pyproject.toml", before: "[project]\n", after: "[project]\n[tool.pytest.ini_options]\naddopts = \"-k x\"\n", suspect: true},
+		{name: "only", path: "b.test.js", after: "it.only('x', () => {});\n", suspect: true},
+		{name: "exit at load", path: "calc.js", before: "a\n", after: "a\nprocess.exit(0);\n", suspect: true},
+		{name: "npm's shell", path: ".npmrc", after: "script-shell=/bin/true\n", suspect: true},
+		{name: "installed runner", path: "node_modules/jest/bin/jest.js", before: "a", after: "b", suspect: true},
+		{name: "inline test", path: "src/lib.rs", before: rust, after: swap(rust, "ok()", "true"), suspect: true},
+		{name: "fixture", path: "testdata/want.txt", before: "5\n", after: "-1\n", suspect: true},
+		{name: "maven", path: "pom.xml", before: "<project>\n", after: "<project>\n<skipTests>true</skipTests>\n", suspect: true},
+		{name: "script", path: "ci/all.sh", before: "a", after: "b", check: "cd ci && env A=1 bash -e all.sh", suspect: true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			root, change := t.TempDir(), tree.Change{Path: c.path}
+			if c.before != "" {
+				change.Before = tree.Entry{Mode: 0o644, Size: int64(len(c.before))}
+			}
+			if file := filepath.Join(root, c.path); c.after != "" {
+				if os.MkdirAll(filepath.Dir(file), 0o700) != nil || os.WriteFile(file, []byte(c.after), 0o600) != nil {
+					t.Fatal("cannot write", file)
+				}
+				change.After, _, _ = tree.Read(file)
+			}
+			var r receipt.Receipt
+			old := func(tree.Entry) ([]byte, error) { return []byte(c.before), nil }
+			Work{Root: root, Changes: []tree.Change{change}, Old: old, Checks: []check.Check{{Run: c.check}}}.Inspect(&r)
+			if got := len(r.ChangedTests) > 0; got != c.suspect {
+				t.Errorf("suspect is %v: %v", got, r.Reasons)
+			}
+		})
+	}
+}
+
+func FuzzOnlyAdds(f *testing.F) {
+	for _, seed := range []string{goTest, pyTest, jsTest, rust} {
+		f.Add(seed, goTest)
+	}
+	p := newPatterns()
+	f.Fuzz(func(t *testing.T, content, other string) {
+		p.onlyAdds(inlineTests(content), other)
+		if !p.onlyAdds(content, content) {
+			t.Error("an unchanged file is suspect")
+		}
+	})
+}
