@@ -85,10 +85,8 @@ func (r Runner) Run(ctx context.Context, c Check, approved bool) (Evidence, erro
 
 func (r Runner) command(ctx context.Context, c Check, expect *regexp.Regexp, approved bool, e *Evidence) error {
 	timeout := cmp.Or(time.Duration(c.Timeout*float64(time.Second)), r.Timeout, DefaultTimeout)
-	out, err := r.Workspace.Run(ctx, workspace.Command{Line: c.Run, Timeout: timeout, Approved: approved, Live: r.Live})
-	if out.Survivors != nil {
-		out.Survivors.Stop()
-	}
+	out, err := r.Workspace.Run(ctx, workspace.Command{Line: c.Run, Timeout: timeout, Approved: approved, Live: r.Live, Sweep: true})
+	lingered := out.Survivors != nil && !ends(ctx, out.Survivors)
 	if err != nil {
 		return fmt.Errorf("it could not run: %w", err)
 	}
@@ -100,12 +98,22 @@ func (r Runner) command(ctx context.Context, c Check, expect *regexp.Regexp, app
 		return errors.New("exit 127: a command was not found")
 	case out.Exit != 0:
 		return fmt.Errorf("exit %d", out.Exit)
-	case out.Survivors != nil:
+	case lingered:
 		return errors.New("it exited 0 but left a process running, which was stopped; a check must end what it starts")
 	case !printed(expect, out):
 		return fmt.Errorf("its output does not match /%s/", c.Expect)
 	}
 	return nil
+}
+
+// ends gives what a command left behind, such as a pipe's last stage, a moment
+// to end by itself, and then stops it.
+func ends(ctx context.Context, p *workspace.Process) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	defer p.Stop()
+	_, err := p.Wait(ctx)
+	return err == nil
 }
 
 // printed searches all of an output, of which a flood leaves only the ends in memory.

@@ -39,6 +39,8 @@ type Command struct {
 	// Detach, when it closes, makes Run return and leave the command running,
 	// without its timeout.
 	Detach <-chan struct{}
+	// Sweep makes Run stop what the command left running, unless that holds its output.
+	Sweep bool
 }
 
 // Outcome is how a command ended.
@@ -100,6 +102,9 @@ func (w *Workspace) Run(ctx context.Context, c Command) (Outcome, error) {
 	outcome := p.outcome()
 	select {
 	case <-p.pump.closed:
+		if c.Sweep {
+			p.Stop()
+		}
 	default:
 		outcome.Survivors = p
 	}
