@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hooks/plugin"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
+)
+
+// wirePlugins comes after wireCommands, so that plugins see a command expanded.
+func (e *Engine) wirePlugins() error {
+	host, warning := plugin.New(plugin.Options{
+		Workspace: e.serverWorkspace(), Project: e, API: e.api, Logger: e.rt.Logger, Notice: e.rt.Notice,
+		BuiltIn: func() []*tool.Tool { return e.rt.Tools },
+	})
+	if warning != "" {
+		e.warnings = append(e.warnings, warning)
+	}
+	if e.plugins = host; host != nil {
+		e.addHooks(host.Hooks()...)
+		e.rt.Sources = append(e.rt.Sources, host.Tools)
+		e.preparers = append(e.preparers, e.showPluginsCommand)
+		e.closers = append(e.closers, host.Close)
+	}
+	return nil
+}
+
+// startPlugins runs before anything reads the roster, to which plugins may add.
+func (e *Engine) startPlugins() {
+	if e.plugins != nil && (e.options.Interactive || e.options.Plugins) {
+		e.warnings = append(e.warnings, e.plugins.Start(context.Background())...)
+	}
+}
+
+func (e *Engine) api() http.Handler {
+	if e.options.API == nil {
+		return http.NotFoundHandler()
+	}
+	return e.options.API(e)
+}
+
+func (e *Engine) showPluginsCommand(_ context.Context, p *Prompt, in *session.Input) error {
+	if p.Command != "" {
+		in.Prepare = append(in.Prepare, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
+			return e.plugins.EditCommand(ctx, s, m, strings.TrimPrefix(p.Command, "/"), p.Text)
+		})
+	}
+	return nil
+}
+
+// vetoAsk lets plugins refuse an approval before it is asked for.
+func (e *Engine) vetoAsk(ctx context.Context, ask func() chat.Ask) error {
+	if e.plugins == nil {
+		return nil
+	}
+	return e.plugins.Veto(ctx, ask())
+}
