@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/logfile"
+	"github.com/reeve/reeve/internal/server"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/text"
 )
@@ -53,6 +54,7 @@ func (a *app) engine(o engine.Options) (e *engine.Engine, err error) {
 	}
 	o.Store = store.Opening(o.Config.Paths.Data)
 	a.closers = append(a.closers, o.Store.Close)
+	o.API = server.Private
 	if e, err = engine.Open(o); err == nil {
 		a.closers = append(a.closers, func() error { return a.closeEngine(e, o) })
 	}

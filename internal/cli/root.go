@@ -91,6 +91,7 @@ func (a *app) root() *cobra.Command {
 		a.agentCommand(),
 		a.modelsCommand(),
 		a.authCommand(),
+		a.pluginCommand(),
 		a.mcpCommand(),
 	)
 	section(root, "Rules",

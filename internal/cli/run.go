@@ -176,6 +176,7 @@ func (a *app) job(ctx context.Context, f *jobFlags, do work) (err error) {
 		return err
 	}
 	out := a.newHeadless(f)
+	f.options.Plugins = true
 	e, err := a.engine(f.options)
 	if err != nil {
 		return out.finish(engine.Reply{}, err)

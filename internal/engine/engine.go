@@ -13,6 +13,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/hooks/plugin"
 	"github.com/reeve/reeve/internal/plan"
 	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/provider"
@@ -41,6 +43,10 @@ type Options struct {
 
 	// Interactive says that somebody will answer a [chat.AskEvent]. Otherwise every ask is refused at once.
 	Interactive bool
+	// Plugins starts the plugins at once, as Interactive does, in time to add their agents and commands.
+	Plugins bool
+	// API returns the HTTP API of one engine, with no checks, for the plugins' client.
+	API func(*Engine) http.Handler
 	// Yes answers with yes every ask that it may.
 	Yes bool
 	// Sandbox overrides the settings' sandbox mode.
@@ -62,6 +68,7 @@ type Engine struct {
 	crew    *delegate.Crew
 	plans   *plan.Runner
 	prover  *proof.Prover
+	plugins *plugin.Host // nil if there are none
 	mcp     *mcp.Servers
 
 	hooks    []hook.Hook // those switched off too
@@ -105,6 +112,7 @@ func Open(o Options) (*Engine, error) {
 	if err := e.wire(); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
+	e.startPlugins()
 	return e, nil
 }
 

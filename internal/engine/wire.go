@@ -25,6 +25,7 @@ func (e *Engine) wire() error {
 		e.wireLifecycle,
 		e.wireRetention,
 		e.wireTracing,
+		e.wirePlugins,
 	} {
 		if err := feature(); err != nil {
 			return err

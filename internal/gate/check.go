@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
@@ -72,12 +73,21 @@ func (r *Rights) Check(ctx context.Context, callID string, reqs ...policy.Reques
 
 func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, asks []policy.Decision) error {
 	g, tool, worst := r.gate, reqs[0].Tool, policy.Strictest(asks)
+	question := sync.OnceValue(func() chat.Ask {
+		return chat.Ask{Session: r.session, Agent: r.scope.Agent(), CallID: callID, Approval: approval(reqs, asks)}
+	})
+	if g.Veto != nil {
+		if err := g.Veto(ctx, question); err != nil {
+			r.refuse(tool, worst, "plugin", nil)
+			return err
+		}
+	}
 	answer, result := chat.Answer{Reply: chat.Reject}, "nobody to ask"
 	switch {
 	case g.Yes && !worst.Insist:
 		answer.Reply, result = chat.Once, "--yes"
 	case g.Ask != nil:
-		answer = g.Ask(ctx, chat.Ask{Session: r.session, Agent: r.scope.Agent(), CallID: callID, Approval: approval(reqs, asks)})
+		answer = g.Ask(ctx, question())
 		if result = string(answer.Reply); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

@@ -21,6 +21,8 @@ type Options struct {
 	Config *config.Config
 	// Ask puts a question to the user, and must return when its context ends. Nil is headless.
 	Ask func(context.Context, chat.Ask) chat.Answer
+	// Veto, if set, can refuse an ask before anybody answers it, Yes included.
+	Veto func(ctx context.Context, ask func() chat.Ask) error
 	// Yes answers every ask that does not insist on a person.
 	Yes bool
 	// Secrets are credentials to mask.

@@ -33,6 +33,7 @@ const (
 	Created    Moment = "created"    // before a session's first prompt
 	Resumed    Moment = "resumed"    // before the first prompt since it was opened again
 	Prompted   Moment = "prompted"   // before a user's message is logged; Refuse drops it
+	Replied    Moment = "replied"    // before the model's reply is logged
 	Compacting Moment = "compacting" // to gather [Input.Anchors]
 	Compacted  Moment = "compacted"
 	Stopping   Moment = "stopping" // the model has no more calls; Continue, Wait, Halt, or Refuse to end at once
@@ -110,7 +111,7 @@ type Input struct {
 	// Result is for post-tool hooks to change. Workspace.Touched lists the call's files.
 	Result *tool.Result
 
-	// Message is the user's, at [Prompted]. A hook may put a changed copy in its place.
+	// Message is the user's at [Prompted], and the model's at [Replied]. A hook may put a changed copy in its place.
 	Message *chat.Message
 	// Anchors must survive compaction word for word; hooks append to them at [Compacting].
 	Anchors []chat.Section

@@ -51,7 +51,7 @@ func (r *run) turn(ctx context.Context) (hook.Outcome, error) {
 	if err != nil {
 		return r.recoverFrom(ctx, err)
 	}
-	if err := r.Record(chat.MessageEvent.New(reply)); err != nil {
+	if reply, err = r.logReply(ctx, reply); err != nil {
 		return hook.Outcome{}, err
 	}
 	if len(reply.Calls()) > 0 {
@@ -62,6 +62,13 @@ func (r *run) turn(ctx context.Context) (hook.Outcome, error) {
 		return hook.Outcome{}, filteredError{}
 	}
 	return r.stop(ctx)
+}
+
+// logReply logs a reply as the hooks leave it.
+func (r *run) logReply(ctx context.Context, reply *chat.Message) (*chat.Message, error) {
+	in := hook.Input{Moment: hook.Replied, Message: reply}
+	_, err := r.chain(ctx, hook.Lifecycle, &in)
+	return in.Message, cmp.Or(r.Record(chat.MessageEvent.New(in.Message)), err)
 }
 
 // recoverFrom gives the fallback models, then the hooks, a chance to save a failed request.

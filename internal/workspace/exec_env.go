@@ -22,7 +22,7 @@ func (w *Workspace) commandEnv(dir string, extra []string) []string {
 		keys = slices.Concat(keys, w.project.keysInUse())
 	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return w.project.withholds(envName(entry), keys) })
-	return overlayEnv(env, append(unattended, extra...))
+	return overlayEnv(env, slices.Concat(unattended, w.env, extra))
 }
 
 // withholds reports whether commands must not see a variable.
@@ -53,4 +53,11 @@ func overlayEnv(env, extra []string) []string {
 func envName(entry string) string {
 	name, _, _ := strings.Cut(entry, "=")
 	return name
+}
+
+// WithEnv returns the workspace with more variables, as NAME=value, for its commands.
+func (w *Workspace) WithEnv(env []string) *Workspace {
+	with := *w
+	with.env = env
+	return &with
 }

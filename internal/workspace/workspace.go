@@ -54,6 +54,7 @@ type Workspace struct {
 	journal      *undo.Journal // nil where changes cannot be undone
 	root, dir    string
 	tool, callID string
+	env          []string  // added to the environment of commands
 	touches      *touchLog // nil outside a call
 }
 

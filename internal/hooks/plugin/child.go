@@ -66,6 +66,7 @@ func (c *child) call(ctx context.Context, within time.Duration, method string, p
 	defer cancel()
 	err := c.conn.Call(ctx, method, params, result)
 	if errors.Is(err, rpc.ErrClosed) {
+		<-c.ended
 		return errors.New("the plugin host died")
 	}
 	if err != nil && ctx.Err() != nil {

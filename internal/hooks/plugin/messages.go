@@ -167,7 +167,9 @@ func (h *Host) addToHistory(ctx context.Context, in *hook.Input) (events []chat.
 			logged = append(logged, chat.MessageEvent.New(m))
 		}
 		shown := opencode.Messages(chat.Session{ID: in.SessionID}, logged)
-		var changes struct{ Messages []struct{ Parts []historyPart } }
+		var changes struct {
+			Messages []struct{ Parts []historyPart }
+		}
 		if !h.change(ctx, u, onHistory, object{}, object{"messages": shown}, &changes) || changes.Messages == nil {
 			continue
 		}

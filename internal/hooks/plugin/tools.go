@@ -41,7 +41,9 @@ func (h *Host) addTools(u *unit) {
 				args, err := tool.Object(text)
 				return tool.Bound{
 					Needs: []policy.Request{{Key: spec.Name, Target: "*"}},
-					Run:   func(ctx context.Context, call *tool.Call) (tool.Result, error) { return h.execute(ctx, call, u, own, args) },
+					Run: func(ctx context.Context, call *tool.Call) (tool.Result, error) {
+						return h.execute(ctx, call, u, own, args)
+					},
 				}, err
 			},
 		})

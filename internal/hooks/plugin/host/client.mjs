@@ -6,7 +6,7 @@ import { call, notify } from "./channel.mjs";
 export const serverUrl = new URL("http://reeve.invalid");
 
 const networkFetch = globalThis.fetch;
-globalThis.fetch = async (resource, init) => {
+globalThis.fetch = async (/** @type {string | URL | Request} */ resource, /** @type {RequestInit} */ init = {}) => {
   if (!String(resource instanceof Request ? resource.url : resource).startsWith(serverUrl.href)) return networkFetch(resource, init);
   const request = new Request(resource, init);
   const { pathname, search } = new URL(request.url);
@@ -26,7 +26,7 @@ function route(method, template) {
     for (const [name, value] of Object.entries(options.query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-    const request = new Request(url, { method, body: JSON.stringify(options.body) });
+    const request = new Request(url, method === "GET" ? {} : { method, body: JSON.stringify(options.body) });
     const response = await fetch(request);
     const value = JSON.parse((await response.text()) || "{}");
     if (!response.ok && options.throwOnError) throw value;

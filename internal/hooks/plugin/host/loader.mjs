@@ -8,7 +8,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 /** A file in the folder where `reeve plugin install` puts what plugins share. */
 let shared = "";
 
-/** @type {module.InitializeHook<{modules: string}>} */
+/** @type {import("node:module").InitializeHook<{modules: string}>} */
 export function initialize({ modules }) {
   shared = join(modules, "..", "index.js");
 }
@@ -16,7 +16,7 @@ export function initialize({ modules }) {
 /** @type {Record<string, string>} what stands in for a module that is not installed */
 const standIns = { bun: "./bun.mjs", "@opencode-ai/plugin": "./tool.mjs", "@opencode-ai/plugin/tool": "./tool.mjs", zod: "./zod.mjs" };
 
-/** @type {module.ResolveHook} */
+/** @type {import("node:module").ResolveHook} */
 export async function resolve(specifier, context, next) {
   /** @type {[string, string | undefined][]} */
   const tries = specifier === "bun" ? [] : [[specifier, context.parentURL]];
@@ -38,7 +38,7 @@ export async function resolve(specifier, context, next) {
   throw failure;
 }
 
-/** @type {module.LoadHook} */
+/** @type {import("node:module").LoadHook} */
 export async function load(url, context, next) {
   const path = url.startsWith("file:") ? fileURLToPath(url) : "";
   const esm = (/** @type {string} */ source) => ({ format: "module", source, shortCircuit: true });

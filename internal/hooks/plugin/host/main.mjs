@@ -99,7 +99,7 @@ async function hook({ path, name, input, output }) {
 }
 
 /**
- * @param {{path: string, name: string, args: object, token: string, context: object}} params
+ * @param {{path: string, name: string, args: Record<string, unknown>, token: string, context: object}} params
  * @param {AbortSignal} abort
  */
 async function execute({ path, name, args, token, context }, abort) {
