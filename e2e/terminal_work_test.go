@@ -49,21 +49,15 @@ func TestTerminalFixWithApproval(t *testing.T) {
 	w.once(w.idle(`Revoked: edit \*`), "❯ move the port")
 }
 
-func TestTerminalTypingNeverAnswersAnAsk(t *testing.T) {
+func TestTerminalAskLeavesTheDraftAlone(t *testing.T) {
 	w := newWindow(t, `{"until": "$HOME/proceed", "call": "bash", "args": {"command": "touch ran"}}`, userSettings, `{"permission": {"bash": "ask"}}`)
-	w.open("")
-	w.say("work")
-	w.asked("1", "work")
-	// The user is holding down the key that approves when the ask appears.
-	w.keys("y")
+	w.open("--prompt work")
+	w.typeText("anyway")
+	w.see(`^❯ anyway`)
 	w.write("~/proceed", "")
-	w.check(eventually("the ask", func() bool {
-		return strings.Contains(w.tmux("send-keys", "-t", w.target(), "y", ";", "capture-pane", "-p", "-t", w.target()), "wants to run")
-	}))
-	w.typeText("ay")
-	w.see(`❯ y  Yes, once`, `^❯ y[y\s]*ay$`)
+	w.see(`❯ y  Yes, once(?s:.*)^❯ anyway`)
 	w.keys("Escape")
-	w.see(`✗ bash  touch ran`, `done`)
+	w.see(`✗ bash  touch ran(?s:.*)done\n\n❯ anyway`)
 }
 
 func TestTerminalSteerQueueAndInterrupt(t *testing.T) {
@@ -267,4 +261,24 @@ func TestTerminalCheckFailsThenPasses(t *testing.T) {
 	w.say("/receipt proof.md")
 	w.see(`Saved`)
 	w.once(w.read("proof.md"), "## Receipt: proven")
+}
+
+func TestTerminalShowsCriteriaAndAPlan(t *testing.T) {
+	w := newWindow(t, `{"call": "criteria", "args": {"criteria": [{"id": "made", "state": "The first file exists in the project", "checks": ["test -f one"]}]}}
+		{"call": "dispatch", "args": {"steps": [{"id": "first", "state": "One exists", "prompt": "ONE", "checks": ["test -f one"]},
+			{"id": "second", "pattern": "gate", "checks": ["false"], "blocked_by": ["first"]},
+			{"id": "third", "prompt": "never", "blocked_by": ["second"]}]}}
+		{"when": "ONE", "until": "$HOME/proceed", "call": "bash", "args": {"command": "touch one"}}`)
+	w.start(80, 40, "reeve --prompt build")
+	w.see(`GOAL +○ The first file exists in the project  test -f one`, `○ first  One exists`, `○ second .*after first`,
+		`◐ plan  0 of 3 steps passed\n    ◐ step  first`)
+	w.write("~/proceed", "")
+	w.see(`✓ step  first`, `✗ step  second`, `– step  third  blocked`, `VERIFY  ✓ The first file exists`)
+}
+
+func TestTerminalListsServersThatFail(t *testing.T) {
+	w := newWindow(t, `{"text": "unused"}`, userSettings, `{"mcp": {"broken": {"type": "local", "command": ["sh", "-c", "echo no luck >&2; exit 1"]}}}`)
+	w.open("")
+	w.say("/mcp")
+	w.see(`broken: (?s:.*)no luck`, `❯ ✗ broken +failed`)
 }

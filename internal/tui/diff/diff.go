@@ -43,7 +43,7 @@ type parser struct {
 }
 
 func (p *parser) read(text string) {
-	if text != "" && (p.oldLeft > 0 || p.newLeft > 0) && strings.Contains("+- ", text[:1]) {
+	if text != "" && (p.oldLeft > 0 || p.newLeft > 0) && strings.ContainsAny(text[:1], "+- ") {
 		p.change(text[0], text[1:])
 		return
 	}

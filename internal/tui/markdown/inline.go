@@ -27,7 +27,7 @@ func marked(s string, i int, base style.Style) (style.Line, int) {
 	before, _ := utf8.DecodeLastRuneInString(s[:i])
 	switch rest[0] {
 	case '\\':
-		if len(rest) > 1 && strings.Contains("\\`*_~[]()#|<>", rest[1:2]) {
+		if len(rest) > 1 && strings.ContainsAny(rest[1:2], "\\`*_~[]()#|<>") {
 			return base.Text(rest[1:2]), 2
 		}
 	case '`':

@@ -160,7 +160,7 @@ func bulletOf(item string) (bullet style.Line, rest string) {
 }
 
 func isRule(body string) bool {
-	return len(body) >= 3 && strings.Contains("-*_", body[:1]) && strings.Trim(body, body[:1]+" ") == ""
+	return len(body) >= 3 && strings.ContainsAny(body[:1], "-*_") && strings.Trim(body, body[:1]+" ") == ""
 }
 
 func isNumber(marker string) bool {

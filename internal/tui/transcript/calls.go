@@ -197,7 +197,7 @@ func (t *Transcript) changes(patch string) (counts style.Line, rows []style.Line
 
 func (t *Transcript) liveCalls(now int64, limit int) (rows []style.Line) {
 	for _, c := range t.calls {
-		if c.began == 0 || delegates(c.Tool) || len(rows) >= limit {
+		if c.began == 0 || delegates(c.Tool) || c.Tool == "dispatch" && len(t.plans) > 0 || len(rows) >= limit {
 			continue
 		}
 		rows = append(rows, t.heading(style.Accent.Text("◐"), c.Tool, c.subject, elapsed(c.began, now))...)

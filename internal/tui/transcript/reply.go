@@ -99,10 +99,12 @@ func (t *Transcript) answer(m *chat.Message) {
 	}
 	t.write(rest)
 	t.endReply()
-	if m.Finish == chat.FinishLength {
+	switch m.Finish {
+	case chat.FinishLength:
 		t.Warn("The reply reached the model's output limit.")
-	} else if m.Finish == chat.FinishFilter {
+	case chat.FinishFilter:
 		t.Warn("The provider's filter cut the reply short.")
+	default:
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 	"github.com/reeve/reeve/internal/tui/style"
 )
 
-// plan prints the list of todos when it has new items or has just been
+// list prints the list of todos when it has new items or has just been
 // finished. The steps between show only in the live area.
-func (t *Transcript) plan(todos []chat.Todo) {
+func (t *Transcript) list(todos []chat.Todo) {
 	same := slices.EqualFunc(t.todos, todos, func(a, b chat.Todo) bool { return a.Content == b.Content })
 	finished := slices.ContainsFunc(t.todos, chat.Todo.Open) && !slices.ContainsFunc(todos, chat.Todo.Open)
 	if t.todos = todos; same && !finished && !t.Full {

@@ -10,10 +10,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/plan"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tui/style"
@@ -50,8 +50,9 @@ type Transcript struct {
 	todos      []chat.Todo
 	criteria   []receipt.Criterion
 	checks     []checking
-	finishing  bool // the model has had its last word, unless a hook sends it back
-	ownCommand bool // the prompt is the user's own command, whose output is what they asked for
+	finishing  bool      // the model has had its last word, unless a hook sends it back
+	plans      plan.Runs // under way
+	ownCommand bool      // the prompt is the user's own command, whose output is what they asked for
 }
 
 // Take returns the rows that have become final since it was last called.
@@ -159,10 +160,11 @@ func (t *Transcript) Apply(e chat.Event) {
 	} else if task, ok := engine.TaskEvent.Of(e); ok {
 		t.task(task)
 	} else if todos, ok := chat.TodosEvent.Of(e); ok {
-		t.plan(todos)
+		t.list(todos)
 	} else {
 		t.news(e)
 		t.prove(e)
+		t.planned(e)
 	}
 }
 
@@ -227,13 +229,13 @@ func (t *Transcript) Attachments(m *chat.Message) {
 // Stop prints what there is of a reply that will not be finished, and forgets the calls that were under way.
 func (t *Transcript) Stop() {
 	t.endReply()
-	t.calls, t.checks = nil, nil
+	t.calls, t.checks, t.plans = nil, nil, nil
 }
 
 // Live draws what is going on at a time in epoch milliseconds, followed by the rows of a [Crew].
 // It shows no more running calls than fill limit rows.
 func (t *Transcript) Live(now int64, crew []style.Line, limit int) []style.Line {
-	rows, running := t.liveReply(), slices.Concat(t.liveCalls(now, limit), t.liveChecks(now), crew)
+	rows, running := t.liveReply(), slices.Concat(t.liveCalls(now, limit), t.livePlans(), t.liveChecks(now), crew)
 	if running != nil && rows != nil {
 		rows = append(rows, nil)
 	} else if running != nil {
@@ -255,54 +257,4 @@ func (t *Transcript) Activity() string {
 		return "Writing"
 	}
 	return "Working"
-}
-
-// Spinner returns the mark of something that is running, at a time in epoch milliseconds.
-func Spinner(now int64) string {
-	const frames = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-	i := now / SpinnerPace.Milliseconds() % 10 * 3
-	return frames[i : i+3]
-}
-
-// SpinnerPace is how often a [Spinner] changes.
-const SpinnerPace = 125 * time.Millisecond
-
-// Duration writes a time as briefly as a person would.
-func Duration(d time.Duration) string {
-	switch seconds := int(d.Seconds()); {
-	case d < 10*time.Second && d%time.Second != 0:
-		return fmt.Sprintf("%.1f s", d.Seconds())
-	case d < time.Minute:
-		return fmt.Sprint(seconds, " s")
-	case d < time.Hour:
-		return fmt.Sprintf("%d min %d s", seconds/60, seconds%60)
-	default:
-		return fmt.Sprintf("%d h %d min", seconds/3600, seconds/60%60)
-	}
-}
-
-// Since returns the whole seconds between two times in epoch milliseconds, as [Duration] writes them.
-func Since(start, now int64) string {
-	return Duration(time.Duration(max(now-start, 0)/1000) * time.Second)
-}
-
-// Tokens writes a count to three figures or so.
-func Tokens(n int) string {
-	switch {
-	case n < 1000:
-		return fmt.Sprint(n)
-	case n < 100_000:
-		return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/1e3), ".0") + "k"
-	case n < 1_000_000:
-		return fmt.Sprint(n/1000, "k")
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/1e6), ".0") + "M"
-}
-
-// Dollars writes a cost.
-func Dollars(cost float64) string {
-	if cost > 0 && cost < 0.005 {
-		return "<$0.01"
-	}
-	return fmt.Sprintf("$%.2f", cost)
 }
