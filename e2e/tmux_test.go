@@ -89,11 +89,11 @@ func (w *window) start(columns, rows int, command string) {
 		"pipe-pane", "-t", w.target(), "cat >"+w.state+"/raw", ";", "wait-for", "-S", "recording")
 }
 
-// open starts reeve in a window of the usual size, and waits until it knows its agent.
+// open starts reeve in a window of the usual size, and waits until it knows its agent or asks something.
 func (w *window) open(args string) {
 	w.t.Helper()
 	w.start(80, 24, "reeve "+args)
-	w.see(`^  \w+ · `)
+	w.see(`^  \w+ · |^┃`)
 }
 
 func (w *window) target() string { return "run" + strconv.Itoa(w.runs) }
