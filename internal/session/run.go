@@ -177,7 +177,7 @@ func (r *run) begin(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		r.greeted, events = true, append(events, out.Events...)
+		events = append(events, out.Events...)
 	}
 	events = append(events, r.in.Events...)
 	title := ""
@@ -194,6 +194,7 @@ func (r *run) begin(ctx context.Context) error {
 		}
 		events = append(events, accepted...)
 	}
+	r.greeted = true // only now, since a prompt that is refused takes the greeting with it
 	return r.commit(store.Change{Events: append(events, chat.StateEvent.New(chat.Executing)), Edit: func(info *chat.Session) {
 		info.Title, info.Undone = cmp.Or(info.Title, title), nil
 		info.Agent, info.Model = r.scope.Agent.Name, r.model()
@@ -233,6 +234,9 @@ func (r *run) end(ctx context.Context, cause error) error {
 	} else if !errors.Is(cause, context.Canceled) {
 		if state = chat.BetweenTurn; r.in.Instead != nil && r.compactions > 0 {
 			state = chat.Compacted
+		}
+		if r.Info().State == chat.Interrupted { // the prompt never began, so the session is still to be resumed
+			state = chat.Interrupted
 		}
 		if cause != nil {
 			events = append(events, chat.ErrorEvent.New(Failure(cause, r.model().Provider)))
