@@ -118,7 +118,7 @@ func Say(source, text string) Event {
 }
 
 // Unknown is the result of a call that was cut off.
-const Unknown = "interrupted, outcome unknown. The call may have run in part or not at all; look before you repeat it."
+const Unknown = "interrupted, outcome unknown. The call may have run in part or not at all; look before you repeat it"
 
 // Lost returns the result that stands in for one that a call never got.
 func Lost(call *Call) *Message {
