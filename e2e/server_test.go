@@ -1,0 +1,96 @@
+package e2e
+
+import (
+	"bufio"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/reeve/reeve/internal/testenv"
+)
+
+// servedProject is a repository with a scripted model, and a place where the
+// JavaScript in testdata/server finds its packages.
+type servedProject struct {
+	*project
+	scripts string
+}
+
+func newServedProject(t *testing.T, model string, files map[string]string) *servedProject {
+	t.Helper()
+	testenv.Need(t, "node")
+	modules := filepath.Dir(filepath.Dir(testenv.Need(t, "playwright-core")))
+	p := &servedProject{project: newProject(t), scripts: t.TempDir()}
+	turns, err := os.ReadFile(filepath.Join("testdata/server", model))
+	if err == nil {
+		_, err = p.Model(string(turns), modelOptions{})
+	}
+	for name, content := range files {
+		err = errors.Join(err, writeFile(filepath.Join(p.Dir, name), content))
+	}
+	err = errors.Join(err, p.Repo(), os.CopyFS(p.scripts, os.DirFS("testdata/server")), os.Symlink(modules, filepath.Join(p.scripts, "node_modules")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// serve starts a server for the rest of the test, and sets $SERVER and $PASSWORD from what it prints.
+func (p *project) serve(args ...string) {
+	p.t.Helper()
+	cmd := p.Command("reeve", args...)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
+	if err := errors.Join(err, cmd.Start()); err != nil {
+		p.t.Fatal(err)
+	}
+	p.t.Cleanup(func() {
+		if err := errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()); err != nil {
+			p.t.Errorf("the server ended with %v: %s", err, &stderr)
+		}
+	})
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		if address, ok := strings.CutPrefix(lines.Text(), "reeve server listening on "); ok {
+			p.Env = append(p.Env, "SERVER="+address)
+		} else if password, ok := strings.CutPrefix(lines.Text(), "password: "); ok {
+			p.Env = append(p.Env, "PASSWORD="+password)
+			return
+		}
+	}
+	p.t.Fatal("the server printed no password")
+}
+
+func (p *servedProject) node(script string) {
+	p.t.Helper()
+	if out, err := p.Command("node", filepath.Join(p.scripts, script)).CombinedOutput(); err != nil {
+		p.t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+}
+
+const askingSettings = `{
+  "permission": {"bash": {"*": "allow", "touch *": "ask"}},
+  "command": {"greet": {"template": "HELLO to $ARGUMENTS"}}
+}`
+
+func TestOpenCodeSDK(t *testing.T) {
+	t.Parallel()
+	p := newServedProject(t, "sdk.jsonl", map[string]string{"opencode.json": askingSettings, "notes.txt": "one\n"})
+	p.Env = append(p.Env, "OTHER="+t.TempDir())
+	p.serve("serve")
+	p.node("sdk-v2.mjs")
+}
+
+// The SDK's default entry point starts the server itself, under OpenCode's name.
+func TestOpenCodeSDKStartsReeve(t *testing.T) {
+	t.Parallel()
+	p := newServedProject(t, "sdk.jsonl", map[string]string{"opencode.json": askingSettings, "notes.txt": "one\n"})
+	if err := os.Symlink(filepath.Join(binDir, "reeve"), filepath.Join(p.scripts, "opencode")); err != nil {
+		t.Fatal(err)
+	}
+	p.Env = append(p.Env, "PATH="+p.scripts+string(os.PathListSeparator)+os.Getenv("PATH"))
+	p.node("sdk-v1.mjs")
+}
