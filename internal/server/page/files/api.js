@@ -1,0 +1,90 @@
+// The password is kept for this tab and this origin alone, and sent only as a header.
+
+const directory = new URLSearchParams(location.search).get("directory") ?? "";
+
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** @param {{username: string, password: string}} login */
+export function remember({ username, password }) {
+  const bytes = new TextEncoder().encode(`${username}:${password}`);
+  sessionStorage.setItem("authorization", `Basic ${btoa(String.fromCharCode(...bytes))}`);
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ */
+async function send(path, options = {}) {
+  const headers = { authorization: sessionStorage.getItem("authorization") ?? "", "x-opencode-directory": encodeURIComponent(directory), ...options.headers };
+  const response = await fetch(`.${path}`, { ...options, headers, credentials: "omit" });
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => null);
+  throw new Refusal(response.status, problem?.data?.message ?? response.statusText);
+}
+
+/** @param {string} path */
+export const get = async (path) => (await send(path)).json();
+
+/**
+ * @param {string} path
+ * @param {unknown} [body]
+ */
+export const post = async (path, body) => (await send(path, { method: "POST", body: JSON.stringify(body) })).json();
+
+/**
+ * Trades the ticket that `reeve web` gave the browser for the password.
+ * @param {string} ticket
+ */
+export async function redeem(ticket) {
+  remember(await (await send("/ticket", { method: "POST", headers: { "x-reeve-ticket": ticket } })).json());
+}
+
+/** @param {string} id */
+export const sessionPath = (id) => `/reeve/session/${encodeURIComponent(id)}`;
+
+/**
+ * Follows the project's events for good. Each connection starts with a "connected"
+ * event and ends with a "disconnected" one, and goes on after the last that was logged.
+ * @param {(event: ReeveEvent) => void} hear
+ */
+export async function follow(hear) {
+  let after = 0;
+  for (;;) {
+    try {
+      await readLines(await send(`/reeve/event?after=${after}`), (line) => {
+        if (!line.startsWith("data: ")) return;
+        const event = JSON.parse(line.slice("data: ".length));
+        after = event.seq ?? after;
+        hear(event);
+      });
+    } catch (error) {
+      if (error instanceof Refusal && error.status === 401) throw error;
+    }
+    hear({ kind: "disconnected", time: Date.now(), data: null });
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+  }
+}
+
+/**
+ * @param {Response} response
+ * @param {(line: string) => void} each
+ */
+async function readLines(response, each) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
+    const lines = chunk.value.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? "";
+    lines.forEach(each);
+  }
+}

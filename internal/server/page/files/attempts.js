@@ -1,0 +1,41 @@
+import { get } from "./api.js";
+import { fileDiffs } from "./diff.js";
+import { badge, fill, fold, h } from "./dom.js";
+import { count, link, money, tokens, total } from "./format.js";
+import { markdown } from "./markdown.js";
+import { evidence } from "./receipt.js";
+
+/**
+ * @param {string} base
+ * @param {Attempt} a
+ * @param {string} standing
+ */
+function attempt(base, a, standing) {
+  const changes = h("div", "changes");
+  if (a.tree && a.tree !== base) {
+    get(`/reeve/diff?${new URLSearchParams({ base, tree: a.tree })}`).then(
+      (files) => fill(changes, fileDiffs(files)),
+      (error) => fill(changes, h("p", "quiet", error.message)));
+  }
+  const figures = [count(a.lines, "line"), count(a.tests, "test file"), count(a.rounds, "round"), `${tokens(total(a.usage))} tokens`, money(a.cost)];
+  return h("article", { className: "attempt card", "data-status": standing },
+    h("div", "line", h("strong", "grow", a.label || "Result"), badge(standing)),
+    h("p", "quiet", figures.join(" · ")),
+    a.reason && h("p", "", a.reason),
+    h("div", "", a.evidence?.map(evidence), a.report && fold("evidence", "Its report", () => markdown(a.report ?? ""))),
+    changes,
+    h("p", "links", a.sessions?.map((id, n) => h("a", { href: link(id) }, n ? `Session ${n + 1}` : "Open its session")),
+      a.patch && h("code", "quiet", `reeve patch apply ${a.patch}`)));
+}
+
+/**
+ * What came of a step. A tournament's candidates stand side by side, best first.
+ * @param {Outcome} outcome
+ */
+export function attempts(outcome) {
+  const all = [outcome, ...(outcome.losers ?? [])];
+  return h("div", "attempts", all.map((a, rank) => {
+    const won = rank === 0 && all.length > 1;
+    return attempt(outcome.base, a, !a.passed ? "failed" : won ? "winner" : "passed");
+  }));
+}

@@ -1,0 +1,61 @@
+import { diff } from "./diff.js";
+import { fill, h, mark } from "./dom.js";
+import { duration, link } from "./format.js";
+
+const liveOutput = 20_000;
+
+/** @param {Call} call */
+function argumentsOf(call) {
+  try {
+    return JSON.parse(call.args) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+/** One tool call, from the model's request to its result. */
+export class CallRow {
+  summary = h("summary");
+  body = h("div", "fold-body");
+  output = "";
+  /** @type {Message | undefined} */
+  result;
+
+  /** @param {Call} call */
+  constructor(call) {
+    const args = argumentsOf(call);
+    this.call = call;
+    this.subject = String(["filePath", "command", "pattern", "description", "url", "query", "name"].map((key) => args[key]).find(Boolean) ?? "");
+    this.element = h("details", { className: "fold call", ontoggle: () => this.drawBody() }, this.summary, this.body);
+    this.drawSummary("waiting");
+  }
+
+  /** @param {string} status */
+  drawSummary(status, note = "") {
+    fill(this.summary, mark(status), h("strong", "", this.call.tool), h("code", "grow", this.result?.result?.title || this.subject), h("span", "quiet", note));
+  }
+
+  drawBody() {
+    if (!this.element.open) return;
+    const detail = this.result?.result?.detail;
+    fill(this.body,
+      typeof detail?.diff === "string" ? diff(detail.diff) : [h("pre", "quiet", this.call.args), this.output && h("pre", "", this.output)],
+      detail?.sessionId && h("a", { href: link(detail.sessionId) }, "Open its session"));
+  }
+
+  /** @param {string} text */
+  print(text) {
+    this.output = (this.output + text).slice(-liveOutput);
+    this.drawBody();
+  }
+
+  /** @param {Message} m */
+  finish(m) {
+    const exit = m.result?.detail?.exit;
+    this.result = m;
+    this.output = m.parts?.map((part) => part.text ?? "").join("\n") ?? "";
+    this.drawSummary(m.result?.failed || exit ? "failed" : "done", exit ? `exit ${exit}` : duration((m.end ?? m.start) - m.start));
+    this.element.open ||= Boolean(m.result?.detail?.diff);
+    this.drawBody();
+  }
+}

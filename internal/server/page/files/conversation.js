@@ -1,0 +1,124 @@
+import { get, sessionPath } from "./api.js";
+import { CallRow } from "./calls.js";
+import { badge, fill, fold, h, mark } from "./dom.js";
+import { link, tokens } from "./format.js";
+import { markdown } from "./markdown.js";
+import { meanings } from "./receipt.js";
+import { coalesced } from "./view.js";
+
+/** @param {Part} part */
+function attachment({ file, text = "" }) {
+  if (!file) return fold("aside", text.split("\n", 1)[0], () => h("pre", "", text));
+  return /^image\/(png|jpeg|gif|webp)$/.test(file.mime) ? h("img", { src: `data:${file.mime};base64,${file.data}`, alt: file.name ?? "image" }) : badge("file", file.name ?? file.mime);
+}
+
+/**
+ * What stands in the conversation for a logged event other than a message.
+ * @param {string} id
+ * @param {ReeveEvent} event
+ */
+function record(id, { kind, data }) {
+  switch (kind) {
+    case "error": return h("p", "problem", data.data.message);
+    case "halt": return h("p", "problem", `Halted: ${data.reason}`);
+    case "state": return data === "interrupted" && h("p", "divider", "Interrupted");
+    case "compaction": return h("p", "divider", `Compacted from ${tokens(data.tokensBefore)} to ${tokens(data.tokensAfter)} tokens`);
+    case "sent-back": return h("p", "divider", `A check failed: retry ${data.number} of ${data.of}`);
+    case "todos": return h("ul", "todos", data?.map((/** @type {{status: string, content: string}} */ todo) => h("li", "line", mark(todo.status), todo.content)));
+    case "plan": return h("a", { className: "pointer card", href: link(id, "plan") }, badge("plan"), h("span", "grow", data.plan.goal), "Graph →");
+    case "receipt": return h("a", { className: "pointer card", href: link(id, "receipt") }, badge(data.verdict), h("span", "grow", meanings[data.verdict]), "Receipt →");
+    default: return false;
+  }
+}
+
+/**
+ * A session's log, added to as it grows, and the reply being streamed.
+ * @implements {View}
+ */
+export class Conversation {
+  log = h("div", { className: "log", role: "log" });
+  live = h("div", "log");
+  element = h("div", { className: "scroll", onscroll: () => this.noteScroll() }, h("div", "conversation", this.log, this.live));
+  refresh = coalesced(() => this.load());
+  /** @type {Map<string, CallRow>} */
+  calls = new Map();
+  /** @type {Record<string, string>} */
+  streamed = {};
+  leaf = 0;
+  undone = 0;
+  following = true;
+  frame = 0;
+
+  /** @param {string} id */
+  constructor(id) {
+    this.id = id;
+  }
+
+  async load() {
+    /** @type {ReeveEvent[]} */
+    const events = await get(`${sessionPath(this.id)}/log?after=${this.leaf}`);
+    if (events[0] && !events[0].parent) this.clear();
+    for (const event of events) if ((event.parent ?? 0) === this.leaf) this.append(event);
+    this.draw();
+  }
+
+  clear() {
+    this.leaf = 0;
+    this.calls.clear();
+    fill(this.log);
+  }
+
+  /** @param {ReeveEvent} event */
+  hear(event) {
+    const { kind, data } = event;
+    if (event.sessionID !== this.id) return;
+    if (event.seq && (event.parent ?? 0) === this.leaf) this.append(event);
+    else if (event.seq || (kind === "session" && (data.undone?.length ?? 0) !== this.undone)) this.refresh();
+    if (kind === "session") this.undone = data.undone?.length ?? 0;
+    if (kind === "step" || kind === "retry") this.streamed = {};
+    if (kind === "retry") this.streamed.notice = `Trying again: ${data.reason}`;
+    if (kind === "delta") this.streamed[data.type] = (this.streamed[data.type] ?? "") + data.text;
+    if (kind === "call") this.calls.get(data.id)?.drawSummary("working");
+    if (kind === "output") this.calls.get(data.callID)?.print(data.text);
+    this.draw();
+  }
+
+  /** @param {ReeveEvent} event */
+  append(event) {
+    this.leaf = event.seq ?? this.leaf;
+    if (event.kind === "state" || event.data?.role === "assistant") this.streamed = {};
+    const drawn = event.kind === "message" ? this.message(event.data) : record(this.id, event);
+    if (drawn) this.log.append(drawn);
+  }
+
+  /** @param {Message} m */
+  message(m) {
+    const parts = m.parts ?? [];
+    if (m.result) return this.calls.get(m.result.callID)?.finish(m);
+    if (m.role === "assistant") return h("div", "reply", parts.map((part) => this.said(part)));
+    if (m.source) return fold("aside", `Told by ${m.source}`, () => h("pre", "", parts.map((part) => part.text).join("\n")));
+    return h("div", "prompt", parts.map((part) => (part.file || part.synthetic ? attachment(part) : h("p", "", part.text))));
+  }
+
+  /** @param {Part} part */
+  said({ type, text = "", call }) {
+    if (!call) return text.trim() && (type === "reasoning" ? fold("aside", "Reasoning", () => markdown(text)) : markdown(text));
+    const row = new CallRow(call);
+    this.calls.set(call.id, row);
+    return row.element;
+  }
+
+  noteScroll() {
+    const { scrollHeight, scrollTop, clientHeight } = this.element;
+    this.following = scrollHeight - scrollTop - clientHeight < 60;
+  }
+
+  draw() {
+    this.frame ||= requestAnimationFrame(() => {
+      const { notice, reasoning, text } = this.streamed;
+      this.frame = 0;
+      fill(this.live, text ? markdown(text) : (reasoning || notice) && h("p", "quiet", (reasoning || notice).slice(-400)));
+      if (this.following) this.element.scrollTop = this.element.scrollHeight;
+    });
+  }
+}

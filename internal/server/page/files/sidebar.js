@@ -1,0 +1,44 @@
+import { button, fill, h, mark } from "./dom.js";
+import { ago, atWork, link } from "./format.js";
+
+/** @param {string | null} theme */
+export function setTheme(theme) {
+  if (!theme) return;
+  localStorage.setItem("theme", theme);
+  document.documentElement.dataset.theme = theme;
+}
+
+function switchTheme() {
+  const dark = (document.documentElement.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "")) === "dark";
+  setTheme(dark ? "light" : "dark");
+}
+
+/** The project's sessions, and the ways to everything else. */
+export class Sidebar {
+  /** @type {Session[]} */
+  sessions = [];
+  current = "";
+  drawn = "";
+  list = h("div", "sessions");
+  search = h("input", { type: "search", placeholder: "Find a session", "aria-label": "Find a session", oninput: () => this.draw() });
+
+  /** @param {string} directory */
+  constructor(directory) {
+    this.element = h("nav", "sidebar",
+      h("div", "brand", h("img", { src: "page/icon.svg", alt: "" }), h("div", "grow", h("strong", "", "reeve"), h("span", { className: "quiet", title: directory }, directory.split("/").at(-1)))),
+      h("a", { className: "button", href: "#/" }, "New session"),
+      this.search,
+      this.list,
+      h("div", "line foot", h("a", { className: "grow", href: "#/audit" }, "Audit log"), button("Theme", switchTheme, "plain")));
+  }
+
+  draw() {
+    const wanted = this.search.value.toLowerCase();
+    const rows = this.sessions.filter((s) => s.title.toLowerCase().includes(wanted)).map((s) => ({ id: s.id, title: s.title, busy: atWork(s), age: ago(s.updated) }));
+    const now = JSON.stringify([rows, this.current]);
+    if (now === this.drawn) return;
+    this.drawn = now;
+    fill(this.list, rows.map(({ id, title, busy, age }) =>
+      h("a", { href: link(id), title, "aria-current": id === this.current }, h("span", "grow", title || "Untitled"), busy ? mark("working") : h("time", "quiet", age))));
+  }
+}

@@ -1,0 +1,48 @@
+// The parts of the server's JSON that the page reads. GET /doc has the whole.
+
+type Child = Node | string | number | false | null | undefined | Child[];
+
+/** A screen. It hears of every event, and is refreshed whenever its data may have changed unheard. */
+interface View { element: HTMLElement; refresh(): void; hear(event: ReeveEvent): void }
+
+interface ReeveEvent { seq?: number; parent?: number; sessionID?: string; time: number; kind: string; data: any }
+interface Usage { input: number; output: number; reasoning: number; cache: { read: number; write: number } }
+interface Session {
+  id: string; parentID?: string; title: string; agent?: string; model?: { providerID: string; modelID: string };
+  state: string; created: number; updated: number; usage: Usage; cost: number; undone?: unknown[];
+}
+interface Call { id: string; tool: string; args: string }
+interface Part { type: string; text?: string; synthetic?: boolean; call?: Call; file?: { name?: string; mime: string; data: string } }
+interface Message {
+  id: string; role: string; parts?: Part[]; source?: string; start: number; end?: number;
+  result?: { callID: string; failed?: boolean; title?: string; detail?: { diff?: string; sessionId?: string; exit?: number | null } };
+}
+interface Question { question: string; header?: string; multiple?: boolean; options?: { label: string; description?: string }[] }
+interface Approval { tool: string; key: string; targets?: string[]; preview?: string; rule: string; always?: string[] }
+interface Ask { id: string; sessionID: string; agent: string; approval?: Approval; questions?: Question[] }
+interface FileDiff { file: string; patch: string; additions: number; deletions: number }
+
+interface Check { run?: string; file?: string; absent?: string; judge?: string }
+interface Evidence { source: string; content: string; passed: boolean; reason?: string; exit?: number; seconds: number }
+interface Criterion {
+  id: string; state: string; owner: string; status: string; baseline?: string;
+  checks?: Check[]; evidence?: Evidence[]; amendments?: { reason: string; state: string }[];
+}
+interface Receipt {
+  verdict: string; reasons: string[]; summary?: string; tree: string; criteria: Criterion[]; attempts: number;
+  changed: string[]; changedTests: string[]; volatile: string[]; flaky?: string[]; blocked?: string;
+  denied: { agent: string; tool: string; target: string; rule: string }[]; tokens: Usage; cost: number; note: string;
+}
+
+interface Step { id: string; state?: string; prompt?: string; pattern?: string; blocked_by?: string[]; checks?: Check[] }
+interface Attempt {
+  label?: string; sessions?: string[]; rounds: number; passed: boolean; reason?: string; evidence?: Evidence[];
+  report?: string; tree: string; patch?: string; tests: number; lines: number; usage?: Usage; cost?: number;
+}
+interface Outcome extends Attempt { base: string; losers?: Attempt[] }
+interface Progress { step: string; status: string; attempt?: number; detail?: string; outcome?: Outcome }
+interface Run { id: string; plan: { goal: string; steps: Step[] }; steps: Progress[]; end?: { verdict: string }; usage?: Usage; cost?: number }
+
+interface Span { tool?: string; label: string; start: number; end: number; failed?: boolean; tokens?: number; cost?: number }
+interface Lane { session: Session; spans: Span[] }
+interface AuditEntry { time: string; session: string; agent: string; tool: string; target: string; rule: string; result: string; answer?: string }
