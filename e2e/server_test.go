@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -93,4 +94,30 @@ func TestOpenCodeSDKStartsReeve(t *testing.T) {
 	}
 	p.Env = append(p.Env, "PATH="+p.scripts+string(os.PathListSeparator)+os.Getenv("PATH"))
 	p.node("sdk-v1.mjs")
+}
+
+// With $REEVE_SCREENSHOTS naming a folder, this also saves a picture of every view there.
+func TestWebPage(t *testing.T) {
+	t.Parallel()
+	chromium := testenv.Need(t, "chromium")
+	plan, err := os.ReadFile("testdata/server/plan.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := newServedProject(t, "page.jsonl", map[string]string{
+		"opencode.json": `{"permission": {"bash": {"touch *": "ask"}, "read": {"secrets/*": "deny"}}}`,
+		"plan.yaml":     string(plan), "secrets/key.txt": "hidden\n", "schema.sql": "CREATE TABLE accounts (\n  id INTEGER,\n  name TEXT\n);\n",
+		"api.py": "def account(row):\n    return {\"id\": row[0], \"name\": row[1]}\n",
+	})
+	// This stands in for the user's browser, and passes on the address that it is given.
+	browser := filepath.Join(p.Home, "browser")
+	if err := os.WriteFile(browser, []byte("#!/bin/sh\nprintf %s \"$1\" >\"$HOME/opened\"\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	p.Env = append(p.Env, "BROWSER="+browser, "CHROMIUM="+chromium, "SCREENSHOTS="+os.Getenv("REEVE_SCREENSHOTS"))
+	p.serve("web")
+	if err := awaitFile(filepath.Join(p.Home, "opened"), regexp.MustCompile(`#ticket=\w+$`)); err != nil {
+		t.Fatal(err)
+	}
+	p.node("page.mjs")
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/server"
 	"github.com/reeve/reeve/internal/server/client"
 	"github.com/reeve/reeve/internal/tui/link"
@@ -33,7 +35,7 @@ type remoteJob struct {
 // attachedJob is [app.job] on a server.
 func (a *app) attachedJob(c *cobra.Command, f *jobFlags, where *attachFlags) error {
 	remote, err := a.connect(c, where)
-	if err != nil {
+	if err := cmp.Or(err, f.settle()); err != nil {
 		return err
 	}
 	ctx := c.Context()
@@ -53,7 +55,8 @@ func (a *app) attachedJob(c *cobra.Command, f *jobFlags, where *attachFlags) err
 	go func() { followed <- j.follow(ctx, feed) }()
 	reply, err := remote.Run(a.interruptible(ctx), j.Job)
 	defer time.AfterFunc(lastEvents, feed.Close).Stop()
-	err = j.out.finish(reply, errors.Join(err, <-followed))
+	vouched := func(*receipt.Receipt) error { return nil } // by the server, which made it
+	err = j.out.finish(reply, deliver(vouched, j.Prompt.Proof, reply.Receipt, errors.Join(err, <-followed)))
 	if code := exitCode(err); code > exitUnproven {
 		err = fmt.Errorf("%w\nTo carry on: reeve run --attach %s -s %s 'go on'", err, remote.Address(), top.ID)
 	}
@@ -82,7 +85,7 @@ func (j *remoteJob) follow(ctx context.Context, feed link.Feed) error {
 			return err
 		}
 		for _, e := range events {
-			if id, _ := server.EndedEvent.Of(e); id == j.ID {
+			if ended, _ := server.EndedEvent.Of(e); ended.ID == j.ID {
 				return nil
 			}
 			j.handle(ctx, e)

@@ -167,12 +167,18 @@ func readSchema(path string) ([]byte, error) {
 // work is the part of a job that differs between commands.
 type work func(*engine.Engine, context.Context, engine.Prompt) (engine.Reply, error)
 
-// job opens the project and the session, and prints what happens while do runs.
-func (a *app) job(ctx context.Context, f *jobFlags, do work) (err error) {
+// settle validates the flags, before any work is paid for.
+func (f *jobFlags) settle() (err error) {
 	if limits := f.prompt.Limits; limits.Turns < 0 || limits.Cost < 0 || limits.Time < 0 {
 		return engine.Usagef("a limit cannot be negative")
 	}
-	if f.prompt.Proof, err = f.proof.options(); err != nil {
+	f.prompt.Proof, err = f.proof.options()
+	return err
+}
+
+// job opens the project and the session, and prints what happens while do runs.
+func (a *app) job(ctx context.Context, f *jobFlags, do work) error {
+	if err := f.settle(); err != nil {
 		return err
 	}
 	out := a.newHeadless(f)
@@ -192,7 +198,7 @@ func (a *app) job(ctx context.Context, f *jobFlags, do work) (err error) {
 
 	stop := out.follow(e, top)
 	reply, err := do(e, ctx, p)
-	err = out.finish(reply, deliver(e, p.Proof, reply.Receipt, errors.Join(err, stop())))
+	err = out.finish(reply, deliver(e.Vouch, p.Proof, reply.Receipt, errors.Join(err, stop())))
 	switch exitCode(err) {
 	case exitOK, exitUnproven:
 	case exitUsage, exitFailed:

@@ -18,11 +18,11 @@ import (
 
 // Extras are the parts of a prompt that come only over OpenCode's API.
 type Extras struct {
-	MessageID string            // chosen by the client
-	System    string            // added to the system prompt
-	Notes     []string          // text for the model that is not the user's own words
-	Tools     config.ToolFilter // takes tools away, for this prompt alone
-	Subtasks  []Subtask         // run before the model is asked
+	MessageID string            `json:"messageID,omitzero"` // chosen by the client
+	System    string            `json:"system,omitzero"`    // added to the system prompt
+	Notes     []string          `json:"notes,omitzero"`     // text for the model that is not the user's own words
+	Tools     config.ToolFilter `json:"tools,omitzero"`     // takes tools away, for this prompt alone
+	Subtasks  []Subtask         `json:"subtasks,omitzero"`  // run before the model is asked
 }
 
 // Subtask is work that the user hands straight to a subagent.

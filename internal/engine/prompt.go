@@ -34,39 +34,39 @@ func Usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(fo
 
 // Prompt is what a user asks of a session.
 type Prompt struct {
-	Session string
-	Text    string
-	Command string      // a slash command to run, with Text as its arguments
-	Files   []string    // paths to attach, through the gate
-	Media   []chat.File // images and PDFs that the user handed over directly
+	Session string      `json:"session,omitzero"`
+	Text    string      `json:"text,omitzero"`
+	Command string      `json:"command,omitzero"` // a slash command to run, with Text as its arguments
+	Files   []string    `json:"files,omitzero"`   // paths to attach, through the gate
+	Media   []chat.File `json:"media,omitzero"`   // images and PDFs that the user handed over directly
 
-	Excerpts []Excerpt
+	Excerpts []Excerpt `json:"excerpts,omitzero"`
 
 	// Mentions attaches the file, or points out the subagent, that each @name in Text names.
-	Mentions bool
+	Mentions bool `json:"mentions,omitzero"`
 	// Piped is the end of Text, if that came from a pipe. Nobody has read it, so it attaches nothing.
-	Piped string
+	Piped string `json:"piped,omitzero"`
 
-	Agent  string        // empty for the session's last, or the default
-	Model  chat.ModelRef // the same
-	Limits Limits
-	Proof  proof.Options
+	Agent  string        `json:"agent,omitzero"` // empty for the session's last, or the default
+	Model  chat.ModelRef `json:"model,omitzero"` // the same
+	Limits Limits        `json:"limits,omitzero"`
+	Proof  proof.Options `json:"proof,omitzero"`
 
 	// Plan, if set, has the prompt carried out as a plan.
-	Plan PlanRequest
+	Plan PlanRequest `json:"plan,omitzero"`
 
 	// Schema, if set, is a JSON Schema that the answer must fit.
-	Schema json.RawMessage
+	Schema json.RawMessage `json:"schema,omitzero"`
 
 	// Extras are what only OpenCode's clients ask for.
-	Extras Extras
+	Extras Extras `json:"extras,omitzero"`
 }
 
 // Reply is how a prompt ended.
 type Reply struct {
-	Text       string           // the model's last words
-	Structured json.RawMessage  // the answer, if the prompt had a schema
-	Receipt    *receipt.Receipt // nil if nothing was changed or checked; set even with an error
+	Text       string           `json:"text,omitzero"`       // the model's last words
+	Structured json.RawMessage  `json:"structured,omitzero"` // the answer, if the prompt had a schema
+	Receipt    *receipt.Receipt `json:"receipt,omitzero"`    // nil if nothing was changed or checked; set even with an error
 }
 
 // running is a prompt under way.

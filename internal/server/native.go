@@ -15,14 +15,26 @@ import (
 // Job is a prompt with everything that `reeve run` can ask for.
 type Job struct {
 	ID     string        `json:"id" desc:"Comes back in an ended event, after the job's last."`
+	Detach bool          `json:"detach" desc:"Return at once, with an empty outcome."`
 	Prompt engine.Prompt `json:"prompt"`
 }
 
 // Outcome is how a [Job] ended.
 type Outcome struct {
 	Reply engine.Reply `json:"reply"`
-	Error string       `json:"error,omitempty"`
-	Kind  string       `json:"kind,omitempty" enum:"usage,halted,interrupted,failed"`
+	Ending
+}
+
+// Ended is the payload of an [EndedEvent].
+type Ended struct {
+	ID string `json:"id"`
+	Ending
+}
+
+// Ending is empty for a job that ran to its end.
+type Ending struct {
+	Error string `json:"error,omitempty"`
+	Kind  string `json:"kind,omitempty" enum:"usage,halted,interrupted,failed"`
 }
 
 // Words is a body that holds only text.
@@ -35,20 +47,34 @@ func (c *call) runJob(job Job) (Outcome, error) {
 	if err := c.checkMessageID(job.Prompt.Extras.MessageID); err != nil {
 		return Outcome{}, err
 	}
+	if job.Prompt.Empty() && job.Prompt.Plan == (engine.PlanRequest{}) {
+		return Outcome{}, engine.Usagef("the prompt has no text, command, file or plan")
+	}
 	var reply engine.Reply
-	err := c.enqueue(func(ctx context.Context) (err error) {
-		reply, err = c.project.Run(ctx, job.Prompt)
+	wait := c.enqueue(func(ctx context.Context) (err error) {
+		if reply, err = c.project.Run(ctx, job.Prompt); reply.Receipt != nil && job.Prompt.Proof.Receipt != "" {
+			err = errors.Join(err, c.project.Vouch(reply.Receipt))
+		}
 		return err
-	})()
-	c.project.Announce(c.session.ID, EndedEvent.New(job.ID))
-	return outcomeOf(reply, err), nil
+	})
+	finish := func() Outcome {
+		err := wait()
+		outcome := outcomeOf(reply, err)
+		c.project.Announce(c.session.ID, EndedEvent.New(Ended{job.ID, outcome.Ending}))
+		return outcome
+	}
+	if job.Detach {
+		go finish()
+		return Outcome{}, nil
+	}
+	return finish(), nil
 }
 
 func outcomeOf(reply engine.Reply, err error) Outcome {
 	if err == nil {
 		return Outcome{Reply: reply}
 	}
-	outcome := Outcome{Reply: reply, Error: err.Error(), Kind: "failed"}
+	outcome := Outcome{Reply: reply, Ending: Ending{Error: err.Error(), Kind: "failed"}}
 	if halted, ok := errors.AsType[*engine.Halted](err); ok {
 		outcome.Error, outcome.Kind = halted.Reason, "halted"
 	} else if errors.Is(err, context.Canceled) {
@@ -72,8 +98,6 @@ func (c *call) describe() (engine.Description, error) { return c.project.Describ
 func (c *call) family() ([]chat.Session, error)       { return c.project.Family(c.session.ID) }
 func (c *call) tasks() ([]engine.Task, error)         { return list(c.project.Tasks(c.session.ID)) }
 func (c *call) warnings() ([]string, error)           { return list(c.project.Warnings(), nil) }
-
-func (c *call) sessionLog() ([]chat.Event, error) { return list(c.project.Events(c.session.ID)) }
 
 func (c *call) steer(in Words) (bool, error) {
 	if strings.TrimSpace(in.Text) == "" {

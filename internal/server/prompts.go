@@ -125,5 +125,10 @@ func (c *call) initProject(in modelBody) (bool, error) {
 }
 
 func (c *call) summarize(modelBody) (bool, error) {
-	return true, c.enqueue(func(ctx context.Context) error { return c.project.Compact(ctx, c.session.ID) })()
+	return true, c.enqueue(func(ctx context.Context) error {
+		if err := c.project.Compact(ctx, c.session.ID); !errors.Is(err, session.ErrCannotShrink) {
+			return err
+		}
+		return nil
+	})()
 }

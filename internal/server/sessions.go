@@ -198,13 +198,8 @@ func (c *call) children() ([]opencode.Session, error) {
 }
 
 func (c *call) todos() ([]chat.Todo, error) {
-	events, err := c.project.Events(c.session.ID)
-	for _, e := range slices.Backward(events) {
-		if todos, ok := chat.TodosEvent.Of(e); ok {
-			return list(todos, nil)
-		}
-	}
-	return []chat.Todo{}, err
+	lists, err := logged(c, chat.TodosEvent)
+	return list(slices.Concat(lists[max(len(lists)-1, 0):]...), err)
 }
 
 func (c *call) diff() ([]opencode.FileDiff, error) {

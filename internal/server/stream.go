@@ -25,8 +25,8 @@ const (
 const (
 	// ConnectedEvent comes first: every later event will be delivered.
 	ConnectedEvent chat.Kind[struct{}] = "connected"
-	// EndedEvent follows the last event of a [Job], and holds its ID.
-	EndedEvent chat.Kind[string] = "ended"
+	// EndedEvent follows the last event of a [Job].
+	EndedEvent chat.Kind[Ended] = "ended"
 )
 
 // globalEvent is a frame of the stream that covers every project.

@@ -13,9 +13,9 @@ import (
 
 // Limits bound a whole tree of agents. Zero means no limit.
 type Limits struct {
-	Turns int     // model requests, summaries aside
-	Cost  float64 // USD
-	Time  time.Duration
+	Turns int           `json:"turns,omitzero"` // model requests, summaries aside
+	Cost  float64       `json:"cost,omitzero"`  // USD
+	Time  time.Duration `json:"time,omitzero"`
 }
 
 // Halted is the error of a run that a limit or a hook stopped. The session can be resumed.

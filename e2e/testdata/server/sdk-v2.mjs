@@ -111,7 +111,7 @@ const tests = {
   },
 
   async "failures arrive on the message, or on the stream"() {
-    assert.equal((await prompt("BREAK")).info.error.name, "ProviderAuthError");
+    assert.equal((await prompt("BREAK")).info.error.data.statusCode, 401);
     await until("session.idle");
     await ok(client.session.promptAsync({ sessionID, parts: say("x"), model: { providerID: "nobody", modelID: "x" } }));
     assert.match((await next("session.error")).error.data.message, /nobody/);
@@ -150,6 +150,7 @@ const tests = {
     assert.equal((await next("command.executed")).arguments, "you");
     const ran = await ok(client.session.shell({ sessionID, agent: "build", command: "echo $((6 * 7))" }));
     assert.equal(ran.parts.find((p) => p.type === "tool").state.output.trim(), "42");
+    for (const n of [1, 2, 3]) await ok(client.session.shell({ sessionID, agent: "build", command: `seq ${n} 3000` }));
     await ok(client.session.summarize({ sessionID, providerID: "scripted", modelID: "model" }));
     await until("session.compacted");
   },

@@ -80,7 +80,7 @@ export class Composer {
   /** @param {string} text */
   prompt(text) {
     const [, name = "", rest] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [], check = this.check.value.trim();
-    const words = this.commands.has(name) ? { command: name, text: rest } : { text, typed: true };
+    const words = this.commands.has(name) ? { command: name, text: rest } : { text, mentions: true };
     return { ...words, agent: this.agent.value, proof: { checks: check ? [check] : [] } };
   }
 }
