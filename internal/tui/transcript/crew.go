@@ -30,7 +30,11 @@ func (t *Transcript) task(task engine.Task) {
 	if task.State == job.Failed || t.Full && task.Background {
 		rows = append(rows, t.excerpt(cmp.Or(task.Error, task.Result), style.Muted, errorRows)...)
 	}
-	t.print(steps, rows...)
+	if t.reply.said.Len() > 0 {
+		t.reply.held = append(t.reply.held, rows...)
+	} else {
+		t.print(steps, rows...)
+	}
 }
 
 // TaskName returns the name of a task's agent, or "job" for a command.

@@ -18,7 +18,8 @@ const (
 type reply struct {
 	stream markdown.Stream
 	said   strings.Builder
-	tool   string // that it is writing a call to
+	tool   string       // that it is writing a call to
+	held   []style.Line // news that must not land in the middle of it
 
 	thought  string // the end of the reasoning under way
 	topic    string // its start
@@ -111,6 +112,7 @@ func (t *Transcript) answer(m *chat.Message) {
 func (t *Transcript) endReply() {
 	t.endThought(t.reply.since)
 	t.print(prose, indent(t.reply.stream.Rest(t.Inner()))...)
+	t.print(steps, t.reply.held...)
 	if t.reply = (reply{}); t.last == prose {
 		t.last = note
 	}

@@ -41,6 +41,16 @@ func TestReplyIsPrintedOnceWhateverWasStreamed(t *testing.T) {
 	}
 }
 
+func TestATaskThatEndsDoesNotSplitTheReply(t *testing.T) {
+	got := printed(Transcript{Width: 60},
+		chat.DeltaEvent.New(chat.Delta{Type: chat.TextPart, Text: "one\n"}),
+		engine.TaskEvent.New(engine.Task{Agent: "explore", Description: "look", State: job.Completed}),
+		chat.MessageEvent.New(chat.NewMessage(chat.Assistant, chat.Text("one\ntwo"))))
+	if want := "  one\n  two\n\n  ✓ explore  look  0 s"; got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
 func TestOutputIsFoldedToItsEnd(t *testing.T) {
 	m := chat.NewMessage(chat.Tool)
 	m.Result = &chat.Result{Tool: "bash", Title: "make", Detail: json.RawMessage(`{"exit": 2, "output": "1\n2\n3\n4\n5\n6\n10%\r100%\n"}`)}
