@@ -26,7 +26,7 @@ const tabs = [
 
 function homeView() {
   return fetched(["/reeve/warnings"], [], (/** @type {string[]} */ warnings) => [
-    empty("What should be true when this is done?", "Describe the work below. Add a check, and reeve runs it before anyone may call the work done."),
+    empty("What should be true when this is done?", "Describe the work below. Add a check, and reeve runs it before the work counts as done. Or start from a plan file."),
     planForm(""),
     warnings.map((warning) => h("p", "problem warning", warning)),
   ]);

@@ -17,13 +17,13 @@ function attempt(base, a, standing) {
       (files) => fill(changes, fileDiffs(files)),
       (error) => fill(changes, h("p", "quiet", error.message)));
   }
-  const figures = [count(a.lines, "line"), count(a.tests, "test file"), count(a.rounds, "round"), `${tokens(total(a.usage))} tokens`, money(a.cost)];
+  const figures = [count(a.lines, "line"), a.tests > 0 && count(a.tests, "test file"), count(a.rounds, "round"), `${tokens(total(a.usage))} tokens`, money(a.cost)];
   return h("article", { className: "attempt card", "data-status": standing },
     h("div", "line", h("strong", "grow", a.label || "Result"), badge(standing)),
-    h("p", "quiet", figures.join(" · ")),
-    a.reason && h("p", "", a.reason),
-    h("div", "", a.evidence?.map(evidence), a.report && fold("evidence", "Its report", () => markdown(a.report ?? ""))),
+    h("p", "quiet", figures.filter(Boolean).join(" · ")),
     changes,
+    h("div", "", a.evidence?.map(evidence), a.report && fold("aside", "Its report", () => markdown(a.report ?? ""))),
+    a.reason && h("p", "quiet", a.reason),
     h("p", "links", a.sessions?.map((id, n) => h("a", { href: link(id) }, n ? `Session ${n + 1}` : "Open its session")),
       a.patch && h("code", "quiet", `reeve patch apply ${a.patch}`)));
 }

@@ -54,6 +54,7 @@ export class Composer {
     if (id !== this.id) {
       this.drafts.set(this.id, this.text.value);
       this.text.value = this.drafts.get(id) ?? "";
+      this.check.value = this.agent.value = "";
     }
     Object.assign(this, { id, busy });
     this.stop.hidden = !busy;

@@ -46,7 +46,7 @@ function bar(span, place) {
  */
 function lanes({ session, spans }, all, place, depth = 0) {
   const status = atWork(session) ? "working" : session.state === "interrupted" ? "interrupted" : "done";
-  const name = h("a", { className: "name", href: link(session.id), title: session.title }, mark(status), h("strong", "", session.agent), h("span", "quiet", session.title));
+  const name = h("a", { className: "name", href: link(session.id), title: session.title }, mark(status), h("strong", "", session.agent), h("span", "quiet", session.title.replace(/ \(@.* subagent\)$/, "")));
   name.style.paddingLeft = `${depth}rem`;
   return [
     h("li", "lane", name, h("div", "track", spans.map((span) => bar(span, place))), h("span", "figure", tokens(total(session.usage))), h("span", "figure", money(session.cost))),
