@@ -44,6 +44,7 @@ func (a *app) attachedJob(c *cobra.Command, f *jobFlags, where *attachFlags) err
 	if err != nil {
 		return j.out.finish(engine.Reply{}, err)
 	}
+	defer func() { _, _ = link.Leave.Do(ctx, remote, top.ID) }() // otherwise the server lets go of it in its own time
 	j.Prompt.Session, j.Prompt.Agent, j.Prompt.Model = top.ID, f.agent, f.modelRef()
 	j.out.encoder.Session, j.out.progress.top, j.family = top, top.ID, map[string]bool{top.ID: true}
 	feed, err := remote.Subscribe(ctx)
@@ -66,7 +67,7 @@ func (a *app) attachedJob(c *cobra.Command, f *jobFlags, where *attachFlags) err
 func (j *remoteJob) session(ctx context.Context, f *jobFlags) (top chat.Session, err error) {
 	if top.ID, err = f.resumeOn(ctx, j.remote); err == nil && top.ID == "" {
 		var created struct{ ID string }
-		err = j.remote.Do(ctx, http.MethodPost, "/session", map[string]string{"title": f.title, "agent": f.agent}, &created)
+		err = j.remote.Do(ctx, http.MethodPost, "/session", map[string]string{"title": f.title}, &created)
 		top.ID = created.ID
 	}
 	if err == nil {

@@ -179,7 +179,7 @@ func (a *app) openServer(cfg *config.Config, o engine.Options) (api *server.Serv
 	if o.Logger, err = a.logger(cfg); err != nil {
 		return nil, nil, err
 	}
-	o.Store = store.Opening(cfg.Paths.Data)
+	o.Store, o.API = store.Opening(cfg.Paths.Data), server.Private
 	a.closers = append(a.closers, o.Store.Close)
 	open := func(dir string, patches []json.RawMessage) (e *engine.Engine, err error) {
 		project, o := &app{env: a.env, pure: a.pure, dir: dir}, o
