@@ -37,6 +37,7 @@ func doctorChecks() []func(context.Context, *config.Config) []finding {
 		checkStorage,
 		checkModel,
 		checkPrograms,
+		checkCodeTools,
 		checkSandbox,
 	}
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/tools/astgrep"
 )
 
 func (e *Engine) gateOptions(secrets []string) gate.Options {
@@ -10,6 +11,7 @@ func (e *Engine) gateOptions(secrets []string) gate.Options {
 	o.Secrets, o.Private = append(o.Secrets, e.options.Secrets...), e.options.Private
 	o.Secrets = append(o.Secrets, serviceSecrets(e.Config)...)
 	o.Veto = e.vetoAsk
+	o.Finder = astgrep.Finder(e.serverWorkspace)
 	if e.options.Interactive {
 		o.Ask = e.ask
 	}

@@ -20,6 +20,7 @@ func (e *Engine) wire() error {
 		e.wirePlans,
 		e.wireProof,
 		e.wireWeb,
+		e.wireCode,
 		e.wireOutputSchema,
 		e.wireExtras,
 		e.wireLifecycle,

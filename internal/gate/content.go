@@ -32,11 +32,6 @@ func (r *Rights) Redact(realPath string, content []byte) ([]byte, error) {
 	return protect.Redact(content, security.Spans(protect.Read, path, content)), nil
 }
 
-// HasSegments reports whether a file has a segment that [Rights.CheckChange] guards.
-func (r *Rights) HasSegments(realPath string, content []byte) bool {
-	return r.gate.Security.CheckChange(r.scope.Original(realPath), content, nil) != nil
-}
-
 // CheckChange refuses a change to a protected segment, and one that writes a mask over the real text.
 func (r *Rights) CheckChange(realPath string, before, after []byte) error {
 	path := r.scope.Original(realPath)

@@ -3,7 +3,10 @@ package workspace
 import (
 	"context"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -36,18 +39,22 @@ func (w *Workspace) Changing(ctx context.Context) (done func(), err error) {
 	return w.journal.AfterCommand, w.journal.BeforeCommand(ctx)
 }
 
-// HasSegments reports whether a file has parts that an edit must leave as they
-// are, so that only [Workspace.Apply] may change it.
-func (w *Workspace) HasSegments(path string) bool {
-	p := w.resolve(path)
-	if p.info == nil || !p.info.Mode().IsRegular() || !w.rights.Redacts(p.real) {
-		return false
+// Find returns the path of an installed program, or "". A bare name is looked
+// for in dirs and then in the absolute folders of the PATH.
+func (w *Workspace) Find(program string, dirs ...string) string {
+	runnable := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 	}
-	f, err := w.open(path, p)
-	if err != nil {
-		return true
+	if strings.Contains(program, "/") {
+		dirs, program = []string{filepath.Dir(w.Abs(program))}, filepath.Base(program)
+	} else {
+		dirs = slices.Concat(dirs, filepath.SplitList(w.project.cfg.Env("PATH")))
 	}
-	defer f.Close()
-	content, err := readAll(f.os, f.Size)
-	return err != nil || w.rights.HasSegments(p.real, narrow(content))
+	for _, dir := range dirs {
+		if path := filepath.Join(dir, program); filepath.IsAbs(dir) && runnable(path) {
+			return path
+		}
+	}
+	return ""
 }

@@ -25,6 +25,9 @@ type Program struct {
 	// Confined gives it the sandbox and the environment of the agent's
 	// commands. Otherwise it has reeve's own environment, keys included.
 	Confined bool
+	// Analyses, with Confined, lets it see every file of the project and change
+	// none. The caller must filter what it says.
+	Analyses bool
 	// Writes says that it may change the project, and that undo should cover
 	// what changes while it runs.
 	Writes bool
@@ -51,9 +54,12 @@ type ProgramResult struct {
 // matches [os.ErrNotExist].
 func (w *Workspace) Spawn(ctx context.Context, p Program) (*Child, error) {
 	dir := w.Abs(p.Dir)
-	spec, release, err := w.confine(strings.Join(p.Argv, " "), dir, p.Confined)
+	spec, release, err := w.confine(strings.Join(p.Argv, " "), dir, p.Confined && !p.Analyses)
 	if err != nil {
 		return nil, err
+	}
+	if p.Analyses {
+		spec = w.rights.ConfineAnalyser()
 	}
 	ended := release
 	if p.Writes {

@@ -58,22 +58,32 @@ func applyPatch(ctx context.Context, call *tool.Call, a patchArgs) (tool.Result,
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("the patch was not applied: %w", err)
 	}
-	var detail patchDetail
-	var list, notes, diffs strings.Builder
+	result := Summarize(w, changes)
+	result.Text = "Success. Updated the following files:\n" + result.Text
 	for i, c := range changes {
+		result.Text += disclose(w.Rel(cmp.Or(c.MoveTo, c.Path)), loose[i])
+	}
+	return result, nil
+}
+
+// Summarize lists changed files for a model, one a line, with their diffs as the detail.
+func Summarize(w *workspace.Workspace, changes []workspace.Changed) tool.Result {
+	var detail patchDetail
+	var list []string
+	var diffs strings.Builder
+	for _, c := range changes {
 		letter, kind := classify(c)
 		name := w.Rel(cmp.Or(c.MoveTo, c.Path))
-		list.WriteString("\n" + letter + " " + name)
-		notes.WriteString(disclose(name, loose[i]))
+		list = append(list, letter+" "+name)
 		diffs.WriteString(c.Diff.Text)
 		detail.Files = append(detail.Files, patchedFile{c.Path, name, kind, c.Diff.Text, c.Diff.Added, c.Diff.Removed, c.MoveTo})
 	}
 	detail.Diff = diffs.String()
-	title := detail.Files[0].RelativePath
-	if len(changes) > 1 {
-		title = plural(len(changes), "file")
+	title := plural(len(changes), "file")
+	if len(changes) == 1 {
+		title = detail.Files[0].RelativePath
 	}
-	return tool.Result{Text: "Success. Updated the following files:" + list.String() + notes.String(), Title: title, Detail: detail}, nil
+	return tool.Result{Text: strings.Join(list, "\n"), Title: title, Detail: detail}
 }
 
 func classify(c workspace.Changed) (letter, kind string) {

@@ -1,0 +1,206 @@
+// Package client speaks the Language Server Protocol to one running server.
+//
+// It keeps the server's documents equal to the files on disk, and never takes
+// diagnostics of an earlier version, or silence, for the current ones. It
+// applies no rules: what it returns is for its caller to filter.
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/version"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+const (
+	requestTimeout = 20 * time.Second
+	// maxUnanswered is how many requests in a row may time out before the server is ended.
+	maxUnanswered = 2
+
+	codeContentModified = -32801
+	codeServerCancelled = -32802
+)
+
+var errSilent = fmt.Errorf("it did not answer within %v", requestTimeout)
+
+// Options describe a server.
+type Options struct {
+	Root     string
+	Settings map[string]any // its initialization options, and the answer to its questions about settings
+	// Read returns a file's text.
+	Read func(path string) (string, error)
+	// Language returns the language id of a file that the server serves, and "" for any other.
+	Language func(path string) string
+}
+
+// Client is a session with a server. It is safe for concurrent use.
+type Client struct {
+	Options
+	child *workspace.Child
+	conn  *jsonrpc2.Conn
+
+	requests   atomic.Uint64
+	unanswered atomic.Int32
+
+	syncing sync.Mutex // held while documents are brought up to date
+	stamps  map[string]Stamp
+
+	mu        sync.Mutex
+	can       map[string]json.RawMessage
+	documents map[string]*document
+	changes   int             // counts the changes to any file
+	closed    int             // the highest version of a document that was closed
+	working   map[string]bool // the tokens of work in progress
+	news      chan struct{}   // closed and replaced when the server says something
+}
+
+// Start greets a server that has been spawned. The client owns it from here on, even on failure.
+func Start(ctx context.Context, child *workspace.Child, o Options) (*Client, error) {
+	c := &Client{Options: o, child: child, documents: map[string]*document{}, working: map[string]bool{}, news: make(chan struct{})}
+	c.conn = jsonrpc2.NewConn(context.Background(), newStream(child), (*handler)(c), jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	var hello struct{ Capabilities map[string]json.RawMessage }
+	err := c.conn.Call(ctx, "initialize", map[string]any{
+		// In the sandbox reeve's id means nothing, and the server ends with reeve in any case.
+		"processId": nil, "clientInfo": map[string]string{"name": "reeve", "version": version.String()},
+		"rootUri": URI(o.Root), "rootPath": o.Root, "workspaceFolders": c.folders(),
+		"capabilities": json.RawMessage(capabilities), "initializationOptions": o.Settings,
+	}, &hello)
+	if err != nil {
+		err = c.explain(ctx, err)
+		c.Close()
+		return nil, err
+	}
+	c.update(func() { c.can = hello.Capabilities })
+	c.notify("initialized", struct{}{})
+	c.notify("workspace/didChangeConfiguration", map[string]any{"settings": o.Settings})
+	return c, nil
+}
+
+func (c *Client) folders() []map[string]string {
+	return []map[string]string{{"uri": URI(c.Root), "name": filepath.Base(c.Root)}}
+}
+
+// Close ends the server and all that it started.
+func (c *Client) Close() {
+	_ = c.conn.Close()
+	c.child.Stop()
+}
+
+// Alive reports whether the server is still running.
+func (c *Client) Alive() bool {
+	select {
+	case <-c.conn.DisconnectNotify():
+		return false
+	case <-c.child.Done():
+		return false
+	default:
+		return true
+	}
+}
+
+// Can reports whether the server has a capability, such as renameProvider.
+func (c *Client) Can(capability string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	value := string(c.can[capability])
+	return value != "" && value != "false" && value != "null"
+}
+
+// Call makes a request, with a deadline. A null answer leaves result as it is.
+func (c *Client) Call(ctx context.Context, method string, params, result any) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errSilent)
+	defer cancel()
+	for {
+		id := jsonrpc2.ID{Num: c.requests.Add(1)}
+		var answer json.RawMessage
+		err := c.conn.Call(ctx, method, params, &answer, jsonrpc2.PickID(id))
+		refusal, refused := errors.AsType[*jsonrpc2.Error](err)
+		switch {
+		case err == nil:
+			if c.unanswered.Store(0); len(answer) == 0 {
+				return nil
+			}
+			return json.Unmarshal(answer, result)
+		case refused && (refusal.Code == codeContentModified || refusal.Code == codeServerCancelled):
+			if pause(ctx, 100*time.Millisecond) {
+				continue
+			}
+		case ctx.Err() != nil:
+			c.notify("$/cancelRequest", map[string]any{"id": id})
+			if errors.Is(context.Cause(ctx), errSilent) && c.unanswered.Add(1) >= maxUnanswered {
+				c.Close()
+			}
+		}
+		return c.explain(ctx, err)
+	}
+}
+
+// explain says why a request failed, in the server's words if it left any.
+func (c *Client) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return errors.New(text.Head(refusal.Message, 2000))
+	}
+	c.Close()
+	said := strings.Join(strings.Fields(text.Tail(c.child.Stderr(), 500)), " ")
+	return errors.New(strings.TrimSuffix(fmt.Sprintf("it ended with exit code %d: %s", c.child.Wait(), said), ": "))
+}
+
+// notify needs no error: a server that is gone fails the next request.
+func (c *Client) notify(method string, params any) {
+	_ = c.conn.Notify(context.Background(), method, params)
+}
+
+// update changes the client's state, and wakes whoever waits for that.
+func (c *Client) update(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+	close(c.news)
+	c.news = make(chan struct{})
+}
+
+// await waits until ready, which runs under the lock, holds. It fails if ctx ends or the server does.
+func (c *Client) await(ctx context.Context, ready func() bool) error {
+	for {
+		c.mu.Lock()
+		done, news := ready(), c.news
+		c.mu.Unlock()
+		if done {
+			return nil
+		}
+		select {
+		case <-news:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-c.conn.DisconnectNotify():
+			return c.explain(ctx, os.ErrClosed)
+		}
+	}
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,199 @@
+package lsp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/tools/lsp/client"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+const (
+	askWait  = 15 * time.Second // for a report that the model asked for
+	editWait = 5 * time.Second  // for all the reports after one edit
+
+	maxListed    = 100
+	maxAfterEdit = 20 // errors of one file
+	maxEdited    = 6  // files of one call
+)
+
+func severities() []string { return []string{"", "error", "warning", "information", "hint"} }
+
+// finding is a diagnostic that the agent may see.
+type finding struct {
+	place
+	severity int
+	message  string
+}
+
+func (f finding) String() string {
+	return fmt.Sprintf("%s  %s: %s", f.place, severities()[f.severity], f.message)
+}
+
+// checkup is what a file's servers say of it.
+type checkup struct {
+	findings []finding
+	unlisted int      // dropped, or on protected lines
+	unknown  []string // why a server gave no report
+}
+
+// check gathers the findings of one severity, or of all for 0.
+func (s *Servers) check(ctx context.Context, w *workspace.Workspace, kinds []*kind, path string, severity int, wait time.Duration) (c checkup) {
+	for _, k := range kinds {
+		err := s.with(ctx, w, k, path, func(q *query) error {
+			ctx, cancel := context.WithTimeoutCause(ctx, wait, fmt.Errorf("no report within %v", wait))
+			defer cancel()
+			report, err := q.Diagnose(ctx, path)
+			if err != nil {
+				return fmt.Errorf("%s: %s", k.id, q.scrub(q.file, err.Error()))
+			}
+			c.add(q, report, severity)
+			return nil
+		})
+		if err != nil {
+			c.unknown = append(c.unknown, err.Error())
+		}
+	}
+	return c
+}
+
+func (c *checkup) add(q *query, report *client.Report, severity int) {
+	for i, d := range report.Diagnostics {
+		if severity != 0 && d.Severity != severity {
+			continue
+		}
+		if i == len(report.Diagnostics)-1 { // those after it are no worse
+			c.unlisted += report.Dropped
+		}
+		if p, visible := q.locate(client.URI(q.file.path), d.Range.Start); visible {
+			c.findings = append(c.findings, finding{p, d.Severity, strings.Join(strings.Fields(q.scrub(q.file, d.Message)), " ")})
+		} else {
+			c.unlisted++
+		}
+	}
+}
+
+func (c checkup) lines(name string, limit int) (lines []string) {
+	for _, f := range c.findings[:min(len(c.findings), limit)] {
+		lines = append(lines, f.String())
+	}
+	if more := c.unlisted + max(len(c.findings)-limit, 0); more > 0 {
+		lines = append(lines, fmt.Sprintf("(%d more are not shown)", more))
+	}
+	for _, reason := range c.unknown {
+		lines = append(lines, fmt.Sprintf("Diagnostics of %s are unknown (%s); build or test to find out.", name, reason))
+	}
+	return lines
+}
+
+func (s *Servers) diagnostics(ctx context.Context, call *tool.Call, a diagnosticsArgs) (tool.Result, error) {
+	w := call.Workspace
+	path, kinds, err := s.admit(ctx, w, a.FilePath)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	severity := max(slices.Index(severities(), a.Severity), 0)
+	lines := s.check(ctx, w, kinds, path, severity, askWait).lines(w.Rel(path), maxListed)
+	none := fmt.Sprintf("No %s in %s.", strings.TrimSpace(severities()[severity]+" diagnostics"), w.Rel(path))
+	return tool.Result{Title: w.Rel(path), Text: cmp.Or(strings.Join(lines, "\n"), none)}, nil
+}
+
+// Hooks returns the pair of hooks that add a file's new errors to the result of
+// an edit. They use servers that are up, and start none.
+func (s *Servers) Hooks() []hook.Hook {
+	var baselines sync.Map // a call's workspace -> baseline, between the two hooks
+	before := func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+		if w := in.Workspace; (in.Call.Tool == "edit" || in.Call.Tool == "write") && s.anyRunning() {
+			path := w.RealPath(in.Call.Subject())
+			if c := s.errorsIn(ctx, w, path); len(c.unknown) == 0 {
+				baselines.Store(w, baseline{path, c})
+			}
+		}
+		return hook.Outcome{}, nil
+	}
+	after := func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+		stored, _ := baselines.LoadAndDelete(in.Workspace)
+		if earlier, _ := stored.(baseline); in.Result.Err == nil && s.anyRunning() {
+			in.Result.Text += s.afterEdit(ctx, in.Workspace, earlier)
+		}
+		return hook.Outcome{}, nil
+	}
+	return []hook.Hook{
+		{Name: "lsp-diagnostics", Chain: hook.PreTool, Priority: 900, Run: before},
+		{Name: "lsp-diagnostics", Chain: hook.PostTool, Priority: 30, Run: after},
+	}
+}
+
+// baseline is a file's errors before an edit.
+type baseline struct {
+	path string
+	checkup
+}
+
+func (s *Servers) anyRunning() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.running) > 0
+}
+
+func (s *Servers) errorsIn(ctx context.Context, w *workspace.Workspace, path string) checkup {
+	if !w.Exists(path) || !w.Rights().CanRead(path) {
+		return checkup{}
+	}
+	return s.check(ctx, w, s.upFor(w, path), path, client.Error, editWait)
+}
+
+func (s *Servers) afterEdit(ctx context.Context, w *workspace.Workspace, earlier baseline) (note string) {
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*editWait, fmt.Errorf("no report within %v", 2*editWait))
+	defer cancel()
+	checked := 0
+	for _, touch := range w.Touched() {
+		if !touch.Changed || len(s.upFor(w, touch.Path)) == 0 {
+			continue
+		}
+		if checked++; checked > maxEdited {
+			return note + "\n\nThe other files were not checked for errors."
+		}
+		c, heading, old := s.errorsIn(ctx, w, touch.Path), "Errors:", 0
+		if touch.Path == earlier.path {
+			heading, old = "New errors:", c.without(earlier.checkup)
+		}
+		lines := c.lines(w.Rel(touch.Path), maxAfterEdit)
+		if len(c.findings) > 0 {
+			lines = slices.Insert(lines, 0, heading)
+		}
+		if old > 0 {
+			lines = append(lines, fmt.Sprintf("%s still has %s from before.", w.Rel(touch.Path), text.Count(old, "error")))
+		}
+		if len(lines) > 0 {
+			note += "\n\n" + strings.Join(lines, "\n")
+		}
+	}
+	return note
+}
+
+// without drops the findings that were there before, and counts them. Lines
+// move, so one is known by its message and, among equals, by the text of its line.
+func (c *checkup) without(earlier checkup) (old int) {
+	left := slices.Clone(earlier.findings)
+	for _, sameLine := range []bool{true, false} {
+		c.findings = slices.DeleteFunc(c.findings, func(f finding) bool {
+			i := slices.IndexFunc(left, func(e finding) bool { return e.message == f.message && (!sameLine || e.preview == f.preview) })
+			if i >= 0 {
+				left = slices.Delete(left, i, i+1)
+			}
+			return i >= 0
+		})
+	}
+	unlisted := min(c.unlisted, earlier.unlisted)
+	c.unlisted -= unlisted
+	return len(earlier.findings) - len(left) + unlisted
+}
