@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -73,7 +74,7 @@ func (a *app) agrees(question string) bool {
 	}
 	fmt.Fprint(a.stderr, question, " [Y/n] ")
 	answer, err := bufio.NewReader(a.stdin).ReadString('\n')
-	return err == nil && strings.HasPrefix("yes", strings.ToLower(strings.TrimSpace(answer)))
+	return err == nil && slices.Contains([]string{"", "y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 
 // trustOwnChange lets the new checks run, unless that would also trust something else.

@@ -78,7 +78,7 @@ func (p *Prover) Begin(s *session.Session, o Options, in *session.Input) *Job {
 	j.gather()
 	protect := slices.Concat(cfg.Algorithm.Protect, j.Protect)
 	j.tracked = len(j.criteria)+len(protect) > 0 || o.Mode == Strict || o.Receipt != ""
-	j.locked = o.Mode == Strict && !(j.planned && j.declared())
+	j.locked = o.Mode == Strict && (!j.planned || !j.declared())
 	if confine := in.Confine; len(protect) > 0 {
 		in.Confine = func(w *workspace.Workspace) *workspace.Workspace {
 			if confine != nil {

@@ -60,7 +60,7 @@ func (w Work) suspect(c tree.Change, named map[string]bool, p *patterns) string 
 	switch {
 	case Cached(c.Path) || filepath.IsAbs(c.Path):
 		return ""
-	case named[c.Path] && !(test && w.onlyGainedTests(c, p)):
+	case named[c.Path] && (!test || !w.onlyGainedTests(c, p)):
 		return "a script that a check names was " + verb(c)
 	case isRunnerSetting(c.Path):
 		return "a test-runner setting was " + verb(c)
@@ -134,7 +134,7 @@ func verb(c tree.Change) string {
 // protected, and have been written since before was taken. No fingerprint shows them.
 func (w Work) Hidden(before, after *tree.Snapshot, since time.Time) (found []tree.Change) {
 	for name := range after.Ignored() {
-		if !isRunnerSetting(name) && !(isTest(name) && isCode(name)) && (w.Protected == nil || !w.Protected(name)) {
+		if !isRunnerSetting(name) && (!isTest(name) || !isCode(name)) && (w.Protected == nil || !w.Protected(name)) {
 			continue
 		}
 		existed := before.Unknown(name)
