@@ -36,7 +36,7 @@ type Opener func(dir string, servers map[string]config.MCP) (*engine.Engine, err
 // server is one editor's connection.
 type server struct {
 	conn *rpc.Conn
-	work sync.WaitGroup
+	busy sync.WaitGroup
 
 	opening sync.Mutex
 	open    Opener
@@ -66,7 +66,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, open Opener) error 
 	s.mu.Lock()
 	s.closed = true
 	s.mu.Unlock()
-	s.work.Wait()
+	s.busy.Wait()
 	var errs []error
 	for _, t := range s.threads {
 		errs = append(errs, t.engine.Discard(t.id))
@@ -104,7 +104,7 @@ func (s *server) spawn(work func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.closed {
-		s.work.Go(work)
+		s.busy.Go(work)
 	}
 }
 

@@ -88,6 +88,9 @@ func (v *view) approve(ctx context.Context, ask chat.Ask, c call) chat.Answer {
 		hunks[i].path = v.abs(hunks[i].path)
 	}
 	content, _ := diffContent(hunks)
+	if len(hunks) == 0 && a.Preview != "" {
+		content = append(content, plain(a.Preview))
+	}
 	content = append(content, plain(text.Clean(fmt.Sprintf("%s needs approval for %s:\n%s\nWhy: %s", ask.Agent, a.Key, strings.Join(a.Targets, "\n"), a.Rule))))
 	// The title is made from what the gate judged: a hook may have changed the call.
 	title := text.Line(ask.Agent+": "+a.Key+" "+strings.Join(a.Targets, ", "), titleLength)

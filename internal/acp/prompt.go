@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -15,8 +14,6 @@ import (
 	"github.com/reeve/reeve/internal/rpc"
 	"github.com/reeve/reeve/internal/session"
 )
-
-const compactCommand = "compact"
 
 // prompt is a session/prompt that has not been answered yet.
 type prompt struct {
@@ -62,11 +59,7 @@ func (t *thread) run(ctx context.Context, p engine.Prompt) (reason string, err e
 	t.warnings = nil
 	v := t.newView()
 	stop := v.follow(ctx)
-	if p.Command == "" && p.Text == "/"+compactCommand {
-		err = t.engine.Compact(ctx, t.id)
-	} else {
-		_, err = t.engine.Run(ctx, p)
-	}
+	err = t.carryOut(ctx, p)
 	stop()
 	v.summarise(ctx)
 	if halted, ok := errors.AsType[*engine.Halted](err); ok {
@@ -99,12 +92,6 @@ func (t *thread) read(r *rpc.Request) (engine.Prompt, error) {
 	}
 	if p.Text = strings.TrimSpace(p.Text); p.Empty() {
 		return p, rpc.Errorf(rpc.InvalidParams, "the prompt is empty")
-	}
-	if line, ok := strings.CutPrefix(p.Text, "/"); ok {
-		rest := strings.TrimLeftFunc(line, func(r rune) bool { return !unicode.IsSpace(r) })
-		if c, err := t.engine.Roster().Command(strings.TrimSuffix(line, rest)); err == nil {
-			p.Command, p.Text = c.Name, strings.TrimSpace(rest)
-		}
 	}
 	return p, nil
 }

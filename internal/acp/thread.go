@@ -27,6 +27,7 @@ type thread struct {
 	running atomic.Pointer[prompt]
 	// These belong to the prompt that is running.
 	title    string
+	work     work
 	warnings []string // not shown yet
 
 	mu    sync.Mutex
@@ -172,15 +173,4 @@ func (t *thread) options() []object {
 	return append(all, object{
 		"id": "model", "name": "Model", "category": "model", "type": "select", "currentValue": cmp.Or(model, t.models[0]), "options": models,
 	})
-}
-
-// commands lists the slash commands. One of the user's may take the name of reeve's own.
-func (t *thread) commands() (all []object) {
-	for _, c := range t.engine.Roster().Commands() {
-		all = append(all, object{"name": c.Name, "description": c.Description, "input": object{"hint": cmp.Or(c.Hint, "arguments")}})
-	}
-	if _, err := t.engine.Roster().Command(compactCommand); err != nil {
-		all = append(all, object{"name": compactCommand, "description": "Summarise the history to free the context window"})
-	}
-	return all
 }

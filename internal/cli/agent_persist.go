@@ -50,7 +50,7 @@ func startDetached(args []string) (pid int, err error) {
 }
 
 func (a *app) agentFinishCommand() *cobra.Command {
-	var options engine.Options
+	options := engine.Options{Plugins: true}
 	c := &cobra.Command{
 		Use: "finish SESSION TASK...", Short: "Let a session's stopped agents finish", Hidden: true, Args: cobra.MinimumNArgs(2),
 		RunE: func(c *cobra.Command, args []string) error {

@@ -130,7 +130,7 @@ func (h *Host) fill(loaded func(*unit, exports)) (*child, error) {
 				continue
 			}
 			var has exports
-			if lost[u] = c.call(context.Background(), seconds(h.settings.Timeout), "load", u, &has); lost[u] == nil {
+			if lost[u] = c.call(context.Background(), max(seconds(h.settings.Timeout), startWithin), "load", u, &has); lost[u] == nil {
 				loaded(u, has)
 				continue
 			}

@@ -53,7 +53,7 @@ type Options struct {
 
 // settings are the options of the hook "plugins".
 type settings struct {
-	Timeout     float64 `json:"timeout" min:"0" desc:"Seconds that a plugin may take to load, or over one hook."`
+	Timeout     float64 `json:"timeout" min:"0" desc:"Seconds that a plugin may take over one hook."`
 	ToolTimeout float64 `json:"tool_timeout" min:"0" desc:"Seconds that a custom tool may take."`
 }
 

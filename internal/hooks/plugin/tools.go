@@ -18,9 +18,7 @@ import (
 const maxToolName = 64
 
 // runningCall is a custom tool's call, which may have more to ask the gate.
-type runningCall struct {
-	check func(requests ...policy.Request) error
-}
+type runningCall func(requests ...policy.Request) error
 
 // addTools takes in a plugin's tools. One may not replace a built-in tool, since
 // it would then be offered, and allowed, under rules that it does not keep.
@@ -109,12 +107,12 @@ func (h *Host) execute(ctx context.Context, call *tool.Call, u *unit, name strin
 	ctx, cancel := context.WithCancel(ctx) // withdraws a question that the tool left open
 	defer cancel()
 	token := chat.NewID("run")
-	h.calls.Store(token, runningCall{func(requests ...policy.Request) error {
+	h.calls.Store(token, runningCall(func(requests ...policy.Request) error {
 		for i := range requests {
 			requests[i].Tool = validName(name)
 		}
 		return call.Workspace.Rights().Check(ctx, call.ID, requests...)
-	}})
+	}))
 	defer h.calls.Delete(token)
 	where := object{"sessionID": call.SessionID, "agent": call.Agent.Name, "directory": call.Workspace.Dir(), "worktree": call.Workspace.Root()}
 	if reply := call.Log.LastReply(); reply != nil {
@@ -161,5 +159,5 @@ func (h *Host) askForTool(r *rpc.Request) error {
 	for _, pattern := range params.Patterns {
 		requests = append(requests, policy.Request{Key: params.Permission, Target: pattern})
 	}
-	return call.(runningCall).check(requests...)
+	return call.(runningCall)(requests...)
 }
