@@ -11,11 +11,16 @@ import (
 	"github.com/reeve/reeve/internal/scripted"
 )
 
-// BenchmarkPlan runs 50 steps in five stages of ten. Each waits for two steps of
+// BenchmarkPlan runs 50 steps in five stages and in ten. Each waits for two steps of
 // the stage before, and for one second of its model, then writes a file and
-// passes a command. over_% is what the whole run takes beyond those five seconds.
+// passes a command. over_% is what the whole run takes beyond its critical path.
 func BenchmarkPlan(b *testing.B) {
-	const width, stages = 10, 5
+	for _, stages := range []int{5, 10} {
+		b.Run(fmt.Sprint(stages, "_stages"), func(b *testing.B) { benchmarkPlan(b, 50/stages, stages) })
+	}
+}
+
+func benchmarkPlan(b *testing.B, width, stages int) {
 	var steps []map[string]any
 	var turns []scripted.Turn
 	for i := range width * stages {
@@ -42,6 +47,6 @@ func BenchmarkPlan(b *testing.B) {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			b.Fatalf("%v: %s", err, out)
 		}
-		return figures{"over_%": 100 * (time.Since(began).Seconds()/stages - 1), "cpu_ms": ms(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())}
+		return figures{"over_%": 100 * (time.Since(began).Seconds()/float64(stages) - 1), "cpu_ms": ms(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())}
 	})
 }

@@ -34,6 +34,7 @@ type PlanRequest struct {
 
 func (e *Engine) wirePlans() error {
 	e.plans = &plan.Runner{Runtime: e.rt, Crew: e.crew, Approve: e.approveStep, Attach: attach}
+	e.plans.Adopt = func(prompt, id, state string, checks []check.Check) { e.prover.Adopt(prompt, id, state, checks) }
 	e.crew.Isolator = e.plans.Isolate
 	// It closes after the crew, whose background tasks may still be using it.
 	e.closers = slices.Insert(e.closers, 0, e.plans.Close)

@@ -89,7 +89,11 @@ func (a *attempt) run(ctx context.Context) (err error) {
 			return errors.Join(err, lost, a.bench.Abandon())
 		}
 	}
-	return errors.Join(err, a.measure(), a.bench.Remove())
+	a.host.runner.discard(a.bench.Worktree)
+	if t.Step.Pattern == Tournament {
+		err = errors.Join(err, a.measure())
+	}
+	return err
 }
 
 func (a *attempt) loop(ctx context.Context) error {
@@ -99,6 +103,9 @@ func (a *attempt) loop(ctx context.Context) error {
 		}
 	}
 	for feedback := ""; a.Rounds == 0 || a.Rounds < a.rounds && !a.won.Load(); {
+		if err := a.bench.discount(ctx); err != nil {
+			return err
+		}
 		a.Rounds++
 		report, err := a.build(ctx, feedback)
 		switch a.Report, a.Evidence, a.Broken = cmp.Or(report, a.Report), nil, false; {

@@ -25,6 +25,7 @@ type bench struct {
 	// Setup and checks leave files behind that are nobody's work. The worktree
 	// held dirty after the latest of them, when the work so far was clean.
 	clean, dirty worktree.ID
+	used         bool // one has run since, and is still to be discounted
 }
 
 // setupError is the failure of worktree.setup.
@@ -62,11 +63,17 @@ func (b *bench) setUp(ctx context.Context, w *workspace.Workspace, command strin
 	if !evidence.Passed {
 		return &setupError{evidence}
 	}
+	b.used = true
 	return b.discount(ctx)
 }
 
-// discount notes that whatever changed since the last harvest is nobody's work.
+// discount notes that whatever changed since the last harvest is nobody's
+// work. It is due before an agent's next round.
 func (b *bench) discount(ctx context.Context) error {
+	if !b.used {
+		return nil
+	}
+	b.used = false
 	now, err := b.Capture(ctx)
 	if err == nil {
 		b.dirty = now
@@ -78,6 +85,9 @@ func (b *bench) discount(ctx context.Context) error {
 
 // harvest returns the work so far.
 func (b *bench) harvest(ctx context.Context) (worktree.ID, error) {
+	if b.used { // no agent has worked since
+		return b.clean, nil
+	}
 	now, err := b.Capture(ctx)
 	if err != nil {
 		return b.clean, err
@@ -101,9 +111,7 @@ func (b *bench) examine(ctx context.Context, checks []check.Check, approved func
 		}
 		all = append(all, evidence)
 	}
-	if len(checks) > 0 {
-		err = errors.Join(err, b.discount(context.WithoutCancel(ctx)))
-	}
+	b.used = b.used || len(checks) > 0
 	return all, err
 }
 

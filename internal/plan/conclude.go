@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -36,11 +35,11 @@ func (h *Host) Conclude(ctx context.Context, r *Run, file string) (_ *receipt.Re
 		if end.Patch, err = h.keep("", r.Base, &Attempt{Tree: r.Head, Reason: "the result of: " + text.Line(p.Goal, 100)}); err != nil {
 			return nil, err
 		}
-		b, failure := h.openBench(ctx, r.Head, worktree.Origin{}, p.Terms, nil)
-		if failure != nil {
-			return nil, failure
+		b, err := h.openBench(ctx, r.Head, worktree.Origin{}, p.Terms, nil)
+		if err != nil {
+			return nil, err
 		}
-		defer func() { err = errors.Join(err, b.Remove()) }()
+		defer h.runner.discard(b.Worktree)
 		x.Runner, x.Tree = b.checker, tree.Open("", b.Root, rt.Config.Env)
 	} else if w.Root() != rt.Config.Paths.Root { // a step's agent dispatched this plan
 		x.Tree = tree.Open("", w.Root(), rt.Config.Env)

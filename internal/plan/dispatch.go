@@ -55,6 +55,11 @@ func (r *Runner) dispatch(ctx context.Context, call *tool.Call, args dispatchArg
 	if err != nil {
 		return tool.Result{}, err
 	}
+	for _, s := range p.Steps {
+		if call.Level == 1 {
+			r.Adopt(call.PromptID, s.ID, s.State, s.Checks)
+		}
+	}
 	var judged *receipt.Receipt
 	if err = h.Run(ctx, run); err == nil {
 		judged, err = h.Conclude(ctx, run, "")

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/tool"
@@ -21,10 +22,13 @@ type Runner struct {
 	Approve func(ctx context.Context, s *tool.Scope, question, evidence string) error
 	// Attach adds a file to a message, through the scope's workspace.
 	Attach func(context.Context, *tool.Scope, *chat.Message, string) error
+	// Adopt holds the prompt with this id to checks that its model wrote.
+	Adopt func(prompt, id, state string, checks []check.Check)
 
 	opening sync.Mutex
 	repo    *worktree.Repo
 	landing sync.Mutex // keeps snapshots from seeing half a merge
+	removal sync.WaitGroup
 }
 
 // Repo returns the project's private repository.
@@ -37,8 +41,18 @@ func (r *Runner) Repo() (_ *worktree.Repo, err error) {
 	return r.repo, err
 }
 
-// Close lets go of the repository. No plan may be running.
+// discard removes a worktree without holding up the steps that wait for its result.
+func (r *Runner) discard(w *worktree.Worktree) {
+	r.removal.Go(func() {
+		if err := w.Remove(); err != nil {
+			r.Runtime.Notice("a worktree stays until reeve gc: " + err.Error())
+		}
+	})
+}
+
+// Close waits until the worktrees are gone, and lets go of the repository. No plan may be running.
 func (r *Runner) Close() error {
+	r.removal.Wait()
 	if r.repo == nil {
 		return nil
 	}

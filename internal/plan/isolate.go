@@ -36,7 +36,9 @@ func (r *Runner) Isolate(ctx context.Context, parent *tool.Scope, req delegate.R
 			b.add("Checks that reeve will run", bullets(req.Checks))
 			return "", turn(ctx, a.bench.confine, cmp.Or(feedback, b.String()))
 		}
-		files, err = h.settle(ctx, a)
+		if files, err = h.settle(ctx, a); err == nil && parent.Level == 1 {
+			r.Adopt(parent.PromptID, "task", req.Description, req.Checks)
+		}
 		if !is[*worktree.ConflictError](err) || t.Attempt > graph.MaxReruns {
 			return files, strings.TrimSpace(listEvidence(a.Evidence)), err
 		}

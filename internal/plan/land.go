@@ -29,7 +29,7 @@ func (h *Host) Snapshot(ctx context.Context) (worktree.ID, error) {
 
 func (h *Host) snapshot(ctx context.Context, since worktree.ID) (worktree.ID, error) {
 	w := h.scope.Workspace
-	return h.Repo.Snapshot(ctx, since, func(path string) bool {
+	return h.Repo.Snapshot(ctx, w.Root(), since, func(path string) bool {
 		return !w.Rights().CanRead(path) && w.Rights().Judge(policy.Request{Key: policy.Read, Target: path}).Action == config.Deny
 	})
 }

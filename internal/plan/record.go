@@ -23,7 +23,7 @@ const (
 // Status is where a step stands.
 type Status string
 
-// The statuses. A step whose merge conflicts goes back to Waiting.
+// The statuses. A step that is stopped, or whose merge conflicts, goes back to Waiting.
 const (
 	Waiting Status = "waiting"
 	Working Status = "working"

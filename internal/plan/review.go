@@ -50,6 +50,7 @@ func (a *attempt) review(ctx context.Context) error {
 	b.add("The change", change)
 	b.add("The builder's report, which is only a claim", a.Report)
 	a.note("is being reviewed")
+	a.bench.used = true
 	v, err := proof.Review(ctx, a.crew(), a.host.scope, a.bench.checker.Workspace, b.String())
 	mask := a.host.scope.Workspace.Rights().Mask
 	switch {
@@ -62,7 +63,7 @@ func (a *attempt) review(ctx context.Context) error {
 	default:
 		a.vouch("the validator", true, "", mask(cmp.Or(v.Evidence, "it said yes")))
 	}
-	return a.bench.discount(ctx)
+	return nil
 }
 
 // Rubric lists what a tournament's judge scores. It is written as a list, as one

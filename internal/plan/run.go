@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,8 +91,8 @@ func (h *Host) Run(ctx context.Context, r *Run) error {
 		}
 		a := <-d.answers
 		// What was achieved while the plan was being stopped still counts.
-		if a.err == nil {
-			a.err = h.Record(r, a.progress)
+		if a.progress.Step != "" {
+			a.err = cmp.Or(a.err, h.Record(r, a.progress))
 		}
 		if err == nil {
 			if err = a.err; err == nil && ctx.Err() == nil {
@@ -180,7 +181,10 @@ func (d *driver) work(ctx context.Context, c graph.Command, t Task) (a answer) {
 	}
 	outcome, err := d.Work(ctx, t)
 	a = answer{c.Answer(graph.Worked), Progress{Step: c.Step, Attempt: c.Attempt, Status: Checked, Outcome: &outcome}, err}
-	if !outcome.Passed {
+	if err != nil {
+		outcome.Passed, outcome.Reason = false, "the plan was stopped"
+		a.progress.Status, a.progress.Detail = Waiting, outcome.Summary()
+	} else if !outcome.Passed {
 		a.event, a.progress.Status, a.progress.Detail = c.Answer(graph.Fail), Failed, outcome.Summary()
 	}
 	return a

@@ -105,8 +105,8 @@ type Outcome struct {
 	Losers  []Attempt   `json:"losers,omitempty"` // a tournament's others, best first
 }
 
-// Work does a step on its base tree by its pattern, in worktrees that are gone
-// when it returns. It changes nothing in the project, and keeps each attempt but
+// Work does a step on its base tree by its pattern, in worktrees that it then
+// discards. It changes nothing in the project, and keeps each attempt but
 // a passing winner as a patch. An error means that the whole plan must stop: ctx
 // has ended, a shared limit was reached, or the private repository failed.
 func (h *Host) Work(ctx context.Context, t Task) (Outcome, error) {

@@ -75,6 +75,9 @@ func (j *Job) terms() string {
 
 // gate decides whether an agent that wants to finish may.
 func (j *Job) gate(ctx context.Context) (hook.Outcome, error) {
+	if err := j.takeAdopted(ctx); err != nil {
+		return hook.Outcome{}, err
+	}
 	if err := j.settleDue(ctx); err != nil || !j.due {
 		return hook.Outcome{}, err
 	}

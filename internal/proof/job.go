@@ -61,6 +61,7 @@ type Job struct {
 	usage    chat.Usage
 	cost     float64
 	denied   []chat.Refusal
+	adopted  []*receipt.Criterion // see [Prover.Adopt]
 }
 
 // Begin starts the proof of a prompt, and adds what that takes to its input.

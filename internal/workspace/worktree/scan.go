@@ -61,20 +61,24 @@ type scan struct {
 	seen    map[string]sighting
 }
 
-// Snapshot stores the project's tracked and unignored files as they are now,
-// those of submodules too. It leaves out the files whose absolute path hidden
+// Snapshot stores the tracked and unignored files of the project, or of a worktree,
+// at root as they are now, those of submodules too. It leaves out the files whose absolute path hidden
 // accepts, and those that are unreadable or over [MaxFile]. Files of the tree
 // since, which may be empty, stay covered even if they are ignored by now.
-func (r *Repo) Snapshot(ctx context.Context, since ID, hidden func(path string) bool) (ID, error) {
+func (r *Repo) Snapshot(ctx context.Context, root string, since ID, hidden func(path string) bool) (ID, error) {
 	covered, err := r.list(since)
 	if err != nil {
 		return "", err
 	}
-	skip := func(name string) bool {
-		path := filepath.Join(r.root, name)
-		return strings.HasPrefix(path, filepath.Dir(filepath.Dir(r.home))+"/") || hidden(path)
+	sc, data := &r.project, filepath.Dir(filepath.Dir(r.home))+"/"
+	if root != r.root {
+		sc = new(scanner)
 	}
-	return r.project.run(ctx, &scan{repo: r, root: r.root, skip: skip, lenient: true}, covered)
+	skip := func(name string) bool {
+		path := filepath.Join(root, name)
+		return root == r.root && strings.HasPrefix(path, data) || hidden(path)
+	}
+	return sc.run(ctx, &scan{repo: r, root: root, skip: skip, lenient: true}, covered)
 }
 
 func (sc *scanner) run(ctx context.Context, s *scan, covered listing) (ID, error) {

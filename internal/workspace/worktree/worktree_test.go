@@ -39,7 +39,7 @@ func project(t testing.TB, script string) (r *Repo, base ID) {
 	sh(t, root, script)
 	r = must(Open(must(filepath.EvalSymlinks(t.TempDir())), root, noEnv))
 	t.Cleanup(func() { r.Close() })
-	return r, must(r.Snapshot(t.Context(), "", func(path string) bool { return filepath.Base(path) == "secret" }))
+	return r, must(r.Snapshot(t.Context(), root, "", func(path string) bool { return filepath.Base(path) == "secret" }))
 }
 
 // edited returns the base after a script has run in a worktree of it.
