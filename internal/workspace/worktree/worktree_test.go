@@ -45,7 +45,7 @@ func project(t testing.TB, script string) (r *Repo, base ID) {
 // edited returns the base after a script has run in a worktree of it.
 func edited(t *testing.T, r *Repo, base ID, script string) ID {
 	w := must(r.Checkout(t.Context(), Options{Base: base}))
-	defer w.Remove()
+	defer func() { must(0, w.Remove()) }()
 	sh(t, w.Root, script)
 	return must(w.Capture(t.Context()))
 }
