@@ -104,7 +104,7 @@ func (t *Transcript) result(m *chat.Message) {
 	case delegates(r.Tool) && d.SessionID != "" && !t.Full, (r.Tool == "todowrite" || r.Tool == "criteria") && ok:
 		return // drawn from their own events
 	case r.Failed:
-		body = t.excerpt(m.Text(), style.Muted, errorRows)
+		body = t.excerpt(m.Text())
 	case d.Diff != "":
 		remark, body = t.changes(d.Diff)
 	case r.Tool == "bash" && d.Output != nil:
@@ -113,7 +113,7 @@ func (t *Transcript) result(m *chat.Message) {
 			body = t.ending(m.Text(), shellRows)
 		}
 	case t.Full || r.Tool == "question":
-		body = t.excerpt(m.Text(), style.Muted, errorRows)
+		body = t.excerpt(m.Text())
 	case d.Count != nil:
 		remark = style.Muted.Text(text.Count(*d.Count, "file"))
 	case d.Matches != nil:
@@ -142,8 +142,8 @@ func commandEnd(d detail, took time.Duration) (ok bool, remark style.Line) {
 }
 
 // excerpt draws the start of a text under a call.
-func (t *Transcript) excerpt(s string, ink style.Style, limit int) []style.Line {
-	rows, hidden := t.head(strings.Trim(s, "\n"), ink, t.Width-6, limit)
+func (t *Transcript) excerpt(s string) []style.Line {
+	rows, hidden := t.head(strings.Trim(s, "\n"), style.Muted, t.Width-6, errorRows)
 	if hidden > 0 {
 		rows = append(rows, t.more(hidden))
 	}

@@ -28,7 +28,7 @@ func (t *Transcript) task(task engine.Task) {
 	}
 	rows := t.heading(TaskMark(task.State), TaskName(task), task.Description, style.Muted.Text(strings.Join(facts, " · ")))
 	if task.State == job.Failed || t.Full && task.Background {
-		rows = append(rows, t.excerpt(cmp.Or(task.Error, task.Result), style.Muted, errorRows)...)
+		rows = append(rows, t.excerpt(cmp.Or(task.Error, task.Result))...)
 	}
 	if t.reply.said.Len() > 0 {
 		t.reply.held = append(t.reply.held, rows...)

@@ -30,7 +30,7 @@ func (t *Transcript) planned(e chat.Event) {
 		}
 		rows := t.heading(mark, "step", p.Step, style.Muted.Text(string(p.Status)))
 		if p.Status != plan.Passed {
-			rows = append(rows, t.excerpt(p.Detail, style.Muted, errorRows)...)
+			rows = append(rows, t.excerpt(p.Detail)...)
 		}
 		t.print(steps, rows...)
 	} else if n, ok := plan.NoteEvent.Of(e); ok {
