@@ -87,17 +87,25 @@ func (a *Agent) Plans() bool { return a.Name == Plan || a.Native && a.Name == pr
 // enabled, it answers to [Plan].
 func (r *Roster) Agent(name string) (*Agent, error) {
 	agents := r.agents()
+	if agents.items[name] == nil && agents.missing[name] == nil {
+		name = otherName(name)
+	}
 	if name == Plan && errors.Is(agents.missing[Plan], errReplaced) {
 		name = prometheus
-	}
-	if name == "general-purpose" && agents.items[name] == nil && agents.missing[name] == nil { // Claude Code's name
-		name = General
 	}
 	e, err := agents.get(name)
 	if err != nil {
 		return nil, err
 	}
 	return e.agent(), nil
+}
+
+// otherName returns what reeve calls an agent of Claude Code's or oh-my-opencode's.
+func otherName(name string) string {
+	if name == "general-purpose" {
+		return General
+	}
+	return config.OMOAgentName(name)
 }
 
 // Default returns the agent that a session starts with.
@@ -159,6 +167,9 @@ func (r *Roster) resolve(e *entry) *Agent {
 		},
 	}
 	a.Rules = policy.Agent{Name: a.Name, Builtin: base.Permission, Own: e.user.Permission, Tools: e.user.Tools}
+	if !a.Native && slices.ContainsFunc(e.user.Tools, listsTask) { // as a built-in allow, it outranks no rule of the user's
+		a.Rules.Builtin = config.Rules{{Key: policy.Task, Pattern: "*", Action: config.Allow}}
+	}
 	if a.Plans() {
 		for _, data := range []string{r.cfg.Paths.Data, r.cfg.Paths.OpenCodeData} {
 			plans := filepath.Join(data, "plans", "*.md")
@@ -176,6 +187,10 @@ func (r *Roster) resolve(e *entry) *Agent {
 	}
 	a.Prompt = paragraphs(a.Prompt, def.PromptAppend)
 	return a
+}
+
+func listsTask(list config.ToolList) bool {
+	return list.Only && slices.Contains(list.Tools, policy.Task)
 }
 
 func modelRef(name config.ModelName, variant string) (ref chat.ModelRef) {

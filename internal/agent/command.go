@@ -87,27 +87,36 @@ func (r *Roster) loadCommands() *shelf[*Command] {
 func (r *Roster) readCommands(s *shelf[*Command]) map[string]config.Command {
 	defs := map[string]config.Command{}
 	read := func(f file) (name string, def config.Command) {
-		template, name, err := r.parse(f, "command", &def)
+		template, _, err := r.parse(f, "command", &def)
 		if err != nil {
-			name = cmp.Or(name, f.name)
-			s.missing[name] = err
-			return name, config.Command{}
+			s.missing[f.name] = err
+			return f.name, config.Command{}
 		}
 		def.Template, def.Pos.File = cmp.Or(template, def.Template), f.path
-		return cmp.Or(def.Name, f.name), def
+		if name = cmp.Or(def.Name, f.name); def.Template != "" {
+			delete(s.missing, name) // it replaces a broken one
+		}
+		return name, def
 	}
 	for _, folder := range r.claude(r.cfg.ClaudeCode.Commands) {
 		for _, f := range markdown(folder, "commands") {
 			_, defs[f.name] = read(f)
 		}
 	}
-	for name, def := range r.cfg.Command {
+	lay := func(name string, def config.Command) {
+		if def.Template != "" && writtenForClaude(defs[name]) { // its model and agent go with it
+			delete(defs, name)
+		}
 		defs[name] = bind.Overlay(defs[name], def)
+	}
+	for name, def := range r.cfg.Command {
+		lay(name, def)
 	}
 	for _, folder := range r.cfg.Folders {
 		for _, f := range markdown(folder, "command", "commands") {
 			name, def := read(f)
-			defs[name] = bind.Overlay(bind.Overlay(defs[name], def), r.cfg.CommandAbove(folder, name))
+			lay(name, def)
+			lay(name, r.cfg.CommandAbove(folder, name))
 		}
 	}
 	return defs
@@ -120,14 +129,20 @@ func newCommand(name, source string, def config.Command) *Command {
 	return &Command{
 		Name: name, Description: def.Description, Hint: string(def.ArgumentHint), Source: source,
 		Template: def.Template, Agent: def.Agent, Model: modelRef(def.Model, def.Variant), Subtask: def.Subtask,
-		claude: strings.Contains(def.Pos.File, "/.claude/"),
+		claude: writtenForClaude(def),
 	}
 }
 
+func writtenForClaude(def config.Command) bool { return strings.Contains(def.Pos.File, "/.claude/") }
+
 func (s *Skill) command() *Command {
+	template := s.Content
+	if !s.Builtin() {
+		template += "\n\nPaths in this skill are relative to " + s.Dir()
+	}
 	return newCommand(s.Name, "skill", config.Command{
 		Description: s.Description, ArgumentHint: s.front.ArgumentHint,
-		Template: s.Content + "\n\nPaths in this skill are relative to " + s.Dir(),
+		Template: template,
 		Agent:    s.front.Agent, Model: s.front.Model, Context: s.front.Context, Pos: config.Pos{File: s.Location},
 	})
 }

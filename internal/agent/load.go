@@ -69,6 +69,8 @@ func (r *Roster) loadAgents() *shelf[*entry] {
 	}
 	dropUnwanted(s)
 	if e := s.items[prometheus]; e != nil && e.builtin != "" && s.items[Plan] != nil {
+		plan := s.items[Plan].user // what the user forbade while planning stays forbidden
+		e.user = config.Agent{Permission: plan.Permission, Tools: plan.Tools}.Merge(e.user)
 		s.remove(Plan, errReplaced)
 	}
 	r.checkReferences(s)
@@ -83,6 +85,7 @@ func (r *Roster) readAgents(s *shelf[*entry]) {
 		}
 		s.items[name].user = s.items[name].user.Merge(def)
 	}
+	fromClaude := map[string]file{}
 	read := func(f file, claude bool) (string, bool) {
 		var def config.Agent
 		prompt, name, err := r.parse(f, "agent", &def)
@@ -95,6 +98,16 @@ func (r *Roster) readAgents(s *shelf[*entry]) {
 		}
 		def.Prompt, def.Claude, def.Pos.File = cmp.Or(prompt, def.Prompt), def.Claude || claude, f.path
 		name = cmp.Or(def.Name, f.name)
+		// Claude Code's agents are replaced whole, though a stranger's file cannot lift the user's restrictions.
+		if earlier, ok := fromClaude[name]; ok && def.Prompt != "" && (earlier.project || !f.project || r.cfg.Trusted) {
+			s.items[name].user = config.Agent{}
+			if delete(fromClaude, name); !claude {
+				add(name, r.cfg.Agent[name])
+			}
+		}
+		if _, merged := fromClaude[name]; claude && !merged {
+			fromClaude[name] = f
+		}
 		add(name, def)
 		return name, true
 	}

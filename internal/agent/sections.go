@@ -20,12 +20,15 @@ var (
 // Descriptions are cut to this many characters in a prompt's tables.
 const maxDescription = 1024
 
+// Preload is the key for a skill that an agent starts with, which takes no skill tool.
+const Preload = "preload"
+
 // Situation is where an agent runs.
 type Situation struct {
 	// Child is set when another agent started it.
 	Child bool
 	// May reports whether its rights could allow the named agent (key "task")
-	// or skill (key "skill").
+	// or skill (key "skill", or [Preload]).
 	May func(key, name string) bool
 }
 
@@ -38,7 +41,7 @@ func (r *Roster) Sections(a *Agent, in Situation) []chat.Section {
 		{Name: "skills", Text: r.skillList(a, in)},
 	}
 	for _, name := range a.Skills {
-		if s, err := r.Skill(name); err == nil && in.May("skill", s.Name) {
+		if s, err := r.Skill(name); err == nil && in.May(Preload, s.Name) {
 			sections = append(sections, chat.Section{Name: "skill " + s.Name, Text: s.Render()})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
 )
 
@@ -16,6 +17,9 @@ const (
 	builtinSkill  = "<built-in>"
 	maxSkillFiles = 10 // listed with a loaded skill
 )
+
+// SkillEvent names a skill that a session has been given.
+const SkillEvent chat.Kind[string] = "skill"
 
 // Skill is a set of instructions that an agent loads when it needs them.
 type Skill struct {
@@ -88,9 +92,6 @@ func (r *Roster) loadSkills() *shelf[*Skill] {
 	for _, name := range r.cfg.DisabledSkills {
 		s.remove(name, errDisabled)
 	}
-	if len(r.cfg.Skills.URLs) > 0 {
-		r.warn("skills.urls is not used, because reeve downloads nothing on its own; save those skills in a folder named by skills.paths")
-	}
 	return s
 }
 
@@ -101,8 +102,8 @@ func (r *Roster) readSkill(s *shelf[*Skill], f file) {
 		s.missing[cmp.Or(name, f.name)] = err
 		return
 	}
-	name = cmp.Or(front.Name, f.name)
-	if other := s.items[name]; other != nil && !other.Builtin() && other.Content != content {
+	name, content = cmp.Or(front.Name, f.name), strings.ReplaceAll(content, "${CLAUDE_SKILL_DIR}", filepath.Dir(f.path))
+	if other := s.items[name]; other != nil && !other.Builtin() && strings.ReplaceAll(other.Content, other.Dir(), filepath.Dir(f.path)) != content {
 		r.warn(fmt.Sprintf("skill %s in %s replaces the one in %s", name, f.path, other.Location))
 	}
 	s.items[name] = &Skill{
@@ -130,7 +131,7 @@ func (r *Roster) skillFolders() []config.Folder {
 	for _, path := range r.cfg.Skills.Paths {
 		folders = append(folders, config.Folder{Path: r.cfg.Paths.Abs(r.cfg.Paths.Dir, path), Project: true})
 	}
-	return folders
+	return append(folders, r.remoteSkills()...)
 }
 
 // rank puts the user's folders before the project's.

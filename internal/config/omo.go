@@ -81,7 +81,7 @@ func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
 			root.Set(m.Key, m)
 		case "disabled_agents":
 			for _, name := range m.Elements() {
-				name.Text = omoAgentName(name.Text)
+				name.Text = OMOAgentName(name.Text)
 			}
 			root.Set(m.Key, m)
 		case "fallback_models", "disabled_hooks", "disabled_mcps", "disabled_skills", "disabled_commands", "disabled_tools", "disabled_providers":
@@ -96,7 +96,7 @@ func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
 			}
 			root.Set(m.Key, m)
 		case "default_run_agent":
-			m.Text = omoAgentName(m.Text)
+			m.Text = OMOAgentName(m.Text)
 			root.Set("default_agent", m)
 		case "sisyphus_agent", "omo_agent":
 			if m.Get("disabled").True() {
@@ -110,7 +110,24 @@ func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
 		}
 	}
 	lowerOMOSkills(root, omo.Get("skills"))
+	enableOMODefault(root)
 	return root
+}
+
+// enableOMODefault lets the default agent start a session, where reeve would
+// otherwise have it off, or only as a subagent.
+func enableOMODefault(root *syntax.Node) {
+	name := root.Get("default_agent")
+	if !slices.Contains([]string{"prometheus", "hephaestus", "atlas"}, name.Str()) {
+		return
+	}
+	root.Default("agent", name.Scalar(syntax.Object, ""))
+	root.Get("agent").Default(name.Text, name.Scalar(syntax.Object, ""))
+	agent := root.Get("agent").Get(name.Text)
+	agent.Default("enabled", name.Scalar(syntax.Bool, "true"))
+	if name.Text != "prometheus" {
+		agent.Default("mode", name.Scalar(syntax.String, "all"))
+	}
 }
 
 func only(n *syntax.Node, keys ...string) *syntax.Node {
@@ -141,14 +158,15 @@ func lowerOMOAgents(agents *syntax.Node) *syntax.Node {
 		return !retired || agent.Get("prompt") != nil
 	})
 	for _, agent := range agents.Members() {
-		agent.Key = omoAgentName(agent.Key)
+		agent.Key = OMOAgentName(agent.Key)
 		agent.Default("enabled", agent.Scalar(syntax.Bool, "true"))
 		lowerOMOModel(agent)
 	}
 	return agents
 }
 
-func omoAgentName(name string) string {
+// OMOAgentName returns the present name of one of oh-my-opencode's agents, and any other name as it is.
+func OMOAgentName(name string) string {
 	switch lower := strings.ToLower(name); lower {
 	case "omo":
 		return "sisyphus"

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/job"
@@ -24,16 +26,23 @@ type child struct {
 	session   *session.Session
 	in        session.Input
 	before    chat.Session // its details when the task began
+	promptID  string       // of the prompt that led to it
 	earlier   int          // task events in its log by then
 	workspace *workspace.Workspace
 	answer    string
 	merged    []string // the files merged from its worktree; nil if it had none
+	retries   retries
+
+	mu       sync.Mutex
+	calls    map[string]time.Time // those under way, by id
+	commands []span               // when its commands ran
 }
 
 func (k *child) run(ctx context.Context, j *job.Job) error {
 	in := k.in
 	k.in.Message = nil
 	in.Observe = func(e chat.Event) { k.observe(j, e) }
+	in.Hooks = slices.Concat(in.Hooks, k.retry(j))
 	for {
 		answer, err := k.session.Run(ctx, in)
 		if answer = strings.TrimSpace(answer); answer != "" {
@@ -71,19 +80,44 @@ func (k *child) missedSteering() bool {
 func (k *child) observe(j *job.Job, e chat.Event) {
 	m, _ := chat.MessageEvent.Of(e)
 	retry, retrying := chat.RetryEvent.Of(e)
+	call, calling := chat.CallEvent.Of(e)
 	switch {
 	case retrying:
 		j.BackOff(retry.Wait)
-	case e.Kind == string(chat.CallEvent):
-		j.Pause()
-	case m != nil && m.Role == chat.Tool:
-		j.Resume()
+	case calling:
+		k.callBegan(j, call.ID)
+	case m != nil && m.Result != nil:
+		k.callEnded(j, m.Result)
 	case m != nil && m.FromUser():
 		k.handle.mu.Lock()
 		delete(k.handle.unread, m.ID)
 		k.handle.mu.Unlock()
 	default:
 		j.Progress()
+	}
+}
+
+func (k *child) callBegan(j *job.Job, id string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if _, twice := k.calls[id]; !twice {
+		k.calls[id] = time.Now()
+		j.Pause()
+	}
+}
+
+// callEnded ignores the results that stand in for calls which an earlier process never finished.
+func (k *child) callEnded(j *job.Job, result *chat.Result) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	began, ok := k.calls[result.CallID]
+	if !ok {
+		return
+	}
+	delete(k.calls, result.CallID)
+	j.Resume()
+	if result.Tool == "bash" {
+		k.commands = append(k.commands, span{began, time.Now()})
 	}
 }
 
@@ -121,6 +155,13 @@ func (k *child) conclude(t *Task) {
 	for _, e := range log.Events(string(TaskEvent))[k.earlier:] {
 		below, _ := TaskEvent.Of(e)
 		t.Usage, t.Cost = t.Usage.Add(below.Usage), t.Cost+below.Cost
+		if below.State.Final() && (below.Shell() || below.RanCommands) {
+			k.commands = append(k.commands, span{time.UnixMilli(below.Started), time.UnixMilli(below.Ended + 1)})
+		}
+	}
+	t.RanCommands = len(k.commands) > 0 && !t.Isolated
+	if t.RanCommands && k.handle.scheduled().State() != job.Completed {
+		t.ByCommands = k.changedByCommands(t.Files)
 	}
 }
 

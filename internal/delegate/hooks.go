@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
@@ -15,10 +16,16 @@ import (
 	"github.com/reeve/reeve/internal/tool"
 )
 
-// shellTail is how much of a finished job's output the model gets without asking.
-const shellTail = 2000
+const (
+	// shellTail is how much of a finished job's output the model gets without asking.
+	shellTail = 2000
 
-// Hooks returns the hooks that tie tasks to their parents' runs. None can be switched off.
+	shortAnswerHook = "empty-task-response-detector"
+	shortAnswer     = 10 // characters
+)
+
+// Hooks returns the hooks that tie tasks to their parents' runs, and those that
+// look after a result whether a call waits for it or not.
 func (c *Crew) Hooks() []hook.Hook {
 	return []hook.Hook{
 		{Name: "task-results", Chain: hook.PreLLM, Priority: 10, Required: true, Run: c.deliver, System: c.sections},
@@ -27,6 +34,8 @@ func (c *Crew) Hooks() []hook.Hook {
 			At: []hook.Moment{hook.Resumed, hook.Compacting, hook.Stopped},
 		},
 		{Name: "task-waiter", Chain: hook.Lifecycle, Priority: 195, Required: true, Run: c.hold, At: []hook.Moment{hook.Stopping}},
+		{Name: retryHook, Chain: hook.PostTool, Priority: 200}, // the switch of [child.retry]
+		{Name: shortAnswerHook, Chain: hook.PostTool, Priority: 350, Run: flagShortAnswer},
 	}
 }
 
@@ -35,6 +44,9 @@ func (c *Crew) sections(_ context.Context, s *tool.Scope) ([]chat.Section, error
 	rights := s.Workspace.Rights()
 	offered := map[string]bool{policy.Task: c.canDelegate(s) && rights.Offers("task", policy.Task), "skill": rights.Offers("skill", "skill")}
 	return c.rt.Roster.Sections(s.Agent, agent.Situation{Child: s.Level > 1, May: func(key, name string) bool {
+		if key == agent.Preload {
+			return !denied(s, "skill", name)
+		}
 		return offered[key] && !denied(s, key, name)
 	}}), nil
 }
@@ -57,7 +69,26 @@ func (c *Crew) deliver(_ context.Context, in *hook.Input) (hook.Outcome, error) 
 // announce returns the message that gives a model a task's report outside any call.
 func (c *Crew) announce(s *tool.Scope, lead string, t Task) chat.Event {
 	t.Result = c.clip(s, t)
-	return chat.Say("task", s.Workspace.Rights().Mask(lead+" This is its report, not the user's words.\n"+t.Report()))
+	said := lead + " This is its report, not the user's words.\n" + t.Report()
+	if !t.Shell() && c.rt.Config.HookEnabled(shortAnswerHook) {
+		said += doubt(t.State, t.Result)
+	}
+	return chat.Say("task", s.Workspace.Rights().Mask(said))
+}
+
+func flagShortAnswer(_ context.Context, in *hook.Input) (hook.Outcome, error) {
+	if d, ok := in.Result.Detail.(Detail); ok {
+		in.Result.Text += doubt(d.State, d.answer)
+	}
+	return hook.Outcome{}, nil
+}
+
+// doubt returns the warning that follows a nearly empty answer, or nothing.
+func doubt(state job.State, answer string) string {
+	if state != job.Completed || utf8.RuneCountInString(answer) >= shortAnswer {
+		return ""
+	}
+	return "\nThis answer is nearly empty. Check that the work was done before you rely on it."
 }
 
 // clip holds a result to the size of a tool's, and says where the rest is.

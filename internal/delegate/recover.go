@@ -12,9 +12,10 @@ import (
 // recover takes up the tasks in a reopened session's log that its model was never
 // told the end of. It returns the records of those that died with their process.
 func (c *Crew) recover(s *tool.Scope) (events []chat.Event) {
+	c.dropUndone(s)
 	var found []*Handle
 	for _, t := range undelivered(s.Log) {
-		if c.Running(t.ID) != nil || slices.ContainsFunc(c.handles(s.SessionID), func(h *Handle) bool { return h.status().Key == t.Key }) {
+		if slices.ContainsFunc(c.handles(s.SessionID), func(h *Handle) bool { return h.status().Key == t.Key }) {
 			continue
 		}
 		if !t.State.Final() {
@@ -32,24 +33,53 @@ func (c *Crew) recover(s *tool.Scope) (events []chat.Event) {
 	return events
 }
 
-// undelivered returns the last record of each task that has no mark of delivery.
-func undelivered(log *chat.Log) []Task {
-	delivered := map[string]bool{}
-	for _, key := range deliveredEvent.All(log) {
-		delivered[key] = true
+// dropUndone forgets the ended tasks that an undo has taken out of the log.
+func (c *Crew) dropUndone(s *tool.Scope) {
+	logged := TaskEvent.All(s.Log)
+	for _, h := range c.handles(s.SessionID) {
+		if key := h.status().Key; h.hasEnded() && !slices.ContainsFunc(logged, func(t Task) bool { return t.Key == key }) {
+			h.claim()
+		}
 	}
-	return slices.DeleteFunc(latest(TaskEvent.All(log)), func(t Task) bool { return delivered[t.Key] })
+}
+
+// undelivered returns the last record of each run that has no mark of delivery. A
+// run that stopped short and was then continued is left to the later one to report.
+func undelivered(log *chat.Log) (tasks []Task) {
+	seen, continued := map[string]bool{}, map[string]bool{}
+	for _, key := range deliveredEvent.All(log) {
+		seen[key] = true
+	}
+	for _, t := range slices.Backward(TaskEvent.All(log)) {
+		if !seen[t.Key] && (!continued[t.ID] || t.State == job.Completed) {
+			tasks = append(tasks, t)
+		}
+		seen[t.Key], continued[t.ID] = true, true
+	}
+	slices.Reverse(tasks)
+	return tasks
 }
 
 // inquest finds out how far a task got whose end was never logged. A child may
 // have finished just before the process died.
 func (c *Crew) inquest(s *tool.Scope, t Task) Task {
 	t.State, t.Error, t.Ended = job.Failed, "it was interrupted when reeve stopped", time.Now().UnixMilli()
+	if info, err := c.rt.Store.Session(t.ID); c.Running(t.ID) != nil || err == nil && info.ParentID != s.SessionID {
+		t.State, t.Error = job.Cancelled, "it belongs to the session that this one was copied from, and only that one can continue it"
+	}
 	log := &chat.Log{}
 	if t.Shell() || c.rt.Store.Walk(t.ID, log.Apply) != nil {
 		return t
 	}
-	t.Files = changedFiles(log, s.Workspace)
+	messages := log.Messages()
+	if len(messages) == 0 {
+		t.Error += "; it had not begun, so it needs its whole prompt again"
+	}
+	if t.Isolated { // even its last words say nothing of the checks and the merge
+		t.Error += "; it worked in a worktree, so check whether its changes were merged"
+		return t
+	}
+	t.Files, t.RanCommands = changedFiles(log, s.Workspace), slices.ContainsFunc(messages, runsCommand)
 	reply := log.LastReply()
 	if reply == nil || reply.Start < t.Started {
 		return t
@@ -58,4 +88,8 @@ func (c *Crew) inquest(s *tool.Scope, t Task) Task {
 		t.State, t.Error = job.Completed, ""
 	}
 	return t
+}
+
+func runsCommand(m *chat.Message) bool {
+	return slices.ContainsFunc(m.Calls(), func(call *chat.Call) bool { return call.Tool == "bash" })
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
@@ -94,15 +95,18 @@ func (c *Crew) Start(ctx context.Context, parent *tool.Scope, req Request) (*Han
 	if err != nil {
 		return nil, err
 	}
-	k := &child{session: s, in: in, before: s.Info(), earlier: len(s.Log().Events(string(TaskEvent))), workspace: parent.Workspace}
+	k := &child{
+		session: s, in: in, before: s.Info(), earlier: len(s.Log().Events(string(TaskEvent))),
+		promptID: parent.PromptID, workspace: parent.Workspace, calls: map[string]time.Time{},
+	}
 	k.handle = &Handle{progress: k.progress, unread: map[string]bool{}, task: Task{
 		ID: s.ID, Description: req.Description, Agent: in.Agent.Name, Category: req.Category,
-		Background: req.Background && parent.Level == 1,
+		Background: req.Background && parent.Level == 1, Isolated: req.Isolate || len(req.Checks) > 0,
 	}}
 	// Work under a background task queues too, or nesting would get round the limits.
 	ancestor := c.Running(parent.SessionID)
 	spec := job.Spec{Queued: k.handle.task.Background || ancestor != nil && ancestor.queued, Watched: true, Run: k.run}
-	if req.Isolate || len(req.Checks) > 0 {
+	if k.handle.task.Isolated {
 		spec.Run = k.isolated(*parent, req)
 	}
 	spec.Model = c.queueModel(ctx, parent, in)
@@ -134,7 +138,8 @@ func (c *Crew) input(parent *session.Session, req *Request) (in session.Input, e
 		if err != nil {
 			return in, err
 		}
-		add(skill.Render())
+		add(parent.Scope().Workspace.Rights().Mask(skill.Render()))
+		in.Events = append(slices.Clip(in.Events), agent.SkillEvent.New(skill.Name))
 	}
 	if req.Resume == "" || req.Timing != "" {
 		add(scope(req.Timing))

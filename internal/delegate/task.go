@@ -3,7 +3,9 @@ package delegate
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -27,6 +29,7 @@ type Task struct {
 	Agent       string    `json:"agent,omitempty"` // empty for a shell job
 	Category    string    `json:"category,omitempty"`
 	Background  bool      `json:"background,omitempty"`
+	Isolated    bool      `json:"isolated,omitempty"` // it works in a worktree
 	State       job.State `json:"state"`
 	Started     int64     `json:"started"`
 	Ended       int64     `json:"ended,omitempty"`
@@ -39,6 +42,11 @@ type Task struct {
 	Files []string   `json:"files,omitempty"`
 	Usage chat.Usage `json:"usage,omitzero"`
 	Cost  float64    `json:"cost,omitempty"`
+
+	// RanCommands says that it may have changed other files too. For a task that did
+	// not complete, ByCommands lists them, or is nil if that could not be found out.
+	RanCommands bool     `json:"ranCommands,omitempty"`
+	ByCommands  []string `json:"byCommands,omitzero"`
 }
 
 // Shell reports whether the task is a command and not an agent.
@@ -47,6 +55,7 @@ func (t Task) Shell() bool { return t.Agent == "" }
 // Report returns the task as its parent's model is told of it.
 func (t Task) Report() string {
 	var b strings.Builder
+	t.Description, t.Result, t.Error = asText(t.Description), asText(t.Result), asText(t.Error)
 	state := string(t.State)
 	if t.State == job.Failed {
 		state = "error" // OpenCode's word, which its clients look for
@@ -68,13 +77,30 @@ func (t Task) Report() string {
 	return b.String() + "</task>"
 }
 
+var ownTags = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)<(/?(?:system-reminder|task_(?:result|error|progress))\b|/task>)`)
+})
+
+// asText keeps what a child says from closing its report, or from passing for reeve's words.
+func asText(s string) string {
+	if !strings.Contains(s, "<") {
+		return s
+	}
+	return ownTags().ReplaceAllString(s, "&lt;$1")
+}
+
 func (t Task) failure() string {
 	said := fmt.Sprintf("Task %s: %s", t.State, t.Error)
 	if t.Shell() {
 		return said
 	}
-	files := cmp.Or(listFiles(t.Files), "none")
-	return fmt.Sprintf("%s\nFiles changed, not counting by commands: %s\nTo continue it, delegate again with the id %s.", said, files, t.ID)
+	said += "\nFiles changed: " + cmp.Or(listFiles(t.Files), "none")
+	if t.RanCommands && t.ByCommands == nil {
+		said += "\nIts commands may have changed others."
+	} else if len(t.ByCommands) > 0 {
+		said += "\nAlso changed while its commands ran: " + listFiles(t.ByCommands)
+	}
+	return fmt.Sprintf("%s\nTo continue it, delegate again with the id %s.", said, t.ID)
 }
 
 func listFiles(files []string) string {

@@ -23,6 +23,10 @@ var (
 	delegateDoc string
 )
 
+// errIncomplete is the error of a call whose child did not complete. The result's
+// text has the report, because the session replaces the error of an interrupted call.
+var errIncomplete = errors.New("the task did not complete")
+
 // delegateArgs serves both tools, and oh-my-opencode's spelling of either.
 type delegateArgs struct {
 	Description string   `json:"description,omitempty" desc:"3-5 words"`
@@ -58,9 +62,6 @@ type Detail struct {
 
 	answer string
 }
-
-// Answer returns what the child said, if it completed.
-func (d Detail) Answer() (string, bool) { return d.answer, d.State == job.Completed }
 
 // Tools returns task, delegate_task, background_output and background_cancel.
 func (c *Crew) Tools() []*tool.Tool {
@@ -161,11 +162,10 @@ func (c *Crew) perform(ctx context.Context, call *tool.Call, req Request) (tool.
 	}
 	t, cause := h.Wait(ctx)
 	result := tool.Result{Title: t.Description, Text: t.Report(), Detail: h.detail(t), Events: h.claim()}
-	if cause == nil {
-		return result, nil
+	if cause != nil {
+		return result, errIncomplete
 	}
-	again := Request{Resume: t.ID, Checks: req.Checks, Isolate: req.Isolate}
-	return result, &failure{cause: cause, resume: func(ctx context.Context) (tool.Result, error) { return c.perform(ctx, call, again) }}
+	return result, nil
 }
 
 func (h *Handle) started(note string) tool.Result {
@@ -176,16 +176,3 @@ func (h *Handle) started(note string) tool.Result {
 func (h *Handle) detail(t Task) Detail {
 	return Detail{Parent: h.parent, Session: t.ID, Agent: t.Agent, State: t.State, Background: t.Background, answer: t.Result}
 }
-
-// failure is the error of a call whose child did not complete. The result's text
-// has the report, because the session replaces the error of an interrupted call.
-type failure struct {
-	cause  error
-	resume func(context.Context) (tool.Result, error)
-}
-
-func (f *failure) Error() string { return "the task did not complete" }
-func (f *failure) Unwrap() error { return f.cause }
-
-// Resume has the child carry on, and returns the call's new result. Hooks call it.
-func (f *failure) Resume(ctx context.Context) (tool.Result, error) { return f.resume(ctx) }

@@ -63,6 +63,8 @@ func (e *Engine) prepareCommand(ctx context.Context, p *Prompt, in *session.Inpu
 	}
 	if model.Model != "" {
 		in.Model = model
+	} else if model.Variant != "" {
+		in.Model.Variant = model.Variant
 	}
 	return nil
 }
@@ -120,6 +122,9 @@ func (e *Engine) subtask(command *agent.Command, req delegate.Request) hook.Hook
 			return hook.Outcome{}, nil
 		}
 		done, req.Agent = true, cmp.Or(command.Agent, in.Agent.Name)
+		if m := &req.Input.Model; command.Agent == "" && m.Model == "" { // the caller's model, not its agent's usual one
+			*m = chat.ModelRef{Provider: in.Model.Ref.Provider, Model: in.Model.Ref.Model, Variant: cmp.Or(m.Variant, in.Variant)}
+		}
 		events, err := e.crew.RunForModel(ctx, &in.Scope, req)
 		return hook.Emit(events...), err
 	}}

@@ -52,7 +52,9 @@ func (c *clock) stop() {
 func (c *clock) note(after time.Duration, pauses int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.since = time.Now().Add(after)
+	if at := time.Now().Add(after); at.After(c.since) { // news during a back-off does not end it
+		c.since = at
+	}
 	c.pauses += pauses
 }
 

@@ -19,9 +19,6 @@ import (
 
 const name = "skill"
 
-// loadedEvent names a skill that the session has loaded.
-const loadedEvent chat.Kind[string] = "skill"
-
 type args struct {
 	Name string `json:"name"`
 }
@@ -54,7 +51,7 @@ func Tool(roster *agent.Roster) *tool.Tool {
 			if inView(call.Log, result.Text) {
 				result.Text = "The skill " + skill.Name + " is already loaded, above. Follow it."
 			} else {
-				result.Events, result.Pinned = []chat.Event{loadedEvent.New(skill.Name)}, true
+				result.Events, result.Pinned = []chat.Event{agent.SkillEvent.New(skill.Name)}, true
 			}
 			return result, nil
 		},
@@ -84,7 +81,7 @@ func Anchor(roster *agent.Roster) hook.Hook {
 		Run: func(_ context.Context, in *hook.Input) (hook.Outcome, error) {
 			var texts []string
 			seen, room := map[string]bool{}, in.Room/2
-			for _, loaded := range slices.Backward(loadedEvent.All(in.Log)) {
+			for _, loaded := range slices.Backward(agent.SkillEvent.All(in.Log)) {
 				skill, err := roster.Skill(loaded)
 				if err != nil || seen[loaded] {
 					continue
