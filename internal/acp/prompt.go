@@ -68,7 +68,7 @@ func (t *thread) run(ctx context.Context, p engine.Prompt) (reason string, err e
 	}
 	switch {
 	case ctx.Err() != nil:
-		return "cancelled", nil
+		return "cancelled", nil //nolint:nilerr // the protocol wants a stop reason, not an error
 	case err != nil && session.Failure(err, "").Name == "ContentFilterError", v.last.Finish == chat.FinishFilter:
 		return "refusal", nil
 	case v.last.Finish == chat.FinishLength:
