@@ -120,7 +120,7 @@ func criterion(s Step, p Progress, owner receipt.Owner) receipt.Criterion {
 			c.Evidence = slices.Clone(p.Outcome.Evidence)
 		}
 		if reason := cmp.Or(p.Detail, "it did not end"); !slices.ContainsFunc(c.Evidence, failed) {
-			c.Evidence = append(c.Evidence, check.Evidence{Type: check.ManualCheck, Source: string(p.Status), Reason: reason, Content: reason, Time: time.Now().UnixMilli()})
+			c.Evidence = append(c.Evidence, check.Evidence{Type: check.ManualCheck, Source: "the step", Reason: reason, Content: reason, Time: time.Now().UnixMilli()})
 		}
 	}
 	return c
