@@ -87,6 +87,11 @@ linters:
             - {pkg: github.com/reeve/reeve/internal/server, desc: it is in a higher layer}
             - {pkg: github.com/reeve/reeve/internal/acp, desc: it is in a higher layer}
             - {pkg: github.com/reeve/reeve/internal/fleet, desc: it is in a higher layer}
+        temporal-stays-in-the-fleet:
+          files: ["!**/internal/fleet/**", "!**/cmd/reeve-fleet/**"]
+          deny:
+            - {pkg: go.temporal.io, desc: reeve must not link Temporal}
+            - {pkg: github.com/reeve/reeve/internal/fleet, desc: reeve must not link Temporal}
         tools-use-the-workspace:
           files: ["**/internal/tools/**"]
           deny:

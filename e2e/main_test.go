@@ -29,14 +29,22 @@ func buildAndRun(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(binDir)
+	if err := build("../cmd/reeve"); err != nil {
+		return 0, err
+	}
+	return m.Run(), nil
+}
+
+// build puts a program in binDir, with the race detector if the tests have it.
+func build(program string) error {
 	args := []string{"build", "-ldflags=-s -w", "-o", binDir}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
-	if out, err := exec.Command("go", append(args, "../cmd/reeve")...).CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("building reeve: %w\n%s", err, out)
+	if out, err := exec.Command("go", append(args, program)...).CombinedOutput(); err != nil {
+		return fmt.Errorf("building %s: %w\n%s", program, err, out)
 	}
-	return m.Run(), nil
+	return nil
 }
 
 func TestScripts(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) planCommand() *cobra.Command {
-	return group("plan", "Run a graph of checked steps in parallel worktrees", a.planRun(), a.planResume(), a.planCheck(), a.planGraph())
+	return group("plan", "Run a graph of checked steps in parallel worktrees", a.planRun(nil), a.planResume(nil), a.planCheck(), a.planGraph())
 }
 
 func noMergeFlag(c *cobra.Command, f *jobFlags) {
@@ -28,13 +28,13 @@ func tournamentFlags(c *cobra.Command, f *jobFlags) {
 	c.Flags().IntVar(&f.prompt.Plan.Tournament, "tournament", 0, "have this many agents (at most 5) try at once, and merge the best that passes")
 }
 
-func (a *app) planRun() *cobra.Command {
+func (a *app) planRun(elsewhere PlanRunner) *cobra.Command {
 	var f jobFlags
 	c := &cobra.Command{
 		Use: "run FILE", Short: "Run a plan, and merge the steps that pass", Args: cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
 			f.prompt.Plan.File = cmp.Or(args[0], ".")
-			return a.job(c.Context(), &f, (*engine.Engine).Run)
+			return a.job(c.Context(), &f, elsewhere.work(&f))
 		},
 	}
 	f.register(c)
@@ -42,7 +42,7 @@ func (a *app) planRun() *cobra.Command {
 	return c
 }
 
-func (a *app) planResume() *cobra.Command {
+func (a *app) planResume(elsewhere PlanRunner) *cobra.Command {
 	var f jobFlags
 	c := &cobra.Command{
 		Use: "resume [ID]", Short: "Carry on with a plan, by default the latest, without repeating what passed", Args: cobra.MaximumNArgs(1),
@@ -54,7 +54,7 @@ func (a *app) planResume() *cobra.Command {
 				}
 				return err
 			}
-			return a.job(c.Context(), &f, (*engine.Engine).Run)
+			return a.job(c.Context(), &f, elsewhere.work(&f))
 		},
 	}
 	f.register(c)

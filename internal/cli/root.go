@@ -18,37 +18,42 @@ import (
 	"github.com/reeve/reeve/internal/version"
 )
 
-// Main runs the command that args name, and returns its exit code.
-func Main(args []string) int {
+// Main runs the command of reeve's that args name, and returns its exit code.
+func Main(args []string) int { return MainOf(func(k Kit) *cobra.Command { return k.app.root() }, args) }
+
+// MainOf is [Main] for a program with commands of its own.
+func MainOf(commands func(Kit) *cobra.Command, args []string) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Getenv}
 	if len(args) == 2 && (args[1] == "--version" || args[1] == "-v") {
 		fmt.Fprintln(a.stdout, version.String())
 		return exitOK
 	}
-	root := a.root()
+	root := a.dress(commands(Kit{a}))
 	root.SetArgs(args[1:])
 	command, err := root.ExecuteContextC(context.Background())
 	if err != nil && !a.started {
 		err = engine.Usagef("%w\nSee `%s --help`", err, command.CommandPath())
 	}
 	if err = errors.Join(err, a.close()); err != nil {
-		fmt.Fprintln(a.stderr, "reeve:", text.Clean(err.Error()))
+		fmt.Fprintf(a.stderr, "%s: %s\n", root.Name(), text.Clean(err.Error()))
 	}
 	return exitCode(err)
 }
 
 // Commands returns the tree of commands, to be described and not run.
 func Commands() *cobra.Command {
-	return (&app{stdout: os.Stdout, stderr: os.Stderr, env: os.Getenv}).root()
+	a := &app{stdout: os.Stdout, stderr: os.Stderr, env: os.Getenv}
+	return a.dress(a.root())
 }
 
-func (a *app) root() *cobra.Command {
-	root := &cobra.Command{
-		Use:     "reeve",
-		Short:   "A coding agent whose rules hold and whose work is proven",
-		Version: version.String(), SilenceErrors: true, SilenceUsage: true,
-		// An error before this point is cobra's own, about the command line.
-		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+// dress gives a program's root command the flags and the manners that all share.
+func (a *app) dress(root *cobra.Command) *cobra.Command {
+	root.Version, root.SilenceErrors, root.SilenceUsage = version.String(), true, true
+	// An error before this point is about the command line.
+	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
+		err := c.ValidateRequiredFlags()
+		a.started = err == nil
+		return err
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetOut(a.stdout)
@@ -59,7 +64,11 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.pure, "pure", false, "load no plugins")
 	flags.BoolVar(&a.printLogs, "print-logs", false, "print the log on standard error")
 	flags.StringVar(&a.logLevel, "log-level", "", "DEBUG, INFO, WARN or ERROR")
+	return root
+}
 
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{Use: "reeve", Short: "A coding agent whose rules hold and whose work is proven"}
 	a.openByDefault(root)
 	section(root, "Work",
 		a.runCommand(),

@@ -68,10 +68,11 @@ func (f *sessionFlags) modelRef() chat.ModelRef {
 // jobFlags are the flags of a command that does one job, headless.
 type jobFlags struct {
 	sessionFlags
-	format   string
-	thinking bool
-	proof    proofFlags
-	prompt   engine.Prompt
+	format     string
+	thinking   bool
+	resumeWith string // the command that carries a plan on, if not reeve's own
+	proof      proofFlags
+	prompt     engine.Prompt
 	// find, if set, fills in flags that depend on the project's history.
 	find func(*engine.Engine) error
 }
@@ -204,11 +205,11 @@ func (a *app) job(ctx context.Context, f *jobFlags, do work) error {
 	case exitUsage, exitFailed:
 		err = errors.Join(err, e.Discard(top.ID))
 	default:
-		again := "run -s " + top.ID + " 'go on'"
+		again := "reeve run -s " + top.ID + " 'go on'"
 		if p.Plan != (engine.PlanRequest{}) {
-			again = "plan resume " + top.ID
+			again = cmp.Or(f.resumeWith, "reeve plan resume") + " " + top.ID
 		}
-		err = fmt.Errorf("%w\nTo carry on: reeve %s", err, again)
+		err = fmt.Errorf("%w\nTo carry on: %s", err, again)
 	}
 	return err
 }

@@ -49,6 +49,8 @@ type Options struct {
 	API func(*Engine) http.Handler
 	// Yes answers with yes every ask that it may.
 	Yes bool
+	// Keyless lets a plan be hosted with no usable model, since other machines do its steps.
+	Keyless bool
 	// Sandbox overrides the settings' sandbox mode.
 	Sandbox string
 	// Secrets are masked, and the Private files closed to agents, like a provider's key.

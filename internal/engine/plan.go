@@ -33,7 +33,7 @@ type PlanRequest struct {
 }
 
 func (e *Engine) wirePlans() error {
-	e.plans = &plan.Runner{Runtime: e.rt, Crew: e.crew, Approve: e.approveStep, Attach: attach}
+	e.plans = &plan.Runner{Runtime: e.rt, Crew: e.crew, Approve: e.approveStep, Attach: attach, Keyless: e.options.Keyless}
 	e.plans.Adopt = func(prompt, id, state string, checks []check.Check) { e.prover.Adopt(prompt, id, state, checks) }
 	e.crew.Isolator = e.plans.Isolate
 	// It closes after the crew, whose background tasks may still be using it.
@@ -91,6 +91,7 @@ func (e *Engine) HostPlan(ctx context.Context, p Prompt, work func(context.Conte
 	if err != nil {
 		return err
 	}
+	in.Keyless = e.options.Keyless
 	in.Instead = func(ctx context.Context, scope *tool.Scope) error {
 		h, err := e.plans.Host(ctx, scope)
 		if err != nil {

@@ -147,7 +147,7 @@ func fatal(ctx context.Context, err error) bool {
 // object records a failure that no check of the step's found.
 func (a *attempt) object(source, reason, content string) { a.vouch(source, false, reason, content) }
 
-func (a *attempt) vouch(source string, passed bool, reason, content string) {
+func (a *Attempt) vouch(source string, passed bool, reason, content string) {
 	a.Evidence = append(a.Evidence, check.Evidence{
 		Type: check.ManualCheck, Source: source, Content: cmp.Or(content, reason), Passed: passed, Reason: reason, Time: time.Now().UnixMilli(),
 	})
@@ -235,14 +235,23 @@ func (a *attempt) approve(ctx context.Context) error {
 	if s := a.task.Step; s.Approve {
 		a.note("waits for approval")
 		if err := a.host.runner.Approve(ctx, a.host.scope, s.ID+": "+s.State, listEvidence(a.Evidence)); err != nil {
-			a.Passed, a.Reason = false, err.Error()
-			a.object("approval", a.Reason, "")
+			a.Answer(false, err.Error())
 			return context.Cause(ctx)
 		}
-		a.vouch("approval", true, "", "approved")
+		a.Answer(true, "")
 	}
 	a.won.Store(true)
 	return nil
+}
+
+// Answer records the user's word on an attempt that waited for it; reason is why not.
+func (a *Attempt) Answer(approved bool, reason string) {
+	if approved {
+		a.vouch("approval", true, "", "approved")
+		return
+	}
+	a.Passed, a.Reason = false, reason
+	a.vouch("approval", false, reason, "")
 }
 
 // measure counts what a tournament is ranked by.

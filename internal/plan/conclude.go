@@ -32,7 +32,7 @@ func (h *Host) Conclude(ctx context.Context, r *Run, file string) (_ *receipt.Re
 	x.Watch = func(p proof.Progress) { h.scope.Publish(proof.ProgressEvent.New(p)) }
 	end, result := End{Run: r.ID}, r.Head
 	if p.NoMerge {
-		if end.Patch, err = h.keep("", r.Base, &Attempt{Tree: r.Head, Reason: "the result of: " + text.Line(p.Goal, 100)}); err != nil {
+		if end.Patch, err = h.Keep("", r.Base, &Attempt{Tree: r.Head, Reason: "the result of: " + text.Line(p.Goal, 100)}); err != nil {
 			return nil, err
 		}
 		b, err := h.openBench(ctx, r.Head, worktree.Origin{}, p.Terms, nil)
@@ -59,7 +59,7 @@ func (h *Host) Conclude(ctx context.Context, r *Run, file string) (_ *receipt.Re
 	}
 	out.Decide()
 	end.Verdict, r.End = out.Verdict, &end
-	return out, h.log(EndEvent.New(end))
+	return out, h.Log(EndEvent.New(end))
 }
 
 // grade gives the receipt its criteria: one for each step, and each check of the plan's own.

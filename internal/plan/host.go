@@ -25,6 +25,9 @@ type Runner struct {
 	// Adopt holds the prompt with this id to checks that its model wrote.
 	Adopt func(prompt, id, state string, checks []check.Check)
 
+	// Keyless says that agents run on other machines, so this one cannot judge a plan's models.
+	Keyless bool
+
 	opening sync.Mutex
 	repo    *worktree.Repo
 	landing sync.Mutex // keeps snapshots from seeing half a merge
@@ -63,6 +66,9 @@ func (r *Runner) Close() error {
 func (r *Runner) Names(ctx context.Context) Names {
 	rt := r.Runtime
 	return Names{Roster: rt.Roster, MaxDepth: rt.Config.Delegation.MaxDepth, Model: func(ref chat.ModelRef) error {
+		if r.Keyless {
+			return nil
+		}
 		_, err := rt.Models.Resolve(ctx, ref)
 		return err
 	}}

@@ -60,7 +60,7 @@ func (h *Host) settle(ctx context.Context, a *attempt) (merged []string, err err
 	}
 	err = cmp.Or(err, errors.New(a.Reason))
 	a.Reason = err.Error()
-	patch, failure := h.keep(a.task.Step.ID, base, &a.Attempt)
+	patch, failure := h.Keep(a.task.Step.ID, base, &a.Attempt)
 	if patch != "" {
 		err = fmt.Errorf("%w. Nothing was merged; the user can see its work with: reeve patch show %s", err, patch)
 	}

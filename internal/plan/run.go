@@ -9,6 +9,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/plan/graph"
+	"github.com/reeve/reeve/internal/tool"
 	"github.com/reeve/reeve/internal/workspace/worktree"
 )
 
@@ -22,10 +23,14 @@ func (h *Host) Begin(ctx context.Context, p *Plan) (*Run, error) {
 	if err := h.Repo.Pin(r.ID, base); err != nil {
 		return nil, err
 	}
-	return r, h.log(RunEvent.New(Run{ID: r.ID, Session: r.Session, Plan: p, Base: base}))
+	return r, h.Log(RunEvent.New(Run{ID: r.ID, Session: r.Session, Plan: p, Base: base}))
 }
 
-func (h *Host) log(e chat.Event) error { return h.runner.Runtime.Live(h.scope.SessionID).Record(e) }
+// Scope returns the hosting session's scope.
+func (h *Host) Scope() *tool.Scope { return h.scope }
+
+// Log adds an event to the hosting session's log.
+func (h *Host) Log(e chat.Event) error { return h.runner.Runtime.Live(h.scope.SessionID).Record(e) }
 
 // Record pins the trees that a step's progress names, logs it, and advances the run.
 func (h *Host) Record(r *Run, p Progress) error {
@@ -50,7 +55,7 @@ func (h *Host) record(p Progress) error {
 			return err
 		}
 	}
-	return h.log(StepEvent.New(p))
+	return h.Log(StepEvent.New(p))
 }
 
 // driver carries out the graph's commands on this machine. Only the goroutine
@@ -83,7 +88,7 @@ func (h *Host) Run(ctx context.Context, r *Run) error {
 	d := &driver{Host: h, run: r, state: graph.NewState(g, r.Plan.Concurrency), answers: make(chan answer)}
 	err = d.finishLandings(ctx)
 	if err == nil {
-		err = d.handle(ctx, r.start())
+		err = d.handle(ctx, r.Start())
 	}
 	for ; d.open > 0; d.open-- {
 		if err != nil {
@@ -106,8 +111,8 @@ func (h *Host) Run(ctx context.Context, r *Run) error {
 	return err
 }
 
-// start returns the event that has the graph carry on from where the run stands.
-func (r *Run) start() graph.Event {
+// Start returns the event that has the graph carry on from where the run stands.
+func (r *Run) Start() graph.Event {
 	event := graph.Event{Kind: graph.Start}
 	for _, p := range r.Steps {
 		if p.Status == Passed {
@@ -217,7 +222,7 @@ func (d *driver) merge(ctx context.Context, c graph.Command, now Progress, head 
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
 		kind, p.Status, outcome.Passed, outcome.Reason = graph.Conflict, Waiting, false, conflict.Error()
 	}
-	outcome.Patch, err = d.keep(c.Step, outcome.Base, &outcome.Attempt)
+	outcome.Patch, err = d.Keep(c.Step, outcome.Base, &outcome.Attempt)
 	p.Outcome, p.Detail = &outcome, fmt.Sprintf("%s (its work is patch %s)", outcome.Reason, outcome.Patch)
 	return answer{c.Answer(kind), p, err}
 }

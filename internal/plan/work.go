@@ -139,14 +139,15 @@ func (h *Host) Work(ctx context.Context, t Task) (Outcome, error) {
 		if err != nil {
 			a.Reason = "the plan was stopped"
 		}
-		if a.Patch, failure = h.keep(t.Step.ID, t.Base, a); failure != nil {
+		if a.Patch, failure = h.Keep(t.Step.ID, t.Base, a); failure != nil {
 			err = errors.Join(err, failure)
 		}
 	}
 	return Outcome{Base: t.Base, Attempt: attempts[0], Losers: attempts[1:]}, err
 }
 
-func (h *Host) keep(step string, base worktree.ID, a *Attempt) (string, error) {
+// Keep saves an attempt's changes from base as a patch, and returns its id, or "" if there are none.
+func (h *Host) Keep(step string, base worktree.ID, a *Attempt) (string, error) {
 	origin := worktree.Origin{Session: h.scope.SessionID, Step: step, Label: a.Label}
 	return h.Repo.Keep(worktree.Patch{Origin: origin, Reason: a.Reason, Base: base, Tree: a.Tree})
 }

@@ -13,7 +13,7 @@ import (
 
 // Limits bound a whole tree of agents. Zero means no limit.
 type Limits struct {
-	Turns int           `json:"turns,omitzero"` // model requests, summaries aside
+	Turns int           `json:"turns,omitzero"` // model requests, summaries aside; below zero, none at all
 	Cost  float64       `json:"cost,omitzero"`  // USD
 	Time  time.Duration `json:"time,omitzero"`
 }
@@ -46,7 +46,7 @@ type budget struct {
 func (b *budget) takeTurn() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.Turns > 0 && b.turns >= b.Turns {
+	if b.Turns != 0 && b.turns >= b.Turns {
 		return &Halted{Shared: true, Reason: fmt.Sprintf("the limit of %s was reached", text.Count(b.Turns, "turn"))}
 	}
 	if b.Cost > 0 && b.cost >= b.Cost {

@@ -36,6 +36,9 @@ func (r *run) firstAgent(info chat.Session) (*agent.Agent, error) {
 func (r *run) become(ctx context.Context, a *agent.Agent) error {
 	ref := r.modelFor(ctx, a)
 	model, err := r.rt.Models.Resolve(ctx, ref)
+	if err != nil && r.in.Keyless {
+		model, err = &provider.Model{Ref: ref}, nil
+	}
 	if err != nil {
 		return err
 	}

@@ -76,6 +76,8 @@ type Input struct {
 	// Instead, if set, takes the place of the loop: the session then only hosts
 	// work that asks no model itself, such as a plan or a user's own command.
 	Instead func(context.Context, *tool.Scope) error
+	// Keyless lets such work go ahead when no model can be had.
+	Keyless bool
 }
 
 // run is the state of one [Session.Run]. Only the loop's goroutine changes it,

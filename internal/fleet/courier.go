@@ -1,0 +1,189 @@
+package fleet
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/workspace/worktree"
+)
+
+const (
+	noteName    = "note.json"
+	reachWithin = 20 * time.Second
+)
+
+// courier moves parcels between a private repository and the remote. A parcel is
+// a commit that holds a JSON note and the trees that the note names. Its parent is
+// an earlier parcel, so git sends only what is new.
+//
+// It has a git folder of its own for refs, and shares the repository's objects.
+type courier struct {
+	remote, prefix string
+	gitDir         string
+	objects        string
+	fetching       sync.Mutex
+}
+
+func newCourier(ctx context.Context, repo *worktree.Repo, remote, job string) (*courier, error) {
+	dir, err := os.MkdirTemp(filepath.Dir(repo.Dir()), "courier-")
+	if err != nil {
+		return nil, err
+	}
+	c := &courier{remote: remote, prefix: "refs/reeve/" + job + "/", gitDir: dir, objects: filepath.Join(repo.Dir(), "objects")}
+	if _, err := git(ctx, nil, nil, "init", "--quiet", "--bare", "--template=", "--object-format=sha1", dir); err != nil {
+		return nil, errors.Join(err, c.close())
+	}
+	return c, nil
+}
+
+func (c *courier) close() error { return os.RemoveAll(c.gitDir) }
+
+// git runs git with the user's own credentials, but none of their hooks and no prompt.
+func git(ctx context.Context, env []string, input []byte, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Env = slices.Concat(os.Environ(), env, []string{"GIT_TERMINAL_PROMPT=0"})
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(input), &stderr, time.Second
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git: %w: %s", err, text.Line(stderr.String(), 300))
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+func (c *courier) git(ctx context.Context, input []byte, args ...string) (string, error) {
+	env := []string{"GIT_DIR=" + c.gitDir, "GIT_OBJECT_DIRECTORY=" + c.objects}
+	for _, who := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} { // the same parcel has the same hash everywhere
+		env = append(env, who+"_NAME=reeve", who+"_EMAIL=reeve@localhost", who+"_DATE=1000000000 +0000")
+	}
+	var settings []string
+	for _, setting := range []string{
+		"core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "commit.gpgSign=false", "push.gpgSign=false", "protocol.ext.allow=never",
+		"fetch.unpackLimit=2000000000", // the repository reads only loose objects
+	} {
+		settings = append(settings, "-c", setting)
+	}
+	return git(ctx, env, input, append(settings, args...)...)
+}
+
+// send stores a parcel under a name and returns its hash. If the name is taken,
+// that parcel stands, and fresh is false.
+func (c *courier) send(ctx context.Context, name, parent string, note any, trees ...worktree.ID) (hash string, fresh bool, err error) {
+	if hash, err = c.pack(ctx, parent, note, trees); err != nil {
+		return "", false, err
+	}
+	// The empty lease lets the push through only if the ref does not exist.
+	_, err = c.git(ctx, nil, "push", "--quiet", "--force-with-lease="+c.prefix+name+":", "--", c.remote, hash+":"+c.prefix+name)
+	if err == nil {
+		_, err = c.git(ctx, nil, "update-ref", c.prefix+name, hash)
+		return hash, true, err
+	}
+	if earlier, _ := c.find(ctx, name); earlier != "" {
+		return earlier, false, nil
+	}
+	return "", false, err
+}
+
+func (c *courier) pack(ctx context.Context, parent string, note any, trees []worktree.ID) (string, error) {
+	encoded, err := json.Marshal(note)
+	if err != nil {
+		return "", err
+	}
+	blob, err := c.git(ctx, encoded, "hash-object", "-w", "--stdin")
+	if err != nil {
+		return "", err
+	}
+	listing := fmt.Appendf(nil, "100644 blob %s\t%s\n", blob, noteName)
+	for i, tree := range trees {
+		if tree != "" {
+			listing = fmt.Appendf(listing, "040000 tree %s\ttree%d\n", tree, i)
+		}
+	}
+	root, err := c.git(ctx, listing, "mktree")
+	if err != nil {
+		return "", err
+	}
+	args := []string{"commit-tree", "-m", "reeve", root}
+	if parent != "" {
+		args = append(args, "-p", parent)
+	}
+	return c.git(ctx, nil, args...)
+}
+
+// find returns the hash of the remote's parcel of this name, or "".
+func (c *courier) find(ctx context.Context, name string) (string, error) {
+	listing, err := c.git(ctx, nil, "ls-remote", "--", c.remote, c.prefix+name)
+	hash, _, _ := strings.Cut(listing, "\t")
+	return hash, err
+}
+
+// open reads a parcel's note, and fetches it with its trees if it is not here.
+func (c *courier) open(ctx context.Context, hash string, note any) error {
+	if len(hash) != 40 || strings.Trim(hash, "0123456789abcdef") != "" {
+		return fmt.Errorf("%q is not the hash of a parcel", hash)
+	}
+	// While a fetch is unpacking, a note can be there before its trees.
+	c.fetching.Lock()
+	defer c.fetching.Unlock()
+	encoded, err := c.git(ctx, nil, "cat-file", "blob", hash+":"+noteName)
+	if err != nil {
+		// Cancelling it would leave such a parcel for the next caller.
+		whole, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Hour)
+		defer cancel()
+		if _, err = c.git(whole, nil, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", c.remote, hash+":"+c.prefix+"fetched/"+hash); err == nil {
+			encoded, err = c.git(ctx, nil, "cat-file", "blob", hash+":"+noteName)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(encoded), note)
+}
+
+// sweep deletes all of the job's refs from the remote.
+func (c *courier) sweep(ctx context.Context) error {
+	listing, err := c.git(ctx, nil, "ls-remote", "--", c.remote, c.prefix+"*")
+	var refs []string
+	for line := range strings.Lines(listing) {
+		_, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		refs = append(refs, ":"+ref)
+	}
+	for batch := range slices.Chunk(refs, 500) {
+		if err == nil {
+			_, err = c.git(ctx, nil, append([]string{"push", "--quiet", "--", c.remote}, batch...)...)
+		}
+	}
+	return err
+}
+
+// checkRemote returns the remote as workers are to be told of it, once it has answered.
+func checkRemote(ctx context.Context, remote string) (string, error) {
+	if parsed, err := url.Parse(remote); err == nil && parsed.User != nil {
+		if _, secret := parsed.User.Password(); secret || strings.HasPrefix(parsed.Scheme, "http") {
+			return "", engine.Usagef("--remote holds credentials, which Temporal would record; give each machine a credential helper or an SSH key")
+		}
+	}
+	if _, err := os.Stat(remote); err == nil {
+		remote, _ = filepath.Abs(remote) // a relative path means nothing to a worker
+	}
+	ctx, cancel := context.WithTimeout(ctx, reachWithin)
+	defer cancel()
+	// GIT_DIR hides the project's own remotes, whose names the workers do not know.
+	if _, err := git(ctx, []string{"GIT_DIR=" + os.DevNull}, nil, "-c", "protocol.ext.allow=never", "ls-remote", "--", remote, "refs/reeve/none"); err != nil {
+		return "", fmt.Errorf("cannot reach the remote %s: %w; give the URL of a git repository that you and the workers can push to", remote, err)
+	}
+	return remote, nil
+}

@@ -1,0 +1,189 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/workspace/worktree"
+)
+
+// keepIdle is how long a worker keeps a job's files after its last activity.
+const keepIdle = 10 * time.Minute
+
+// depot is a worker's copy of one job. Its project folder holds the job's first
+// tree, so that the project's instructions and stricter rules apply; like any
+// folder that the worker's owner has not trusted, it can loosen nothing.
+type depot struct {
+	*courier
+	root string
+	repo *worktree.Repo
+	spec specNote
+
+	filling sync.Mutex
+	filled  bool
+	users   int // guarded by depots.mu, as is idle
+	idle    *time.Timer
+}
+
+// depots are the jobs that a worker has at hand.
+type depots struct {
+	cfg  *config.Config
+	dir  string
+	lock *os.File // tells other workers that dir is in use
+
+	mu   sync.Mutex
+	jobs map[Site]*depot
+}
+
+// openDepots makes a folder for this worker, and removes those of workers that died.
+func openDepots(cfg *config.Config) (*depots, error) {
+	all, parent := &depots{cfg: cfg, jobs: map[Site]*depot{}}, filepath.Join(cfg.Paths.State, "fleet")
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	starting, err := lockFolder(parent, syscall.LOCK_EX)
+	if err != nil {
+		return nil, err
+	}
+	defer starting.Close()
+	others, _ := filepath.Glob(filepath.Join(parent, "worker-*"))
+	for _, other := range others {
+		if abandoned, err := lockFolder(other, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+			_ = errors.Join(os.RemoveAll(other), abandoned.Close()) // the next worker tries again
+		}
+	}
+	if all.dir, err = os.MkdirTemp(parent, "worker-"); err == nil {
+		all.lock, err = lockFolder(all.dir, syscall.LOCK_EX)
+	}
+	return all, err
+}
+
+func lockFolder(path string, how int) (*os.File, error) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), how); err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return folder, nil
+}
+
+func (all *depots) close() (err error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, d := range all.jobs {
+		err = errors.Join(err, d.remove())
+	}
+	clear(all.jobs)
+	return errors.Join(err, os.RemoveAll(all.dir), all.lock.Close())
+}
+
+// use runs fn with a job's depot, which it fills on first use.
+func (all *depots) use(ctx context.Context, site Site, fn func(*depot) error) error {
+	all.mu.Lock()
+	d := all.jobs[site]
+	if d == nil {
+		d = &depot{}
+		d.idle = time.AfterFunc(keepIdle, func() { all.expire(site) })
+		all.jobs[site] = d
+	}
+	d.users++
+	all.mu.Unlock()
+	defer func() {
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		d.users--
+		d.idle.Reset(keepIdle)
+	}()
+	if err := all.fill(ctx, d, site); err != nil {
+		return err
+	}
+	return fn(d)
+}
+
+func (all *depots) expire(site Site) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if d := all.jobs[site]; d != nil && d.users == 0 {
+		delete(all.jobs, site)
+		_ = d.remove() // what is left goes with the worker's folder
+	}
+}
+
+func (all *depots) fill(ctx context.Context, d *depot, site Site) (err error) {
+	d.filling.Lock()
+	defer d.filling.Unlock()
+	if d.filled {
+		return nil
+	}
+	_ = d.remove() // of an earlier try
+	job, err := os.MkdirTemp(all.dir, "job-")
+	if err != nil {
+		return err
+	}
+	d.root = filepath.Join(job, "project")
+	if d.repo, err = worktree.Open(all.cfg.Paths.Data, d.root, all.cfg.Env); err != nil {
+		return err
+	}
+	if d.courier, err = newCourier(ctx, d.repo, site.Remote, site.ID); err != nil {
+		return err
+	}
+	if err := d.open(ctx, site.Spec, &d.spec); err != nil {
+		return err
+	}
+	if d.spec.Version != specVersion || d.spec.Plan == nil || !filepath.IsLocal(d.spec.Dir) {
+		return fmt.Errorf("the job has version %d, and this worker reads %d; run the same release of reeve-fleet everywhere", d.spec.Version, specVersion)
+	}
+	err = d.unpack(ctx)
+	d.filled = err == nil
+	return err
+}
+
+// unpack writes the job's first tree into the project folder.
+func (d *depot) unpack(ctx context.Context) error {
+	files, err := d.repo.Changes("", d.spec.Tree)
+	for i := 0; err == nil && i < len(files); i++ {
+		err = d.write(filepath.Join(d.root, files[i].Path), files[i].After)
+	}
+	if err == nil {
+		_, err = git(ctx, nil, nil, "init", "--quiet", "--template=", d.root)
+	}
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(d.root) // no link in the tree can lead it outside
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return root.MkdirAll(d.spec.Dir, 0o755)
+}
+
+func (d *depot) write(path string, file worktree.File) error {
+	content, err := d.repo.Content(file)
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
+		return err
+	}
+	if file.Mode == worktree.Link {
+		return os.Symlink(string(content), path)
+	}
+	return os.WriteFile(path, content, os.FileMode(file.Mode).Perm())
+}
+
+func (d *depot) remove() (err error) {
+	if d.repo != nil {
+		err = errors.Join(d.repo.Close(), os.RemoveAll(filepath.Dir(d.repo.Dir())))
+	}
+	if d.repo = nil; d.root != "" {
+		err = errors.Join(err, os.RemoveAll(filepath.Dir(d.root)))
+	}
+	return err
+}

@@ -1,0 +1,143 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/plan"
+)
+
+const (
+	pollEvery    = 250 * time.Millisecond
+	answerWithin = 10 * time.Second
+)
+
+// look returns a workflow's log from an entry on, and whether it has ended. The
+// log of one that has ended needs no worker.
+func look(ctx context.Context, c client.Client, id string, from int) (p Progress, ended bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	described, err := c.DescribeWorkflowExecution(ctx, id, "")
+	if err != nil {
+		return p, false, err
+	}
+	switch described.GetWorkflowExecutionInfo().GetStatus() {
+	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING, enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW:
+		value, err := c.QueryWorkflow(ctx, id, "", progressQuery, from)
+		if err == nil {
+			err = value.Get(&p)
+		}
+		return p, false, err
+	case enums.WORKFLOW_EXECUTION_STATUS_COMPLETED:
+		err = c.GetWorkflow(ctx, id, "").Get(ctx, &p)
+		p.Log = p.Log[min(from, len(p.Log)):]
+		return p, err == nil, err
+	}
+	return Progress{Cancelled: true}, true, nil // by Temporal's own tools
+}
+
+// follow mirrors the workflow's log into the session until it ends. It outwaits
+// a server or workers that have gone away, and says so once each time.
+func (s *submitter) follow(ctx context.Context) (Progress, error) {
+	for silent := false; ; {
+		p, ended, err := look(ctx, s.client, s.leg.ID, s.seen.Entries)
+		if is[*serviceerror.NotFound](err) {
+			return Progress{Cancelled: true}, nil // past the namespace's retention
+		}
+		if err != nil && !silent && ctx.Err() == nil {
+			s.Host.Scope().Publish(chat.NoticeEvent.New(fmt.Sprintf("the fleet does not answer (%v); waiting for the server and for a worker on the queue %q", err, s.leg.Queue)))
+		}
+		silent = err != nil
+		for _, entry := range p.Log {
+			if err := s.mirror(ctx, entry); err != nil {
+				return p, err
+			}
+			s.seen.Entries++
+			if err := s.Host.Log(seenEvent.New(s.seen)); err != nil {
+				return p, err
+			}
+		}
+		if ended {
+			return p, nil
+		}
+		select {
+		case <-time.After(pollEvery):
+		case <-ctx.Done():
+			return Progress{}, errors.New("the fleet did not confirm that it has stopped")
+		}
+	}
+}
+
+// mirror records an entry as a local run would have. Recording one twice changes nothing.
+func (s *submitter) mirror(ctx context.Context, e Entry) (err error) {
+	now, p := s.Run.Step(e.Step), plan.Progress{Step: e.Step, Attempt: e.Attempt, Status: plan.Failed}
+	switch e.What {
+	case Started:
+		p.Status = plan.Working
+	case Awaiting:
+		s.note(e.Step, fmt.Sprintf("waits for approval: reeve-fleet approve %s %s", s.leg.ID, e.Step))
+		return nil
+	case Checked, Failed, Rejected:
+		err = s.outcome(ctx, e, &p)
+	case Merged:
+		var head headNote
+		if err = s.courier.open(ctx, e.Parcel, &head); err == nil {
+			p.Status, p.Detail, p.Landing = plan.Passed, now.Outcome.Summary(), &plan.Landing{Before: s.seen.Head, After: head.Tree}
+			s.seen.Head = head.Tree
+		}
+	case Conflict:
+		p.Status, p.Outcome = plan.Waiting, new(*now.Outcome)
+		p.Outcome.Passed, p.Outcome.Reason = false, "its changes conflict with another step's"
+		err = s.keep(e.Step, &p)
+	case Broken:
+		p.Detail, p.Outcome = e.Note, &plan.Outcome{Attempt: plan.Attempt{Broken: true, Reason: e.Note}}
+	case GivenUp:
+		p.Detail = fmt.Sprintf("after %d attempts, %s", e.Attempt, now.Detail)
+	case Blocked:
+		p.Status, p.Detail = plan.Blocked, e.Note+" failed"
+	}
+	if err != nil {
+		return err
+	}
+	return s.Host.Record(s.Run, p)
+}
+
+func (s *submitter) outcome(ctx context.Context, e Entry, p *plan.Progress) error {
+	var result resultNote
+	if err := s.courier.open(ctx, e.Parcel, &result); err != nil {
+		return err
+	}
+	o := &result.Outcome
+	if p.Outcome = o; e.What == Checked {
+		p.Status = plan.Checked
+	}
+	gated := slices.ContainsFunc(s.Run.Plan.Steps, func(step plan.Step) bool { return step.ID == e.Step && step.Approve })
+	if gated && e.What != Failed {
+		o.Answer(e.What == Checked, "it was not approved")
+	}
+	if e.Note != "" {
+		s.note(e.Step, "was done by "+e.Note)
+	}
+	return s.keep(e.Step, p)
+}
+
+// keep stores, on this machine, the patches of an outcome's attempts that are not to be merged.
+func (s *submitter) keep(step string, p *plan.Progress) (err error) {
+	o := p.Outcome
+	for i := 0; err == nil && i < len(o.Losers); i++ {
+		o.Losers[i].Patch, err = s.Host.Keep(step, o.Base, &o.Losers[i])
+	}
+	if err == nil && !o.Passed {
+		o.Patch, err = s.Host.Keep(step, o.Base, &o.Attempt)
+		p.Detail = o.Summary()
+	}
+	return err
+}
