@@ -194,7 +194,7 @@ func TestFleetSurvivesKills(t *testing.T) {
 
 func TestFleetConflictsApprovalsAndLimits(t *testing.T) {
 	t.Parallel()
-	f := newFleet(t, does("FAST", "echo fast > shared.txt")+does("MAKE", "touch made")+
+	f := newFleet(t, does("FAST", "echo fast > shared.txt")+strings.Repeat(`{"when": "MAKE", "call": "bash", "args": {"command": "touch made"}} {"when": "MAKE", "text": "Made the file."}`, 4)+
 		`{"when": "SLOW", "each": true, "until": "$HOME/merged", "call": "bash", "args": {"command": "echo slow >> shared.txt"}} {"when": "SLOW", "text": "Added a line."}`+
 		`{"when": "DEAR", "repeat": 4, "call": "bash", "args": {"command": "touch dear$N"}}`)
 
