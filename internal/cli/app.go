@@ -49,16 +49,23 @@ func (a *app) engine(o engine.Options) (e *engine.Engine, err error) {
 			return nil, err
 		}
 	}
-	if o.Logger, err = a.logger(o.Config); err != nil {
+	if err := a.equip(&o); err != nil {
 		return nil, err
 	}
-	o.Store = store.Opening(o.Config.Paths.Data)
-	a.closers = append(a.closers, o.Store.Close)
-	o.API = server.Private
 	if e, err = engine.Open(o); err == nil {
 		a.closers = append(a.closers, func() error { return a.closeEngine(e, o) })
 	}
 	return e, err
+}
+
+// equip gives options what all the engines of a process share.
+func (a *app) equip(o *engine.Options) (err error) {
+	if o.Logger, err = a.logger(o.Config); err != nil {
+		return err
+	}
+	o.Store, o.API = store.Opening(o.Config.Paths.Data), server.Private
+	a.closers = append(a.closers, o.Store.Close)
+	return nil
 }
 
 func (a *app) logger(cfg *config.Config) (*slog.Logger, error) {

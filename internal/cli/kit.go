@@ -7,7 +7,6 @@ import (
 
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/plan"
-	"github.com/reeve/reeve/internal/store"
 )
 
 // Kit lends reeve's flags, output and exit codes to reeve-fleet, so that this
@@ -48,14 +47,9 @@ func (k Kit) Engine() (*engine.Engine, error) { return k.app.engine(engine.Optio
 
 // Machine returns the options that all of a process's engines share: settings, store and log.
 func (k Kit) Machine() (o engine.Options, err error) {
-	if o.Config, err = k.app.config(); err != nil {
-		return o, err
-	}
-	if o.Logger, err = k.app.logger(o.Config); err != nil {
-		return o, err
-	}
-	if o.Store, err = store.Open(o.Config.Paths.Data); err == nil {
-		k.OnClose(o.Store.Close)
+	o.Plugins = true
+	if o.Config, err = k.app.config(); err == nil {
+		err = k.app.equip(&o)
 	}
 	return o, err
 }
