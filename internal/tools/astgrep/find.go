@@ -104,9 +104,10 @@ func isCall(pattern string) bool {
 	name, rest, _ := strings.Cut(pattern, "(")
 	depth := 1
 	for i, c := range rest {
-		if c == '(' {
+		switch c {
+		case '(':
 			depth++
-		} else if c == ')' {
+		case ')':
 			if depth--; depth == 0 {
 				return i == len(rest)-1 && name != "" && name != "func" && !strings.ContainsAny(name, " \t\n=:+-*/&|!<>[{,")
 			}

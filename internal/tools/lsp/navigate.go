@@ -65,7 +65,7 @@ func (l *listing) sort() {
 func (l *listing) text(what string, limit int) string {
 	var lines []string
 	for _, r := range l.rows[:min(len(l.rows), limit)] {
-		lines = append(lines, strings.TrimRight(r.place.String()+"  "+r.label, " "))
+		lines = append(lines, strings.TrimRight(r.String()+"  "+r.label, " "))
 	}
 	if more := len(l.rows) - limit; more > 0 {
 		lines = append(lines, fmt.Sprintf("(%d more of %d are not shown)", more, len(l.rows)))

@@ -146,6 +146,6 @@ func (s *Server) client(l *link) *sdk.Client {
 		},
 	})
 	root := url.URL{Scheme: "file", Path: s.Config.Paths.Root}
-	c.AddRoots(&sdk.Root{URI: root.String()})
+	c.AddRoots(&sdk.Root{URI: root.String()}) //nolint:staticcheck // servers in use still ask for roots
 	return c
 }
