@@ -1,8 +1,8 @@
 package e2e
 
 import (
-	"bufio"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -40,7 +40,7 @@ func newServedProject(t *testing.T, model string, files map[string]string) *serv
 }
 
 // serve starts a server for the rest of the test, and sets $SERVER and $PASSWORD from what it prints.
-func (p *project) serve(args ...string) {
+func (p *project) serve(args ...string) (address, password string) {
 	p.t.Helper()
 	cmd := p.Command("reeve", args...)
 	var stderr strings.Builder
@@ -54,15 +54,11 @@ func (p *project) serve(args ...string) {
 			p.t.Errorf("the server ended with %v: %s", err, &stderr)
 		}
 	})
-	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		if address, ok := strings.CutPrefix(lines.Text(), "reeve server listening on "); ok {
-			p.Env = append(p.Env, "SERVER="+address)
-		} else if password, ok := strings.CutPrefix(lines.Text(), "password: "); ok {
-			p.Env = append(p.Env, "PASSWORD="+password)
-			return
-		}
+	if _, err := fmt.Fscanf(stdout, "reeve server listening on %s\nusername: opencode\npassword: %s", &address, &password); err != nil {
+		p.t.Fatalf("reading what the server printed: %v", err)
 	}
-	p.t.Fatal("the server printed no password")
+	p.Env = append(p.Env, "SERVER="+address, "PASSWORD="+password)
+	return address, password
 }
 
 func (p *servedProject) node(script string) {
@@ -120,4 +116,15 @@ func TestWebPage(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.node("page.mjs")
+}
+
+func TestAttachedTerminal(t *testing.T) {
+	w := newWindow(t, editPort+`{"text": "The port is 9090 now."}`, "app.conf", "port = 8080\n", userSettings, `{"permission": {"edit": "ask"}}`)
+	address, password := w.serve("serve")
+	w.open("attach " + address + " -p " + password)
+	w.say("move the port")
+	w.see(`Attached to`, `sisyphus wants to edit`, `1 \+ port = 9090`, `❯ y`)
+	w.keys("y")
+	w.idle(`(?s)The port is 9090 now\..*1 file changed`)
+	w.holds("app.conf", "port = 9090\n")
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -74,14 +73,6 @@ func (a *app) serveCommand() *cobra.Command {
 	return c
 }
 
-// login returns the credentials that the environment gives a server or its client.
-func (a *app) login() server.Credentials {
-	return server.Credentials{
-		Username: cmp.Or(a.env("REEVE_SERVER_USERNAME"), a.env("OPENCODE_SERVER_USERNAME"), "opencode"),
-		Password: cmp.Or(a.env("REEVE_SERVER_PASSWORD"), a.env("OPENCODE_SERVER_PASSWORD")),
-	}
-}
-
 // serve listens until a signal comes. It calls ready once requests are being taken.
 func (a *app) serve(c *cobra.Command, f *serveFlags, ready func(address string, guard *server.Guard)) error {
 	cfg, err := a.config()
@@ -100,14 +91,9 @@ func (a *app) serve(c *cobra.Command, f *serveFlags, ready func(address string, 
 		return err
 	}
 	defer listener.Close()
-	generated := login.Password == "" && !f.noAuth
-	if generated {
-		login.Password, f.options.Private = rand.Text(), outputFiles(a.stdout)
-	} else if f.noAuth {
-		login.Password = ""
-	}
-	if !f.noAuth {
-		f.options.Secrets = []string{login.Password}
+	shown, err := a.settlePassword(&login, f, cfg.Paths)
+	if err != nil {
+		return err
 	}
 	api, logger, err := a.openServer(cfg, f.options)
 	if err != nil {
@@ -120,11 +106,7 @@ func (a *app) serve(c *cobra.Command, f *serveFlags, ready func(address string, 
 	}
 	bound := listener.Addr().(*net.TCPAddr)
 	address := "http://" + net.JoinHostPort(cmp.Or(f.Hostname, "0.0.0.0"), strconv.Itoa(bound.Port))
-	greeting := fmt.Sprintf("%s server listening on %s\n", name, address)
-	if generated {
-		greeting += fmt.Sprintf("username: %s\npassword: %s\n", login.Username, login.Password)
-	}
-	fmt.Fprint(a.stdout, greeting)
+	fmt.Fprintf(a.stdout, "%s server listening on %s\n%s", name, address, shown)
 	if f.noAuth {
 		a.warn("there is no password, so any program on this machine, an agent's own command too, can answer approvals")
 	} else if !bound.IP.IsLoopback() {
@@ -222,16 +204,4 @@ func patched(env config.Env, patches []json.RawMessage) (config.Env, error) {
 		return nil, err
 	}
 	return withEnv(env, variable, string(merged.JSON())), nil
-}
-
-// outputFiles names the file that output is redirected to, if there is one. An
-// agent that could read it would learn the password.
-func outputFiles(out *os.File) []string {
-	if info, err := out.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	if path, err := pathOf(out); err == nil {
-		return []string{path}
-	}
-	return nil
 }

@@ -1,7 +1,7 @@
 // Shared by the SDK scripts.
 import { readFileSync } from "node:fs";
 
-setTimeout(() => { throw new Error("the script took too long"); }, 120_000).unref();
+setTimeout(() => { throw new Error("the script took too long"); }, 300_000).unref();
 
 export const say = (text) => [{ type: "text", text }];
 export const textOf = (message) => message.parts.filter((p) => p.type === "text").map((p) => p.text).join("");

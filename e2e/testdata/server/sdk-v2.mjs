@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { createOpencodeClient } from "@opencode-ai/sdk/v2";
 import { follow, read, say, textOf } from "./follow.mjs";
+import { checkSamples, sample } from "./shapes.mjs";
 
 const { SERVER: baseUrl, PASSWORD, REQ, OTHER } = process.env;
 const headers = { authorization: `Basic ${btoa(`opencode:${PASSWORD}`)}` };
@@ -16,7 +17,12 @@ const refused = async (call, status, name) => {
   assert.deepEqual([response.status, error.name], [status, name]);
 };
 const lastRequest = () => read(`${REQ}/last.txt`);
-const until = follow((await client.event.subscribe()).stream);
+const readUntil = follow((await client.event.subscribe()).stream);
+const until = async (type) => {
+  const events = await readUntil(type);
+  for (const e of events) if (e.type !== "server.heartbeat") sample(`Extract<sdk.Event, { type: "${e.type}" }>`, e);
+  return events;
+};
 const next = async (type) => (await until(type)).at(-1).properties;
 await until("server.connected");
 
@@ -202,5 +208,15 @@ for (const [name, test] of Object.entries(tests)) {
   sessionID = (await ok(client.session.create())).id;
   while ((await next("session.created")).sessionID !== sessionID);
   await test();
+  for (const m of (await client.session.messages({ sessionID })).data ?? []) sample("sdk.SessionMessagesResponse[number]", m);
 }
+sample("sdk.SessionListResponse", await ok(client.session.list()));
+sample("sdk.AppAgentsResponse", await ok(client.app.agents()));
+sample("sdk.AppSkillsResponse", await ok(client.app.skills()));
+sample("sdk.CommandListResponse", await ok(client.command.list()));
+sample("sdk.ConfigProvidersResponse", await ok(client.config.providers()));
+sample("sdk.PathGetResponse", await ok(client.path.get()));
+sample("sdk.ProjectListResponse", await ok(client.project.list()));
+sample("sdk.GlobalHealthResponse", await ok(client.global.health()));
+checkSamples();
 process.exit(0);
