@@ -208,7 +208,7 @@ for (const [name, test] of Object.entries(tests)) {
   sessionID = (await ok(client.session.create())).id;
   while ((await next("session.created")).sessionID !== sessionID);
   await test();
-  for (const m of (await client.session.messages({ sessionID })).data ?? []) sample("sdk.SessionMessagesResponse[number]", m);
+  for (const m of (await client.session.messages({ sessionID })).data ?? []) sample("sdk.SessionMessagesResponses[200][number]", m);
 }
 sample("sdk.SessionListResponse", await ok(client.session.list()));
 sample("sdk.AppAgentsResponse", await ok(client.app.agents()));
