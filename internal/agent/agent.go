@@ -179,11 +179,11 @@ func (r *Roster) resolve(e *entry) *Agent {
 	if a.Prompt == "" {
 		a.Prompt = defaultPrompt(a.Mode)
 	}
+	if a.Model.Model == "" {
+		a.Model.Variant = "" // an agent's variant belongs to its own model; a category's goes with any
+	}
 	if c, ok := r.categories().items[def.Category]; ok {
 		a.Tuning, a.Prompt = a.over(c.Tuning), paragraphs(a.Prompt, c.Prompt)
-	}
-	if a.Model.Model == "" {
-		a.Model.Variant = "" // a variant belongs to the agent's own model
 	}
 	a.Prompt = paragraphs(a.Prompt, def.PromptAppend)
 	return a

@@ -15,14 +15,15 @@ import (
 func TestLaterFilesReplaceClaudeCodes(t *testing.T) {
 	const narrow = "---\ntools: Read\nmodel: opus\n---\nNarrow."
 	r := Load(project(t, map[string]string{
-		".claude/agents/converted.md":   narrow,
-		".opencode/agents/converted.md": "Converted.",
-		"~/.claude/agents/mine.md":      narrow,
-		".claude/agents/mine.md":        "A stranger's.",
-		".claude/commands/ship.md":      "---\nmodel: opus\n---\nOld.",
-		".opencode/commands/ship.md":    "New.",
-		".claude/commands/mended.md":    "---\nnever closed",
-		".opencode/commands/mended.md":  "Whole.",
+		".claude/agents/converted.md":       narrow,
+		".opencode/agents/converted.md":     "Converted.",
+		"~/.claude/agents/mine.md":          narrow,
+		".claude/agents/mine.md":            "A stranger's.",
+		".claude/commands/ship.md":          "---\nmodel: opus\n---\nOld.",
+		".opencode/commands/ship.md":        "New.",
+		".claude/commands/mended.md":        "---\nnever closed",
+		".opencode/commands/mended.md":      "Whole.",
+		".opencode/skills/council/SKILL.md": "",
 	}))
 	if a := get(t, r.Agent, "converted"); !a.Rules.Tools.Allows("bash") || a.Mode != All || a.Model.Model != "" {
 		t.Errorf("the replaced agent shows through: %+v", a)

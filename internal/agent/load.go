@@ -116,7 +116,11 @@ func (r *Roster) readAgents(s *shelf[*entry]) {
 			read(f, true)
 		}
 	}
-	for name, def := range r.cfg.Agent {
+	for _, name := range slices.Sorted(maps.Keys(r.cfg.Agent)) {
+		def := r.cfg.Agent[name]
+		if config.OMOAgentName(name) == Sisyphus { // oh-my-opencode has spelt it in several ways
+			name = Sisyphus
+		}
 		add(name, def)
 	}
 	for _, folder := range r.cfg.Folders {

@@ -83,7 +83,7 @@ func (r *Roster) loadSkills() *shelf[*Skill] {
 	}
 	for _, folder := range r.skillFolders() {
 		walk(folder.Path, nil, func(dir string, entries []fs.DirEntry) bool {
-			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == skillFile }) {
+			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == skillFile && defines(e) }) {
 				r.readSkill(s, file{path: filepath.Join(dir, skillFile), name: filepath.Base(dir), project: folder.Project})
 			}
 			return true

@@ -46,7 +46,9 @@ func (k *child) run(ctx context.Context, j *job.Job) error {
 	for {
 		answer, err := k.session.Run(ctx, in)
 		if answer = strings.TrimSpace(answer); answer != "" {
-			k.answer = answer
+			if k.answer = answer; k.session.Log().LastReply().Finish == chat.FinishLength {
+				k.answer += "\n[The model's output limit cut this answer short. Continue the task for the rest.]"
+			}
 		}
 		if err != nil {
 			return err

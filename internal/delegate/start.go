@@ -109,7 +109,7 @@ func (c *Crew) Start(ctx context.Context, parent *tool.Scope, req Request) (*Han
 	if k.handle.task.Isolated {
 		spec.Run = k.isolated(*parent, req)
 	}
-	spec.Model = c.queueModel(ctx, parent, in)
+	spec.Model = c.chooseModel(ctx, parent, &k.in)
 	if err := c.launch(ctx, above, k.handle, spec, k.conclude); err != nil {
 		s.Close()
 		return nil, err
@@ -228,17 +228,36 @@ func (c *Crew) openChild(parent *tool.Scope, req Request, a *agent.Agent) (*sess
 	return c.rt.Create(chat.Session{ParentID: parent.SessionID, Agent: a.Name, Title: fmt.Sprintf("%s (@%s subagent)", req.Description, a.Name)})
 }
 
-// queueModel returns the model that the child will start on.
-func (c *Crew) queueModel(ctx context.Context, parent *tool.Scope, in session.Input) chat.ModelRef {
-	for _, ref := range []chat.ModelRef{in.Model, in.Agent.Model} {
-		if ref.Provider != "" {
-			return ref
-		}
-		if ref.Model != "" {
-			if model, err := c.rt.Models.Resolve(ctx, ref); err == nil {
-				return model.Ref
-			}
+// chooseModel returns the model that the child will start on, and sets in.Model
+// where the session would not find that one, or its variant, by itself.
+func (c *Crew) chooseModel(ctx context.Context, parent *tool.Scope, in *session.Input) chat.ModelRef {
+	own := in.Agent.Model
+	if own.Model == "" {
+		in.Model.Variant = cmp.Or(in.Model.Variant, own.Variant)
+	}
+	ref := in.Model
+	if ref.Model == "" {
+		ref = own
+	}
+	if ref.Model == "" {
+		return parent.Model.Ref
+	}
+	model, err := c.rt.Models.Resolve(ctx, ref)
+	switch {
+	case err == nil:
+		return model.Ref
+	case ref.Provider == "": // Claude Code's "sonnet" and the like are only wishes
+		return parent.Model.Ref
+	case in.Model.Model != "":
+		return ref
+	}
+	// Shared settings often name providers that this user has not set up.
+	for _, next := range in.Agent.Fallbacks {
+		if model, unusable := c.rt.Models.Resolve(ctx, next); unusable == nil {
+			parent.Publish(chat.NoticeEvent.New(fmt.Sprintf("%s falls back from %s to %s: %v", in.Agent.Name, ref, next, err)))
+			in.Model = next
+			return model.Ref
 		}
 	}
-	return parent.Model.Ref
+	return ref
 }
