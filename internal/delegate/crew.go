@@ -31,6 +31,9 @@ type Crew struct {
 	rt        *session.Runtime
 	scheduler *job.Scheduler
 
+	// resuming makes the second of two calls that continue one child steer it.
+	resuming sync.Mutex
+
 	mu      sync.Mutex
 	open    map[string][]*Handle     // by parent: tasks that run, or whose result is undelivered
 	running map[string]*Handle       // by task id

@@ -116,17 +116,39 @@ func (c *Crew) delegate(ctx context.Context, call *tool.Call, args delegateArgs)
 	if err := c.vet(call, req); err != nil {
 		return tool.Result{}, err
 	}
-	if h := c.Running(req.Resume); h != nil && h.parent == call.SessionID {
+	var detach <-chan struct{}
+	if call.Level == 1 {
+		detach = c.Detached(call.SessionID)
+	}
+	h, steered, err := c.startOrSteer(ctx, call, req)
+	switch {
+	case errors.Is(err, ErrTooDeep) && call.Level > 1:
+		return tool.Result{Halt: err.Error()}, err
+	case err != nil:
+		return tool.Result{}, err
+	case steered:
+		return h.started("It will read this before its next step."), nil
+	default:
+		return h.answer(ctx, detach)
+	}
+}
+
+// startOrSteer gives the request to its child if that is at work, and else starts it.
+func (c *Crew) startOrSteer(ctx context.Context, call *tool.Call, req Request) (h *Handle, steered bool, err error) {
+	if req.Resume != "" {
+		c.resuming.Lock()
+		defer c.resuming.Unlock()
+	}
+	for h = c.Running(req.Resume); h != nil && h.parent == call.SessionID; h = c.Running(req.Resume) {
 		if err := h.Steer(req.Prompt); !errors.Is(err, ErrEnded) {
-			return h.started("It will read this before its next step."), err
+			return h, true, err
 		}
+		c.resuming.Unlock()
 		<-h.done
+		c.resuming.Lock()
 	}
-	result, err := c.perform(ctx, call, req)
-	if errors.Is(err, ErrTooDeep) && call.Level > 1 {
-		result.Halt = err.Error()
-	}
-	return result, err
+	h, err = c.Start(ctx, &call.Scope, req)
+	return h, false, err
 }
 
 // vet checks a model's choice of agent, and lists the right ones if it is wrong.
@@ -144,16 +166,9 @@ func (c *Crew) vet(call *tool.Call, req Request) error {
 	return wrong
 }
 
-// perform starts a task and, unless it is or goes in the background, waits for it.
-func (c *Crew) perform(ctx context.Context, call *tool.Call, req Request) (tool.Result, error) {
-	var detach <-chan struct{}
-	if call.Level == 1 {
-		detach = c.Detached(call.SessionID)
-	}
-	h, err := c.Start(ctx, &call.Scope, req)
-	if err != nil {
-		return tool.Result{}, err
-	}
+// answer returns the result of the call that started a task. Unless the task is or
+// goes in the background, it waits for it.
+func (h *Handle) answer(ctx context.Context, detach <-chan struct{}) (tool.Result, error) {
 	if h.status().Background || !h.await(ctx, detach) {
 		h.mu.Lock()
 		h.task.Background = true
