@@ -21,7 +21,6 @@ import (
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/server"
 	"github.com/reeve/reeve/internal/server/page"
-	"github.com/reeve/reeve/internal/store"
 )
 
 const (
@@ -158,11 +157,10 @@ func (a *app) listenUntil(ctx context.Context, listener net.Listener, handler ht
 
 // openServer opens the store and the first project. Only that project gets --trust.
 func (a *app) openServer(cfg *config.Config, o engine.Options) (api *server.Server, logger *slog.Logger, err error) {
-	if o.Logger, err = a.logger(cfg); err != nil {
+	o.Config = cfg
+	if err := a.equip(&o); err != nil {
 		return nil, nil, err
 	}
-	o.Store, o.API = store.Opening(cfg.Paths.Data), server.Private
-	a.closers = append(a.closers, o.Store.Close)
 	open := func(dir string, patches []json.RawMessage) (e *engine.Engine, err error) {
 		project, o := &app{env: a.env, pure: a.pure, dir: dir}, o
 		if paths, err := config.FindPaths(dir, a.env); err == nil {
