@@ -32,7 +32,9 @@ func BenchmarkProof(b *testing.B) {
 		return ms(p.converse([]scripted.Turn{turn}, args...).wall)
 	}
 	proof := filepath.Join(b.TempDir(), "proof.json")
-	checked := func() float64 { return edit("--check", "grep -q after edited.txt", "--require", "proven", "--receipt", proof) }
+	checked := func() float64 {
+		return edit("--check", "grep -q after edited.txt", "--require", "proven", "--receipt", proof)
+	}
 	checked() // the first run reads every file, and later ones only those that changed
 	measure(b, func() figures {
 		f := figures{"unchecked_run_ms": edit(), "checked_run_ms": checked()}

@@ -31,7 +31,7 @@ func BenchmarkServer(b *testing.B) {
 		var readers sync.WaitGroup
 		seen := make([]tally, subscribers)
 		for i := range seen {
-			stream, err := http.Get(s.url + "/event") //nolint:bodyclose // read closes it
+			stream, err := http.Get(s.url + "/event")
 			p.check(err)
 			readers.Go(func() { seen[i].read(stream, sessions) })
 		}

@@ -166,7 +166,7 @@ func TestFaultsNameFileLineAndRemedy(t *testing.T) {
 		"{\"sandbox\": {\n\"mode\": \"on\"}}":            `:2: sandbox.mode cannot be "on"; write one of auto, required, off`,
 		"{\"permission\": {\"bash\": {\n\"rm\": null}}}": "permission.bash.rm cannot be empty; write allow, ask or deny",
 		`{"permissions": {}}`:                            `write "permission"`,
-		`{"agent": {"a": {"Permission": "deny"}}}`:        "would restrict nothing",
+		`{"agent": {"a": {"Permission": "deny"}}}`:       "would restrict nothing",
 		`{"agent": {"a": {"steps": 0}}}`:                 "agent.a.steps cannot be 0; write 1 or more",
 		`{"username": "{file:nowhere}"}`:                 "does not exist",
 		`[]`:                                             "not a JSON object",

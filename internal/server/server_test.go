@@ -68,7 +68,7 @@ func (f *fixture) restart() {
 }
 
 func (f *fixture) do(method, path, body string) (int, []byte) {
-	response := must(http.DefaultClient.Do(must(http.NewRequest(method, f.url+path, strings.NewReader(body)))))
+	response := must(http.DefaultClient.Do(must(http.NewRequest(method, f.url+path, strings.NewReader(body))))) //nolint:bodyclose // closed below, out of the sight of the linter
 	defer response.Body.Close()
 	return response.StatusCode, must(io.ReadAll(response.Body))
 }
@@ -87,7 +87,7 @@ type reader struct {
 }
 
 func (f *fixture) follow(path, lastID string) *reader {
-	request := must(http.NewRequestWithContext(f.Context(), "GET", f.url+path, nil))
+	request := must(http.NewRequestWithContext(f.Context(), http.MethodGet, f.url+path, nil))
 	request.Header.Set("Last-Event-ID", lastID)
 	response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // the test's context ends it
 	return &reader{Closer: response.Body, lines: bufio.NewReader(response.Body), lastID: lastID}
@@ -206,7 +206,7 @@ func TestBadRequestsGetOpenCodesErrors(t *testing.T) {
 	}
 	// The length of this one is not declared.
 	reply := httptest.NewRecorder()
-	f.server.ServeHTTP(reply, httptest.NewRequest("POST", message, io.MultiReader(strings.NewReader(strings.Repeat(" ", maxBody+1)))))
+	f.server.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, message, io.MultiReader(strings.NewReader(strings.Repeat(" ", maxBody+1)))))
 	if reply.Code != 413 || !strings.Contains(reply.Body.String(), "32 MiB") {
 		t.Errorf("an oversized body: %d %s", reply.Code, reply.Body)
 	}

@@ -174,7 +174,7 @@ func (c *call) nativeEvents() error {
 		if cancel(); errors.Is(err, context.DeadlineExceeded) {
 			_, _ = out.WriteString(": heartbeat\n\n")
 		} else if err != nil {
-			return nil //nolint:nilerr // the stream has begun, and ending it is all there is to say
+			return nil // the stream has begun, and ending it is all there is to say
 		}
 	}
 }

@@ -17,12 +17,9 @@ func commentChecker() hook.Hook {
 		MinLines  int     `json:"min_lines" min:"1"`
 	}{Threshold: 40, MinLines: 10}
 	return hook.Hook{Name: "comment-checker", Chain: hook.PostTool, Priority: 400, Options: o, Run: func(_ context.Context, in *hook.Input) (hook.Outcome, error) {
-		if in.Result.Err != nil {
-			return hook.Outcome{}, nil
-		}
 		for _, code := range newCode(in.Call.Tool, in.Call.Args) {
 			comments, lines := code.count()
-			if lines >= o.MinLines && float64(comments) > hook.Share(o.Threshold)*float64(lines) {
+			if in.Result.Err == nil && lines >= o.MinLines && float64(comments) > hook.Share(o.Threshold)*float64(lines) {
 				in.Result.Text += fmt.Sprintf("\n\nNote: %d of the %d new lines in %s are comments. Keep those that say why; remove those that repeat the code.",
 					comments, lines, filepath.Base(code.file))
 			}
