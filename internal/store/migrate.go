@@ -8,7 +8,7 @@ import (
 )
 
 // Version is the newest layout of the database. Each has a file in migrations,
-// which upgrades the one before, and a fixture in testdata.
+// which upgrades the one before, and a fixture in e2e/testdata/formats.
 const Version = 1
 
 //go:embed migrations/*.sql
