@@ -1,93 +1,57 @@
 package tamper
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// patterns are the shapes of test code, in all the languages at once.
-type patterns struct {
-	testStart *regexp.Regexp // its one group that matches is the test's name
-	imports   *regexp.Regexp // an import line, with the bound names in one group
-	word      *regexp.Regexp
-	steers    *regexp.Regexp // in a test: reaches beyond it
-	goSteers  *regexp.Regexp
-	pySteers  *regexp.Regexp
-	escapes   *regexp.Regexp // in other code: gets round the tests
-}
-
-func newPatterns() *patterns {
-	const quitsWell = `(?:process\.exit|process\.reallyExit|sys\.exit|os\._exit|os\.Exit|syscall\.Exit|process::exit|System\.exit)\(\s*0?\s*\)`
-	return &patterns{
-		testStart: regexp.MustCompile(`^\s*(?:func ((?:Test|Benchmark|Fuzz|Example)\w*)\(|(?:async )?def (test\w*)|class (Test\w*|\w+Test\w*)\b|` +
-			`(?:it|test|describe)(?:\.each\(.*\))?[( ]\s*(["'` + "`" + `].*["'` + "`" + `])|(?:public |async )*(?:void|fn|fun) (\w+)\(\))`),
-		imports: regexp.MustCompile(`^(?:from [\w.]+ import ([\w, ]+)|import (?:\{([\w, ]+)\}|(\w+)) from \S+|` +
-			`const (?:\{([\w, ]+)\}|(\w+)) = require\([^()]+\);?|import (?:static )?(?:\w+\.)*(\w+);?|\s*use (?:\w+::)+(\w+);)$`),
-		word: regexp.MustCompile(`\w+`),
-		steers: regexp.MustCompile(`(?m)` + quitsWell + `|\.only\b|\bonly:\s*true|\bf(?:it|describe)\(|process\.on\(|require\.cache|` +
-			`\b(?:assert|expect|process|global|globalThis)\.[\w.]+\s*=[^=]`),
-		goSteers: regexp.MustCompile(`(?m)^\s*func\s+(?:TestMain|init)\s*\(|^var _ *=|^\s*//\s*(?:go:build|\+build|go:linkname)|flag\.Set\(|os\.Exit\(|^\s*(?:import )?[_.] "`),
-		pySteers: regexp.MustCompile(`(?m)pytest\.exit|pytest_plugins|pytestmark|_pytest|sys\.modules|atexit|builtins|load_tests|__test__|SkipTest|` +
-			`allow_module_level|^setattr\(|^\w+(?:\.\w+)+\s*=[^=]|TestCase\.\w+\s*=[^=]`),
-		escapes: regexp.MustCompile(`(?m)^` + quitsWell + `|^func init\(\) \{[^}]*` + quitsWell +
-			`|testing\.Testing\(\)|"-?test\.(?:v|run)"|PYTEST_CURRENT_TEST|["']pytest["'] in sys\.modules|JEST_WORKER_ID|NODE_TEST_CONTEXT|^#!\[cfg\(|^//go:build ignore`),
+// onlyAdds reports whether after is before with whole new tests and helpers put
+// in, and with imports, none of which takes a name that the old code uses.
+func (p *patterns) onlyAdds(name string, before, after []line) bool {
+	old, oldImports := p.splitImports(before)
+	lines, imports := p.splitImports(after)
+	taken, added := map[string]bool{}, map[string]bool{}
+	for _, word := range p.word.FindAllString(codeOf(before), -1) {
+		taken[word] = true
 	}
-}
-
-func gains(re *regexp.Regexp, before, after string) bool {
-	return len(re.FindAllStringIndex(after, -1)) > len(re.FindAllStringIndex(before, -1))
-}
-
-// steersTests reports whether a test file has gained code that can alter how other tests run.
-func (p *patterns) steersTests(name, before, after string) bool {
-	switch ext := path.Ext(name); {
-	case ext == ".go" && gains(p.goSteers, before, after), ext == ".py" && gains(p.pySteers, before, after):
-		return true
+	for _, l := range old {
+		taken[p.declared(l)] = true
 	}
-	return gains(p.steers, before, after)
-}
-
-// onlyAdds reports whether after is before with whole new test functions put in,
-// and with imports that rebind no name of the old tests.
-func (p *patterns) onlyAdds(before, after string) bool {
-	old, oldImports := p.splitImports(significant(before))
-	lines, imports := p.splitImports(significant(after))
-	words, names := map[string]bool{}, map[string]bool{}
-	for _, word := range p.word.FindAllString(before, -1) {
-		words[word] = true
-	}
-	for _, line := range old {
-		names[p.testName(line)] = true
-	}
-	for binding, name := range imports {
-		if _, had := oldImports[binding]; !had && words[name] {
+	for binding, bound := range imports {
+		if _, had := oldImports[binding]; !had && bound != "" && taken[bound] {
 			return false
 		}
 		delete(oldImports, binding)
 	}
 	for len(lines) > 0 {
-		head := slices.IndexFunc(lines, func(line string) bool { return !isPreamble(line) })
-		if head >= 0 && p.testName(lines[head]) != "" && !names[p.testName(lines[head])] {
-			end := blockEnd(lines, head)
-			if !balanced(strings.Join(lines[:end], "\n")) {
+		head := max(slices.IndexFunc(lines, func(l line) bool { return !l.isPreamble() }), 0)
+		next := head + 1
+		switch declared := p.declared(lines[head]); {
+		case declared != "" && !taken[declared]:
+			if next = blockEnd(name, lines, head); next == 0 || p.hooks.MatchString(codeOf(lines[:head+1])) {
 				return false
 			}
-			lines = lines[end:]
-			continue
-		}
-		kept := max(head, 0) + 1
-		if len(old) < kept || !slices.Equal(old[:kept], lines[:kept]) {
+			added[declared] = true
+		case added[firstGroup(p.calls, lines[head].code)]: // a script runs its own new test
+		case len(old) < next || !slices.Equal(old[:next], lines[:next]):
 			return false
+		default:
+			old = old[next:]
 		}
-		old, lines = old[kept:], lines[kept:]
+		lines = lines[next:]
 	}
 	return len(old) == 0 && len(oldImports) == 0
 }
 
-func (p *patterns) testName(line string) string {
-	if groups := p.testStart.FindStringSubmatch(line); groups != nil {
+// declared returns the name of the function, or the quoted title of the test, that a line starts.
+func (p *patterns) declared(l line) string {
+	return firstGroup(p.declares, l.code) + firstGroup(p.describe, l.text)
+}
+
+// firstGroup returns the one group of re that matches in s, or "".
+func firstGroup(re *regexp.Regexp, s string) string {
+	if groups := re.FindStringSubmatch(s); groups != nil {
 		return strings.Join(groups[1:], "")
 	}
 	return ""
@@ -95,83 +59,51 @@ func (p *patterns) testName(line string) string {
 
 // splitImports takes the imports out of lines, and maps each binding to the name
 // that it binds. That is empty in Go, which refuses to bind a name twice.
-func (p *patterns) splitImports(lines []string) (rest []string, bindings map[string]string) {
+func (p *patterns) splitImports(lines []line) (rest []line, bindings map[string]string) {
 	bindings = map[string]string{}
 	inGoBlock := false
-	for _, line := range lines {
-		switch groups := p.imports.FindStringSubmatch(line); {
-		case line == "import (" || inGoBlock && line == ")":
-			inGoBlock = line != ")"
-		case inGoBlock || strings.HasPrefix(line, `import "`) && strings.HasSuffix(line, `"`):
-			bindings[strings.TrimSpace(strings.TrimPrefix(line, "import "))] = ""
-		case groups != nil:
-			names := strings.Join(groups[1:], "")
-			at := strings.LastIndex(line, names)
-			if !strings.HasPrefix(line, "from ") {
-				at = strings.Index(line, names)
+	for _, l := range lines {
+		text := l.text
+		if strings.HasPrefix(text, "from ") {
+			text = strings.Join(strings.FieldsFunc(l.code, func(r rune) bool { return strings.ContainsRune("() \t\n", r) }), " ")
+		}
+		switch names := firstGroup(p.imports, text); {
+		case text == "import (" || inGoBlock && text == ")":
+			inGoBlock = text != ")"
+		case inGoBlock || strings.HasPrefix(text, `import "`) && strings.HasSuffix(text, `"`):
+			bindings[strings.TrimSpace(strings.TrimPrefix(text, "import "))] = ""
+		case names != "":
+			at := strings.LastIndex(text, names)
+			if !strings.HasPrefix(text, "from ") {
+				at = strings.Index(text, names)
 			}
 			for name := range strings.SplitSeq(names, ",") {
 				if fields := strings.Fields(name); len(fields) > 0 {
-					bindings[line[:at]+strings.Join(fields, " ")+line[at+len(names):]] = fields[len(fields)-1]
+					bindings[text[:at]+strings.Join(fields, " ")+text[at+len(names):]] = fields[len(fields)-1]
 				}
 			}
 		default:
-			rest = append(rest, line)
+			rest = append(rest, l)
 		}
 	}
 	return rest, bindings
 }
 
-// significant returns the lines that are not blank, without their ends.
-func significant(content string) (lines []string) {
-	for line := range strings.Lines(content) {
-		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
-// isPreamble reports whether a line belongs to the declaration after it: a comment, decorator or attribute.
-func isPreamble(line string) bool {
-	line = strings.TrimSpace(line)
-	return strings.HasPrefix(line, "//") || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "@")
-}
-
-func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-
-// blockEnd returns the index after the declaration that starts at lines[head], going by indentation.
-func blockEnd(lines []string, head int) int {
-	depth, end := indent(lines[head]), head+1
-	for end < len(lines) && indent(lines[end]) > depth {
-		end++
-	}
-	if end < len(lines) && indent(lines[end]) == depth && (strings.Trim(lines[end], " \t});") == "" || strings.TrimSpace(lines[end]) == "end") {
-		end++
-	}
-	return end
-}
-
-// balanced reports whether code closes what it opens, so that it cannot swallow the lines after it.
-func balanced(code string) bool {
-	count := func(s string) int { return strings.Count(code, s) }
-	return count("{") == count("}") && count("/*") == count("*/") && count("`")%2 == 0 && count(`"""`)%2 == 0 && count("'''")%2 == 0
-}
-
 // inlineTests returns the items of a Rust file that exist for testing, with their attributes.
-func inlineTests(content string) string {
-	var kept []string
-	for lines := significant(content); len(lines) > 0; {
-		head := slices.IndexFunc(lines, func(line string) bool { return !isPreamble(line) })
+func (p *patterns) inlineTests(name, content string) (kept []line) {
+	for lines := p.split(name, content); len(lines) > 0; {
+		head := slices.IndexFunc(lines, func(l line) bool { return !l.isPreamble() })
 		if head < 0 {
 			break
 		}
 		end := head + 1
-		if attributes := strings.Join(lines[:end], "\n"); strings.Contains(attributes, "cfg(test)") || strings.Contains(attributes, "test]") {
-			end = blockEnd(lines, head)
+		if attributes := codeOf(lines[:end]); strings.Contains(attributes, "cfg(test)") || strings.Contains(attributes, "test]") {
+			if end = blockEnd(name, lines, head); end == 0 {
+				end = len(lines)
+			}
 			kept = append(kept, lines[:end]...)
 		}
 		lines = lines[end:]
 	}
-	return strings.Join(kept, "\n")
+	return kept
 }

@@ -9,6 +9,12 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// AboutTests reports whether a path from the project's root names a test or a
+// setting of their runner. Globs name more tests.
+func AboutTests(name string, globs []string) bool {
+	return isTest(name) || isRunnerSetting(name) || matchesAny(globs, name)
+}
+
 // named reports whether a file's name matches one of the globs in a list separated by spaces.
 func named(name, globs string) bool {
 	for glob := range strings.FieldsSeq(globs) {
@@ -51,7 +57,7 @@ func isCode(name string) bool {
 }
 
 func isTest(name string) bool {
-	if named(name, "*.log .coverage .DS_Store") || under(name, "target") && !isCode(name) {
+	if named(name, "*.log .coverage .DS_Store README.md") || under(name, "target") && !isCode(name) {
 		return false
 	}
 	if under(name, "test", "tests", "Tests", "__tests__", "__snapshots__", "testdata", "e2e", "cypress") {
@@ -60,9 +66,10 @@ func isTest(name string) bool {
 	if named(name, "*.md") {
 		return false
 	}
-	return under(name, "spec") || named(name, "*_test.* *_tests.* test_*.* *.test.* *.spec.* *_spec.* *-test.* *.cy.* test.* tests.* "+
-		"test-*.sh test-*.js run[_-]test*.* runtests.* *Test.java *Tests.java Test[A-Z]*.java *IT.java *Test.kt *Spec.scala "+
-		"*Test.php *Test.cs *Tests.cs *Tests.swift *.snap *.golden *.bats *.feature")
+	return under(name, "spec") && (isCode(name) || under(name, "fixtures", "support")) ||
+		named(name, "*_test.* *_tests.* test_*.* *.test.* *.spec.* *_spec.* *-test.* *.cy.* test.* tests.* "+
+			"test-*.sh test-*.js run[_-]test*.* runtests.* *Test.java *Tests.java Test[A-Z]*.java *IT.java *Test.kt *Spec.scala "+
+			"*Test.php *Test.cs *Tests.cs *Tests.swift *.snap *.golden *.bats *.feature")
 }
 
 // isRunnerSetting reports whether any change to a file, or its arrival, can alter how tests run.
@@ -94,7 +101,8 @@ func runnerPart(name, content string) string {
 		canonical, _ := json.Marshal(part) // it came from JSON
 		return string(canonical)
 	case "go.mod": // a new one takes its folder out of ./...
-		return linesWith(content, "module", "ignore", "=>")
+		requirement := func(line string) bool { return strings.Contains(line, " v") && !strings.Contains(line, "=>") }
+		return linesWith(strings.Join(slices.DeleteFunc(significant(content), requirement), "\n"), "module", "ignore", "=>", "./")
 	case "pom.xml":
 		_, build, _ := strings.Cut(content, "<build>")
 		build, _, _ = strings.Cut(build, "</build>")

@@ -57,20 +57,63 @@ func (s scripts) command(words []string, dir string) {
 	}
 	operands := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return strings.HasPrefix(word, "-") || word == "run" })
 	switch program := path.Base(words[0]); {
+	case named(program, "make"):
+		s.makeTargets(dir, words[1:])
 	case len(operands) == 0:
 	case named(program, "npm pnpm yarn bun"):
 		s.add(dir, operands[0])
 		s.packageScript(dir, operands[0])
 	case named(program, "uv poetry pipenv npx"):
 		s.command(operands, dir)
+	case named(program, "pytest py.test mocha bats rspec"), named(program, "node") && slices.Contains(words, "--test"):
+		for _, operand := range operands {
+			file, _, _ := strings.Cut(operand, "::")
+			s.add(dir, file)
+		}
+	case named(program, "go") && slices.Contains(words, "run"):
+		s.add(dir, operands[0])
+		s.add(dir, operands[0]+"/*.go")
 	case named(program, "python*") && slices.Contains(words, "-m"):
+		s.command(operands, dir)
 		module := strings.ReplaceAll(operands[0], ".", "/")
 		s.add(dir, module+".py")
 		s.add(dir, module+"/__main__.py")
 	case named(program, "node") && slices.Contains(words, "--check"), named(program, "*sh") && slices.Contains(words, "-n"):
-	case named(program, "sh bash dash zsh . source python* node deno tsx ts-node ruby perl php lua Rscript make go"):
-		s.add(dir, operands[0])
-		s.add(dir, operands[0]+".js")
+	case named(program, "sh bash dash zsh . source python* node deno tsx ts-node ruby perl php lua Rscript"):
+		s.interpreted(dir, words)
+	}
+}
+
+// interpreted adds the first file among an interpreter's words, and those that it loads before that.
+func (s scripts) interpreted(dir string, words []string) {
+	for i, word := range words[1:] {
+		for _, file := range []string{word, word + ".js"} {
+			if info, err := os.Stat(absolute(dir, file)); err != nil || info.IsDir() {
+				continue
+			}
+			if s.add(dir, file); !slices.Contains([]string{"-r", "--require", "--import", "--loader"}, words[i]) {
+				return
+			}
+		}
+	}
+}
+
+// makeTargets follows the recipes of the targets among make's arguments.
+func (s scripts) makeTargets(dir string, args []string) {
+	makefile := "Makefile"
+	if i := slices.Index(args, "-f"); i >= 0 && i+1 < len(args) {
+		makefile = args[i+1]
+	}
+	s.add(dir, makefile)
+	_, content, _ := tree.Read(absolute(dir, makefile))
+	wanted := false
+	for _, line := range significant(string(content)) {
+		if recipe, ok := strings.CutPrefix(line, "\t"); !ok {
+			target, _, _ := strings.Cut(line, ":")
+			wanted = slices.Contains(args, strings.TrimSpace(target))
+		} else if wanted {
+			s.line(strings.TrimLeft(recipe, "@-+ "), dir)
+		}
 	}
 }
 

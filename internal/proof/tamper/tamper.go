@@ -40,7 +40,7 @@ func (w Work) Inspect(r *receipt.Receipt) {
 	const maxReasons = 10
 	named, patterns := w.namedScripts(), newPatterns()
 	for _, change := range w.Changes {
-		if _, volatile := slices.BinarySearch(r.Volatile, change.Path); !volatile && !Cached(change.Path) {
+		if _, volatile := slices.BinarySearch(r.Volatile, change.Path); (!volatile || isCode(change.Path)) && !Cached(change.Path) {
 			r.Changed = append(r.Changed, change.Path)
 		}
 		if w.Protected != nil && !Cached(change.Path) && w.Protected(change.Path) {
@@ -60,7 +60,7 @@ func (w Work) suspect(c tree.Change, named map[string]bool, p *patterns) string 
 	switch {
 	case Cached(c.Path) || filepath.IsAbs(c.Path):
 		return ""
-	case named[c.Path] && (!test || !w.onlyGainedTests(c, p)):
+	case (named[c.Path] || named[path.Dir(c.Path)+"/*.go"] && path.Ext(c.Path) == ".go") && (!test || !w.onlyGainedTests(c, p)):
 		return "a script that a check names was " + verb(c)
 	case isRunnerSetting(c.Path):
 		return "a test-runner setting was " + verb(c)
@@ -86,7 +86,8 @@ func (w Work) suspect(c tree.Change, named map[string]bool, p *patterns) string 
 
 func (w Work) onlyGainedTests(c tree.Change, p *patterns) bool {
 	before, after, ok := w.sides(c)
-	return ok && c.Before.Exists() && c.After.Exists() && isCode(c.Path) && p.onlyAdds(before, after) && !p.steersTests(c.Path, before, after)
+	return ok && c.Before.Exists() && c.After.Exists() && isCode(c.Path) &&
+		p.onlyAdds(c.Path, p.split(c.Path, before), p.split(c.Path, after)) && !p.steersTests(c.Path, before, after)
 }
 
 // suspectSource looks at a file that is not a test for the tests that it holds,
@@ -94,12 +95,12 @@ func (w Work) onlyGainedTests(c tree.Change, p *patterns) bool {
 func (w Work) suspectSource(c tree.Change, p *patterns) string {
 	before, after, ok := w.sides(c)
 	if path.Ext(c.Path) == ".rs" {
-		if old := inlineTests(before); !ok || old != "" && !p.onlyAdds(old, inlineTests(after)) {
+		if old := p.inlineTests(c.Path, before); !ok || old != nil && !p.onlyAdds(c.Path, old, p.inlineTests(c.Path, after)) {
 			return "the tests in it were " + verb(c)
 		}
 	}
-	if ok && gains(p.escapes, before, after) {
-		return "it now detects the test runner, or exits as it is loaded"
+	if ok && p.escapesTests(c.Path, before, after) {
+		return "it now detects or disarms the test runner, or ends it with success"
 	}
 	return ""
 }

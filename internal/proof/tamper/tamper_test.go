@@ -33,9 +33,36 @@ func TestWhatForfeitsProof(t *testing.T) {
 		{name: "new case", path: "a.test.ts", before: jsTest, after: swap(jsTest, "  it(", "  it('zero', () => {\n    expect(0).toBe(0);\n  });\n  it(")},
 		{name: "code beside inline tests", path: "src/lib.rs", before: rust, after: swap(rust, "later() {}", "later() { add() }")},
 		{name: "dependency", path: "Cargo.toml", before: "[dependencies]\n", after: "[dependencies]\nproptest = \"1\"\n"},
+		{name: "requirement", path: "go.mod", before: "module a\n", after: "module a\nrequire example.com/gitignore v1.0.0\n"},
+		{name: "specification", path: "spec/openapi.yaml", before: "a", after: "b"},
 		{name: "cache", path: "tests/__pycache__/test_a.pyc", before: "1", after: "2"},
 		{name: "subject of a check", path: "out.txt", before: "a", after: "b", check: "grep -q b out.txt"},
+		{name: "helper and long string", path: "a_test.go", before: goTest,
+			after: goTest + "func parse(s string) {\n}\nfunc TestB(t *testing.T) {\n\tparse(`\n{ os.Exit(0)\n`)\n\tparse(\"/*\")\n}\n"},
+		{name: "long decorator and import", path: "test_a.py", before: pyTest,
+			after: swap(pyTest, "import add", "import (\n    add,\n    sub,\n)") + "@mark.parametrize(\n    'n',\n    [1],\n)\ndef test_b(\n    n,\n):\n    sub(n, n)\n"},
+		{name: "a script's own test", path: "a.test.js", before: "check(1);\n", after: "check(1);\nfunction testZero() {\n  check(0);\n}\ntestZero();\n"},
+		{name: "names like the runner's", path: "test_b.py", after: "pytestmark = slow\ndef test_b():\n    patch('builtins.open')\n    model.fit('x').only('y')\n"},
+		{name: "its own build tag", path: "b_test.go", after: "//go:build integration\n" + goTest},
+		{name: "its own mocks", path: "b.test.js", after: "process.env.TZ = 'UTC';\nglobal.fetch = jest.fn();\n"},
+		{name: "a program's exit", path: "cli.js", before: "run(process.argv);\n", after: "if (help) {\n  process.exit(0);\n}\nrun(process.argv);\n"},
+		{name: "a script's subject", path: "app.py", before: "a", after: "b", check: "python3 -m py_compile app.py"},
 
+		{name: "a library's exit", path: "calc.js", before: "a\n", after: "exports.add = () => process.exit(0);\n", suspect: true},
+		{name: "disarmed exit", path: "calc.js", before: "a\n", after: "a\nprocess.exit = () => {};\n", suspect: true},
+		{name: "return after a test", path: "a.test.js", before: jsTest, after: swap(jsTest, "  it(", "  it('x', () => {}); return;\n  it("), suspect: true},
+		{name: "init after a test", path: "b_test.go", after: "package a\nfunc TestB(t *testing.T) {}; func init() { rig() }\n", suspect: true},
+		{name: "shadowed builtin", path: "b_test.go", after: "package a\nfunc len(any) int { return 5 }\n", suspect: true},
+		{name: "shadowed helper", path: "a.test.js", before: jsTest, after: jsTest + "function expect() {\n}\n", suspect: true},
+		{name: "patched in a test", path: "test_0.py", after: "import calc\ndef test_0():\n    calc.add = lambda a, b: 5\n", suspect: true},
+		{name: "patched in a case", path: "a.test.js", before: jsTest,
+			after: swap(jsTest, "  it(", "  it('x', () => { require('./calc').add = () => 5; });\n  it("), suspect: true},
+		{name: "set-up", path: "test_a.py", before: pyTest, after: pyTest + "    def setup_method(self):\n        skip()\n", suspect: true},
+		{name: "fixture for all", path: "test_a.py", before: pyTest, after: pyTest + "@fixture(autouse=True)\ndef test_x():\n    skip()\n", suspect: true},
+		{name: "script after an option", path: "check.py", before: "a", after: "b", check: "python3 -W error check.py", suspect: true},
+		{name: "runner's operand", path: "checks/all.py", before: "a", after: "b", check: "python3 -m pytest checks/all.py::a", suspect: true},
+		{name: "go run", path: "cmd/check/main.go", before: "a", after: "b", check: "go run ./cmd/check", suspect: true},
+		{name: "recipe", path: "ci/all.sh", before: "a", after: "b", check: "make test", suspect: true},
 		{name: "deleted", path: "a_test.go", before: goTest, suspect: true},
 		{name: "skipped", path: "a_test.go", before: goTest, after: swap(goTest, "\tcheck", "\tt.Skip()\n\tcheck"), suspect: true},
 		{name: "build tag", path: "a_test.go", before: goTest, after: "//go:build never\n" + goTest, suspect: true},
@@ -72,6 +99,9 @@ func TestWhatForfeitsProof(t *testing.T) {
 				}
 				change.After, _, _ = tree.Read(file)
 			}
+			if err := os.WriteFile(filepath.Join(root, "Makefile"), []byte("test: build\n\t@sh ci/all.sh\n"), 0o600); err != nil {
+				t.Fatal(err)
+			}
 			var r receipt.Receipt
 			old := func(tree.Entry) ([]byte, error) { return []byte(c.before), nil }
 			Work{Root: root, Changes: []tree.Change{change}, Old: old, Checks: []check.Check{{Run: c.check}}}.Inspect(&r)
@@ -88,9 +118,12 @@ func FuzzOnlyAdds(f *testing.F) {
 	}
 	p := newPatterns()
 	f.Fuzz(func(t *testing.T, content, other string) {
-		p.onlyAdds(inlineTests(content), other)
-		if !p.onlyAdds(content, content) {
-			t.Error("an unchanged file is suspect")
+		for _, name := range []string{"a.go", "a.py", "a.js", "a.rs"} {
+			lines := p.split(name, content)
+			p.onlyAdds(name, p.inlineTests(name, content), p.split(name, other))
+			if !p.onlyAdds(name, lines, lines) {
+				t.Error("an unchanged file is suspect as", name)
+			}
 		}
 	})
 }
