@@ -3,8 +3,11 @@ package proof
 import (
 	"context"
 	"errors"
+	"iter"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/check"
@@ -12,6 +15,7 @@ import (
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace/tree"
 )
 
 // minQuote keeps a quote from being a fragment that any output holds.
@@ -54,7 +58,7 @@ func (j *Job) beforeCall(ctx context.Context, in *hook.Input) (hook.Outcome, err
 		j.held = true
 		return hook.Outcome{Action: hook.Refuse, Reason: lockedReason}, nil
 	}
-	if locked && !edits(name) {
+	if locked && !edits(name) && name != "strategy" {
 		in.Workspace = in.Workspace.With(in.Workspace.Rights().Protect([]string{"**"})).During(name, in.Call.ID)
 	}
 	if onlyLooks(name) {
@@ -80,8 +84,11 @@ func (j *Job) afterCall(ctx context.Context, in *hook.Input) (out hook.Outcome, 
 	j.mu.Lock()
 	locked := j.locked
 	quoting := slices.ContainsFunc(j.criteria, func(c *receipt.Criterion) bool { return len(c.Checks) == 0 })
-	if !quoting && !onlyLooks(name) { // with no snapshot to say otherwise, it changed something
-		j.quotable, j.seen = nil, ""
+	if !quoting && !onlyLooks(name) { // with no snapshot to say otherwise, it may have changed something
+		j.unsure, j.quotable, j.seen = append(j.unsure, j.quotable...), nil, ""
+	}
+	if edits(name) && in.Result.Err == nil {
+		j.unsure = nil
 	}
 	j.mu.Unlock()
 	if quoting && !onlyLooks(name) {
@@ -89,8 +96,8 @@ func (j *Job) afterCall(ctx context.Context, in *hook.Input) (out hook.Outcome, 
 			return out, err
 		}
 	}
-	switch said := strings.ToLower(in.Result.Text); {
-	case locked && name == "bash" && (strings.Contains(said, "protect") || strings.Contains(said, "read-only")):
+	switch {
+	case locked && name == "bash" && lockedOut(in.Result.Text):
 		in.Result.Text += "\n" + lockedReason
 	case !locked && (edits(name) || delegates(name)):
 		out.Events = j.enter(Build)
@@ -106,7 +113,7 @@ func (j *Job) afterCall(ctx context.Context, in *hook.Input) (out hook.Outcome, 
 }
 
 // attest accepts a quote as evidence for a criterion that has no check.
-func (j *Job) attest(log *chat.Log, q quote) error {
+func (j *Job) attest(ctx context.Context, log *chat.Log, q quote) error {
 	c, content := j.find(q.ID), strings.TrimSpace(q.Content)
 	switch {
 	case c == nil || !slices.Contains(j.live(), c):
@@ -123,7 +130,7 @@ func (j *Job) attest(log *chat.Log, q quote) error {
 		if m.Role == chat.Assistant {
 			calls = m.Calls()
 		}
-		if m.Result == nil || m.Start < j.began.UnixMilli() || !slices.Contains(j.quotable, m.Result.CallID) || !strings.Contains(m.Text(), content) {
+		if m.Result == nil || m.Start < j.began.UnixMilli() || !strings.Contains(m.Text(), content) || !j.current(ctx, m) {
 			continue
 		}
 		i := slices.IndexFunc(calls, func(call *chat.Call) bool { return call.ID == m.Result.CallID })
@@ -138,6 +145,29 @@ func (j *Job) attest(log *chat.Log, q quote) error {
 		return nil
 	}
 	return errors.New("no tool result since the last change has those exact words, apart from what you gave the call yourself")
+}
+
+// current reports whether a tool's result came after the last change. The caller holds mu.
+func (j *Job) current(ctx context.Context, m *chat.Message) bool {
+	if id := m.Result.CallID; !slices.Contains(j.unsure, id) {
+		return slices.Contains(j.quotable, id)
+	}
+	now, err := j.examiner.Snapshot(ctx, nil)
+	if err != nil {
+		return false
+	}
+	older := func(name string) bool {
+		_, changed, err := tree.Times(filepath.Join(j.scope.Workspace.Root(), name))
+		return err == nil && changed.Add(tree.Tick(changed)).Before(time.UnixMilli(m.End))
+	}
+	for _, entries := range []iter.Seq2[string, tree.Entry]{now.Files(), now.Folders()} {
+		for name := range entries {
+			if !older(name) {
+				return false
+			}
+		}
+	}
+	return older(".")
 }
 
 func inArguments(call *chat.Call, content string) bool {

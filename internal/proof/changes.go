@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/proof/tamper"
 	"github.com/reeve/reeve/internal/workspace/tree"
@@ -100,7 +101,7 @@ func (j *Job) look(ctx context.Context) (stale bool, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.seen != "" && j.seen != fingerprint {
-		j.quotable = nil
+		j.quotable, j.unsure = nil, nil
 		for _, c := range j.criteria {
 			if len(c.Checks) == 0 && c.Status == receipt.Attested {
 				c.Status, c.Evidence = receipt.Unchecked, nil
@@ -133,7 +134,7 @@ func (j *Job) examine(ctx context.Context, force bool) error {
 	if !force && !stale && !wanting {
 		return nil
 	}
-	if err := j.examiner.Examine(ctx, live); err != nil {
+	if err := j.examiner.examine(ctx, live, func(k check.Check) bool { return !force || k.Judge != "" }); err != nil {
 		return err
 	}
 	fingerprint := j.examiner.Fingerprint(j.examiner.Left)

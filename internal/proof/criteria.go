@@ -18,10 +18,17 @@ import (
 const maxCriteria, maxChecks = 100, 20
 
 type criteriaArgs struct {
-	Criteria []proposal      `json:"criteria,omitempty"`
-	Drop     []string        `json:"drop,omitempty"`
-	Reason   string          `json:"reason,omitempty"`
-	Intent   *receipt.Intent `json:"intent,omitempty"`
+	Criteria []proposal `json:"criteria,omitempty"`
+	Drop     []string   `json:"drop,omitempty"`
+	Reason   string     `json:"reason,omitempty"`
+	Intent   *intent    `json:"intent,omitempty"`
+}
+
+type intent struct {
+	Wanted   prose `json:"wanted,omitempty"`
+	Implied  prose `json:"implied,omitempty"`
+	Unwanted prose `json:"unwanted,omitempty"`
+	Pitfalls prose `json:"pitfalls,omitempty"`
 }
 
 type proposal struct {
@@ -47,6 +54,9 @@ func (j *Job) declare(ctx context.Context, call *tool.Call, a criteriaArgs) (too
 	if err := j.track(ctx); err != nil {
 		return tool.Result{}, err
 	}
+	if err := j.startAfresh(ctx, a); err != nil {
+		return tool.Result{}, err
+	}
 	fresh, err := j.apply(ctx, a)
 	if err == nil {
 		_, err = j.look(ctx)
@@ -63,7 +73,9 @@ func (j *Job) declare(ctx context.Context, call *tool.Call, a criteriaArgs) (too
 			c.Status = unexamined(c)
 		}
 	}
-	j.account.Intent = cmp.Or(a.Intent, j.account.Intent)
+	if i := a.Intent; i != nil {
+		j.account.Intent = &receipt.Intent{Wanted: j.own(i.Wanted), Implied: j.own(i.Implied), Unwanted: j.own(i.Unwanted), Pitfalls: j.own(i.Pitfalls)}
+	}
 	events := append(j.unlock(), ChecklistEvent.New(j.checklist()))
 	return tool.Result{Text: report, Title: fmt.Sprint(len(j.live()), " in all"), Events: events}, nil
 }

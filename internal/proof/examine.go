@@ -36,9 +36,9 @@ type Progress struct {
 
 // trial is one run of a check.
 type trial struct {
-	check  check.Check
-	on     *tree.Snapshot
-	passed bool
+	check    check.Check
+	on       *tree.Snapshot
+	evidence check.Evidence
 }
 
 // maxFiles keeps a job that was started in the wrong folder from hashing a whole disk.
@@ -62,14 +62,19 @@ func (x *Examiner) Fingerprint(s *tree.Snapshot) string {
 // Checks that change the tree run once more, so that the evidence is about the
 // tree that they leave.
 func (x *Examiner) Examine(ctx context.Context, criteria []*receipt.Criterion) error {
+	return x.examine(ctx, criteria, nil)
+}
+
+// examine spares a model's check that has passed on this very tree, if spare says so.
+func (x *Examiner) examine(ctx context.Context, criteria []*receipt.Criterion, spare func(check.Check) bool) error {
 	before, err := x.Snapshot(ctx, nil)
 	if err != nil {
 		return err
 	}
-	results, after, err := x.pass(ctx, criteria, before)
+	results, after, err := x.pass(ctx, criteria, before, spare)
 	if err == nil && x.Fingerprint(after) != x.Fingerprint(before) {
 		before = after
-		if results, after, err = x.pass(ctx, criteria, before); err == nil {
+		if results, after, err = x.pass(ctx, criteria, before, nil); err == nil {
 			x.noteVolatile(tree.Diff(before, after))
 		}
 	}
@@ -92,7 +97,7 @@ func (x *Examiner) Baseline(ctx context.Context, criteria []*receipt.Criterion) 
 	if err != nil {
 		return err
 	}
-	results, _, err := x.pass(ctx, criteria, before)
+	results, _, err := x.pass(ctx, criteria, before, nil)
 	for _, c := range criteria {
 		if err == nil && len(c.Checks) > 0 {
 			x.grade(c, results, x.Fingerprint(before))
@@ -104,7 +109,9 @@ func (x *Examiner) Baseline(ctx context.Context, criteria []*receipt.Criterion) 
 
 // pass runs each distinct check once. The user's go last: a model's check is a
 // command like any other, and must not get to change the tree behind them.
-func (x *Examiner) pass(ctx context.Context, criteria []*receipt.Criterion, on *tree.Snapshot) (map[check.Check]check.Evidence, *tree.Snapshot, error) {
+func (x *Examiner) pass(
+	ctx context.Context, criteria []*receipt.Criterion, on *tree.Snapshot, spare func(check.Check) bool,
+) (map[check.Check]check.Evidence, *tree.Snapshot, error) {
 	var users, models []check.Check
 	for _, c := range criteria {
 		if c.Owner == receipt.User {
@@ -119,6 +126,12 @@ func (x *Examiner) pass(ctx context.Context, criteria []*receipt.Criterion, on *
 		if _, done := results[c]; done {
 			continue
 		}
+		if i < len(models) && spare != nil && spare(c) {
+			if evidence := x.latest(c, on); evidence.Passed {
+				results[c] = evidence
+				continue
+			}
+		}
 		x.watch(Progress{Check: c.String()})
 		evidence, err := x.Runner.Run(ctx, c, i >= len(models))
 		if err != nil {
@@ -126,11 +139,23 @@ func (x *Examiner) pass(ctx context.Context, criteria []*receipt.Criterion, on *
 		}
 		x.watch(Progress{Check: c.String(), Evidence: &evidence})
 		if results[c] = evidence; c.Run == "" || evidence.Exit != nil { // a refusal says nothing of the tree
-			x.history = append(x.history, trial{c, on, evidence.Passed})
+			x.history = append(x.history, trial{c, on, evidence})
 		}
 	}
 	after, err := x.Snapshot(ctx, nil)
 	return results, after, err
+}
+
+// latest returns the evidence of a check's last run, if that was on the same tree.
+func (x *Examiner) latest(c check.Check, on *tree.Snapshot) check.Evidence {
+	for _, t := range slices.Backward(x.history) {
+		if t.check == c && t.on.Fingerprint() == on.Fingerprint() {
+			return t.evidence
+		} else if t.check == c {
+			break
+		}
+	}
+	return check.Evidence{}
 }
 
 func (x *Examiner) watch(p Progress) {
@@ -170,7 +195,7 @@ func (x *Examiner) grade(c *receipt.Criterion, results map[check.Check]check.Evi
 func (x *Examiner) flaky(c check.Check, fingerprint string) bool {
 	ended := func(passed bool) bool {
 		return slices.ContainsFunc(x.history, func(t trial) bool {
-			return t.check == c && t.passed == passed && x.Fingerprint(t.on) == fingerprint
+			return t.check == c && t.evidence.Passed == passed && x.Fingerprint(t.on) == fingerprint
 		})
 	}
 	return ended(false) && ended(true)
@@ -180,7 +205,7 @@ func (x *Examiner) flaky(c check.Check, fingerprint string) bool {
 func (x *Examiner) Flaky() (names []string) {
 	fingerprint := x.Fingerprint(x.Left)
 	for _, t := range x.history {
-		if name := t.check.String(); !t.passed && !slices.Contains(names, name) && x.flaky(t.check, fingerprint) {
+		if name := t.check.String(); !t.evidence.Passed && !slices.Contains(names, name) && x.flaky(t.check, fingerprint) {
 			names = append(names, name)
 		}
 	}

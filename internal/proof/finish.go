@@ -72,6 +72,9 @@ func (j *Job) conclude(ctx context.Context, cause error) (*receipt.Receipt, erro
 	}
 	if j.tracked {
 		work.Inspect(&r)
+		if err := j.inspectEarlier(ctx, &r); err != nil {
+			return nil, err
+		}
 	} else {
 		for _, c := range work.Changes {
 			r.Changed = append(r.Changed, c.Path)
@@ -126,7 +129,7 @@ func (j *Job) close(r *receipt.Receipt, cause error) error {
 	if j.scope.Log != nil && len(j.criteria)+len(j.Protect) > 0 {
 		list := j.checklist()
 		decided := r != nil && (j.due || r.Verdict != receipt.Unverified)
-		list.Open = cause != nil || !decided && (j.declared() || len(j.Checks) > 0) || decided && list.Blocked && r.Verdict == receipt.Failed
+		list.Open = cause != nil || !decided && (j.declared() && !j.reopened || len(j.Checks) > 0) || decided && list.Blocked && r.Verdict == receipt.Failed
 		if !list.Open && (r == nil || r.Verdict != receipt.Failed) {
 			list.Prompts = nil
 		}

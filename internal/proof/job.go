@@ -43,6 +43,7 @@ type Job struct {
 	attempts int
 	account  receipt.Receipt // what the agent has said of its work
 	planned  bool
+	reopened bool // the model's criteria are those of the last job, which met them
 	learned  bool
 	nudged   []Phase
 	spokenIn *chat.Message
@@ -57,6 +58,7 @@ type Job struct {
 	held     bool     // it has refused one
 	seen     string   // the tree's fingerprint when quotable began
 	quotable []string // the calls since the last change
+	unsure   []string // earlier ones, which only the files' times can vouch for
 	tasks    map[string]delegate.Task
 	usage    chat.Usage
 	cost     float64
@@ -112,6 +114,10 @@ func (j *Job) gather() {
 	j.earlier, j.due = last.Prompts, len(j.Checks) > 0
 	if last.Open && len(j.Checks) == 0 {
 		j.Checks, j.due = last.Given, len(last.Given) > 0 && !last.Blocked
+		j.CheckTimeout = cmp.Or(j.CheckTimeout, last.CheckTimeout)
+		if j.due {
+			j.Require = cmp.Or(j.Require, last.Require)
+		}
 	}
 	if last.Open && len(j.Protect) == 0 {
 		j.Protect = last.Protect
@@ -123,8 +129,10 @@ func (j *Job) gather() {
 			j.criteria = append(j.criteria, UserCriterion(len(all), c))
 		}
 	}
+	failed := slices.ContainsFunc(last.Criteria, func(c receipt.Criterion) bool { return c.Status == receipt.Fails })
+	j.reopened = j.Mode == Strict && !last.Open && last.Planned && !failed
 	for _, c := range last.Criteria {
-		if last.Open && c.Owner == receipt.Model && c.Status != receipt.Dropped && j.Mode != Off && j.find(c.ID) == nil {
+		if (last.Open || j.reopened) && c.Owner == receipt.Model && c.Status != receipt.Dropped && j.Mode != Off && j.find(c.ID) == nil {
 			if !c.Forfeited() {
 				c.Status, c.Evidence = unexamined(&c), nil
 			}
@@ -172,7 +180,7 @@ func (j *Job) live() []*receipt.Criterion {
 func (j *Job) checklist() Checklist {
 	list := Checklist{
 		Open: true, Given: j.Checks, Protect: j.Protect, Blocked: j.account.Blocked != "", Planned: j.planned,
-		Prompts: append(slices.Clip(j.earlier), j.prompt),
+		CheckTimeout: j.CheckTimeout, Require: j.Require, Prompts: append(slices.Clip(j.earlier), j.prompt),
 	}
 	for _, c := range j.criteria {
 		copied := *c
@@ -222,10 +230,7 @@ func (j *Job) countChild(log *chat.Log) {
 // answers for all that the session has changed.
 func (j *Job) Recheck(ctx context.Context, s *tool.Scope) error {
 	j.use(s)
-	j.earlier = nil
-	for _, prompt := range session.PromptEvent.All(s.Log) {
-		j.earlier = append(j.earlier, prompt.ID)
-	}
+	j.earlier = j.prompts()
 	if last, ok := receipt.Event.Last(s.Log); ok && !j.declared() {
 		for _, c := range last.Criteria {
 			if c.Owner == receipt.Model && len(c.Checks) > 0 && c.Status != receipt.Dropped && j.find(c.ID) == nil {

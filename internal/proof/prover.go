@@ -57,6 +57,9 @@ type Checklist struct {
 	Protect []string      `json:"protect,omitempty"`
 	Blocked bool          `json:"blocked,omitempty"`
 	Planned bool          `json:"planned,omitempty"`
+	// The rest of the job's [Options], which hold for a prompt that carries it on.
+	CheckTimeout time.Duration   `json:"checkTimeout,omitempty"`
+	Require      receipt.Verdict `json:"require,omitempty"`
 	// Prompts are those whose changes have not passed, and so are still to be answered for.
 	Prompts []string `json:"prompts,omitempty"`
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
 )
@@ -42,7 +44,7 @@ func (p Phase) String() string {
 // The depths of a job.
 const (
 	Minimal   = "MINIMAL"   // nothing was asked or changed
-	Iteration = "ITERATION" // a follow-up under open criteria
+	Iteration = "ITERATION" // a follow-up under the criteria of an earlier prompt
 	Full      = "FULL"
 )
 
@@ -75,10 +77,53 @@ func (j *Job) enter(phase Phase) []chat.Event {
 
 // minimal returns the event that says that a strict job turned out to be no work.
 func (j *Job) minimal() []chat.Event {
-	if j.Mode != Strict || j.scope.Log == nil || j.declared() {
+	if j.Mode != Strict || j.scope.Log == nil || j.declared() && !j.reopened {
 		return nil
 	}
 	return []chat.Event{PhaseEvent.New(Stage{Depth: Minimal, Phase: Observe})}
+}
+
+// startAfresh makes a follow-up a job of its own, if the model brings only new
+// criteria before it has changed anything.
+func (j *Job) startAfresh(ctx context.Context, a criteriaArgs) error {
+	if !j.reopened {
+		return nil
+	}
+	j.reopened = false
+	changes, err := j.changes(ctx, nil)
+	amends := slices.ContainsFunc(a.Criteria, func(p proposal) bool { return j.find(p.ID) != nil || len(p.BlockedBy) > 0 })
+	if err != nil || amends || len(a.Criteria) == 0 || len(changes)+len(a.Drop) > 0 {
+		return err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.criteria = slices.DeleteFunc(j.criteria, func(c *receipt.Criterion) bool { return c.Owner == receipt.Model })
+	j.planned, j.locked, j.stage = false, true, Stage{}
+	return nil
+}
+
+// lockedOut reports whether a command's output suggests that it failed to write to a locked project.
+func lockedOut(output string) bool {
+	output = strings.ToLower(output)
+	return strings.Contains(output, "protect") || strings.Contains(output, "read-only")
+}
+
+// retakeBaselines runs again the checks that the lock may have failed, such as
+// a test runner that builds into the project.
+func (j *Job) retakeBaselines(ctx context.Context) error {
+	spoiled := func(e check.Evidence) bool { return !e.Passed && lockedOut(e.Content) }
+	j.examiner.history = slices.DeleteFunc(j.examiner.history, func(t trial) bool { return spoiled(t.evidence) })
+	again := slices.DeleteFunc(j.live(), func(c *receipt.Criterion) bool {
+		return c.Owner == receipt.User || c.Forfeited() || !slices.ContainsFunc(c.Evidence, spoiled)
+	})
+	if len(again) == 0 {
+		return nil
+	}
+	err := j.examiner.Baseline(ctx, again)
+	for _, c := range again {
+		c.Status = receipt.Pending
+	}
+	return err
 }
 
 // unlock lets changes through once there are criteria and a strategy.
@@ -106,10 +151,10 @@ type strategyArgs struct {
 	Thinking    map[string]choice `json:"thinking,omitempty"`
 	Timing      string            `json:"timing,omitempty" enum:"fast,standard,deep"`
 	Pattern     string            `json:"pattern,omitempty" enum:"specialist,pair,tdd,escalation,tournament,gate,pipeline,fan-out,fan-in"`
-	Sequence    string            `json:"sequence,omitempty"`
-	Quality     string            `json:"quality,omitempty"`
+	Sequence    prose             `json:"sequence,omitempty"`
+	Quality     prose             `json:"quality,omitempty"`
 	Constraints []string          `json:"constraints,omitempty"`
-	Estimate    string            `json:"estimate,omitempty"`
+	Estimate    prose             `json:"estimate,omitempty"`
 }
 
 type choice struct {
@@ -138,12 +183,18 @@ func (j *Job) thinkingSkills() []string {
 	})
 }
 
-func (j *Job) plan(_ context.Context, call *tool.Call, a strategyArgs) (tool.Result, error) {
+func (j *Job) plan(ctx context.Context, call *tool.Call, a strategyArgs) (tool.Result, error) {
 	if !j.declared() {
 		return tool.Result{}, errors.New("criteria come first: call criteria, then strategy")
 	}
 	if err := j.validateStrategy(a); err != nil {
 		return tool.Result{}, fmt.Errorf("%w\nCorrect that and call strategy again", err)
+	}
+	if !j.planned {
+		j.use(&call.Scope)
+		if err := j.retakeBaselines(ctx); err != nil {
+			return tool.Result{}, err
+		}
 	}
 	decision, reply := "Strategy: "+a.Strategy, "Recorded; you may change files now."
 	if len(a.Constraints) > 0 {

@@ -25,10 +25,16 @@ var (
 )
 
 type verifyArgs struct {
-	Ownership *receipt.Ownership `json:"ownership,omitempty"`
+	Ownership *ownership         `json:"ownership,omitempty"`
 	Evidence  []quote            `json:"evidence,omitempty"`
 	Diagnosis *receipt.Diagnosis `json:"diagnosis,omitempty"`
-	Blocked   string             `json:"blocked,omitempty"`
+	Blocked   prose              `json:"blocked,omitempty"`
+}
+
+type ownership struct {
+	Approach     prose `json:"approach,omitempty"`
+	Alternatives prose `json:"alternatives,omitempty"`
+	StandBy      *bool `json:"stand_by,omitempty"`
 }
 
 // quote is a model's evidence. Its source is taken from the log, whatever the model says.
@@ -108,7 +114,7 @@ func (j *Job) verify(ctx context.Context, call *tool.Call, a verifyArgs) (result
 	}
 	var refused string
 	for _, q := range a.Evidence {
-		if err := j.attest(call.Log, q); err != nil {
+		if err := j.attest(ctx, call.Log, q); err != nil {
 			refused += fmt.Sprintf("\nThe quote for %s is not accepted: %v.", text.Line(q.ID, 64), err)
 		}
 	}
@@ -124,17 +130,20 @@ func (j *Job) verify(ctx context.Context, call *tool.Call, a verifyArgs) (result
 	return tool.Result{Text: j.report() + refused, Title: fmt.Sprintf("%d of %d hold", len(holding), len(live))}, nil
 }
 
+// own readies a model's words for the receipt.
+func (j *Job) own(words prose) string {
+	return text.Line(j.rights.Mask(strings.TrimSpace(string(words))), 1000)
+}
+
 // hear records what the agent says of its work.
 func (j *Job) hear(a verifyArgs) error {
-	const limit = 1000
-	own := func(s string) string { return text.Line(j.rights.Mask(strings.TrimSpace(s)), limit) }
 	if o := a.Ownership; o != nil && (o.Approach != "" || o.StandBy != nil) {
-		j.account.Ownership = &receipt.Ownership{Approach: own(o.Approach), Alternatives: own(o.Alternatives), StandBy: o.StandBy}
+		j.account.Ownership = &receipt.Ownership{Approach: j.own(o.Approach), Alternatives: j.own(o.Alternatives), StandBy: o.StandBy}
 	}
 	if d := a.Diagnosis; d != nil && d.Cause != "" {
-		j.account.Diagnoses = append(j.account.Diagnoses, receipt.Diagnosis{Cause: own(d.Cause), Change: own(d.Change)})
+		j.account.Diagnoses = append(j.account.Diagnoses, receipt.Diagnosis{Cause: j.own(prose(d.Cause)), Change: j.own(prose(d.Change))})
 	}
-	if j.account.Blocked = own(a.Blocked); j.Mode == Strict && j.account.Ownership == nil && j.account.Blocked == "" {
+	if j.account.Blocked = j.own(a.Blocked); j.Mode == Strict && j.account.Ownership == nil && j.account.Blocked == "" {
 		return errors.New("ownership comes first in strict mode: call again with your approach, the alternatives, and whether you stand by it")
 	}
 	return nil

@@ -118,6 +118,8 @@ func (r *Receipt) failures() (reasons []string) {
 			reasons = append(reasons, fmt.Sprintf("%s fails: %s: %s", c.ID, c.Evidence[failed].Source, c.Evidence[failed].Reason))
 		case c.Status == Fails:
 			reasons = append(reasons, c.ID+" fails")
+		case c.Status == Unchecked && c.Owner == Model && r.Blocked != "":
+			reasons = append(reasons, c.ID+" was not reached")
 		}
 	}
 	if len(r.ChangedProtected) > 0 {
@@ -141,6 +143,9 @@ func (r *Receipt) doubts() []string {
 	}
 	if !usersCommand {
 		reasons = append(reasons, "no check is a command of the user's; give one with --check")
+	}
+	if r.Blocked != "" {
+		reasons = append(reasons, "the agent said that it is blocked")
 	}
 	if r.Unfinished != "" {
 		reasons = append(reasons, "the job stopped early: "+r.Unfinished)
