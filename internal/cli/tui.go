@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,6 +21,10 @@ import (
 
 // defaultReplay is how many messages of a continued session are printed again.
 const defaultReplay = 100
+
+// terminalGarbage is how much garbage may gather, in percent of what is in use. Go's default
+// doubles the weight of a long conversation, to save time that an interface spends waiting anyway.
+const terminalGarbage = 33
 
 // openByDefault makes `reeve [DIR]` open the terminal interface.
 func (a *app) openByDefault(root *cobra.Command) {
@@ -118,6 +123,9 @@ func (a *app) interact(ctx context.Context, f *sessionFlags, o tui.Options, stor
 
 // openTerminal runs the interface on this invocation's terminal.
 func (a *app) openTerminal(ctx context.Context, o tui.Options) (session string, err error) {
+	if a.env("GOGC") == "" {
+		debug.SetGCPercent(terminalGarbage)
+	}
 	o.In, o.Out = a.stdin, a.stdout
 	return tui.Run(ctx, o)
 }

@@ -60,6 +60,7 @@ const (
 	Files       Command[string, []string]        = "files"
 	Sessions    Command[None, []chat.Session]    = "sessions"
 	Load        Command[string, History]         = "load"
+	LoadTail    Command[Tail, History]           = "load-tail"
 	Family      Command[string, []chat.Session]  = "family"
 	Leave       Command[string, bool]            = "leave" // whether the session is kept: an empty one is not
 	Fork        Command[Words, chat.Session]     = "fork"  // Text is the message before which the copy ends
@@ -144,6 +145,12 @@ type History struct {
 	Events []chat.Event
 	Asks   []chat.Ask
 	Busy   bool
+}
+
+// Tail asks for a [History] that has only the last of its messages, and all of its other events.
+type Tail struct {
+	Session  string
+	Messages int
 }
 
 // Task is one of the tasks anywhere under a session, which are listed as a tree.

@@ -39,6 +39,7 @@ func NewLocal(e *engine.Engine) *Local {
 
 	query(l, Sessions, func(None) ([]chat.Session, error) { return e.Sessions(maxSessions, false) })
 	query(l, Load, l.load)
+	query(l, LoadTail, l.loadTail)
 	query(l, Family, e.Family)
 	query(l, Leave, l.leave)
 	query(l, Fork, func(w Words) (chat.Session, error) { return e.Fork(w.ID, w.Text) })

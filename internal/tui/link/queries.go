@@ -103,6 +103,22 @@ func (l *Local) load(id string) (h History, err error) {
 	return h, err
 }
 
+func (l *Local) loadTail(t Tail) (History, error) {
+	h, err := l.load(t.Session)
+	var kept []chat.Event
+	for _, e := range slices.Backward(h.Events) {
+		if e.Kind == string(chat.MessageEvent) {
+			if t.Messages--; t.Messages < 0 {
+				continue
+			}
+		}
+		kept = append(kept, e)
+	}
+	slices.Reverse(kept)
+	h.Events = kept
+	return h, err
+}
+
 func (l *Local) leave(id string) (kept bool, err error) {
 	if l.engine.Busy(id) {
 		return true, nil
