@@ -84,6 +84,8 @@ func (a *app) run(c *command, arguments string) bool {
 		return true
 	case c.insists() && arguments == "":
 		a.flash = "/" + c.name + " " + c.takes + ": " + c.help
+	case c.takes == "" && arguments != "":
+		a.flash = "/" + c.name + " takes nothing after its name"
 	default:
 		c.run(a, arguments)
 		return true
@@ -107,7 +109,7 @@ func (a *app) commandItems(typed bool) (items []pane.Item) {
 			case wait:
 				a.editor.Set(editor.NewDraft("/" + name + " " + a.editor.Draft().Text()))
 			default:
-				a.dispatch(editor.NewDraft("/"+name), false)
+				a.run(findBuiltin(name), "")
 			}
 		}
 	}
@@ -151,6 +153,21 @@ func current(is bool) style.Line {
 		return style.Good.Text("● ")
 	}
 	return style.Plain.Text("  ")
+}
+
+// leaderMenu lists the commands that the key after the leader can run.
+func (a *app) leaderMenu() (rows []style.Line) {
+	const column = 15
+	var row style.Line
+	for _, c := range builtins() {
+		if key := a.keys.afterLeader(c.action); key != "" {
+			if row.Width()+column > a.width()-2 && row != nil {
+				rows, row = append(rows, row), nil
+			}
+			row = style.Join(row, style.Accent.Text(key).Add(style.Muted, " "+c.name+" ").Pad(column))
+		}
+	}
+	return append(rows, row)
 }
 
 func (a *app) showHelp(string) {

@@ -3,6 +3,7 @@ package tui
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reeve/reeve/internal/tui/link"
@@ -64,6 +65,17 @@ func (a *app) mentionItems(files []string) []pane.Item {
 	return items
 }
 
+// mention completes a word that starts with @. A mention ends at a space or a comma,
+// so a name with one is quoted instead, lest it seem to be attached.
+func (a *app) mention(name string) {
+	if strings.ContainsAny(name, " \t\n,`") {
+		a.editor.Complete(strconv.Quote(name) + " ")
+		a.flash = "a name like this one cannot be attached, but the agent can read it"
+	} else {
+		a.editor.Complete("@" + name + " ")
+	}
+}
+
 // menu returns the list, if it has something to offer.
 func (c *completion) menu() *pane.List {
 	if c.list == nil || c.list.Selected() == nil {
@@ -83,7 +95,7 @@ func (a *app) pressCompletion(key string) bool {
 	case key != "tab" && key != "enter":
 		return c.list.Move(key)
 	case c.word[0] == '@':
-		a.editor.Complete("@" + c.list.Selected().Label + " ")
+		a.mention(c.list.Selected().Label)
 	case key == "tab":
 		a.editor.Complete(c.list.Selected().Label + " ")
 	default:

@@ -71,7 +71,9 @@ func (a *app) composer(height int) term.Frame {
 		rows[0] = style.Faint.Text(a.placeholder())
 	}
 	rows = style.Lead(sign, rows)
-	if menu := a.completion.menu(); menu != nil {
+	if a.keys.leading {
+		rows = append(rows, style.Prefix(style.Plain.Text("  "), a.leaderMenu())...)
+	} else if menu := a.completion.menu(); menu != nil && a.flash == "" {
 		rows = append(rows, style.Prefix(style.Plain.Text("  "), menu.Rows(a.width()-2, min(menuRows, height-len(rows))))...)
 	} else {
 		rows = append(rows, a.status())
@@ -102,8 +104,6 @@ func (a *app) hint() string {
 	switch {
 	case a.flash != "":
 		return a.flash
-	case a.keys.leading:
-		return a.keys.key(leader) + " …"
 	case a.editor.AtFold():
 		return a.keys.hint(details, "unfolds the paste")
 	case a.editor.Starts('!'):
@@ -151,9 +151,21 @@ func (a *app) status() style.Line {
 			row = append(row.Add(style.Faint, " · "), fact...)
 		}
 		if row.Width() <= a.width() || len(facts) == 0 {
-			return row
+			return a.withPointers(row)
 		}
 	}
+}
+
+// withPointers adds to the status line as many ways to find out more as there is room for.
+func (a *app) withPointers(row style.Line) style.Line {
+	const gap = "    "
+	pointers := []string{"/help", a.keys.hint(palette, "commands"), a.keys.hint(nextAgent, "agents"), a.keys.hint(newline, "new line")}
+	for n := len(pointers); n > 0; n-- {
+		if more := style.Faint.Text(gap + dotted(slices.Clone(pointers[:n])...)); row.Width()+more.Width() <= a.width() {
+			return style.Join(row, more)
+		}
+	}
+	return row
 }
 
 // progress draws the work under way in at most limit rows, giving up the oldest first.
@@ -174,7 +186,7 @@ func (a *app) progress(now time.Time, limit int) (rows []style.Line) {
 
 func (a *app) activity(now int64) style.Line {
 	t := a.view.transcript
-	doing, hints := t.Activity(), a.keys.hint(interrupt, "interrupts")
+	doing, hints := t.Activity(&a.view.crew), a.keys.hint(interrupt, "interrupts")
 	if o := a.work.current; o != nil && o.Kind == link.Compact {
 		doing = "Compacting"
 	}

@@ -46,7 +46,7 @@ func (a *app) newTranscript(width int, full bool) *transcript.Transcript {
 func (a *app) open(id string, then func()) {
 	v := a.newView(id)
 	a.view, a.work, a.asks, v.stored, v.loading = v, work{}, asks{}, true, true
-	try(a, link.Load, id, func(h link.History, err error) {
+	try(a, link.LoadTail, a.tail(), func(h link.History, err error) {
 		if a.view != v {
 			return
 		}
@@ -61,6 +61,13 @@ func (a *app) open(id string, then func()) {
 			then()
 		}
 	})
+}
+
+// tail asks for one message more than is replayed, which shows whether any are left out,
+// and at least for enough to find the last reply.
+func (a *app) tail() link.Tail {
+	const least = 50
+	return link.Tail{Session: a.view.id, Messages: max(a.Replay+1, least)}
 }
 
 // restore takes from a history all but its transcript.
@@ -171,8 +178,12 @@ func (a *app) applyOwn(e chat.Event) {
 		if state == chat.Executing && !a.busy() {
 			a.work.since = e.Time
 		}
+		theirs := v.running && a.work.current == nil
 		v.running = state == chat.Executing
-		a.work.logged = a.work.logged || v.running
+		if a.work.logged = a.work.logged || v.running; theirs && !v.running {
+			v.transcript.Stop()
+			a.goOn(state == chat.Interrupted || a.work.stopping)
+		}
 	} else if d, ok := link.DoneEvent.Of(e); ok {
 		a.done(d)
 	} else if agent, ok := chat.SwitchEvent.Of(e); ok {

@@ -93,7 +93,11 @@ func (a *app) actOnCommand(action string) bool {
 	case action == exit && !a.editor.Empty():
 		return false
 	case action == exit && a.busy():
-		a.quitOnRepeat("work is under way; " + a.keys.hint(exit, "again stops it and leaves"))
+		hint := "work is under way; " + a.keys.hint(exit, "again leaves")
+		if a.Config.BackgroundTask.PersistOnExit {
+			hint += ", and background agents carry on"
+		}
+		a.quitOnRepeat(hint)
 	case action == details && a.editor.AtFold():
 		a.editor.Unfold()
 	default:

@@ -53,7 +53,7 @@ func defaultBindings() []binding {
 		bind(pasteImage, "ctrl+v", "attach the clipboard's image"),
 		bind(clearInput, "ctrl+c", "clear the draft; twice to leave"),
 		bind(suspend, "ctrl+z", "suspend"),
-		bind(leader, "ctrl+x", ""),
+		bind(leader, "ctrl+x", "list the commands that one more key runs"),
 		bind(details, "ctrl+o", ""),
 		bind(openEditor, "ctrl+g <leader>e", ""),
 		bind(exit, "ctrl+d <leader>q", ""),
@@ -138,6 +138,18 @@ func (k *keymap) key(action string) string {
 				return k.key(leader) + " " + rest
 			}
 			return b.keys[0]
+		}
+	}
+	return ""
+}
+
+// afterLeader returns the key that runs an action when it follows the leader, or "".
+func (k *keymap) afterLeader(action string) string {
+	for _, b := range k.bindings {
+		for _, key := range b.keys {
+			if rest, led := strings.CutPrefix(key, "<leader>"); led && b.action == action {
+				return rest
+			}
 		}
 	}
 	return ""

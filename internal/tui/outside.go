@@ -18,7 +18,6 @@ import (
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/text"
-	"github.com/reeve/reeve/internal/tui/editor"
 )
 
 const (
@@ -56,10 +55,7 @@ func (a *app) openEditor(string) {
 		a.view.transcript.Fail("The editor (" + program + ") failed, and the draft is as it was: " + err.Error() + ". Set $EDITOR to choose another.")
 		return
 	}
-	a.editor.Set(editor.NewDraft(strings.TrimRight(edited, "\r\n")))
-	for _, file := range draft.Files() {
-		a.editor.Attach(file)
-	}
+	a.editor.Set(draft.Rewritten(strings.TrimRight(edited, "\r\n")))
 }
 
 func (a *app) editOutside(program, draft string) (string, error) {

@@ -158,7 +158,7 @@ func (a *app) rewound(said string, done engine.Rewound) {
 	a.view.transcript = a.newTranscript(a.width(), false) // without the todos that were taken back
 	a.view.transcript.Follow(t)
 	v := a.view
-	send(a, link.Load, v.id, func(h link.History) {
+	send(a, link.LoadTail, a.tail(), func(h link.History) {
 		if a.view == v && !a.busy() {
 			a.restore(h)
 		}

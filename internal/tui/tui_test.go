@@ -6,6 +6,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/tui/editor"
 	"github.com/reeve/reeve/internal/tui/pane"
 	"github.com/reeve/reeve/internal/tui/term"
 )
@@ -40,5 +41,17 @@ func TestKeymapTakesOpenCodeBindings(t *testing.T) {
 		if got := k.action(c[0]); got != c[1] {
 			t.Errorf("%s does %q, want %q", c[0], got, c[1])
 		}
+	}
+}
+
+func TestWhatWaitsComesBackWhenAnotherClientsWorkIsInterrupted(t *testing.T) {
+	a := &app{Options: Options{Config: &config.Config{}}, screen: &term.Screen{Width: 80}}
+	a.view = a.newView("ses")
+	a.applyOwn(chat.StateEvent.New(chat.Executing))
+	a.dispatch(editor.NewDraft("later"), true)
+	a.work.stopping = true
+	a.applyOwn(chat.StateEvent.New(chat.Interrupted))
+	if draft := a.editor.Draft().Text(); draft != "later" || a.work.waiting() || a.work.stopping {
+		t.Errorf("the draft is %q, and the work %+v", draft, a.work)
 	}
 }

@@ -45,7 +45,7 @@ func (a *app) dispatch(d editor.Draft, later bool) {
 	name, arguments := a.slash(words)
 	if c := findBuiltin(name); c != nil && !a.offers(name) {
 		if !a.run(c, arguments) {
-			a.editor.Prepend(d)
+			a.giveBack(d)
 		}
 		return
 	}
@@ -120,6 +120,11 @@ func (w *work) delivered(words string) {
 
 func (a *app) refused(d editor.Draft, reason string) {
 	a.view.transcript.Fail(reason)
+	a.giveBack(d)
+}
+
+// giveBack returns a draft to the editor with the menu closed, since that would hide the reason.
+func (a *app) giveBack(d editor.Draft) {
 	a.editor.Prepend(d)
 	a.completion.dismissed, _ = a.editor.Word()
 }
@@ -132,7 +137,7 @@ func (a *app) done(d link.Done) {
 		return // another client's
 	}
 	t.Stop()
-	w.current, w.stopping, a.view.running = nil, false, false
+	w.current, a.view.running = nil, false
 	failed := d.Interrupted || d.Error != ""
 	switch {
 	case failed && !w.logged && d.Interrupted:
@@ -151,7 +156,12 @@ func (a *app) done(d link.Done) {
 		a.prompted = true
 		a.learnPrompts()
 	}
-	if failed {
+	a.goOn(failed)
+}
+
+// goOn follows the end of any work, another client's too. After a failure, what waits goes back to the user.
+func (a *app) goOn(failed bool) {
+	if a.work.stopping = false; failed {
 		a.takeBack()
 	} else {
 		a.next()

@@ -21,53 +21,6 @@ const (
 	maxUndo   = 100
 )
 
-// Draft is what an editor holds. Its zero value is empty, and it never changes.
-type Draft struct {
-	runes []rune // a negative one stands for folds[-1-r]
-	folds []fold
-}
-
-// fold is a paste or an image that is shown, moved over and deleted as one character.
-type fold struct {
-	label, text string
-	file        *chat.File
-}
-
-// NewDraft returns a draft of t, folded if it is large.
-func NewDraft(t string) Draft {
-	var e Editor
-	e.Paste(t)
-	return e.Draft()
-}
-
-// Text returns the draft with its pastes in full.
-func (d Draft) Text() string { return d.spell(func(f fold) string { return f.text }) }
-
-// Label returns the draft as it is shown.
-func (d Draft) Label() string { return d.spell(func(f fold) string { return f.label }) }
-
-func (d Draft) spell(unfold func(fold) string) string {
-	var b strings.Builder
-	for _, r := range d.runes {
-		if r < 0 {
-			b.WriteString(unfold(d.folds[-1-r]))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-// Files returns the draft's images.
-func (d Draft) Files() (files []chat.File) {
-	for _, r := range d.runes {
-		if r < 0 && d.folds[-1-r].file != nil {
-			files = append(files, *d.folds[-1-r].file)
-		}
-	}
-	return files
-}
-
 // Editor edits one draft. The zero value is ready to use.
 type Editor struct {
 	// Secret shows every character as a dot.
@@ -148,7 +101,7 @@ func (e *Editor) Paste(t string) {
 
 // Attach puts an image at the cursor.
 func (e *Editor) Attach(file chat.File) {
-	label := "[image " + text.Line(file.Name, 40) + "]"
+	label := imageLabel(file)
 	e.replace(e.cursor, e.cursor, []rune{e.fold(fold{label: label, text: label, file: &file}), ' '})
 }
 

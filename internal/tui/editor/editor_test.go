@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/reeve/reeve/internal/chat"
 )
 
 func TestKeys(t *testing.T) {
@@ -76,5 +78,17 @@ func TestHistoryOutlivesTheProcessAndKeepsTheDraft(t *testing.T) {
 	}
 	if want := []string{"one", "two\nlines", "one", "draft", "draft"}; !slices.Equal(seen, want) {
 		t.Errorf("browsing showed %q, want %q", seen, want)
+	}
+}
+
+func TestRewritingKeepsTheImagesThatAreStillNamed(t *testing.T) {
+	var e Editor
+	for _, name := range []string{"a.png", "b.png", "c.png"} {
+		e.Attach(chat.File{Name: name})
+	}
+	const edited = "compare [image c.png] with [image a.png] please"
+	d := e.Draft().Rewritten(edited)
+	if files := d.Files(); d.Text() != edited || len(files) != 2 || files[0].Name != "c.png" || files[1].Name != "a.png" {
+		t.Errorf("the draft is %q, with %v", d.Text(), files)
 	}
 }

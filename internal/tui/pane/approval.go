@@ -119,6 +119,16 @@ func (p *approval) wants() string {
 	}
 }
 
+func (p *approval) keys() string {
+	switch {
+	case !p.Ready:
+		return "takes the keyboard once you pause"
+	case p.reasoning:
+		return "enter refuses · esc goes back"
+	}
+	return "enter picks · esc refuses"
+}
+
 // draw returns all that is to be approved.
 func (p *approval) draw(width int) (rows []style.Line) {
 	a := p.Ask.Approval
@@ -150,7 +160,8 @@ func (p *approval) View(width, height int) term.Frame {
 	if width -= 2; width != p.width {
 		p.width, p.body = width, p.draw(width)
 	}
-	foot := term.Frame{Rows: append([]style.Line{nil}, style.Muted.Block("Why: "+strings.ReplaceAll(p.Ask.Approval.Rule, "("+p.Home+"/", "(~/"), width)...)}
+	rule := strings.NewReplacer("("+p.Dir+"/", "(", "("+p.Home+"/", "(~/").Replace(p.Ask.Approval.Rule)
+	foot := term.Frame{Rows: append([]style.Line{nil}, style.Muted.Block("Why: "+rule, width)...)}
 	for i, c := range p.choices() {
 		lead, ink := pointer(p.Ready && i == p.selected).Add(style.Bold, c.key+"  "), style.Plain
 		if !p.Ready {
@@ -162,6 +173,7 @@ func (p *approval) View(width, height int) term.Frame {
 			foot.Rows = append(foot.Rows, style.Hang(lead, ink.Text(c.label), width)...)
 		}
 	}
+	foot.Rows = append(foot.Rows, style.Faint.Text(p.keys()))
 	rows := append(p.title(style.Warn, p.wants()).Wrap(width), nil)
 	if room := max(height-len(rows)-len(foot.Rows), 2); len(p.body) > room {
 		rows = append(append(rows, p.body[:room-1]...), style.Warn.Text(fmt.Sprintf("… %d more rows: ctrl+o shows all", len(p.body)-room+1)))

@@ -30,6 +30,7 @@ type call struct {
 	subject string
 	began   int64 // 0 while it waits its turn
 	output  string
+	ask     string // the id of its latest approval
 }
 
 // detail is what the tools' results have for screens.
@@ -52,9 +53,22 @@ func (t *Transcript) begin(c chat.Call, now int64) {
 	t.calls = append(t.calls, &call{Call: c, subject: c.Subject(), began: now})
 }
 
-func (t *Transcript) end(id string) (c chat.Call) {
+// asked restarts a call's clock when its approval is answered: the user's time is not the command's.
+func (t *Transcript) asked(e chat.Event) {
+	if ask, ok := chat.AskEvent.Of(e); ok && t.find(ask.CallID) >= 0 {
+		t.calls[t.find(ask.CallID)].ask = ask.ID
+	} else if answer, ok := chat.AnswerEvent.Of(e); ok {
+		for _, c := range t.calls {
+			if c.ask == answer.ID {
+				c.began = e.Time
+			}
+		}
+	}
+}
+
+func (t *Transcript) end(id string) (c call) {
 	if i := t.find(id); i >= 0 {
-		c = t.calls[i].Call
+		c = *t.calls[i]
 		t.calls = slices.Delete(t.calls, i, i+1)
 	}
 	return c
@@ -94,7 +108,8 @@ func under(rows []style.Line) []style.Line { return style.Prefix(style.Faint.Tex
 
 func (t *Transcript) result(m *chat.Message) {
 	r := m.Result
-	subject := cmp.Or(r.Title, t.end(r.CallID).Subject())
+	c := t.end(r.CallID)
+	subject := cmp.Or(r.Title, c.Subject())
 	var d detail
 	_ = json.Unmarshal(r.Detail, &d) // a field that does not fit is another tool's
 	var remark style.Line
@@ -108,7 +123,7 @@ func (t *Transcript) result(m *chat.Message) {
 	case d.Diff != "":
 		remark, body = t.changes(d.Diff)
 	case r.Tool == "bash" && d.Output != nil:
-		ok, remark = commandEnd(d, time.Duration(m.End-m.Start)*time.Millisecond)
+		ok, remark = commandEnd(d, time.Duration(m.End-max(m.Start, c.began))*time.Millisecond)
 		if body = t.ending(*d.Output, outputRows); t.ownCommand {
 			body = t.ending(m.Text(), shellRows)
 		}

@@ -106,6 +106,15 @@ func (c *Crew) set(parent string, task engine.Task) {
 	}
 }
 
+func (c *Crew) hasAgents() bool {
+	for _, m := range c.members {
+		if !m.Shell() {
+			return true
+		}
+	}
+	return false
+}
+
 // Rows draws the tree under a session in at most limit rows. With a now of 0 it leaves out the times.
 func (c *Crew) Rows(session string, now int64, width, limit int) (rows []style.Line) {
 	var walk func(parent string, depth int)

@@ -162,6 +162,7 @@ func (t *Transcript) Apply(e chat.Event) {
 	} else if todos, ok := chat.TodosEvent.Of(e); ok {
 		t.list(todos)
 	} else {
+		t.asked(e)
 		t.news(e)
 		t.prove(e)
 		t.planned(e)
@@ -245,7 +246,7 @@ func (t *Transcript) Live(now int64, crew []style.Line, limit int) []style.Line 
 }
 
 // Activity says in a word or two what the session is doing.
-func (t *Transcript) Activity() string {
+func (t *Transcript) Activity(crew *Crew) string {
 	switch {
 	case len(t.checks) > 0:
 		return "Checking"
@@ -255,6 +256,8 @@ func (t *Transcript) Activity() string {
 		return "Thinking"
 	case t.reply.said.Len() > 0:
 		return "Writing"
+	case t.finishing && crew.hasAgents():
+		return "Waiting for agents"
 	}
 	return "Working"
 }

@@ -85,3 +85,16 @@ func TestCrewIsATreeOfWhatStillRuns(t *testing.T) {
 		t.Errorf("in two rows:\n%s", got)
 	}
 }
+
+func TestCommandTimeLeavesOutItsApproval(t *testing.T) {
+	answer := chat.AnswerEvent.New(chat.Answer{ID: "ask"})
+	answer.Time = 60_000
+	got := printed(Transcript{Width: 80},
+		chat.CallEvent.New(chat.Call{ID: "call", Tool: "bash"}), chat.AskEvent.New(chat.Ask{ID: "ask", CallID: "call"}), answer,
+		chat.MessageEvent.New(&chat.Message{Role: chat.Tool, Start: 1, End: 62_000, Result: &chat.Result{
+			CallID: "call", Tool: "bash", Title: "make", Detail: json.RawMessage(`{"output": "", "exit": 0}`),
+		}}))
+	if want := "  ✓ bash  make  2 s"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

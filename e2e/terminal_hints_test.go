@@ -1,0 +1,88 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestTerminalShowsItsKeysAndWhyItRefuses(t *testing.T) {
+	w := newWindow(t, `{"until": "$HOME/proceed", "call": "bash", "args": {"command": "touch ran"}}`,
+		"opencode.json", `{"permission": {"bash": "ask"}}`, "my notes.md", "")
+	w.open("")
+	w.see(`/help · ctrl\+p commands`)
+	w.keys("C-x")
+	w.see(`n new +l sessions`, `e editor`)
+	w.keys("z")
+	w.say("/new fix the bug")
+	w.see(`^❯ /new fix the bug\n  /new takes nothing`)
+	w.keys("C-u")
+	w.typeText("read @note")
+	w.see(`❯ my notes.md`)
+	w.keys("Tab")
+	w.see(`^❯ read "my notes.md"\n.*cannot be attached`)
+	w.keys("Enter")
+	w.asked("1", "my notes.md")
+
+	w.say("/new")
+	w.see(`^❯ /new\n  /new must wait`)
+	w.keys("C-u")
+	w.typeText("a draft")
+	w.keys("C-p")
+	w.say("/fork")
+	w.see(`^❯ a draft\n  /fork must wait`)
+	w.write("~/proceed", "")
+	w.see(`ask \(opencode.json:1\)`, `esc refuses`)
+}
+
+func TestTerminalAttachesWhatSteeringMentions(t *testing.T) {
+	w := newWindow(t, `{"until": "$HOME/proceed", "call": "glob", "args": {"pattern": "*"}}`, "notes.txt", "the marker\n")
+	w.open("--prompt work")
+	w.asked("1", "work")
+	w.say("mind @notes.txt too")
+	w.see(`next step  mind`)
+	w.write("~/proceed", "")
+	w.asked("2", "mind @notes.txt too.*the marker")
+	w.see(`^❯ mind @notes.txt too\n  \+ notes.txt`)
+}
+
+func TestTerminalLeavesBackgroundAgentsToFinish(t *testing.T) {
+	w := newWindow(t, `{"call": "delegate_task", "args": {"prompt": "CHILD", "description": "long job", "category": "quick", "run_in_background": true}}
+		{"text": "started"} {"when": "CHILD", "stall": true, "text": "Now I"} {"when": "CHILD", "text": "finished elsewhere"}`,
+		userSettings, `{"background_task": {"persist_on_exit": true}}`)
+	w.open("--prompt delegate")
+	w.asked("CHILD-1", "")
+	w.see(`Waiting for agents`)
+	w.keys("C-d")
+	w.see(`background agents carry on`)
+	w.keys("C-d")
+	_, rest, _ := strings.Cut(w.see(`^Process \d+ is finishing 1 background task`, `^exit 0`), "Process ")
+	pid, _, _ := strings.Cut(rest, " ")
+	w.write(w.state+"/pid", pid)
+	w.awaitExit()
+
+	w.open("-c")
+	w.see(`✓ quick  long job`)
+	w.say("and?")
+	w.asked("last", `finished elsewhere`)
+}
+
+func TestTerminalResumesALongSessionFromItsEnd(t *testing.T) {
+	var script strings.Builder
+	for i := range 30 {
+		script.WriteString(`{"call": "glob", "args": {"pattern": "none` + strings.Repeat("x", i) + `"}}`)
+	}
+	w := newWindow(t, script.String()+`{"text": "the end"}`)
+	w.open("--prompt 'look around'")
+	w.say("/check true")
+	w.see(`the end`, `1 check`)
+	w.idle("")
+	w.keys("C-d")
+	w.see(`^exit 0`)
+
+	w.open("-c --replay-limit 3")
+	w.once(w.see(`Earlier messages are left out`, `the end`, `% of context.* · 1 check`), "✓ glob")
+	w.keys("C-o")
+	w.see(`Transcript`)
+	w.keys("g")
+	w.see(`❯ look around`)
+}
