@@ -181,5 +181,8 @@ func (p *approval) View(width, height int) term.Frame {
 		rows = append(rows, p.body...)
 	}
 	foot.Rows, foot.Row = append(rows, foot.Rows...), foot.Row+len(rows)
+	if len(foot.Rows) > height { // the top is cut off, and with it what is being approved
+		foot.Rows[len(foot.Rows)-1] = style.Warn.Text("ctrl+o shows all")
+	}
 	return framed(style.Warn, foot)
 }
