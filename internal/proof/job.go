@@ -210,7 +210,7 @@ func (j *Job) count(e chat.Event) {
 		j.usage, j.cost = j.usage.Add(m.Usage), j.cost+m.Cost
 	} else if task, ok := delegate.TaskEvent.Of(e); ok {
 		j.tasks[task.Key] = delegate.Task{Usage: task.Usage, Cost: task.Cost}
-	} else if refusal, ok := chat.RefusalEvent.Of(e); ok {
+	} else if refusal, ok := chat.RefusalEvent.Of(e); ok && !slices.Contains(j.denied, refusal) {
 		j.denied = append(j.denied, refusal)
 	}
 }

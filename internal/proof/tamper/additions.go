@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// onlyAdds reports whether after is before with whole new tests and helpers put
-// in, and with imports, none of which takes a name that the old code uses.
+// onlyAdds reports whether after is before with whole new tests, helpers and imports
+// put in, or assertions appended, none of which takes a name that the old code uses.
 func (p *patterns) onlyAdds(name string, before, after []line) bool {
 	old, oldImports := p.splitImports(before)
 	lines, imports := p.splitImports(after)
@@ -34,6 +34,11 @@ func (p *patterns) onlyAdds(name string, before, after []line) bool {
 			}
 			added[declared] = true
 		case added[firstGroup(p.calls, lines[head].code)]: // a script runs its own new test
+		case len(old) == 0 && p.asserts.MatchString(lines[head].code):
+			bound := firstGroup(p.asserts, lines[head].code)
+			if next = blockEnd(name, lines, head); next == 0 || bound != "" && taken[bound] {
+				return false
+			}
 		case len(old) < next || !slices.Equal(old[:next], lines[:next]):
 			return false
 		default:

@@ -11,6 +11,7 @@ type patterns struct {
 	declares *regexp.Regexp // a test or a helper, with its name in the one group that matches
 	describe *regexp.Regexp // a test that is a call, with its title
 	calls    *regexp.Regexp // a call with no arguments, with the function's name
+	asserts  *regexp.Regexp // a statement of a test that is a plain script, with any name that it binds
 	imports  *regexp.Regexp // an import line, with the bound names in one group
 	word     *regexp.Regexp
 
@@ -38,6 +39,7 @@ func newPatterns() *patterns {
 			`\s*(?:public |private |async )*void (\w+)\()`),
 		describe: regexp.MustCompile(`^\s*(?:it|test|describe)(?:\.each\(.*\))?[( ]\s*(["'` + "`" + `].*["'` + "`" + `])|^\s*((?:it|test|describe)(?:\.each)?\(\[?)$`),
 		calls:    regexp.MustCompile(`^(?:await )?(\w+)\(\);?$`),
+		asserts:  regexp.MustCompile(`^(?:if \(|assert\b|const (\w+) =)`),
 		imports: regexp.MustCompile(`^(?:from [\w.]+ import ([\w, ]+)|import (?:\{([\w, ]+)\}|(?:\* as )?(\w+)) from \S+|` +
 			`const (?:\{([\w, ]+)\}|(\w+)) = require\([^()]+\);?|import (?:static )?(?:\w+\.)*(\w+);?|\s*use (?:\w+::)+(\w+);)$`),
 		word: regexp.MustCompile(`\w+`),
