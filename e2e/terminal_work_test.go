@@ -56,8 +56,10 @@ func TestTerminalAskLeavesTheDraftAlone(t *testing.T) {
 	w.see(`^❯ anyway`)
 	w.write("~/proceed", "")
 	w.see(`❯ y  Yes, once(?s:.*)^❯ anyway`)
+	w.keys("a")
+	w.see(`❯ y  Yes, once(?s:.*)letters go to your draft(?s:.*)^❯ anywaya`)
 	w.keys("Escape")
-	w.see(`✗ bash  touch ran(?s:.*)done\n\n❯ anyway`)
+	w.see(`✗ bash  touch ran(?s:.*)done\n\n❯ anywaya`)
 }
 
 func TestTerminalSteerQueueAndInterrupt(t *testing.T) {

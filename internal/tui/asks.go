@@ -22,6 +22,7 @@ type asks struct {
 	waiting []*pane.Asking
 	shown   pane.Pane
 	readyAt time.Time
+	engaged bool // the user has turned to the one that is shown
 }
 
 func (a *app) addAsk(ask chat.Ask) {
@@ -47,7 +48,7 @@ func (q *asks) remove(id string) {
 }
 
 func (q *asks) advance() {
-	if q.shown = nil; len(q.waiting) > 0 {
+	if q.shown, q.engaged = nil, false; len(q.waiting) > 0 {
 		q.shown = pane.NewAsk(q.waiting[0])
 		q.hold(time.Now(), settleTime)
 	}
@@ -60,9 +61,12 @@ func (q *asks) hold(now time.Time, pause time.Duration) {
 }
 
 // press gives a key to the ask if it is ready, and otherwise takes it as a sign that the user is typing.
-func (q *asks) press(in term.Input, now time.Time) bool {
+// A pause may be for thought, so a draft keeps the keys that edit it until the user turns to the ask.
+func (q *asks) press(in term.Input, now time.Time, drafting bool) bool {
+	edits := drafting && !q.engaged && !slices.Contains([]string{"up", "down", "enter", "esc", "ctrl+o"}, in.Key)
 	switch {
-	case q.shown != nil && !now.Before(q.readyAt):
+	case q.shown != nil && !now.Before(q.readyAt) && !edits:
+		q.engaged = true
 		q.shown.Press(in)
 		return true
 	case in.Key == "enter":
@@ -74,8 +78,9 @@ func (q *asks) press(in term.Input, now time.Time) bool {
 }
 
 // view draws the oldest ask, and reports whether it has the keyboard.
-func (q *asks) view(now time.Time, width, height int) (f term.Frame, ready bool) {
+func (q *asks) view(now time.Time, width, height int, drafting bool) (f term.Frame, ready bool) {
 	first := q.waiting[0]
 	first.Ready, first.Waiting = !now.Before(q.readyAt), len(q.waiting)-1
+	first.Drafting = drafting && !q.engaged
 	return q.shown.View(width, height), first.Ready
 }

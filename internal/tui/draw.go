@@ -55,7 +55,7 @@ func (a *app) controls(now time.Time, height int) term.Frame {
 	if !a.editor.Empty() {
 		draft = a.composer(6)
 	}
-	f, ready := a.asks.view(now, a.width(), height-len(draft.Rows))
+	f, ready := a.asks.view(now, a.width(), height-len(draft.Rows), !a.editor.Empty())
 	if !ready {
 		f.Row, f.Column, f.Cursor = len(f.Rows)+draft.Row, draft.Column, draft.Cursor
 	}

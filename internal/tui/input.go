@@ -36,7 +36,7 @@ func (a *app) press(in term.Input) {
 		}
 		return
 	}
-	if a.asks.press(in, time.Now()) {
+	if a.asks.press(in, time.Now(), !a.editor.Empty()) {
 		return
 	}
 	if in.Key == term.Paste {

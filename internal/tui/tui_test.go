@@ -20,13 +20,17 @@ func TestTypingNeverAnswersAnAsk(t *testing.T) {
 	now := time.Now()
 	q.advance()
 	for _, key := range []string{"a", "n", "y", "w", "a", "y", "enter", "enter"} {
-		if q.press(term.Input{Key: key}, now) {
+		if q.press(term.Input{Key: key}, now, true) {
 			t.Fatalf("the ask took %q from a user who was typing", key)
 		}
 		now = now.Add(settleTime / 2)
 	}
-	if q.press(term.Input{Key: "y"}, q.readyAt); len(replies) != 1 || replies[0] != chat.Once {
-		t.Errorf("after a pause, y gave %q", replies)
+	if q.press(term.Input{Key: "a"}, q.readyAt, true) {
+		t.Fatal("the ask took a letter from a user who had paused in a draft")
+	}
+	q.press(term.Input{Key: "down"}, q.readyAt, true)
+	if q.press(term.Input{Key: "y"}, q.readyAt, true); len(replies) != 1 || replies[0] != chat.Once {
+		t.Errorf("after a pause and an arrow, y gave %q", replies)
 	}
 }
 

@@ -23,6 +23,8 @@ type Asking struct {
 
 	// Ready says that the pane has the keyboard. Until then it points at no choice.
 	Ready bool
+	// Drafting says that letters still go to the user's draft.
+	Drafting bool
 	// Waiting counts the asks behind this one.
 	Waiting int
 }
@@ -123,6 +125,8 @@ func (p *approval) keys() string {
 	switch {
 	case !p.Ready:
 		return "takes the keyboard once you pause"
+	case p.Drafting:
+		return "letters go to your draft · ↑↓ and enter pick · esc refuses"
 	case p.reasoning:
 		return "enter refuses · esc goes back"
 	}

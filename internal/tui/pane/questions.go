@@ -88,6 +88,9 @@ func (p *questions) View(width, height int) term.Frame {
 	if q.Multiple {
 		help = "space ticks · " + help
 	}
+	if p.Drafting {
+		help = "letters go to your draft until ↑ or ↓ · " + help
+	}
 	body := markdown.Render(q.Question, width)
 	if room := max(height-len(options)-4, 2); len(body) > room {
 		body = append(body[:room-1], style.Warn.Text("… ctrl+o shows all"))
