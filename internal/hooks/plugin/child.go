@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// A child is started again this many times, unless it has lived for settledAfter.
+	// A child is started again this many times, and then not until settledAfter has passed since its last start.
 	maxRestarts  = 3
 	settledAfter = 10 * time.Minute
 
@@ -42,6 +42,15 @@ type children struct {
 	current  *child
 	restarts int
 	closed   bool
+}
+
+// mayRestart counts one more start, and reports whether it is within the limit.
+func (all *children) mayRestart() bool {
+	if time.Since(all.current.born) > settledAfter {
+		all.restarts, all.current.born = 0, time.Now()
+	}
+	all.restarts++
+	return all.restarts <= maxRestarts
 }
 
 func (c *child) alive() bool {
@@ -126,7 +135,7 @@ func (h *Host) fill(loaded func(*unit, exports)) (*child, error) {
 			return nil, err
 		}
 		for _, u := range h.units {
-			if lost[u] != nil || !c.alive() {
+			if u.broken != nil || lost[u] != nil || c.stopped.Load() {
 				continue
 			}
 			var has exports
@@ -153,11 +162,11 @@ func (h *Host) load() {
 	c, err := h.fill(func(u *unit, has exports) { u.has = has })
 	if err != nil {
 		h.report("plugins and custom tools do not run: %v", err)
-		h.units = nil
+		h.units = slices.DeleteFunc(h.units, func(u *unit) bool { return !h.keepAsGuard(u, err) })
 		return
 	}
 	h.children.current = c
-	h.units = slices.DeleteFunc(h.units, func(u *unit) bool { return c.lost[u] != nil })
+	h.units = slices.DeleteFunc(h.units, func(u *unit) bool { return c.lost[u] != nil && !h.keepAsGuard(u, c.lost[u]) })
 	for _, u := range h.units {
 		if ignored := slices.DeleteFunc(slices.Clone(u.has.Hooks), supported); len(ignored) > 0 {
 			h.report("plugin %s: reeve does not call its %s", u.Name, strings.Join(ignored, ", "))
@@ -180,11 +189,8 @@ func (h *Host) child() (*child, error) {
 	if all.current == nil || all.closed {
 		return nil, errors.New("the plugin host is not running")
 	}
-	if all.restarts >= maxRestarts {
+	if !all.mayRestart() {
 		return nil, errors.New("the plugin host keeps dying; mend the plugin and start reeve again, or use --pure")
-	}
-	if all.restarts++; time.Since(all.current.born) > settledAfter {
-		all.restarts, all.current.born = 1, time.Now()
 	}
 	c, err := h.fill(func(*unit, exports) {})
 	if err == nil {
@@ -195,12 +201,15 @@ func (h *Host) child() (*child, error) {
 
 // ask sends a request about a plugin to whichever child has it.
 func (h *Host) ask(ctx context.Context, u *unit, timeout float64, method string, params, result any) error {
+	if u.broken != nil {
+		return errors.New("it did not load: " + u.broken.Error()) // not wrapped, since it is no answer to this request
+	}
 	c, err := h.child()
 	if err != nil {
 		return err
 	}
 	if err := c.lost[u]; err != nil {
-		return errors.New("it did not load again: " + err.Error()) // not wrapped, since it is no answer to this request
+		return errors.New("it did not load again: " + err.Error())
 	}
 	return c.call(ctx, seconds(timeout), method, params, result)
 }

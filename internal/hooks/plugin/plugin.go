@@ -64,7 +64,8 @@ type unit struct {
 	Options   map[string]any `json:"options"`
 	ToolsOnly bool           `json:"toolsOnly"`
 
-	has exports // as it first loaded
+	has    exports // as it first loaded
+	broken error   // why a guard never loaded
 }
 
 type exports struct {
@@ -79,7 +80,7 @@ type Host struct {
 	settings settings
 
 	loading sync.Once
-	units   []*unit // once loading is done, those that loaded
+	units   []*unit // once loading is done, those that loaded, and broken guards
 	tools   []*tool.Tool
 
 	children children
