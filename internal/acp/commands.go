@@ -18,8 +18,8 @@ type command struct {
 func (t *thread) ownCommands() []command {
 	e := t.engine
 	return []command{
-		{"compact", "Summarise the history to free the context window", "", func(ctx context.Context, _ engine.Prompt) error {
-			return e.Compact(ctx, t.id)
+		{"compact", "Summarise the history to free the context window", "", func(ctx context.Context, p engine.Prompt) error {
+			return e.Compact(ctx, t.id, p.Model)
 		}},
 		{"check", "Hold later prompts to a command; alone, remove those added", "command", func(_ context.Context, p engine.Prompt) error {
 			err := e.AddCheck(t.id, p.Text)

@@ -172,7 +172,6 @@ func (a *app) openServer(cfg *config.Config, o engine.Options) (api *server.Serv
 		if o.Config, err = project.config(); err != nil {
 			return nil, err
 		}
-		o.API = server.Private
 		if e, err = engine.Open(o); err == nil {
 			a.warn(e.Warnings()...)
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,6 +24,7 @@ type Extras struct {
 	Notes     []string          `json:"notes,omitzero"`     // text for the model that is not the user's own words
 	Tools     config.ToolFilter `json:"tools,omitzero"`     // takes tools away, for this prompt alone
 	Subtasks  []Subtask         `json:"subtasks,omitzero"`  // run before the model is asked
+	Retries   *int              `json:"retries,omitzero"`   // for an answer that does not fit the schema
 }
 
 // Subtask is work that the user hands straight to a subagent.
@@ -89,7 +91,9 @@ func (e *Engine) Note(ctx context.Context, p Prompt) (*chat.Message, error) {
 		return nil, err
 	}
 	m := p.message()
-	m.Agent, m.Model = info.Agent, info.Model
+	if m.Agent, m.Model = cmp.Or(p.Agent, info.Agent), info.Model; p.Model.Model != "" {
+		m.Model = p.Model
+	}
 	p.Extras.apply(m)
 	if live := e.rt.Live(p.Session); e.Busy(p.Session) || live != nil && live.Running() {
 		return m, e.rt.Post(p.Session, m.ID, chat.MessageEvent.New(m))

@@ -104,10 +104,10 @@ func (e *Engine) Hooks() (all []HookInfo) {
 	return all
 }
 
-// Compact summarises a session's history now. Interrupt stops it.
-func (e *Engine) Compact(ctx context.Context, id string) error {
+// Compact summarises a session's history now, on its own model if none is named. Interrupt stops it.
+func (e *Engine) Compact(ctx context.Context, id string, model chat.ModelRef) error {
 	return e.drive(ctx, id, func(ctx context.Context, s *session.Session) error {
-		_, err := s.Run(ctx, session.Input{Instead: func(ctx context.Context, _ *tool.Scope) error { return s.Compact(ctx) }})
+		_, err := s.Run(ctx, session.Input{Model: model, Instead: func(ctx context.Context, _ *tool.Scope) error { return s.Compact(ctx) }})
 		return err
 	})
 }

@@ -35,7 +35,8 @@ type structured struct {
 	raw      json.RawMessage
 	schema   *jsonschema.Resolved
 	answered bool
-	retries  int
+	tries    int
+	retries  int // the most that may follow the first try
 }
 
 func (e *Engine) wireOutputSchema() error {
@@ -46,6 +47,9 @@ func (e *Engine) wireOutputSchema() error {
 		s, isObject, err := newStructured(p.Schema)
 		if err != nil {
 			return Usagef("the output schema is not a usable JSON Schema: %w", err)
+		}
+		if s.retries = structuredRetries; p.Extras.Retries != nil {
+			s.retries = *p.Extras.Retries
 		}
 		how := "End with a reply that is only JSON, fitting this schema: " + string(s.raw)
 		if isObject {
@@ -140,8 +144,8 @@ func (s *structured) stopping(_ context.Context, in *hook.Input) (hook.Outcome, 
 	if err == nil {
 		return hook.Emit(event), nil
 	}
-	if s.retries++; s.retries > structuredRetries {
-		return hook.Outcome{}, structuredError{fmt.Errorf("after %d tries, %w", s.retries, err)}
+	if s.tries++; s.tries > s.retries {
+		return hook.Outcome{}, structuredError{fmt.Errorf("after %d tries, %w", s.tries, err)}
 	}
 	again := chat.Say("output-schema", fmt.Sprintf("%v\nGive the answer again, as JSON that fits %s", err, s.raw))
 	return hook.Outcome{Action: hook.Continue, Events: []chat.Event{again}}, nil

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -9,6 +10,9 @@ import (
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/workspace/undo"
 )
+
+// ErrNoRewind begins the error of an undo or a redo that has nowhere to go.
+var ErrNoRewind = errors.New("there is nothing")
 
 // Rewind says what an undo takes back.
 type Rewind struct {
@@ -64,7 +68,7 @@ func (e *Engine) Undo(id string, what Rewind) (done Rewound, err error) {
 			return err
 		}
 		if steps = what.pick(steps, w.Info().Undone); len(steps) == 0 {
-			return errors.New("there is nothing to undo in this session")
+			return fmt.Errorf("%w to undo in this session", ErrNoRewind)
 		}
 		record, change := chat.Undone{Files: what.Files}, store.Change{}
 		if done.Prompt = steps[0].text; what.Conversation {
@@ -109,7 +113,7 @@ func (e *Engine) Redo(id string) (done Rewound, err error) {
 	err = e.rewrite(id, func(w *store.Writer) error {
 		undone := w.Info().Undone
 		if len(undone) == 0 {
-			return errors.New("there is nothing to redo in this session")
+			return fmt.Errorf("%w to redo in this session", ErrNoRewind)
 		}
 		record := undone[len(undone)-1]
 		for _, prompt := range record.Prompts {

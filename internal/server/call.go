@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
@@ -122,7 +123,7 @@ func (c *call) decode(into any) error {
 		err = json.Unmarshal(data, into)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return engine.Usagef("the request body has a JSON %s where %q needs another type; see GET /doc", mismatch.Value, "body."+mismatch.Field)
+		return engine.Usagef("the request body has a JSON %s where %q needs another type; see GET /doc", mismatch.Value, strings.TrimSuffix("body."+mismatch.Field, "."))
 	}
 	if err != nil {
 		return engine.Usagef("the request body is not valid JSON: %w", err)
@@ -197,7 +198,7 @@ func errorOf(err error) *Error {
 		return notFound("%v", err)
 	case errors.Is(err, session.ErrBusy), is[*store.InUseError](err):
 		return refusal(http.StatusConflict, "SessionBusyError", err.Error())
-	case is[*engine.UsageError](err), is[*config.Error](err), is[*provider.SetupError](err), is[*agent.UnavailableError](err):
+	case errors.Is(err, engine.ErrNoRewind), is[*engine.UsageError](err), is[*config.Error](err), is[*provider.SetupError](err), is[*agent.UnavailableError](err):
 		return refusal(http.StatusBadRequest, "BadRequest", err.Error())
 	}
 	return refusal(http.StatusInternalServerError, "UnknownError", err.Error())

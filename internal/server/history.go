@@ -15,6 +15,11 @@ type messageRef struct {
 	MessageID string `json:"messageID"`
 }
 
+type revertPoint struct {
+	MessageID string `json:"messageID" required:"true"`
+	PartID    string `json:"partID" desc:"No text or call of the message may come before it."`
+}
+
 func (c *call) todos() ([]chat.Todo, error) {
 	lists, err := logged(c, chat.TodosEvent)
 	return list(slices.Concat(lists[max(len(lists)-1, 0):]...), err)
@@ -74,9 +79,12 @@ func (c *call) fork(in messageRef) (opencode.Session, error) {
 	return opencode.SessionOf(forked), err
 }
 
-func (c *call) revert(in messageRef) (opencode.Session, error) {
+func (c *call) revert(in revertPoint) (opencode.Session, error) {
 	if in.MessageID == "" {
 		return opencode.Session{}, engine.Usagef("messageID is missing: name the message to go back to")
+	}
+	if err := c.checkPart(in); err != nil {
+		return opencode.Session{}, err
 	}
 	return c.rewind(func() error {
 		undone := func(u chat.Undone) bool { return slices.Contains(u.Prompts, in.MessageID) }
@@ -91,6 +99,25 @@ func (c *call) revert(in messageRef) (opencode.Session, error) {
 		}
 		return err
 	})
+}
+
+// checkPart refuses a point inside a message, since going back there would take more than was asked.
+func (c *call) checkPart(in revertPoint) error {
+	if in.PartID == "" {
+		return nil
+	}
+	m, err := c.findMessage(in.MessageID)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(m.Parts, func(p opencode.Part) bool { return p.ID == in.PartID })
+	if i < 0 {
+		return notFound("message %s has no part %q", in.MessageID, in.PartID)
+	}
+	if slices.ContainsFunc(m.Parts[:i], func(p opencode.Part) bool { return p.Type == "text" || p.Type == "tool" }) {
+		return engine.Usagef("reeve takes back whole prompts, so it cannot keep what comes before part %s; leave out partID", in.PartID)
+	}
+	return nil
 }
 
 func (c *call) unrevert() (opencode.Session, error) { return c.rewind(c.redoAll) }

@@ -44,25 +44,54 @@ func (s *Server) folderOf(r *http.Request) (string, error) {
 
 // use returns the project in a folder. It stays open until it is given to [Server.done].
 func (s *Server) use(dir string) (*project, error) {
+	if p := s.useOpen(dir); p != nil {
+		return p, nil
+	}
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	s.mu.Lock()
+	p, closed := s.projects[dir], s.projects == nil
+	usable := p.take()
+	if !usable {
+		delete(s.projects, dir)
+	}
+	s.mu.Unlock()
+	switch {
+	case closed:
+		return nil, errClosed
+	case usable: // another request has opened it meanwhile
+		return p, nil
+	case p != nil:
+		s.report(p.close((*engine.Engine).Close))
+	}
+	e, err := s.open(dir, slices.Concat(s.patches[""], s.patches[dir]))
+	if err != nil {
+		return nil, err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.projects == nil {
-		return nil, errClosed
+	p = newProject(e)
+	s.projects[dir], p.users = p, 1
+	return p, nil
+}
+
+// useOpen is [Server.use] for a project that needs no opening, and returns nil for any other.
+func (s *Server) useOpen(dir string) *project {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p := s.projects[dir]; p.take() {
+		return p
 	}
-	p := s.projects[dir]
+	return nil
+}
+
+// take counts one more user, unless the project is missing or due to be reopened.
+func (p *project) take() bool {
 	if p == nil || p.stale && p.users == 0 && p.Idle() {
-		e, err := s.open(dir, slices.Concat(s.patches[""], s.patches[dir]))
-		if err != nil {
-			return nil, err
-		}
-		if p != nil {
-			s.report(p.close((*engine.Engine).Close))
-		}
-		p = newProject(e)
-		s.projects[dir] = p
+		return false
 	}
 	p.users++
-	return p, nil
+	return true
 }
 
 // keep is [Server.use] for a project that the caller is using already.
@@ -93,6 +122,8 @@ func (s *Server) opened(root string) (found []*project) {
 
 // outdate has the project in dir, or every project for "", reopened when it is next free.
 func (s *Server) outdate(dir string) {
+	s.opening.Lock() // one that is being opened may have read what is now out of date
+	defer s.opening.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for folder, p := range s.projects {

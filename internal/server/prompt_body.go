@@ -29,8 +29,9 @@ type promptBody struct {
 	Tools   map[string]bool `json:"tools" desc:"false takes a tool away for this prompt."`
 	NoReply bool            `json:"noReply" desc:"Only store the message."`
 	Format  struct {
-		Type   string          `json:"type" enum:"text,json_schema"`
-		Schema json.RawMessage `json:"schema"`
+		Type       string          `json:"type" enum:"text,json_schema"`
+		Schema     json.RawMessage `json:"schema"`
+		RetryCount *int            `json:"retryCount"`
 	} `json:"format"`
 }
 
@@ -166,15 +167,21 @@ func decodeInline(head, content string) ([]byte, error) {
 
 func (c *call) promptOf(in promptBody) (engine.Prompt, error) {
 	p, err := c.prompt(in.choices, in.Model, in.Parts)
-	if err == nil && p.Empty() && len(p.Extras.Notes) == 0 && !in.NoReply {
+	switch format := in.Format; {
+	case err != nil:
+	case p.Empty() && len(p.Extras.Notes) == 0 && (!in.NoReply || in.Parts == nil):
 		err = engine.Usagef(`parts is missing or empty; send [{"type": "text", "text": "..."}]`)
+	case format.Type == "" || format.Type == "text":
+	case format.Type != "json_schema":
+		err = engine.Usagef("format.type is %q, not text or json_schema", format.Type)
+	case format.Schema == nil:
+		err = engine.Usagef("format.schema is missing")
+	case format.RetryCount != nil && *format.RetryCount < 0:
+		err = engine.Usagef("format.retryCount must be 0 or more")
+	default:
+		p.Schema, p.Extras.Retries = format.Schema, format.RetryCount
 	}
-	if p.Extras.System = in.System; in.Format.Type == "json_schema" {
-		if p.Schema = in.Format.Schema; p.Schema == nil {
-			return p, engine.Usagef("format.schema is missing")
-		}
-	}
-	p.Extras.Tools = toolFilter(in.Tools)
+	p.Extras.System, p.Extras.Tools = in.System, toolFilter(in.Tools)
 	return p, err
 }
 

@@ -124,9 +124,9 @@ func (c *call) initProject(in modelBody) (bool, error) {
 	return true, err
 }
 
-func (c *call) summarize(modelBody) (bool, error) {
+func (c *call) summarize(in modelBody) (bool, error) {
 	return true, c.enqueue(func(ctx context.Context) error {
-		if err := c.project.Compact(ctx, c.session.ID); !errors.Is(err, session.ErrCannotShrink) {
+		if err := c.project.Compact(ctx, c.session.ID, in.ModelRef); !errors.Is(err, session.ErrCannotShrink) {
 			return err
 		}
 		return nil

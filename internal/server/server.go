@@ -34,9 +34,12 @@ type Server struct {
 	ctx  context.Context // of work that outlives a request
 	stop context.CancelFunc
 
+	// Opening a project waits for its plugins, so it has a lock of its own, taken before mu.
+	opening sync.Mutex
+	patches map[string][]json.RawMessage // by folder; "" is for all
+
 	mu       sync.Mutex
-	projects map[string]*project          // by folder
-	patches  map[string][]json.RawMessage // by folder; "" is for all
+	projects map[string]*project // by folder
 }
 
 // New serves first to requests that name no folder, and opens others when asked.
@@ -68,6 +71,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.Serve
 
 // Close closes every project with closeEngine, which interrupts its prompts, and ends every stream.
 func (s *Server) Close(closeEngine func(*engine.Engine) error) (err error) {
+	s.opening.Lock()
+	defer s.opening.Unlock()
 	s.mu.Lock()
 	projects := s.projects
 	s.projects = nil

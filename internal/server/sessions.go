@@ -132,13 +132,18 @@ func (c *call) listSessions() ([]opencode.Session, error) {
 func atWork(s chat.Session) bool { return s.State == chat.Executing || s.State == chat.Compacted }
 
 func (c *call) statuses() (map[string]opencode.Status, error) {
-	busy := func(s chat.Session) bool { return atWork(s) || c.turns.pending(s.ID) }
-	tops, listErr := c.project.Sessions(0, true)
-	all, err := c.sessionsOf(slices.DeleteFunc(tops, func(s chat.Session) bool { return !busy(s) }))
-	statuses := map[string]opencode.Status{}
+	statuses, busy := map[string]opencode.Status{}, opencode.Status{Type: "busy"}
+	found, listErr := c.project.Sessions(0, true)
+	found = slices.DeleteFunc(found, func(s chat.Session) bool { return !atWork(s) })
+	for _, id := range c.turns.pending() { // a client may prompt a child whose parent is idle
+		if s, err := c.project.Session(id); err == nil && s.Project == c.project.Config.Paths.Root {
+			found, statuses[id] = append(found, s), busy
+		}
+	}
+	all, err := c.sessionsOf(found)
 	for _, s := range all {
-		if busy(s) {
-			statuses[s.ID] = opencode.Status{Type: "busy"}
+		if atWork(s) {
+			statuses[s.ID] = busy
 		}
 	}
 	return statuses, cmp.Or(listErr, err)

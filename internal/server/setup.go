@@ -89,12 +89,12 @@ func (c *call) patch(scope string, patch settings) (settings, error) {
 		return nil, engine.Usagef("the body must be a JSON object of settings")
 	}
 	dir := c.project.Config.Paths.Dir
-	c.mu.Lock()
+	c.opening.Lock()
 	trial, err := c.open(dir, slices.Concat(c.patches[""], c.patches[dir], []json.RawMessage{patch}))
 	if err == nil {
 		c.patches[scope] = append(c.patches[scope], patch)
 	}
-	c.mu.Unlock()
+	c.opening.Unlock()
 	if err != nil {
 		return nil, err
 	}

@@ -102,9 +102,14 @@ func (t *turns) cancel(id string) {
 	}
 }
 
-// pending reports whether a session has work under way or waiting.
-func (t *turns) pending(id string) bool {
+// pending returns the sessions that have work under way or waiting.
+func (t *turns) pending() (ids []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.lanes[id] != nil && len(t.lanes[id].waiting) > 0
+	for id, l := range t.lanes {
+		if len(l.waiting) > 0 {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

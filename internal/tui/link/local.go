@@ -179,7 +179,7 @@ func (l *Local) work(ctx context.Context, w Work) error {
 		_, err := l.engine.Verify(ctx, w.Session)
 		return err
 	case Compact:
-		return l.engine.Compact(ctx, w.Session)
+		return l.engine.Compact(ctx, w.Session, chat.ModelRef{})
 	}
 	return fmt.Errorf("there is no kind of work named %q", w.Kind)
 }

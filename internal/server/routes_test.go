@@ -1,0 +1,89 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/opencode"
+)
+
+// expect sends a request whose reply must have a status and hold some text.
+func (f *fixture) expect(method, path, body string, status int, holds string) []byte {
+	f.Helper()
+	got, reply := f.do(method, path, body)
+	if got != status || !strings.Contains(string(reply), holds) {
+		f.Fatalf("%s %s: want %d with %q, got %d %s", method, path, status, holds, got, reply)
+	}
+	return reply
+}
+
+func decoded[T any](data []byte) T {
+	v := new(T)
+	return *must(v, json.Unmarshal(data, v))
+}
+
+func TestSlowProjectHoldsUpNoOther(t *testing.T) {
+	f := newFixture(t, "")
+	begun, release, done := make(chan struct{}), make(chan struct{}), make(chan struct{})
+	s := New(f.engine, func(string, []json.RawMessage) (*engine.Engine, error) {
+		close(begun)
+		<-release
+		return nil, errors.New("its plugins never loaded")
+	}, nil)
+	slow, quick, other := httptest.NewRecorder(), httptest.NewRecorder(), t.TempDir()
+	go func() {
+		defer close(done)
+		s.ServeHTTP(slow, httptest.NewRequest("GET", "/permission?directory="+other, nil))
+	}()
+	<-begun
+	s.ServeHTTP(quick, httptest.NewRequest("GET", "/permission", nil))
+	close(release)
+	if <-done; quick.Code != 200 || slow.Code != 500 {
+		t.Errorf("the open project answered %d, and the other %d", quick.Code, slow.Code)
+	}
+}
+
+func TestStatusShowsABusyChildOfAnIdleSession(t *testing.T) {
+	f := newFixture(t, `{"call": "question", "args": {"questions": [{"question": "Which?", "header": "Pick", "options": []}]}}`)
+	child := decoded[opencode.Session](f.expect("POST", "/session", `{"parentID": "`+f.id+`"}`, 200, ""))
+	f.session = "/session/" + child.ID
+	f.prompt("/prompt_async")
+	f.expect("GET", "/session/status", "", 200, `{"`+child.ID+`":{"type":"busy"}}`)
+	f.expect("POST", f.session+"/abort", "", 200, "true")
+}
+
+func TestRetryCountBoundsTheTries(t *testing.T) {
+	f := newFixture(t, `{"text": "Not JSON.", "repeat": 5}`)
+	const body = `{"parts": [{"type": "text", "text": "go"}], "format": {"type": "json_schema", "schema": {"type": "array"}, "retryCount": %d}}`
+	f.expect("POST", f.session+"/message", fmt.Sprintf(body, 0), 200, "after 1 tries")
+	f.expect("POST", f.session+"/message", fmt.Sprintf(body, 3), 200, "after 4 tries")
+}
+
+func TestSummarizeUsesTheModelNamed(t *testing.T) {
+	f := newFixture(t, `{"text": "Done."}`)
+	f.prompt("/message")
+	f.expect("POST", f.session+"/summarize", `{"providerID": "absent", "modelID": "m"}`, 400, "absent")
+	f.expect("POST", f.session+"/summarize", `{"providerID": "scripted", "modelID": "other"}`, 200, "true")
+	f.expect("GET", f.session, "", 200, `"id":"other"`)
+}
+
+func TestStoredMessageKeepsItsAgentAndModel(t *testing.T) {
+	f := newFixture(t, "")
+	const choices = `"agent":"plan","model":{"providerID":"scripted","modelID":"other"}`
+	f.expect("POST", f.session+"/message", `{"noReply": true, "parts": [{"type": "text", "text": "x"}], `+choices+`}`, 200, choices)
+}
+
+func TestRevertNeverTakesMoreThanThePartNamed(t *testing.T) {
+	f := newFixture(t, `{"text": "Done."}`)
+	reply := decoded[opencode.Message](f.expect("POST", f.session+"/message", `{"parts": [{"type": "text", "text": "go"}]}`, 200, "Done."))
+	at := func(part string) string { return fmt.Sprintf(`{"messageID": %q, "partID": %q}`, reply.Info.ID, part) }
+	f.expect("POST", f.session+"/revert", at("prt_none"), 404, "no part")
+	f.expect("POST", f.session+"/revert", at(reply.Parts[len(reply.Parts)-1].ID), 400, "whole prompts")
+	f.expect("GET", f.session+"/message", "", 200, "Done.")
+	f.expect("POST", f.session+"/revert", at(reply.Parts[0].ID), 200, `"revert"`)
+}
