@@ -34,6 +34,7 @@ await page.getByLabel("Check").fill("test -s NOTES.md");
 await page.getByRole("button", { name: "Send" }).click();
 await see(".ask pre:text('touch surveyed.txt')");
 await see(".call .diff");
+await page.getByRole("button", { name: "Reject" }).dispatchEvent("click", { detail: 2 }); // the rest of a double click answers nothing
 await look("approval");
 await page.getByRole("button", { name: "Allow once" }).click();
 await see(".pointer [data-status=proven]");

@@ -56,6 +56,8 @@ function questions(ask, all) {
  */
 export function asksView() {
   const element = h("div", { className: "asks", "aria-live": "polite" }), more = h("p", "quiet");
+  // The second half of a double click would answer the next one, unread.
+  element.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
   let shown = "";
   const refresh = coalesced(async () => {
     /** @type {Ask[]} */
