@@ -1,10 +1,10 @@
 package plugin
 
 import (
-	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -37,7 +37,8 @@ func namedIn(root string, hooks ...string) (named []string) {
 		}
 		code, _ := os.ReadFile(path)
 		for _, hook := range hooks {
-			if bytes.Contains(code, []byte(hook)) && !slices.Contains(named, hook) {
+			whole := regexp.MustCompile(regexp.QuoteMeta(hook) + `\b`) // permission.asked is only an event
+			if whole.Match(code) && !slices.Contains(named, hook) {
 				named = append(named, hook)
 			}
 		}
