@@ -31,9 +31,9 @@ var readDoc string
 
 // ReadArgs says what to read. Zero values mean the start, and a full page.
 type ReadArgs struct {
-	FilePath string `json:"filePath" desc:"Absolute, or relative to the working folder."`
-	Offset   int    `json:"offset,omitzero" desc:"First line, from 1."`
-	Limit    int    `json:"limit,omitzero" desc:"Most lines to show."`
+	FilePath string `json:"filePath"`
+	Offset   int    `json:"offset,omitzero" desc:"First line, from 1"`
+	Limit    int    `json:"limit,omitzero"`
 }
 
 type readDetail struct {

@@ -27,11 +27,11 @@ var (
 
 type grepArgs struct {
 	Pattern       string `json:"pattern"`
-	Path          string `json:"path,omitempty" desc:"Folder or file"`
+	Path          string `json:"path,omitempty"`
 	Include       string `json:"include,omitempty" desc:"Glob, e.g. *.{ts,tsx}"`
 	Exclude       string `json:"exclude,omitempty" desc:"Glob"`
 	FileType      string `json:"fileType,omitempty" desc:"As ripgrep's: go, py"`
-	Context       int    `json:"context,omitempty" desc:"Lines around a match"`
+	Context       int    `json:"context,omitempty"`
 	CaseSensitive *bool  `json:"caseSensitive,omitempty" desc:"Default: smart case"`
 	WholeWord     bool   `json:"wholeWord,omitempty"`
 	FixedStrings  bool   `json:"fixedStrings,omitempty"`

@@ -22,9 +22,9 @@ const maxTimeout = 30 * 24 * time.Hour
 
 type bashArgs struct {
 	Command     string `json:"command"`
-	Timeout     int64  `json:"timeout,omitzero" desc:"Milliseconds; default 120000."`
-	Workdir     string `json:"workdir,omitzero" desc:"Use instead of cd."`
-	Background  bool   `json:"run_in_background,omitzero" desc:"Return a task id at once, e.g. for a server."`
+	Timeout     int64  `json:"timeout,omitzero" desc:"ms; default 120000"`
+	Workdir     string `json:"workdir,omitzero" desc:"Instead of cd"`
+	Background  bool   `json:"run_in_background,omitzero" desc:"Returns a task id, e.g. for a server"`
 	Unsandboxed bool   `json:"unsandboxed,omitzero" desc:"Only after the sandbox blocked it. Asks the user."`
 }
 
