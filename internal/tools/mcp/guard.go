@@ -2,11 +2,13 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/policy"
@@ -57,6 +59,18 @@ func redact(w *workspace.Workspace, text string) (string, error) {
 	return string(shown), err
 }
 
+// failure returns the error of a request, which may be in the server's own words, redacted if its results are.
+func failure(w *workspace.Workspace, err error, redacted bool) error {
+	if !redacted {
+		return err
+	}
+	said, blocked := redact(w, err.Error())
+	if blocked != nil {
+		return blocked
+	}
+	return errors.New(said)
+}
+
 // checkFiles puts the files that a call names to a local server through the
 // read and edit rules. Which folders the server may reach is the user's choice
 // in its own settings, so external_directory does not ask again.
@@ -81,9 +95,29 @@ func (t remoteTool) checkFiles(ctx context.Context, call *tool.Call, args map[st
 			if w.HasSegments(path) {
 				return fmt.Errorf("%s has protected lines, which an MCP server would not respect; use the edit tool", path)
 			}
+			if t.named("move", "rename", "delete") && t.holdsProtected(ctx, w, edit.Target) {
+				return fmt.Errorf("%s holds files that the rules protect; name the other files one by one", path)
+			}
 		}
 	}
 	return nil
+}
+
+// holdsProtected reports whether a folder of the project has a file that the
+// agent may not read or may not change, which a move would take from under its rule.
+func (t remoteTool) holdsProtected(ctx context.Context, w *workspace.Workspace, dir string) bool {
+	if files, folders := w.Glance(dir, 1); len(files)+len(folders) == 0 || !policy.Within(w.Root(), dir) {
+		return false
+	}
+	var found atomic.Bool
+	options := workspace.WalkOptions{Path: dir, NoIgnore: true, Skipped: func(string, error) { found.Store(true) }}
+	err := w.Walk(ctx, options, func(f workspace.WalkFile) error {
+		if w.Rights().Judge(policy.Request{Key: policy.Edit, Tool: t.id, Target: f.Path}).Action == config.Deny {
+			found.Store(true)
+		}
+		return nil
+	})
+	return err != nil || found.Load()
 }
 
 // checkRead refuses a file that the agent could not read whole.
@@ -115,7 +149,11 @@ func (t remoteTool) writes() bool {
 	if t.readOnly() {
 		return false
 	}
+	return t.Annotations != nil && t.Annotations.DestructiveHint != nil ||
+		t.named("write", "edit", "create", "move", "rename", "delete", "replace", "append", "insert", "patch", "save", "update")
+}
+
+func (t remoteTool) named(verbs ...string) bool {
 	name := strings.ToLower(t.Name)
-	verbs := []string{"write", "edit", "create", "move", "rename", "delete", "replace", "append", "insert", "patch", "save", "update"}
-	return t.Annotations != nil && t.Annotations.DestructiveHint != nil || slices.ContainsFunc(verbs, func(verb string) bool { return strings.Contains(name, verb) })
+	return slices.ContainsFunc(verbs, func(verb string) bool { return strings.Contains(name, verb) })
 }

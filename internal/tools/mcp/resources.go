@@ -115,7 +115,7 @@ func (s shelves) read(ctx context.Context, call *tool.Call, a readArgs) (tool.Re
 	}
 	answer, err := o.Read(ctx, a.URI)
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, failure(call.Workspace, err, o.Confined)
 	}
 	page := page{scope: &call.Scope}
 	for _, content := range answer.Contents {

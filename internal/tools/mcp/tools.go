@@ -110,7 +110,7 @@ func (t remoteTool) run(ctx context.Context, call *tool.Call, raw json.RawMessag
 	}
 	answer, err := t.server.Call(ctx, t.Name, raw)
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, failure(w, err, security == protect.Enforced)
 	}
 	page := page{scope: &call.Scope}
 	page.addResult(answer)

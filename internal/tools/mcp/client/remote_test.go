@@ -105,6 +105,33 @@ func TestForgottenSessionIsOpenedAgain(t *testing.T) {
 	wantAnswer(t, s, "greet", "{}", "hello")
 }
 
+func TestServerThatWentDownHoldsUpNoPrompt(t *testing.T) {
+	var down atomic.Bool
+	var tries atomic.Int32
+	up := greeter()
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !down.Load() {
+			up.ServeHTTP(w, r)
+			return
+		}
+		tries.Add(1)
+		http.NotFound(w, r)
+	}))
+	t.Cleanup(web.Close)
+	s := remote(t, config.MCP{URL: web.URL})
+	wantAnswer(t, s, "greet", "{}", "hello")
+	down.Store(true)
+	if _, err := s.Call(t.Context(), "greet", json.RawMessage("{}")); err == nil {
+		t.Fatal("a call to a server that is down succeeded")
+	}
+	before := tries.Load()
+	if catalog, err := s.Catalog(t.Context()); err != nil || len(catalog.Tools) != 1 || tries.Load() != before {
+		t.Errorf("want the known tool and no request, got %+v, %v after %d requests", catalog, err, tries.Load()-before)
+	}
+	down.Store(false)
+	wantAnswer(t, s, "greet", "{}", "hello")
+}
+
 func TestHeadersDoNotFollowARedirect(t *testing.T) {
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
 	t.Cleanup(other.Close)

@@ -93,8 +93,15 @@ func (s *Server) startTimeout() time.Duration {
 	return cmp.Or(time.Duration(s.Settings.Timeout)*time.Millisecond, defaultStartTimeout)
 }
 
-// Catalog starts the server if need be, and returns what it offers now.
+// Catalog starts the server if it has never been up, and returns what it offers
+// now. The tools of one that has gone down stay, and only a call waits for it.
 func (s *Server) Catalog(ctx context.Context) (*Catalog, error) {
+	s.mu.Lock()
+	known, a := s.catalog, s.attempt
+	s.mu.Unlock()
+	if known != nil && a.down() {
+		return known, nil
+	}
 	l, err := s.connected(ctx)
 	if err == nil && l.changed.Swap(false) {
 		ctx, cancel := context.WithTimeout(ctx, s.startTimeout())
@@ -106,7 +113,6 @@ func (s *Server) Catalog(ctx context.Context) (*Catalog, error) {
 	if s.catalog == nil {
 		return nil, err
 	}
-	// The tools of a server that is down stay, and say so when they are called.
 	return s.catalog, nil
 }
 
@@ -129,6 +135,8 @@ func (s *Server) Status() (State, Catalog, error) {
 
 func (a *attempt) finished() bool { return isClosed(a.done) }
 
+func (a *attempt) down() bool { return a.finished() && (a.err != nil || a.link.lost()) }
+
 func isClosed(c <-chan struct{}) bool {
 	select {
 	case <-c:
@@ -146,7 +154,7 @@ func (s *Server) connected(ctx context.Context) (*link, error) {
 		return nil, errors.New("reeve is closing")
 	}
 	a := s.attempt
-	if a == nil || a.finished() && s.catalog != nil && (a.err != nil || a.link.lost()) {
+	if a == nil || s.catalog != nil && a.down() {
 		a = s.begin()
 	}
 	s.mu.Unlock()
