@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/policy"
@@ -25,7 +27,7 @@ type replaceArgs struct {
 func replace(ctx context.Context, call *tool.Call, a replaceArgs) (tool.Result, error) {
 	w := call.Workspace
 	if missing := unbound(a.Pattern, a.Rewrite); missing != "" {
-		return tool.Result{}, fmt.Errorf("the rewrite uses %s, which the pattern does not capture, so it would be dropped from the code; correct one of them", missing)
+		return tool.Result{}, fmt.Errorf("the rewrite uses %s, which the pattern does not capture, so code would be lost; write $NAME or $$$NAME alike in both", missing)
 	}
 	found, err := find(ctx, w, a.query, "--rewrite="+a.Rewrite)
 	if err != nil {
@@ -56,23 +58,16 @@ func replace(ctx context.Context, call *tool.Call, a replaceArgs) (tool.Result, 
 	return result, nil
 }
 
-// variables returns the names after each run of dollar signs that ast-grep takes for a metavariable.
-func variables(code string) (names []string) {
-	for _, rest := range strings.Split(code, "$")[1:] {
-		name := rest[:len(rest)-len(strings.TrimLeft(rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"))]
-		if name != "" && name[0] >= 'A' && name[0] <= 'Z' {
-			names = append(names, name)
-		}
-	}
-	return names
-}
+// variables finds what ast-grep takes for metavariables: a list, or a single node.
+var variables = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\$\$[A-Z_0-9]*|\$[A-Z_][A-Z_0-9]*`) })
 
-// unbound returns a metavariable of the rewrite that the pattern lacks.
+// unbound returns a metavariable of the rewrite that the pattern does not
+// capture. One with no name, or whose name starts with _, captures nothing.
 func unbound(pattern, rewrite string) string {
-	captured := variables(pattern)
-	for _, name := range variables(rewrite) {
-		if !slices.Contains(captured, name) {
-			return "$" + name
+	captured := variables().FindAllString(pattern, -1)
+	for _, variable := range variables().FindAllString(rewrite, -1) {
+		if name := strings.TrimLeft(variable, "$"); name == "" || name[0] == '_' || !slices.Contains(captured, variable) {
+			return variable
 		}
 	}
 	return ""

@@ -68,15 +68,14 @@ func search(ctx context.Context, call *tool.Call, a searchArgs) (tool.Result, er
 }
 
 func (f *findings) tally(verb string) string {
-	count := text.Count(f.count, "match")
-	if f.count != 1 {
-		count = fmt.Sprintf("%d matches", f.count)
-	}
-	if f.cut {
-		count = "more than " + count
-	}
-	if f.count == 0 {
+	count := fmt.Sprintf("%d matches", f.count)
+	switch {
+	case f.count == 0:
 		return "No matches."
+	case f.count == 1:
+		count = "1 match"
+	case f.cut:
+		count = "more than " + count
 	}
 	return fmt.Sprintf("%s %s in %s.", verb, count, text.Count(len(f.files), "file"))
 }
