@@ -38,7 +38,7 @@ type fileDiff struct {
 }
 
 func detailOf(c workspace.Changed) editDetail {
-	return editDetail{Diff: c.Diff.Text, FileDiff: fileDiff{c.Path, c.Diff.Text, c.Diff.Added, c.Diff.Removed}}
+	return editDetail{Diff: c.Diff.Text, FileDiff: fileDiff{c.Path, c.Diff.Text, c.Diff.Added, c.Diff.Removed}, Diagnostics: diagnostics{}}
 }
 
 // Edit returns the edit tool. Its errors wrap those of [textedit.Replace].

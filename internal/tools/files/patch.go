@@ -68,7 +68,7 @@ func applyPatch(ctx context.Context, call *tool.Call, a patchArgs) (tool.Result,
 
 // Summarize lists changed files for a model, one a line, with their diffs as the detail.
 func Summarize(w *workspace.Workspace, changes []workspace.Changed) tool.Result {
-	var detail patchDetail
+	detail := patchDetail{Diagnostics: diagnostics{}}
 	var list []string
 	var diffs strings.Builder
 	for _, c := range changes {

@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/tools/files"
 	"github.com/reeve/reeve/internal/tools/lsp/client"
 	"github.com/reeve/reeve/internal/workspace"
 )
@@ -27,15 +28,16 @@ const (
 
 func severities() []string { return []string{"", "error", "warning", "information", "hint"} }
 
-// finding is a diagnostic that the agent may see.
+// finding is a diagnostic that the agent may see. Its JSON is the protocol's.
 type finding struct {
 	place
-	severity int
-	message  string
+	Range    client.Range `json:"range"`
+	Severity int          `json:"severity"`
+	Message  string       `json:"message"`
 }
 
 func (f finding) String() string {
-	return fmt.Sprintf("%s  %s: %s", f.place, severities()[f.severity], f.message)
+	return fmt.Sprintf("%s  %s: %s", f.place, severities()[f.Severity], f.Message)
 }
 
 // checkup is what a file's servers say of it.
@@ -66,15 +68,16 @@ func (s *Servers) check(ctx context.Context, w *workspace.Workspace, kinds []*ki
 }
 
 func (c *checkup) add(q *query, report *client.Report, severity int) {
-	for i, d := range report.Diagnostics {
+	// Those that were dropped are no worse than the last that was kept.
+	if report.Dropped > 0 && (severity == 0 || report.Diagnostics[len(report.Diagnostics)-1].Severity <= severity) {
+		c.unlisted += report.Dropped
+	}
+	for _, d := range report.Diagnostics {
 		if severity != 0 && d.Severity != severity {
 			continue
 		}
-		if i == len(report.Diagnostics)-1 { // those after it are no worse
-			c.unlisted += report.Dropped
-		}
 		if p, visible := q.locate(client.URI(q.file.path), d.Range.Start); visible {
-			c.findings = append(c.findings, finding{p, d.Severity, strings.Join(strings.Fields(q.scrub(q.file, d.Message)), " ")})
+			c.findings = append(c.findings, finding{p, d.Range, d.Severity, strings.Join(strings.Fields(q.scrub(q.file, d.Message)), " ")})
 		} else {
 			c.unlisted++
 		}
@@ -111,7 +114,7 @@ func (s *Servers) diagnostics(ctx context.Context, call *tool.Call, a diagnostic
 func (s *Servers) Hooks() []hook.Hook {
 	var baselines sync.Map // a call's workspace -> baseline, between the two hooks
 	before := func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
-		if w := in.Workspace; (in.Call.Tool == "edit" || in.Call.Tool == "write") && s.anyRunning() {
+		if w := in.Workspace; (in.Call.Tool == "edit" || in.Call.Tool == "write") && s.reportsTo(w) {
 			path := w.RealPath(in.Call.Subject())
 			if c := s.errorsIn(ctx, w, path); len(c.unknown) == 0 {
 				baselines.Store(w, baseline{path, c})
@@ -121,8 +124,8 @@ func (s *Servers) Hooks() []hook.Hook {
 	}
 	after := func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
 		stored, _ := baselines.LoadAndDelete(in.Workspace)
-		if earlier, _ := stored.(baseline); in.Result.Err == nil && s.anyRunning() {
-			in.Result.Text += s.afterEdit(ctx, in.Workspace, earlier)
+		if earlier, _ := stored.(baseline); in.Result.Err == nil && s.reportsTo(in.Workspace) {
+			in.Result.Text += s.afterEdit(ctx, in.Workspace, earlier, in.Result.Detail)
 		}
 		return hook.Outcome{}, nil
 	}
@@ -138,10 +141,12 @@ type baseline struct {
 	checkup
 }
 
-func (s *Servers) anyRunning() bool {
+// reportsTo reports whether there is a server, and the agent may hear its diagnostics.
+func (s *Servers) reportsTo(w *workspace.Workspace) bool {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.running) > 0
+	running := len(s.running) > 0
+	s.mu.Unlock()
+	return running && w.Rights().Offers("lsp_diagnostics", key)
 }
 
 func (s *Servers) errorsIn(ctx context.Context, w *workspace.Workspace, path string) checkup {
@@ -151,7 +156,8 @@ func (s *Servers) errorsIn(ctx context.Context, w *workspace.Workspace, path str
 	return s.check(ctx, w, s.upFor(w, path), path, client.Error, editWait)
 }
 
-func (s *Servers) afterEdit(ctx context.Context, w *workspace.Workspace, earlier baseline) (note string) {
+// afterEdit describes the errors of the files that a call changed, and puts those that it lists in the call's detail.
+func (s *Servers) afterEdit(ctx context.Context, w *workspace.Workspace, earlier baseline, detail any) (note string) {
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*editWait, fmt.Errorf("no report within %v", 2*editWait))
 	defer cancel()
 	checked := 0
@@ -169,6 +175,9 @@ func (s *Servers) afterEdit(ctx context.Context, w *workspace.Workspace, earlier
 		lines := c.lines(w.Rel(touch.Path), maxAfterEdit)
 		if len(c.findings) > 0 {
 			lines = slices.Insert(lines, 0, heading)
+			if d, ok := detail.(files.Diagnosable); ok {
+				d.SetDiagnostics(touch.Path, c.findings[:min(len(c.findings), maxAfterEdit)])
+			}
 		}
 		if old > 0 {
 			lines = append(lines, fmt.Sprintf("%s still has %s from before.", w.Rel(touch.Path), text.Count(old, "error")))
@@ -186,7 +195,7 @@ func (c *checkup) without(earlier checkup) (old int) {
 	left := slices.Clone(earlier.findings)
 	for _, sameLine := range []bool{true, false} {
 		c.findings = slices.DeleteFunc(c.findings, func(f finding) bool {
-			i := slices.IndexFunc(left, func(e finding) bool { return e.message == f.message && (!sameLine || e.preview == f.preview) })
+			i := slices.IndexFunc(left, func(e finding) bool { return e.Message == f.Message && (!sameLine || e.preview == f.preview) })
 			if i >= 0 {
 				left = slices.Delete(left, i, i+1)
 			}

@@ -148,28 +148,33 @@ func (k *kind) settings(w *workspace.Workspace, root string) map[string]any {
 	return settings
 }
 
-// glance yields the names in the top folders of a project, and then some in the folders below.
+// glance yields the names in the top folders of a project, and then some in the folders below, shallowest first.
 func glance(w *workspace.Workspace) func(func([]string) bool) {
 	return func(yield func([]string) bool) {
-		var below []string
-		for _, dir := range slices.Compact([]string{w.Dir(), w.Root()}) {
-			files, folders := w.Glance(dir, glanceTop)
+		queue := slices.Compact([]string{w.Dir(), w.Root()})
+		tops := len(queue)
+		for i := 0; i < min(len(queue), tops+glanceFolders); i++ {
+			limit := glanceBelow
+			if i < tops {
+				limit = glanceTop
+			}
+			files, folders := w.Glance(queue[i], limit)
 			if !yield(files) {
 				return
 			}
 			slices.Sort(folders)
 			for _, name := range folders {
-				if name[0] != '.' && name != "node_modules" {
-					below = append(below, filepath.Join(dir, name))
+				if !foreign(name) {
+					queue = append(queue, filepath.Join(queue[i], name))
 				}
 			}
 		}
-		for _, dir := range below[:min(len(below), glanceFolders)] {
-			if files, _ := w.Glance(dir, glanceBelow); !yield(files) {
-				return
-			}
-		}
 	}
+}
+
+// foreign reports whether a folder's name says that it holds none of the project's own code.
+func foreign(name string) bool {
+	return name[0] == '.' || name == "node_modules" || name == "__pycache__"
 }
 
 // relevant yields the kinds that a glance finds files for.

@@ -4,17 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
-	"sync"
-	"time"
 
-	"github.com/reeve/reeve/internal/tools/lsp/client"
 	"github.com/reeve/reeve/internal/workspace"
-	"github.com/reeve/reeve/internal/workspace/tree"
 )
-
-const scanTimeout = 10 * time.Second
 
 // query is one agent's use of a server that is up to date with the disk.
 type query struct {
@@ -32,7 +24,7 @@ func (s *Servers) with(ctx context.Context, w *workspace.Workspace, k *kind, pat
 	defer s.release(srv)
 	stamps, err := scan(ctx, w, k, srv.root)
 	if err == nil {
-		_, err = srv.Sync(stamps, path)
+		err = srv.Sync(stamps, path)
 	}
 	if err != nil {
 		return err
@@ -87,37 +79,4 @@ func (q *query) call(ctx context.Context, method string, params map[string]any, 
 		return fmt.Errorf("%s: %s", q.kind.id, q.scrub(q.file, err.Error()))
 	}
 	return nil
-}
-
-// scan stamps the files that bear on a server, whoever may read them. Most
-// servers rely on their client to notice what a command or the user changed.
-func scan(ctx context.Context, w *workspace.Workspace, k *kind, root string) (map[string]client.Stamp, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, scanTimeout, errors.New("the project is too large to keep a language server up to date; use grep"))
-	defer cancel()
-	var mu sync.Mutex
-	stamps := map[string]client.Stamp{}
-	options := tree.Options{Env: w.Config().Env, Top: w.Root(), Enter: func(dir string) bool { return !strings.HasSuffix(dir, "/node_modules") }}
-	err := tree.Walk(ctx, root, options, func(f tree.File) error {
-		if !k.watches(f.Path) {
-			return nil
-		}
-		if stamp, ok := stampOf(f.Path); ok {
-			mu.Lock()
-			defer mu.Unlock()
-			stamps[f.Path] = stamp
-		}
-		return nil
-	})
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return stamps, err
-}
-
-func stampOf(path string) (client.Stamp, bool) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return client.Stamp{}, false
-	}
-	return client.Stamp{Modified: info.ModTime().UnixNano(), Size: info.Size()}, true
 }

@@ -128,7 +128,7 @@ func (q *query) rewriter(path string, edits []textEdit, first bool) func([]byte,
 			return nil, workspace.ErrMissing
 		}
 		if seen, known := q.stamps[path]; known && first {
-			if now, _ := stampOf(path); now != seen {
+			if now, _ := stampOf(path); now.Modified != seen.Modified || now.Size != seen.Size {
 				return nil, errors.New("it changed in the meantime; try again")
 			}
 		}

@@ -26,15 +26,17 @@ const (
 	startWait    = 20 * time.Second // of one call; the start goes on without it
 	retryAfter   = time.Minute      // a start that failed
 	idleAfter    = 10 * time.Minute
-	maxRunning   = 8 // beyond which idle servers are ended early
+	idleChecks   = 40 // in that time
+	maxRunning   = 8  // beyond which idle servers are ended early
 )
 
 // Servers are a project's language servers. They are safe for concurrent use.
 type Servers struct {
-	kinds func() []*kind
-	life  context.Context
-	end   context.CancelFunc
-	owned sync.WaitGroup
+	kinds     func() []*kind
+	idleAfter time.Duration
+	life      context.Context
+	end       context.CancelFunc
+	owned     sync.WaitGroup
 
 	mu      sync.Mutex
 	running []*server // least recently used first
@@ -44,7 +46,7 @@ type Servers struct {
 	}
 }
 
-// server is one process. Servers.mu guards users and idle; the rest is set before ready is closed.
+// server is one process. Servers.mu guards users and released; the rest is set before ready is closed.
 type server struct {
 	*client.Client
 	kind *kind
@@ -56,14 +58,14 @@ type server struct {
 	stop   context.CancelFunc
 	loaded sync.Once
 
-	users int
-	idle  *time.Timer
+	users    int
+	released time.Time
 }
 
 // New returns a project's servers, and starts none.
 func New(w *workspace.Workspace) *Servers {
 	life, end := context.WithCancel(context.Background())
-	return &Servers{life: life, end: end, kinds: sync.OnceValue(func() []*kind { return loadKinds(w.Config().LSP) })}
+	return &Servers{life: life, end: end, idleAfter: idleAfter, kinds: sync.OnceValue(func() []*kind { return loadKinds(w.Config().LSP) })}
 }
 
 // Close ends every server.
@@ -183,7 +185,7 @@ func (s *Servers) take(w *workspace.Workspace, k *kind, root string) (taken *ser
 			taken = old
 			return true
 		}
-		done := old.spent() || old.users == 0 && (surplus > 0 || !w.Exists(old.root))
+		done := old.spent() || old.users == 0 && surplus > 0
 		if done {
 			surplus--
 			old.stop()
@@ -193,9 +195,7 @@ func (s *Servers) take(w *workspace.Workspace, k *kind, root string) (taken *ser
 	if taken == nil {
 		taken = s.start(w, k, root)
 	}
-	if taken.users++; taken.idle != nil {
-		taken.idle.Stop()
-	}
+	taken.users++
 	s.running = append(s.running, taken)
 	return taken
 }
@@ -203,17 +203,24 @@ func (s *Servers) take(w *workspace.Workspace, k *kind, root string) (taken *ser
 func (s *Servers) release(srv *server) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if srv.users--; srv.users > 0 {
-		return
-	}
-	srv.idle = time.AfterFunc(idleAfter, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if srv.users == 0 {
-			s.running = slices.DeleteFunc(s.running, func(other *server) bool { return other == srv })
-			srv.stop()
+	srv.users, srv.released = srv.users-1, time.Now()
+}
+
+// keep returns when a server is to end: it was stopped, it has been idle, or its worktree is gone.
+func (s *Servers) keep(life context.Context, w *workspace.Workspace, srv *server) {
+	for life.Err() == nil {
+		select {
+		case <-life.Done():
+		case <-time.After(s.idleAfter / idleChecks):
+			gone := !w.Exists(srv.root)
+			s.mu.Lock()
+			if srv.users == 0 && (gone || time.Since(srv.released) >= s.idleAfter) {
+				s.running = slices.DeleteFunc(s.running, func(other *server) bool { return other == srv })
+				srv.stop()
+			}
+			s.mu.Unlock()
 		}
-	})
+	}
 }
 
 func (s *Servers) start(w *workspace.Workspace, k *kind, root string) *server {
@@ -226,7 +233,7 @@ func (s *Servers) start(w *workspace.Workspace, k *kind, root string) *server {
 			return
 		}
 		close(srv.ready)
-		<-life.Done()
+		s.keep(life, w, srv)
 		srv.Close()
 	})
 	return srv

@@ -153,7 +153,7 @@ var literals = sync.OnceValue(func() []*regexp.Regexp {
 func (v *view) scrub(f *file, said string) string {
 	for _, pattern := range literals() {
 		for _, match := range pattern.FindAllStringSubmatch(said, -1) {
-			if value := match[1]; v.withholds(value) && !f.shows(value) {
+			if value := match[1]; !f.shows(value) && v.withholds(value) {
 				said = strings.ReplaceAll(said, value, protect.Marker)
 			}
 		}

@@ -30,6 +30,8 @@ type Options struct {
 	OpenRoot func(realPath string) (FD, error)
 	// Enter, if set, may refuse a folder, given its real path.
 	Enter func(realPath string) bool
+	// Ignored, if set, hears of each file or folder that an ignore file leaves out.
+	Ignored func(path string)
 	// Unreadable, if set, hears of each folder that could not be listed. The
 	// walk goes on.
 	Unreadable func(path string, err error)
@@ -56,7 +58,10 @@ func (f File) Open() (FD, error) { return openAt(int(f.dir), f.name, unix.O_NOFO
 // and in no fixed order. It stops at the first error, or when ctx ends.
 func Walk(ctx context.Context, root string, opts Options, visit func(File) error) error {
 	w := &walker{Options: opts}
-	w.visit = func(d *dir, files []dirent, _ []string) {
+	w.visit = func(d *dir, files []dirent, ignored []string) {
+		for i := 0; w.Ignored != nil && i < len(ignored); i++ {
+			w.Ignored(d.path + ignored[i])
+		}
 		// A large folder is shared out, or one core would do all the work.
 		var batches sync.WaitGroup
 		for len(files) > batchSize {

@@ -19,7 +19,11 @@ const (
 )
 
 // Stamp changes when a file does.
-type Stamp struct{ Modified, Size int64 }
+type Stamp struct {
+	Modified, Size int64
+	// Ignored files are not opened when they change, which would make a build's output part of the project.
+	Ignored bool
+}
 
 // document is a file that the server has open. Client.mu guards it.
 type document struct {
@@ -34,9 +38,8 @@ type document struct {
 }
 
 // Sync tells the server of every file that has changed since the last call,
-// given the stamps of all that it cares about, and opens the file at path. It
-// returns that file's text as the server now has it.
-func (c *Client) Sync(stamps map[string]Stamp, path string) (string, error) {
+// given the stamps of all that it cares about, and opens the file at path.
+func (c *Client) Sync(stamps map[string]Stamp, path string) error {
 	c.syncing.Lock()
 	defer c.syncing.Unlock()
 	wanted := c.announce(stamps)
@@ -45,10 +48,10 @@ func (c *Client) Sync(stamps map[string]Stamp, path string) (string, error) {
 	c.mu.Unlock()
 	for _, other := range wanted {
 		if other != path {
-			_, _ = c.refresh(other) // one that is gone is closed
+			_ = c.refresh(other) // one that is gone is closed
 		}
 	}
-	content, err := c.refresh(path)
+	err := c.refresh(path)
 	c.update(func() {
 		if d := c.documents[path]; d != nil {
 			d.used = time.Now()
@@ -59,7 +62,7 @@ func (c *Client) Sync(stamps map[string]Stamp, path string) (string, error) {
 			}))
 		}
 	})
-	return content, err
+	return err
 }
 
 // announce sends the changes on disk, and returns the files to open for them.
@@ -79,7 +82,7 @@ func (c *Client) announce(stamps map[string]Stamp) (open []string) {
 			kind = fileChanged
 		}
 		events = append(events, map[string]any{"uri": URI(path), "type": kind})
-		if c.Language(path) != "" && len(open) < maxOpenedByChange {
+		if c.Language(path) != "" && !stamp.Ignored && len(open) < maxOpenedByChange {
 			open = append(open, path)
 		}
 	}
@@ -96,7 +99,7 @@ func (c *Client) announce(stamps map[string]Stamp) (open []string) {
 }
 
 // refresh makes the server's copy of a file equal to the one on disk.
-func (c *Client) refresh(path string) (string, error) {
+func (c *Client) refresh(path string) error {
 	content, err := c.Read(path)
 	c.update(func() {
 		switch d := c.documents[path]; {
@@ -117,7 +120,7 @@ func (c *Client) refresh(path string) (string, error) {
 			c.send(path, d)
 		}
 	})
-	return content, err
+	return err
 }
 
 // send gives the server a new version. The caller holds c.mu.
