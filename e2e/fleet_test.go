@@ -114,7 +114,7 @@ func does(marker, command string) string {
 
 func TestBothRunnersGiveTheSameTreesAndVerdicts(t *testing.T) {
 	t.Parallel()
-	script := does("MAKE-A", "echo private-a > a; chmod +x a") + does("MAKE-B", "ln -s a b") + does("JOIN", "cat b > c; rm shared.txt") +
+	script := does("MAKE-A", "echo private-a$TEMPORAL_NAMESPACE > a; chmod +x a") + does("MAKE-B", "ln -s a b") + does("JOIN", "cat b > c; rm shared.txt") +
 		does("RIGHT", "echo right > answer") + does("WRONG", "echo wrong > answer") +
 		does("REPLACE", "sed -i.old s/first/second/ shared.txt; rm shared.txt.old")
 	graph := `{steps: [{id: a, prompt: MAKE-A, checks: [test -x a]}, {id: b, prompt: MAKE-B, checks: [test -L b]},
@@ -186,9 +186,7 @@ func TestFleetSurvivesKills(t *testing.T) {
 	f.finish(submitter, 0)
 
 	f.await(filepath.Join(p.Dir, "log"), `\A1\n2\n3\n4\n\z`)
-	if again, _ := filepath.Glob(filepath.Join(f.model.Requests, "STEP[13]-4.txt")); again != nil {
-		t.Errorf("steps that had passed were done again: %v", again)
-	}
+	f.absent("STEP[13]-4.txt")
 	f.audit("continued", submitter.Output())
 }
 
@@ -214,6 +212,9 @@ func TestFleetConflictsApprovalsAndLimits(t *testing.T) {
 	f.finish(submitter, 4)
 	f.await(filepath.Join(p.Dir, "shared.txt"), `\Afast\nslow\n\z`)
 	f.audit("cancelled", submitter.Output())
+	if kept := p.output(t, "patch", "show"); !strings.Contains(kept, "b/made") {
+		t.Errorf("the work that waited for approval was not kept:\n%s", kept)
+	}
 
 	submitter = f.Spawn(f.command(p, "resume"))
 	f.await(submitter.Log, "last waits for approval")

@@ -55,7 +55,7 @@ func (e *Engine) LoadPlan(ctx context.Context, path string) (*plan.Plan, error) 
 }
 
 // PlanDriver takes a run to where each step has passed, failed or been blocked,
-// with the merges made. [plan.Host.Run] is the one for this machine.
+// with the merges made. Nil stands for [plan.Host.Run], on this machine.
 type PlanDriver func(*plan.Host, context.Context, *plan.Run) error
 
 // RunPlan carries out p.Plan with a driver, then checks the result and logs the
@@ -64,6 +64,11 @@ func (e *Engine) RunPlan(ctx context.Context, p Prompt, drive PlanDriver) (reply
 	run, words, err := e.requestedPlan(ctx, &p)
 	if err != nil {
 		return reply, err
+	}
+	if drive == nil {
+		if drive = (*plan.Host).Run; run.Away {
+			return reply, Usagef("this plan is on a fleet, and its result has not landed here; go on with: reeve-fleet resume %s", run.ID)
+		}
 	}
 	p.Text, p.Files = words, nil
 	err = e.HostPlan(ctx, p, func(ctx context.Context, h *plan.Host) (err error) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
-	"github.com/reeve/reeve/internal/plan"
 	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
@@ -79,7 +78,7 @@ type running struct {
 // interrupts it, and the session can be continued whatever the error.
 func (e *Engine) Run(ctx context.Context, p Prompt) (Reply, error) {
 	if p.Plan != (PlanRequest{}) {
-		return e.RunPlan(ctx, p, (*plan.Host).Run)
+		return e.RunPlan(ctx, p, nil)
 	}
 	in, err := e.input(ctx, &p)
 	if err != nil {

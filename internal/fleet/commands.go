@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
@@ -19,6 +20,8 @@ import (
 
 // usualRollover keeps a history far below Temporal's limit of 51,200 events.
 const usualRollover = 4000
+
+const usualQueue = "reeve"
 
 // program is one invocation of reeve-fleet.
 type program struct {
@@ -34,7 +37,7 @@ func Command(kit cli.Kit) *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.address, "address", "", "Temporal's HOST:PORT; else TEMPORAL_ADDRESS, its profile, or localhost:7233")
 	flags.StringVar(&p.namespace, "namespace", "", "Temporal's namespace; else TEMPORAL_NAMESPACE, its profile, or default")
-	flags.StringVar(&p.queue, "queue", "reeve", "the task queue that submitter and workers share")
+	flags.StringVar(&p.queue, "queue", "", "the task queue that submitter and workers share; else a resumed plan's own, or "+usualQueue)
 	run, resume := p.submit(kit.PlanRun), p.submit(kit.PlanResume)
 	_ = run.MarkFlagRequired("remote")
 	root.AddCommand(p.worker(), run, resume, p.status(), p.cancel(), p.approve())
@@ -46,6 +49,12 @@ func (p *program) connect(ctx context.Context, log *slog.Logger) error {
 	options, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
 		return engine.Usagef("Temporal's settings: %w", err)
+	}
+	// Steps and checks inherit the environment, and with these could start and approve plans.
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TEMPORAL_") {
+			_ = os.Unsetenv(name) // it fails only for a name that cannot be set
+		}
 	}
 	options.HostPort = cmp.Or(p.address, options.HostPort, client.DefaultHostPort)
 	options.Namespace = cmp.Or(p.namespace, options.Namespace, client.DefaultNamespace)
@@ -81,7 +90,7 @@ func (p *program) worker() *cobra.Command {
 		host, _ := os.Hostname()
 		man.name, man.client, man.options.Yes = fmt.Sprintf("%d@%s", os.Getpid(), host), p.client, *yes
 		man.log = slog.New(slog.NewTextHandler(c.ErrOrStderr(), nil))
-		return man.serve(p.Interruptible(c.Context()), p.queue, *slots)
+		return man.serve(p.Interruptible(c.Context()), cmp.Or(p.queue, usualQueue), *slots)
 	}
 	return c
 }

@@ -34,7 +34,9 @@ type courier struct {
 	remote, prefix string
 	gitDir         string
 	objects        string
-	fetching       sync.Mutex
+
+	fetching sync.Mutex
+	whole    sync.Map // the hashes of the parcels that are here with all their trees
 }
 
 func newCourier(ctx context.Context, repo *worktree.Repo, remote, job string) (*courier, error) {
@@ -54,7 +56,12 @@ func (c *courier) close() error { return os.RemoveAll(c.gitDir) }
 // git runs git with the user's own credentials, but none of their hooks and no prompt.
 func git(ctx context.Context, env []string, input []byte, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Env = slices.Concat(os.Environ(), env, []string{"GIT_TERMINAL_PROMPT=0"})
+	// In a git hook, these name parts of the user's own repository.
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"}, name)
+	})
+	cmd.Env = slices.Concat(inherited, env, []string{"GIT_TERMINAL_PROMPT=0"})
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(input), &stderr, time.Second
 	out, err := cmd.Output()
@@ -88,6 +95,7 @@ func (c *courier) send(ctx context.Context, name, parent string, note any, trees
 	// The empty lease lets the push through only if the ref does not exist.
 	_, err = c.git(ctx, nil, "push", "--quiet", "--force-with-lease="+c.prefix+name+":", "--", c.remote, hash+":"+c.prefix+name)
 	if err == nil {
+		c.whole.Store(hash, true)
 		_, err = c.git(ctx, nil, "update-ref", c.prefix+name, hash)
 		return hash, true, err
 	}
@@ -123,11 +131,22 @@ func (c *courier) pack(ctx context.Context, parent string, note any, trees []wor
 	return c.git(ctx, nil, args...)
 }
 
+// list returns the hashes of the remote's parcels whose names match a pattern, by name.
+func (c *courier) list(ctx context.Context, pattern string) (map[string]string, error) {
+	listing, err := c.git(ctx, nil, "ls-remote", "--", c.remote, c.prefix+pattern)
+	parcels := map[string]string{}
+	for line := range strings.Lines(listing) {
+		if hash, name, ours := strings.Cut(strings.TrimSpace(line), "\t"+c.prefix); ours {
+			parcels[name] = hash
+		}
+	}
+	return parcels, err
+}
+
 // find returns the hash of the remote's parcel of this name, or "".
 func (c *courier) find(ctx context.Context, name string) (string, error) {
-	listing, err := c.git(ctx, nil, "ls-remote", "--", c.remote, c.prefix+name)
-	hash, _, _ := strings.Cut(listing, "\t")
-	return hash, err
+	parcels, err := c.list(ctx, name)
+	return parcels[name], err
 }
 
 // open reads a parcel's note, and fetches it with its trees if it is not here.
@@ -135,31 +154,37 @@ func (c *courier) open(ctx context.Context, hash string, note any) error {
 	if len(hash) != 40 || strings.Trim(hash, "0123456789abcdef") != "" {
 		return fmt.Errorf("%q is not the hash of a parcel", hash)
 	}
-	// While a fetch is unpacking, a note can be there before its trees.
-	c.fetching.Lock()
-	defer c.fetching.Unlock()
-	encoded, err := c.git(ctx, nil, "cat-file", "blob", hash+":"+noteName)
-	if err != nil {
-		// Cancelling it would leave such a parcel for the next caller.
-		whole, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Hour)
-		defer cancel()
-		if _, err = c.git(whole, nil, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", c.remote, hash+":"+c.prefix+"fetched/"+hash); err == nil {
-			encoded, err = c.git(ctx, nil, "cat-file", "blob", hash+":"+noteName)
-		}
+	if err := c.fetch(ctx, hash); err != nil {
+		return err
 	}
+	encoded, err := c.git(ctx, nil, "cat-file", "blob", hash+":"+noteName)
 	if err != nil {
 		return err
 	}
 	return json.Unmarshal([]byte(encoded), note)
 }
 
+// fetch leaves it to git to see what is missing: a fetch that was cut short can
+// have left a parcel's note without its trees.
+func (c *courier) fetch(ctx context.Context, hash string) error {
+	c.fetching.Lock()
+	defer c.fetching.Unlock()
+	if _, here := c.whole.Load(hash); here {
+		return nil
+	}
+	_, err := c.git(ctx, nil, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", c.remote, hash+":"+c.prefix+"fetched/"+hash)
+	if err == nil {
+		c.whole.Store(hash, true)
+	}
+	return err
+}
+
 // sweep deletes all of the job's refs from the remote.
 func (c *courier) sweep(ctx context.Context) error {
-	listing, err := c.git(ctx, nil, "ls-remote", "--", c.remote, c.prefix+"*")
+	parcels, err := c.list(ctx, "*")
 	var refs []string
-	for line := range strings.Lines(listing) {
-		_, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		refs = append(refs, ":"+ref)
+	for name := range parcels {
+		refs = append(refs, ":"+c.prefix+name)
 	}
 	for batch := range slices.Chunk(refs, 500) {
 		if err == nil {

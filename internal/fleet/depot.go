@@ -56,13 +56,30 @@ func openDepots(cfg *config.Config) (*depots, error) {
 	others, _ := filepath.Glob(filepath.Join(parent, "worker-*"))
 	for _, other := range others {
 		if abandoned, err := lockFolder(other, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-			_ = errors.Join(os.RemoveAll(other), abandoned.Close()) // the next worker tries again
+			_ = errors.Join(all.bury(other), abandoned.Close()) // the next worker tries again
 		}
 	}
 	if all.dir, err = os.MkdirTemp(parent, "worker-"); err == nil {
 		all.lock, err = lockFolder(all.dir, syscall.LOCK_EX)
 	}
 	return all, err
+}
+
+// bury removes a dead worker's folder, and its jobs' private repositories.
+func (all *depots) bury(dir string) error {
+	jobs, err := os.ReadDir(dir)
+	for _, job := range jobs {
+		d := &depot{}
+		err = errors.Join(err, all.place(d, filepath.Join(dir, job.Name())), d.remove())
+	}
+	return errors.Join(err, os.RemoveAll(dir))
+}
+
+// place gives a depot its project folder, below dir, and that project's repository.
+func (all *depots) place(d *depot, dir string) (err error) {
+	d.root = filepath.Join(dir, "project")
+	d.repo, err = worktree.Open(all.cfg.Paths.Data, d.root, all.cfg.Env)
+	return err
 }
 
 func lockFolder(path string, how int) (*os.File, error) {
@@ -129,8 +146,7 @@ func (all *depots) fill(ctx context.Context, d *depot, site Site) (err error) {
 	if err != nil {
 		return err
 	}
-	d.root = filepath.Join(job, "project")
-	if d.repo, err = worktree.Open(all.cfg.Paths.Data, d.root, all.cfg.Env); err != nil {
+	if err := all.place(d, job); err != nil {
 		return err
 	}
 	if d.courier, err = newCourier(ctx, d.repo, site.Remote, site.ID); err != nil {
@@ -149,14 +165,7 @@ func (all *depots) fill(ctx context.Context, d *depot, site Site) (err error) {
 
 // unpack writes the job's first tree into the project folder.
 func (d *depot) unpack(ctx context.Context) error {
-	files, err := d.repo.Changes("", d.spec.Tree)
-	for i := 0; err == nil && i < len(files); i++ {
-		err = d.write(filepath.Join(d.root, files[i].Path), files[i].After)
-	}
-	if err == nil {
-		_, err = git(ctx, nil, nil, "init", "--quiet", "--template=", d.root)
-	}
-	if err != nil {
+	if _, err := git(ctx, nil, nil, "init", "--quiet", "--template=", d.root); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(d.root) // no link in the tree can lead it outside
@@ -164,18 +173,14 @@ func (d *depot) unpack(ctx context.Context) error {
 		return err
 	}
 	defer root.Close()
-	return root.MkdirAll(d.spec.Dir, 0o755)
-}
-
-func (d *depot) write(path string, file worktree.File) error {
-	content, err := d.repo.Content(file)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
+	files, err := d.repo.Changes("", d.spec.Tree)
+	for i := 0; err == nil && i < len(files); i++ {
+		err = d.repo.WriteFile(root, files[i].Path, files[i].After)
+	}
+	if err != nil {
 		return err
 	}
-	if file.Mode == worktree.Link {
-		return os.Symlink(string(content), path)
-	}
-	return os.WriteFile(path, content, os.FileMode(file.Mode).Perm())
+	return root.MkdirAll(d.spec.Dir, 0o755)
 }
 
 func (d *depot) remove() (err error) {

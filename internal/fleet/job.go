@@ -48,7 +48,6 @@ type Job struct {
 	// Gated steps need an answer; Awaiting are those that lack only that.
 	Gated    map[string]bool `json:"gated,omitempty"`
 	Awaiting map[string]int  `json:"awaiting"` // their attempts
-	Answers  map[string]bool `json:"answers"`
 
 	Budget Spend `json:"budget"`
 	Spent  Spend `json:"spent"`
@@ -65,6 +64,8 @@ type Progress struct {
 	// Halted is the limit that stopped the job, and Cancelled says that a person did.
 	Halted    string `json:"halted,omitempty"`
 	Cancelled bool   `json:"cancelled,omitempty"`
+	// Lost says that the workflow is gone without a result, so that only the remote knows what it did.
+	Lost bool `json:"-"`
 }
 
 // Entry is one thing that happened to a step.
@@ -136,7 +137,8 @@ type done struct {
 	Spent  Spend  `json:"spent,omitzero"` // beyond what it has signalled
 }
 
-// answer is a person's word on a gated step.
+// answer is a person's word on a step that waits for it. With no step, it
+// approves all of them, now and later.
 type answer struct {
 	Step string `json:"step"`
 	Yes  bool   `json:"yes"`

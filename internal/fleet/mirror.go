@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ func look(ctx context.Context, c client.Client, id string, from int) (p Progress
 	ctx, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()
 	described, err := c.DescribeWorkflowExecution(ctx, id, "")
-	if err != nil {
+	if err != nil && !is[*serviceerror.NotFound](err) {
 		return p, false, err
 	}
 	switch described.GetWorkflowExecutionInfo().GetStatus() {
@@ -41,7 +42,7 @@ func look(ctx context.Context, c client.Client, id string, from int) (p Progress
 		p.Log = p.Log[min(from, len(p.Log)):]
 		return p, err == nil, err
 	}
-	return Progress{Cancelled: true}, true, nil // by Temporal's own tools
+	return Progress{Lost: true}, true, nil // terminated, past the namespace's retention, or never started
 }
 
 // follow mirrors the workflow's log into the session until it ends. It outwaits
@@ -49,9 +50,6 @@ func look(ctx context.Context, c client.Client, id string, from int) (p Progress
 func (s *submitter) follow(ctx context.Context) (Progress, error) {
 	for silent := false; ; {
 		p, ended, err := look(ctx, s.client, s.leg.ID, s.seen.Entries)
-		if is[*serviceerror.NotFound](err) {
-			return Progress{Cancelled: true}, nil // past the namespace's retention
-		}
 		if err != nil && !silent && ctx.Err() == nil {
 			s.Host.Scope().Publish(chat.NoticeEvent.New(fmt.Sprintf("the fleet does not answer (%v); waiting for the server and for a worker on the queue %q", err, s.leg.Queue)))
 		}
@@ -90,15 +88,16 @@ func (s *submitter) mirror(ctx context.Context, e Entry) (err error) {
 	case Merged:
 		var head headNote
 		if err = s.courier.open(ctx, e.Parcel, &head); err == nil {
-			p.Status, p.Detail, p.Landing = plan.Passed, now.Outcome.Summary(), &plan.Landing{Before: s.seen.Head, After: head.Tree}
-			s.seen.Head = head.Tree
+			p.Status, p.Detail, p.Landing = plan.Passed, now.Outcome.Summary(), &plan.Landing{Before: s.Run.Head, After: head.Tree}
 		}
 	case Conflict:
 		p.Status, p.Outcome = plan.Waiting, new(*now.Outcome)
 		p.Outcome.Passed, p.Outcome.Reason = false, "its changes conflict with another step's"
 		err = s.keep(e.Step, &p)
 	case Broken:
-		p.Detail, p.Outcome = e.Note, &plan.Outcome{Attempt: plan.Attempt{Broken: true, Reason: e.Note}}
+		// If it was the merge that broke, the work still stands, and a resumed plan only merges it.
+		p.Detail, p.Outcome = e.Note, new(*cmp.Or(now.Outcome, &plan.Outcome{}))
+		p.Outcome.Broken, p.Outcome.Reason = true, e.Note
 	case GivenUp:
 		p.Detail = fmt.Sprintf("after %d attempts, %s", e.Attempt, now.Detail)
 	case Blocked:
@@ -119,14 +118,17 @@ func (s *submitter) outcome(ctx context.Context, e Entry, p *plan.Progress) erro
 	if p.Outcome = o; e.What == Checked {
 		p.Status = plan.Checked
 	}
-	gated := slices.ContainsFunc(s.Run.Plan.Steps, func(step plan.Step) bool { return step.ID == e.Step && step.Approve })
-	if gated && e.What != Failed {
+	if s.gated(e.Step) && e.What != Failed {
 		o.Answer(e.What == Checked, "it was not approved")
 	}
 	if e.Note != "" {
 		s.note(e.Step, "was done by "+e.Note)
 	}
 	return s.keep(e.Step, p)
+}
+
+func (s *submitter) gated(id string) bool {
+	return slices.ContainsFunc(s.Run.Plan.Steps, func(step plan.Step) bool { return step.ID == id && step.Approve })
 }
 
 // keep stores, on this machine, the patches of an outcome's attempts that are not to be merged.

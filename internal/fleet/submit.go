@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
@@ -17,30 +16,27 @@ import (
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/plan"
 	"github.com/reeve/reeve/internal/plan/graph"
-	"github.com/reeve/reeve/internal/workspace/worktree"
 )
 
-// legEvent is logged before a workflow starts, and again once its result has landed.
-// A plan that is resumed after that goes on in a new leg, from the working tree as it then is.
-const legEvent chat.Kind[leg] = "fleet.leg"
+// legEvent is [plan.LegEvent] with the fleet's own fields. A plan that is resumed after
+// its result has landed goes on in a new leg, from the working tree as it then is.
+const legEvent = chat.Kind[leg](plan.LegEvent)
 
+// leg is one workflow. It is started only once, by the submitter that logged it: another
+// start would meet the first one's parcels, and write a different log.
 type leg struct {
+	plan.Leg
 	Site
-	Run    string      `json:"run"`
-	Number int         `json:"number"`
-	Queue  string      `json:"queue"`
-	From   worktree.ID `json:"from"`
-	Job    *Job        `json:"job,omitempty"` // to start it with, should the submitter die first
-	Ended  bool        `json:"ended,omitempty"`
+	Number int    `json:"number"`
+	Queue  string `json:"queue"`
 }
 
 // seenEvent counts the entries of a leg's log that the session has mirrored.
 const seenEvent chat.Kind[seen] = "fleet.seen"
 
 type seen struct {
-	Job     string      `json:"job"`
-	Entries int         `json:"entries"`
-	Head    worktree.ID `json:"head"`
+	Job     string `json:"job"`
+	Entries int    `json:"entries"`
 }
 
 // windDown bounds the wait for a workflow that has been told to stop.
@@ -58,19 +54,41 @@ type submitter struct {
 	seen    seen
 }
 
-func (s *submitter) run(ctx context.Context) (err error) {
-	if err = s.begin(ctx); s.courier != nil {
-		defer s.courier.close()
+func (s *submitter) run(ctx context.Context) error {
+	log := s.Host.Scope().Log
+	for _, l := range legEvent.All(log) {
+		if l.Run == s.Run.ID {
+			s.leg = l
+		}
 	}
-	if err != nil {
+	if s.seen, _ = seenEvent.Last(log); s.Run.Away {
+		// A leg that stopped while nobody followed it is not where a resumed plan ends.
+		end, ended, err := look(ctx, s.client, s.leg.ID, 0)
+		stopped := err == nil && ended && end.err() != nil
+		if err := s.travel(ctx, s.rejoin); !stopped || s.Run.Away || ctx.Err() != nil {
+			return err
+		}
+		s.note("", "goes on from where it stopped ("+end.err().Error()+")")
+	}
+	remote, number := cmp.Or(s.remote, s.leg.Remote), s.leg.Number+1
+	if remote == "" {
+		return engine.Usagef("this plan has not been on a fleet yet, so name the git remote with --remote")
+	}
+	s.leg = leg{Leg: plan.Leg{Run: s.Run.ID}, Site: Site{ID: fmt.Sprint(s.Run.ID, "-", number), Remote: remote}, Number: number, Queue: cmp.Or(s.queue, s.leg.Queue, usualQueue)}
+	return s.travel(ctx, s.start)
+}
+
+// travel begins or rejoins the leg, follows it to its end, and lands its result.
+func (s *submitter) travel(ctx context.Context, begin func(context.Context) error) (err error) {
+	if s.courier, err = newCourier(ctx, s.Host.Repo, s.leg.Remote, s.leg.ID); err != nil {
 		return err
 	}
-	_, err = s.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: s.leg.ID, TaskQueue: s.leg.Queue, WorkflowExecutionErrorWhenAlreadyStarted: true,
-		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-	}, workflowName, s.leg.Job)
-	if _, running := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); err != nil && !running {
-		return fmt.Errorf("cannot start the workflow: %w", err)
+	defer s.courier.close()
+	if s.seen.Job != s.leg.ID {
+		s.seen = seen{Job: s.leg.ID}
+	}
+	if err := begin(ctx); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	s.note("", "on the fleet as "+s.leg.ID)
 	end, err := s.follow(ctx)
@@ -84,7 +102,7 @@ func (s *submitter) run(ctx context.Context) (err error) {
 		}
 	}
 	if err == nil {
-		err = s.land(context.WithoutCancel(ctx))
+		err = s.land(context.WithoutCancel(ctx), end)
 	}
 	return errors.Join(cmp.Or(stopped, end.err()), err)
 }
@@ -93,43 +111,28 @@ func (p Progress) err() error {
 	switch {
 	case p.Halted != "":
 		return &engine.Halted{Reason: p.Halted}
+	case p.Lost:
+		return &engine.Halted{Reason: "Temporal no longer has the plan's workflow, or it was terminated"}
 	case p.Cancelled:
 		return &engine.Halted{Reason: "the plan was cancelled"}
 	}
 	return nil
 }
 
-// begin finds the leg that is under way, or sends off the parcels of a new one.
-func (s *submitter) begin(ctx context.Context) (err error) {
-	log := s.Host.Scope().Log
-	for _, l := range legEvent.All(log) {
-		if l.Run == s.Run.ID {
-			s.leg = l
-		}
+func (s *submitter) rejoin(ctx context.Context) error {
+	// With the first parcel at hand, git fetches only what the later ones add.
+	_ = s.courier.open(ctx, s.leg.Spec, new(specNote))
+	if !s.Yes {
+		return nil
 	}
-	underWay := s.leg.Job != nil && !s.leg.Ended
-	if !underWay {
-		remote, number := cmp.Or(s.remote, s.leg.Remote), s.leg.Number+1
-		if remote == "" {
-			return engine.Usagef("this plan has not been on a fleet yet, so name the git remote with --remote")
-		}
-		s.leg = leg{Site: Site{ID: fmt.Sprint(s.Run.ID, "-", number), Remote: remote}, Run: s.Run.ID, Number: number, Queue: s.queue}
-	}
-	if s.courier, err = newCourier(ctx, s.Host.Repo, s.leg.Remote, s.leg.ID); err != nil {
+	if err := s.client.SignalWorkflow(ctx, s.leg.ID, "", answerSignal, answer{Yes: true}); !is[*serviceerror.NotFound](err) {
 		return err
 	}
-	if !underWay {
-		err = s.dispatch(ctx)
-	} else if s.Yes {
-		err = s.approveAll(ctx)
-	}
-	if s.seen, _ = seenEvent.Last(log); s.seen.Job != s.leg.ID {
-		s.seen = seen{Job: s.leg.ID, Head: s.leg.From}
-	}
-	return err
+	return nil
 }
 
-func (s *submitter) dispatch(ctx context.Context) (err error) {
+// start sends off the parcels of a new leg, and starts its workflow.
+func (s *submitter) start(ctx context.Context) (err error) {
 	r, w := s.Run, s.Host.Scope().Workspace
 	if s.leg.From = r.Head; !r.Plan.NoMerge {
 		if s.leg.From, err = s.Host.Snapshot(ctx); err != nil {
@@ -144,9 +147,24 @@ func (s *submitter) dispatch(ctx context.Context) (err error) {
 	if s.leg.Spec, _, err = s.courier.send(ctx, "spec", "", spec, s.leg.From); err != nil {
 		return fmt.Errorf("cannot push to the remote: %w", err)
 	}
-	if s.leg.Job, err = s.job(ctx); err != nil {
+	job, err := s.job(ctx)
+	if err == nil {
+		err = s.logLeg()
+	}
+	if err != nil {
 		return err
 	}
+	// An interrupt waits for the answer, since a workflow that did start has to be cancelled.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reachWithin)
+	defer cancel()
+	if _, err := s.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: s.leg.ID, TaskQueue: s.leg.Queue}, workflowName, job); err != nil {
+		return fmt.Errorf("cannot start the workflow: %w", err)
+	}
+	return nil
+}
+
+func (s *submitter) logLeg() error {
+	s.Run.Travel(s.leg.Leg)
 	return s.Host.Log(legEvent.New(s.leg))
 }
 
@@ -159,7 +177,7 @@ func (s *submitter) job(ctx context.Context) (*Job, error) {
 	}
 	job := &Job{
 		Site: s.leg.Site, State: graph.NewState(g, r.Plan.Concurrency), Start: new(r.Start()), Head: s.leg.Spec, Rollover: s.rollover,
-		Results: map[string]string{}, Gated: map[string]bool{}, Awaiting: map[string]int{}, Answers: map[string]bool{},
+		Results: map[string]string{}, Gated: map[string]bool{}, Awaiting: map[string]int{},
 		Budget: Spend{Turns: s.Prompt.Limits.Turns, Cost: s.Prompt.Limits.Cost},
 	}
 	for i, step := range r.Plan.Steps {
@@ -174,30 +192,28 @@ func (s *submitter) job(ctx context.Context) (*Job, error) {
 	return job, err
 }
 
-func (s *submitter) approveAll(ctx context.Context) error {
-	for step := range s.leg.Job.Gated {
-		if err := s.client.SignalWorkflow(ctx, s.leg.ID, "", answerSignal, answer{Step: step, Yes: true}); err != nil && !is[*serviceerror.NotFound](err) {
-			return err
-		}
-	}
-	return nil
-}
-
 // land puts the leg's merged steps in the working tree, all at once, and clears the remote.
 // After a crash it is harmless to do again.
-func (s *submitter) land(ctx context.Context) (err error) {
+func (s *submitter) land(ctx context.Context, end Progress) (err error) {
+	var unswept error
+	if end.err() != nil {
+		unswept = s.salvage(ctx)
+	}
 	if !s.Run.Plan.NoMerge {
-		_, err = s.Host.Reland(ctx, plan.Landing{Before: s.leg.From, After: s.seen.Head}, nil)
+		_, err = s.Host.Reland(ctx, plan.Landing{Before: s.leg.From, After: s.Run.Head}, nil)
 	}
 	if err != nil {
-		patch, failure := s.Host.Keep("", s.leg.From, &plan.Attempt{Tree: s.seen.Head, Reason: "the fleet's result could not be merged"})
+		patch, failure := s.Host.Keep("", s.leg.From, &plan.Attempt{Tree: s.Run.Head, Reason: "the fleet's result could not be merged"})
 		return errors.Join(fmt.Errorf("the fleet's result could not be merged, and is kept as patch %s: %w; mend that and resume", patch, err), failure)
 	}
-	s.leg.Ended, s.leg.Job = true, nil
-	if err := s.courier.sweep(ctx); err != nil {
-		s.Host.Scope().Publish(chat.NoticeEvent.New(fmt.Sprintf("refs below %s are left on the remote: %v", s.courier.prefix, err)))
+	if unswept == nil {
+		unswept = s.courier.sweep(ctx)
 	}
-	return s.Host.Log(legEvent.New(s.leg))
+	if unswept != nil {
+		s.Host.Scope().Publish(chat.NoticeEvent.New(fmt.Sprintf("refs below %s are left on the remote: %v", s.courier.prefix, unswept)))
+	}
+	s.leg.Ended = true
+	return s.logLeg()
 }
 
 func (s *submitter) note(step, text string) {

@@ -23,7 +23,11 @@ import (
 	"github.com/reeve/reeve/internal/workspace/worktree"
 )
 
-const heartbeat = 2 * time.Second
+const (
+	heartbeat = 2 * time.Second
+	// deliverWithin is how long finished work waits for a remote that does not take it.
+	deliverWithin = 5 * time.Minute
+)
 
 // crewman is one worker process.
 type crewman struct {
@@ -136,7 +140,7 @@ func (c *crewman) work(ctx context.Context, at *depot, o order) (d done, err err
 			return d, nil
 		}
 		if err == nil {
-			d.Parcel, fresh, err = at.send(ctx, o.ref("work"), o.Head, result, result.trees()...)
+			d.Parcel, fresh, err = c.deliver(ctx, at, o, result)
 		}
 	}
 	if err == nil && !fresh {
@@ -145,6 +149,22 @@ func (c *crewman) work(ctx context.Context, at *depot, o order) (d done, err err
 	}
 	d.Passed = result.Outcome.Passed
 	return d, err
+}
+
+// deliver stores what a step came to. It outwaits a remote that fails, since
+// another try of the activity would do the whole step again.
+func (c *crewman) deliver(ctx context.Context, at *depot, o order, result resultNote) (hash string, fresh bool, err error) {
+	for deadline := time.Now().Add(deliverWithin); ; {
+		hash, fresh, err = at.send(ctx, o.ref("work"), o.Head, result, result.trees()...)
+		if err == nil || ctx.Err() != nil || time.Now().After(deadline) {
+			return hash, fresh, err
+		}
+		c.log.Warn("cannot push yet", "job", o.ID, "step", result.Step, "error", err)
+		select {
+		case <-time.After(heartbeat):
+		case <-ctx.Done():
+		}
+	}
 }
 
 func (c *crewman) attempt(ctx context.Context, at *depot, o order) (result resultNote, unreported Spend, err error) {

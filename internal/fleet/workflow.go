@@ -74,8 +74,13 @@ func planWorkflow(ctx workflow.Context, job *Job) (Progress, error) {
 
 func (f *flow) receive(answers, spending workflow.ReceiveChannel) {
 	for a := (answer{}); answers.ReceiveAsync(&a); a = (answer{}) {
-		f.Answers[a.Step] = a.Yes
-		f.settle(a.Step)
+		steps := []string{a.Step}
+		if a.Step == "" {
+			f.Gated, steps = nil, f.State.Graph.IDs
+		}
+		for _, step := range steps {
+			f.settle(step, a.Yes)
+		}
 	}
 	for spent := (Spend{}); spending.ReceiveAsync(&spent); spent = (Spend{}) {
 		f.Spent = f.Spent.plus(spent)
@@ -170,21 +175,19 @@ func (f *flow) worked(c graph.Command, d done) {
 		f.handle(c.Answer(graph.Fail))
 	case f.Gated[c.Step]:
 		f.Awaiting[c.Step] = c.Attempt
-		if !f.settle(c.Step) {
-			f.note(Awaiting, c, d.Parcel, d.Worker)
-		}
+		f.note(Awaiting, c, d.Parcel, d.Worker)
 	default:
 		f.note(Checked, c, d.Parcel, d.Worker)
 		f.handle(c.Answer(graph.Worked))
 	}
 }
 
-// settle lets a step go on, or fails it, if it is waiting and has been answered.
-func (f *flow) settle(step string) bool {
-	yes, answered := f.Answers[step]
+// settle lets a step go on, or fails it, if it is waiting. The answer is for this
+// attempt only: after a conflict there is new work to approve.
+func (f *flow) settle(step string, yes bool) {
 	c := graph.Command{Step: step, Attempt: f.Awaiting[step]}
-	if !answered || c.Attempt == 0 {
-		return false
+	if c.Attempt == 0 {
+		return
 	}
 	what, kind := Rejected, graph.Fail
 	if delete(f.Awaiting, step); yes {
@@ -192,7 +195,6 @@ func (f *flow) settle(step string) bool {
 	}
 	f.note(what, c, f.Results[step], "")
 	f.handle(c.Answer(kind))
-	return true
 }
 
 func (f *flow) merged(c graph.Command, d done) {

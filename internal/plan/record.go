@@ -16,6 +16,9 @@ const (
 	StepEvent chat.Kind[Progress] = "plan.step"
 	// EndEvent is logged once the result has been judged.
 	EndEvent chat.Kind[End] = "plan.end"
+	// LegEvent is logged before a plan goes to other machines, and again once their
+	// result has landed. The runner that logs it adds fields of its own.
+	LegEvent chat.Kind[Leg] = "plan.leg"
 	// NoteEvent is live only.
 	NoteEvent chat.Kind[Note] = "plan.note"
 )
@@ -63,6 +66,13 @@ type End struct {
 	Patch   string          `json:"patch,omitempty"` // the result, if it was not to be merged
 }
 
+// Leg is a stretch of a run that is done on other machines.
+type Leg struct {
+	Run   string      `json:"run"`
+	From  worktree.ID `json:"from"` // the tree that its merges start from
+	Ended bool        `json:"ended,omitempty"`
+}
+
 // Run is a plan with how far it has come.
 type Run struct {
 	ID      string      `json:"id"`
@@ -74,6 +84,8 @@ type Run struct {
 	Head  worktree.ID `json:"head,omitempty"`
 	Steps []Progress  `json:"steps,omitempty"` // in the order of Plan.Steps
 	End   *End        `json:"end,omitempty"`   // nil while it runs, and if it was stopped
+	// Away says that a leg has not ended, so steps that passed may not be in the working tree.
+	Away bool `json:"away,omitempty"`
 
 	Account // of the steps that have come to an outcome
 
@@ -112,6 +124,13 @@ func (r *Run) Advance(p Progress) {
 	*now, r.End = p, nil
 }
 
+// Travel notes the start or the end of a leg.
+func (r *Run) Travel(l Leg) {
+	if r.Away = !l.Ended; r.Away {
+		r.Head = l.From
+	}
+}
+
 // Runs follows a session's events. The zero value has seen none.
 type Runs []*Run
 
@@ -122,6 +141,9 @@ func (all *Runs) Apply(e chat.Event) {
 	}
 	if p, ok := StepEvent.Of(e); ok && all.Find(p.Run) != nil {
 		all.Find(p.Run).Advance(p)
+	}
+	if l, ok := LegEvent.Of(e); ok && all.Find(l.Run) != nil {
+		all.Find(l.Run).Travel(l)
 	}
 	if end, ok := EndEvent.Of(e); ok && all.Find(end.Run) != nil {
 		all.Find(end.Run).End = &end

@@ -74,6 +74,16 @@ func (c *Cluster) CrashServer() {
 	c.startServer()
 }
 
+// ReplaceServer kills the server, and starts one that knows nothing of its workflows.
+func (c *Cluster) ReplaceServer() {
+	c.server.Kill()
+	files, _ := filepath.Glob(filepath.Join(c.dir, "temporal.db*"))
+	for _, file := range files {
+		c.must(os.Remove(file))
+	}
+	c.startServer()
+}
+
 // History returns the events of a workflow's latest run, as Temporal's JSON.
 func (c *Cluster) History(workflow string) []byte {
 	history, err := c.temporal("workflow", "show", "--address", c.Address, "--workflow-id", workflow, "--output", "json").Output()
@@ -92,7 +102,7 @@ func (c *Cluster) Refs() string {
 func (c *Cluster) Worker(program, settings string, flags ...string) *Process {
 	home := c.t.TempDir()
 	cmd := exec.Command(program, append([]string{"worker", "--address", c.Address}, flags...)...)
-	cmd.Dir, cmd.Env = home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "OPENCODE_CONFIG_CONTENT=" + settings, "GORACE=halt_on_error=1"}
+	cmd.Dir, cmd.Env = home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "OPENCODE_CONFIG_CONTENT=" + settings, "GORACE=halt_on_error=1", "TEMPORAL_NAMESPACE=default"}
 	return c.Spawn(cmd)
 }
 

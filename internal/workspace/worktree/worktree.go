@@ -137,7 +137,12 @@ func (w *Worktree) Restore(name string) error {
 	if err := root.RemoveAll(name); err != nil || !f.Exists() {
 		return err
 	}
-	content, err := w.repo.Content(f)
+	return w.repo.WriteFile(root, name, f)
+}
+
+// WriteFile makes a stored file or link below root, with the folders that it needs.
+func (r *Repo) WriteFile(root *os.Root, name string, f File) error {
+	content, err := r.Content(f)
 	if err = errors.Join(err, root.MkdirAll(filepath.Dir(name), 0o777)); err != nil {
 		return err
 	}

@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// absent fails the test if the model was sent one of these requests.
+func (f *fleet) absent(requests string) {
+	f.t.Helper()
+	if again, _ := filepath.Glob(filepath.Join(f.model.Requests, requests)); again != nil {
+		f.t.Errorf("steps that had passed were done again: %v", again)
+	}
+}
+
+func TestFleetOutlivesItsWorkflow(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, does("EARLY", "echo early >> log")+does("LATE", "echo late >> log")+
+		`{"when": "MIDDLE", "until": "$HOME/go", "call": "bash", "args": {"command": "echo middle >> log"}} {"when": "MIDDLE", "text": "Added a line."}
+		{"when": "FINAL", "text": "thinking", "stall": true} {"when": "FINAL", "call": "bash", "args": {"command": "echo final >> log"}}`)
+	// The order of the merges is not that of the file.
+	p := f.project(`{steps: [{id: d, prompt: FINAL, blocked_by: [c], checks: [grep final log]}, {id: c, prompt: LATE, blocked_by: [b], checks: [grep late log]},
+		{id: b, prompt: MIDDLE, blocked_by: [a], checks: [grep middle log]}, {id: a, prompt: EARLY, checks: [grep early log]}]}`)
+	submitter := f.Spawn(f.command(p, "run"))
+	f.await(submitter.Log, "a passed")
+	submitter.Kill()
+	if out := expect(t, p.Command("reeve", "plan", "resume"), 2); !strings.Contains(out, "reeve-fleet resume") {
+		t.Errorf("a local resume said:\n%s", out)
+	}
+	f.must(writeFile(filepath.Join(f.model.Home, "go"), ""))
+	f.await(filepath.Join(f.model.Requests, "FINAL-1.txt"), "")
+	f.ReplaceServer()
+
+	expect(t, f.command(p, "resume"), 0)
+	f.await(filepath.Join(p.Dir, "log"), `\Aearly\nmiddle\nlate\nfinal\n\z`)
+	f.absent("*[EY]-3.txt")
+}
+
+func TestFleetOutlivesItsRemote(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, does("EARLY", "echo early >> log"))
+	hook := filepath.Join(f.Remote, "hooks", "update")
+	f.must(writeFile(hook, "#!/bin/sh\ncase $1 in */merge/*) exit 1;; */work/*) test -f refused || ! touch refused;; esac\n"))
+	f.must(os.Chmod(hook, 0o755))
+	p := f.project(`{steps: [{id: a, prompt: EARLY, checks: [grep early log]}]}`)
+	inHook := func(cmd *exec.Cmd) *exec.Cmd { // of the user's own repository
+		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+p.Dir)
+		return cmd
+	}
+	expect(t, inHook(f.command(p, "run")), 1)
+	f.must(os.Remove(hook))
+	expect(t, f.command(p, "resume"), 0)
+	f.await(filepath.Join(p.Dir, "log"), `\Aearly\n\z`)
+	f.absent("EARLY-3.txt")
+}
