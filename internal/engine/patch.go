@@ -64,7 +64,11 @@ func (e *Engine) TreeDiff(base, tree worktree.ID) ([]plan.FileDiff, error) {
 // session that undo can take back. With a conflict it changes nothing.
 func (e *Engine) ApplyPatch(ctx context.Context, sessionID string, p Patch) error {
 	return e.HostPlan(ctx, Prompt{Session: sessionID, Text: "Apply the patch " + p.ID}, func(ctx context.Context, h *plan.Host) error {
-		if _, err := h.Land(ctx, p.Base, p.Tree, nil); err != nil {
+		l, err := h.Land(ctx, p.Base, p.Tree, nil)
+		if err == nil && l.After == l.Before {
+			err = errors.New("the working tree has its changes already")
+		}
+		if err != nil {
 			return fmt.Errorf("patch %s was not applied, and nothing has changed: %w", p.ID, err)
 		}
 		return nil

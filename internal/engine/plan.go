@@ -77,6 +77,8 @@ func (e *Engine) RunPlan(ctx context.Context, p Prompt, drive PlanDriver) (reply
 		}
 		if run.ID == "" {
 			run, err = h.Begin(ctx, run.Plan)
+		} else if !run.Away {
+			err = h.Reconsider(ctx, run)
 		}
 		if err == nil {
 			err = drive(h, ctx, run)
@@ -196,7 +198,7 @@ func (e *Engine) approveStep(ctx context.Context, s *tool.Scope, question, evide
 		return nil
 	}
 	if !e.options.Interactive {
-		return errors.New("it needs approval, and nobody could be asked; give it with: reeve plan resume --yes")
+		return plan.ErrUnanswered
 	}
 	answer := e.ask(ctx, chat.Ask{Session: s.SessionID, Agent: s.Agent.Name, Approval: &chat.Approval{
 		Tool: "plan", Key: "plan", Targets: []string{question}, Preview: evidence, Rule: "the step has approve: true",

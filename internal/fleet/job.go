@@ -82,16 +82,17 @@ type What string
 
 // The kinds. Where there is a parcel, it holds the step's outcome, or for Merged the new tree.
 const (
-	Started  What = "started"
-	Awaiting What = "awaiting approval"
-	Checked  What = "checked"
-	Failed   What = "failed"
-	Rejected What = "rejected"
-	Broken   What = "broken" // no worker could do it
-	Merged   What = "merged"
-	Conflict What = "in conflict"
-	GivenUp  What = "given up"
-	Blocked  What = "blocked"
+	Started    What = "started"
+	Awaiting   What = "awaiting approval"
+	Checked    What = "checked"
+	Failed     What = "failed"
+	Rejected   What = "rejected"
+	Unanswered What = "unanswered" // the leg stopped while it awaited approval; never in a workflow's own log
+	Broken     What = "broken"     // no worker could do it
+	Merged     What = "merged"
+	Conflict   What = "in conflict"
+	GivenUp    What = "given up"
+	Blocked    What = "blocked"
 )
 
 // Spend is an amount of model requests and of dollars. In a budget, zero is no limit.

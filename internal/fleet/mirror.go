@@ -83,7 +83,7 @@ func (s *submitter) mirror(ctx context.Context, e Entry) (err error) {
 	case Awaiting:
 		s.note(e.Step, fmt.Sprintf("waits for approval: reeve-fleet approve %s %s", s.leg.ID, e.Step))
 		return nil
-	case Checked, Failed, Rejected:
+	case Checked, Failed, Rejected, Unanswered:
 		err = s.outcome(ctx, e, &p)
 	case Merged:
 		var head headNote
@@ -118,8 +118,13 @@ func (s *submitter) outcome(ctx context.Context, e Entry, p *plan.Progress) erro
 	if p.Outcome = o; e.What == Checked {
 		p.Status = plan.Checked
 	}
-	if s.gated(e.Step) && e.What != Failed {
-		o.Answer(e.What == Checked, "it was not approved")
+	switch {
+	case e.What == Rejected:
+		o.Answer(errors.New("it was not approved"))
+	case e.What == Unanswered:
+		o.Answer(plan.ErrUnanswered)
+	case e.What == Checked && s.gated(e.Step):
+		o.Answer(nil)
 	}
 	if e.Note != "" {
 		s.note(e.Step, "was done by "+e.Note)

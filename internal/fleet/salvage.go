@@ -81,7 +81,7 @@ func (s *submitter) unseen(ctx context.Context, found stored) (entries []Entry, 
 	if !o.Passed {
 		what = Failed
 	} else if s.gated(found.step) && found.merge == "" {
-		what = Rejected
+		what = Unanswered
 	}
 	known := now.Outcome != nil && now.Outcome.Base == o.Base && now.Outcome.Tree == o.Tree && (now.Outcome.Passed || found.merge == "")
 	if replaced := now.Status == plan.Working && now.Attempt > found.attempt && found.merge == ""; !known && !replaced {

@@ -122,7 +122,8 @@ func (a *attempt) loop(ctx context.Context) error {
 		failure := slices.IndexFunc(a.Evidence, failed)
 		if a.Passed = failure < 0; a.Passed {
 			a.Reason = ""
-			return a.approve(ctx)
+			a.won.Store(true)
+			return nil
 		}
 		a.Reason = text.Line(a.Evidence[failure].Source, 100) + ": " + text.Line(a.Evidence[failure].Reason, 400)
 		if a.Broken && a.task.Step.Pattern != Escalation {
@@ -228,30 +229,6 @@ func (a *attempt) restore(ctx context.Context) (ok bool, err error) {
 		a.object("protected files", "these may not be changed, and could not be put back: "+strings.Join(left, ", "), "")
 	}
 	return len(left) == 0 && err == nil, err
-}
-
-// approve asks the user, if the step says to. A no is final.
-func (a *attempt) approve(ctx context.Context) error {
-	if s := a.task.Step; s.Approve {
-		a.note("waits for approval")
-		if err := a.host.runner.Approve(ctx, a.host.scope, s.ID+": "+s.State, listEvidence(a.Evidence)); err != nil {
-			a.Answer(false, err.Error())
-			return context.Cause(ctx)
-		}
-		a.Answer(true, "")
-	}
-	a.won.Store(true)
-	return nil
-}
-
-// Answer records the user's word on an attempt that waited for it; reason is why not.
-func (a *Attempt) Answer(approved bool, reason string) {
-	if approved {
-		a.vouch("approval", true, "", "approved")
-		return
-	}
-	a.Passed, a.Reason = false, reason
-	a.vouch("approval", false, reason, "")
 }
 
 // measure counts what a tournament is ranked by.

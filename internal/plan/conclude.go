@@ -32,7 +32,7 @@ func (h *Host) Conclude(ctx context.Context, r *Run, file string) (_ *receipt.Re
 	x.Watch = func(p proof.Progress) { h.scope.Publish(proof.ProgressEvent.New(p)) }
 	end, result := End{Run: r.ID}, r.Head
 	if p.NoMerge {
-		if end.Patch, err = h.Keep("", r.Base, &Attempt{Tree: r.Head, Reason: "the result of: " + text.Line(p.Goal, 100)}); err != nil {
+		if end.Patch, err = h.Keep("", r.Base, &Attempt{Tree: r.Head, Reason: "the result of " + text.Line(cmp.Or(p.Goal, r.ID), 100)}); err != nil {
 			return nil, err
 		}
 		b, err := h.openBench(ctx, r.Head, worktree.Origin{}, p.Terms, nil)
@@ -177,6 +177,8 @@ func (r *Run) Summary(reports bool) string {
 	}
 	if r.End != nil && r.End.Patch != "" {
 		fmt.Fprintf(&b, "\n\nThe working tree is as it was. To merge the result: reeve patch apply %s", r.End.Patch)
+	} else if r.End != nil && r.End.Verdict == receipt.Failed && r.Head != r.Base && !r.Plan.ByModel {
+		b.WriteString("\n\nThe steps that passed are merged. To take back this run's merges: reeve undo")
 	}
 	return fmt.Sprintf("%d of %s passed.\n%s", passed, text.Count(len(r.Steps), "step"), b.String())
 }

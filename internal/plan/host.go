@@ -18,7 +18,7 @@ import (
 type Runner struct {
 	Runtime *session.Runtime
 	Crew    *delegate.Crew
-	// Approve asks the user whether a step may pass. The error says why not.
+	// Approve asks the user whether a step may pass. The error says why not, and may be [ErrUnanswered].
 	Approve func(ctx context.Context, s *tool.Scope, question, evidence string) error
 	// Attach adds a file to a message, through the scope's workspace.
 	Attach func(context.Context, *tool.Scope, *chat.Message, string) error

@@ -118,7 +118,8 @@ func Diff(repo *worktree.Repo, w *workspace.Workspace, before, after worktree.ID
 	for i, r := range list {
 		d := w.Compare(r)
 		if d.Text == "" && string(r.Old.Content) != string(r.New.Content) {
-			d.Text = fmt.Sprintf("Binary files a/%s and b/%s differ\n", r.Name, r.Name)
+			// Without an index line, git apply takes this header for the next file's.
+			d.Text = fmt.Sprintf("index 0000000..0000000\nBinary files a/%s and b/%s differ\n", r.Name, r.Name)
 		}
 		diffs[i] = FileDiff{r.Name, d.Added, d.Removed, header(r) + d.Text}
 	}

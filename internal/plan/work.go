@@ -60,6 +60,8 @@ type Attempt struct {
 	Reason string `json:"reason,omitempty"` // why not, in a line
 	// Broken says that it failed by an error, such as a provider's, and not on its merits.
 	Broken bool `json:"broken,omitempty"`
+	// Unanswered says that it lacks only the user's approval, which nobody refused.
+	Unanswered bool `json:"unanswered,omitempty"`
 	// Evidence is the last round's: one for each check that ran, then any review or approval.
 	Evidence []check.Evidence `json:"evidence,omitempty"`
 	Report   string           `json:"report,omitempty"`
@@ -129,6 +131,12 @@ func (h *Host) Work(ctx context.Context, t Task) (Outcome, error) {
 		err = h.score(ctx, t, attempts)
 	}
 	slices.SortStableFunc(attempts, rank)
+	if err == nil && t.Step.Approve && attempts[0].Passed {
+		if t.Note != nil {
+			t.Note(Note{Step: t.Step.ID, Text: "waits for approval"})
+		}
+		err = h.approve(ctx, t.Step, t.Base, &attempts[0])
+	}
 	for i := range attempts {
 		a := &attempts[i]
 		if i == 0 && a.Passed && err == nil {

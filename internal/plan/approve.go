@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/reeve/reeve/internal/workspace/worktree"
+)
+
+// ErrUnanswered is the refusal of a step that nobody said yes or no to.
+var ErrUnanswered = errors.New("it needs approval, and nobody could be asked; give it with: reeve plan resume --yes")
+
+// Answer records the user's word on an attempt that waited for it. No refusal is a yes.
+func (a *Attempt) Answer(refusal error) {
+	a.Passed, a.Unanswered, a.Reason = refusal == nil, errors.Is(refusal, ErrUnanswered), ""
+	if refusal != nil {
+		a.Reason = refusal.Error()
+		a.vouch("approval", false, a.Reason, "")
+		return
+	}
+	a.vouch("approval", true, "", "approved")
+}
+
+// approve asks the user about a step's best attempt, which has passed its checks.
+// Meanwhile the work is a patch, for the user to read and a crash to spare.
+func (h *Host) approve(ctx context.Context, s Step, base worktree.ID, a *Attempt) (err error) {
+	a.Reason = "it waits for approval"
+	if a.Patch, err = h.Keep(s.ID, base, a); err != nil {
+		return err
+	}
+	evidence := listEvidence(a.Evidence)
+	if a.Patch != "" {
+		evidence += "To see the change: reeve patch show " + a.Patch + "\n"
+	}
+	refusal := h.runner.Approve(ctx, h.scope, s.ID+": "+s.State, evidence)
+	if ctx.Err() != nil {
+		refusal = ErrUnanswered
+	}
+	if a.Answer(refusal); a.Passed && a.Patch != "" {
+		_ = h.Repo.Drop(worktree.Patch{ID: a.Patch}) // it harms nothing if it stays
+		a.Patch = ""
+	}
+	return context.Cause(ctx)
+}
+
+// Reconsider asks again about the work that a stopped run holds only for want of
+// an answer. So what is merged is what the user could read, and it is not done twice.
+func (h *Host) Reconsider(ctx context.Context, r *Run) error {
+	for i, p := range r.Steps {
+		if p.Outcome == nil || !p.Outcome.Unanswered || p.Outcome.Tree == p.Outcome.Base {
+			continue
+		}
+		o := *p.Outcome
+		o.Evidence = slices.DeleteFunc(slices.Clone(o.Evidence), failed)
+		if err := h.approve(ctx, r.Plan.Steps[i], o.Base, &o.Attempt); err != nil {
+			return err
+		}
+		if !o.Passed { // after a no, the step is done afresh like any that failed
+			continue
+		}
+		if err := h.Record(r, Progress{Step: p.Step, Attempt: p.Attempt, Status: Checked, Outcome: &o}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
