@@ -56,3 +56,24 @@ func TestFleetOutlivesItsRemote(t *testing.T) {
 	f.await(filepath.Join(p.Dir, "log"), `\Aearly\n\z`)
 	f.absent("EARLY-3.txt")
 }
+
+func TestFleetResumesWhatNobodyFollowed(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, does("EARLY", "echo early >> log")+
+		`{"when": "HALF", "call": "bash", "args": {"command": "touch half"}} {"when": "HALF", "text": "thinking", "stall": true}`)
+	p := f.project(`{steps: [{id: a, prompt: HALF, checks: ['true']}, {id: b, prompt: EARLY, approve: true, blocked_by: [a], checks: [grep early log]},
+		{id: c, pattern: gate, approve: true, blocked_by: [b]}]}`)
+	submitter := f.Spawn(f.command(p, "run"))
+	f.await(filepath.Join(f.model.Requests, "HALF-2.txt"), "")
+	submitter.Kill()
+	expect(t, f.command(p, "cancel"), 0)
+
+	submitter = f.Spawn(f.command(p, "resume", "--history-events", "20"))
+	f.await(submitter.Log, "b waits for approval")
+	submitter.Kill()
+	f.audit("approved", expect(t, f.command(p, "resume", "--yes"), 0))
+	f.await(filepath.Join(p.Dir, "log"), `\Aearly\n\z`)
+	if kept := p.output(t, "patch", "show"); !strings.Contains(kept, "b/half") {
+		t.Errorf("the cancelled work was not kept:\n%s", kept)
+	}
+}

@@ -231,6 +231,9 @@ func TestFleetConflictsApprovalsAndLimits(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(f.model.Requests, "DEAR-2.txt")); err == nil {
 		t.Error("the second step was given more than was left of the budget")
 	}
+	if kept := p.output(t, "patch", "show"); !strings.Contains(kept, "b/dear1") {
+		t.Errorf("the work that the limit stopped was not kept:\n%s", kept)
+	}
 
 	for want, args := range map[string][]string{
 		"cannot reach the remote":  {"--remote", filepath.Join(p.Home, "missing.git"), "--address", f.Address},

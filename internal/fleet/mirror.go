@@ -26,11 +26,13 @@ const (
 func look(ctx context.Context, c client.Client, id string, from int) (p Progress, ended bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()
-	described, err := c.DescribeWorkflowExecution(ctx, id, "")
-	if err != nil && !is[*serviceerror.NotFound](err) {
+	described, err := c.DescribeWorkflow(ctx, id, "")
+	if is[*serviceerror.NotFound](err) { // past the namespace's retention, or never started
+		return Progress{Lost: true}, true, nil
+	} else if err != nil {
 		return p, false, err
 	}
-	switch described.GetWorkflowExecutionInfo().GetStatus() {
+	switch described.Status {
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING, enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW:
 		value, err := c.QueryWorkflow(ctx, id, "", progressQuery, from)
 		if err == nil {
@@ -42,7 +44,7 @@ func look(ctx context.Context, c client.Client, id string, from int) (p Progress
 		p.Log = p.Log[min(from, len(p.Log)):]
 		return p, err == nil, err
 	}
-	return Progress{Lost: true}, true, nil // terminated, past the namespace's retention, or never started
+	return Progress{Lost: true}, true, nil // by Temporal's own tools
 }
 
 // follow mirrors the workflow's log into the session until it ends. It outwaits

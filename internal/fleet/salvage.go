@@ -19,7 +19,7 @@ type stored struct {
 }
 
 // salvage records what a stopped leg left on the remote beyond its log: the work of
-// a step that waited for approval or was stored as the leg stopped and, if the
+// a step that was under way or waited for approval and, if the
 // workflow is lost, all that was done since the submitter last looked.
 // After a crash it is harmless to do again.
 func (s *submitter) salvage(ctx context.Context) error {
@@ -51,7 +51,7 @@ func (s *submitter) stored(ctx context.Context) ([]stored, error) {
 	for i, p := range s.Run.Steps {
 		found := stored{step: p.Step}
 		for o := (order{Index: i}); o.Attempt <= 1+graph.MaxReruns; o.Attempt++ {
-			if parcel := parcels[o.ref("work")]; parcel != "" {
+			if parcel := cmp.Or(parcels[o.ref("work")], parcels[o.ref("stopped")]); parcel != "" {
 				found.work, found.attempt = parcel, max(o.Attempt, 1)
 			}
 			found.merge = cmp.Or(parcels[o.ref("merge")], found.merge)

@@ -62,10 +62,9 @@ func (s *submitter) run(ctx context.Context) error {
 		}
 	}
 	if s.seen, _ = seenEvent.Last(log); s.Run.Away {
-		// A leg that stopped while nobody followed it is not where a resumed plan ends.
-		end, ended, err := look(ctx, s.client, s.leg.ID, 0)
-		stopped := err == nil && ended && end.err() != nil
-		if err := s.travel(ctx, s.rejoin); !stopped || s.Run.Away || ctx.Err() != nil {
+		// A leg that was told to stop while nobody followed it is not where a resumed plan ends.
+		end, _, _ := look(ctx, s.client, s.leg.ID, 0) // follow reports a fleet that does not answer
+		if err := s.travel(ctx, s.rejoin); end.err() == nil || s.Run.Away || ctx.Err() != nil {
 			return err
 		}
 		s.note("", "goes on from where it stopped ("+end.err().Error()+")")

@@ -136,6 +136,9 @@ func (c *crewman) work(ctx context.Context, at *depot, o order) (d done, err err
 	}
 	if err == nil && d.Parcel == "" {
 		result, d.Spent, err = c.attempt(ctx, at, o)
+		if err != nil && result.Outcome.Tree != result.Outcome.Base {
+			c.spare(ctx, at, o, result)
+		}
 		if _, halted := errors.AsType[*engine.Halted](err); halted {
 			return d, nil
 		}
@@ -164,6 +167,16 @@ func (c *crewman) deliver(ctx context.Context, at *depot, o order, result result
 		case <-time.After(heartbeat):
 		case <-ctx.Done():
 		}
+	}
+}
+
+// spare stores the work of a step that was stopped midway, for the submitter to keep as a patch.
+func (c *crewman) spare(ctx context.Context, at *depot, o order, result resultNote) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerWithin)
+	defer cancel()
+	result.Outcome.Passed = false
+	if _, _, err := at.send(ctx, o.ref("stopped"), o.Head, result, result.trees()...); err != nil {
+		c.log.Warn("unfinished work is lost", "job", o.ID, "step", result.Step, "error", err)
 	}
 }
 
