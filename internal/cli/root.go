@@ -55,7 +55,6 @@ func (a *app) dress(root *cobra.Command) *cobra.Command {
 		a.started = err == nil
 		return err
 	}
-	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	flags := root.PersistentFlags()
