@@ -70,6 +70,16 @@ func (f WalkFile) Open() (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(content)), nil
 }
 
+// Version identifies what [WalkFile.Open] would give, for any agent. A file that
+// may be redacted, or that was not found in a folder, has none.
+func (f WalkFile) Version() (v tree.Version, ok bool) {
+	if f.listed.Path == "" || f.w.rights.Redacts(f.real) {
+		return v, false
+	}
+	v, err := f.listed.Version()
+	return v, err == nil
+}
+
 // Walk calls visit for each file that the rules plainly allow the agent to read,
 // from several goroutines and in no fixed order. It asks only about where it
 // starts: a folder outside the project, or a single file, which is judged as a

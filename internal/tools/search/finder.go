@@ -1,6 +1,9 @@
 package search
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // finder finds the matching lines of one block of text after another. It is for
 // one goroutine.
@@ -50,13 +53,36 @@ func (f *finder) candidate(from int) int {
 	for i, literal := range f.literals {
 		if f.ahead[i] < from {
 			f.ahead[i] = len(f.text)
-			if at := bytes.Index(f.haystack[from:], literal); at >= 0 {
+			if at := index(f.haystack[from:], literal); at >= 0 {
 				f.ahead[i] = from + at
 			}
 		}
 		first = min(first, f.ahead[i])
 	}
 	return first
+}
+
+// index is bytes.Index, which leaps from one occurrence of a literal's first byte
+// to the next, started instead from the byte that source code has least of.
+func index(text, literal []byte) int {
+	const commonest = " etrnisoal\tcdpufm(),._hg\"b=y"
+	rarest := 0
+	rank := func(i int) uint { return uint(strings.IndexByte(commonest, literal[i])) } // the unlisted rank last
+	for i := 1; i < len(literal)-1; i++ {
+		if rank(i) > rank(rarest) {
+			rarest = i
+		}
+	}
+	for from := rarest; from <= len(text); from++ {
+		at := bytes.Index(text[from:], literal[rarest:])
+		if at < 0 {
+			break
+		}
+		if from += at; bytes.HasPrefix(text[from-rarest:], literal) {
+			return from - rarest
+		}
+	}
+	return -1
 }
 
 // next returns the whole lines of the first match at or after from, which is the

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/tool"
@@ -49,12 +50,14 @@ type GrepDetail struct {
 }
 
 // Grep returns the tool that searches the content of files.
-func Grep() *tool.Tool {
+func Grep() *tool.Tool { return grepThrough(newSieve(settleTime)) }
+
+func grepThrough(known *sieve) *tool.Tool {
 	return tool.New(tool.Spec[grepArgs]{
 		Name: "grep", Doc: grepDoc, Parallel: true,
 		Needs: func(a grepArgs) []policy.Request { return []policy.Request{{Key: "grep", Target: a.Pattern}} },
 		Run: func(ctx context.Context, call *tool.Call, a grepArgs) (tool.Result, error) {
-			return grep(ctx, call.Workspace, a)
+			return grep(ctx, call.Workspace, a, known)
 		},
 	})
 }
@@ -70,12 +73,15 @@ func bounded(n, byDefault, maximum int) int {
 // searcher runs one call of grep.
 type searcher struct {
 	ofType   *tree.Globs
+	sieve    *sieve
+	literals [][]byte // nil if the sieve is of no use
+	began    time.Time
 	scanners sync.Pool
 	found    results
 	missed   gaps
 }
 
-func grep(ctx context.Context, w *workspace.Workspace, a grepArgs) (tool.Result, error) {
+func grep(ctx context.Context, w *workspace.Workspace, a grepArgs, known *sieve) (tool.Result, error) {
 	if a.Pattern == "" {
 		return tool.Result{}, errors.New("pattern is empty; use . for every line, or glob to list files")
 	}
@@ -84,6 +90,9 @@ func grep(ctx context.Context, w *workspace.Workspace, a grepArgs) (tool.Result,
 		return tool.Result{}, err
 	}
 	s := searcher{found: results{limit: bounded(a.MaxCount, 500, 10_000)}}
+	if s.sieve, s.began = known, time.Now(); !p.multiline { // a multiline search sees CRLF as LF
+		s.literals = p.literals
+	}
 	s.scanners.New = func() any { return newScanner(p, a, w.Rights().Mask) }
 	if s.ofType, err = globsOfType(a.FileType); err != nil {
 		return tool.Result{}, err
@@ -132,6 +141,13 @@ func (s *searcher) searchFile(ctx context.Context, f workspace.WalkFile) error {
 	if f.Link || s.ofType != nil && !s.ofType.Match(filepath.Base(f.Path)) {
 		return nil
 	}
+	var key uint64
+	if s.literals != nil {
+		var ruledOut bool
+		if ruledOut, key = s.sieve.look(f, s.literals, s.began); ruledOut {
+			return nil
+		}
+	}
 	r, err := f.Open()
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
@@ -144,6 +160,9 @@ func (s *searcher) searchFile(ctx context.Context, f workspace.WalkFile) error {
 	defer s.scanners.Put(sc)
 	if err := sc.scan(ctx, r, s.found.room(f.Path)); err != nil && ctx.Err() == nil {
 		s.missed.add(f.Path, err)
+	}
+	if key != 0 && sc.whole != nil && !foldsToASCII(sc.whole) {
+		s.sieve.learn(key, sc.whole)
 	}
 	if sc.total > 0 {
 		s.found.add(hit{path: f.Path, count: len(sc.starts), rows: string(sc.out), starts: slices.Clone(sc.starts)}, sc.total)

@@ -173,5 +173,10 @@ func lower(buf, text []byte) (lowered []byte, complete bool) {
 		}
 		seen |= uint64(text[i])
 	}
-	return buf, seen&highs == 0 || !bytes.Contains(text, []byte("\u212a")) && !bytes.Contains(text, []byte("\u017f"))
+	return buf, seen&highs == 0 || !foldsToASCII(text)
+}
+
+// foldsToASCII reports whether text has a Kelvin sign or a long s, which match k and s when case is ignored.
+func foldsToASCII(text []byte) bool {
+	return bytes.Contains(text, []byte("\u212a")) || bytes.Contains(text, []byte("\u017f"))
 }

@@ -26,18 +26,21 @@ var errTooLarge = fmt.Errorf("over %d MiB, too large for a multiline search", ma
 type scanner struct {
 	*finder
 	rows
-	buf []byte
+	buf   []byte
+	whole []byte // the last file, if it was plain text and fitted in one block
 }
 
 // scan searches a file and leaves what it found in s.rows, keeping the text of
 // at most limit matches. It stops where the file turns out to be binary.
 func (s *scanner) scan(ctx context.Context, r io.Reader, limit int) error {
 	s.reset(limit)
+	s.whole = nil
 	if s.buf == nil {
 		s.buf = make([]byte, 0, firstBlock)
 	}
 	text, eof, err := fill(r, s.buf)
-	if err == nil && charset.Detect(text[:min(len(text), 2)]).Wide() {
+	wide := err == nil && charset.Detect(text[:min(len(text), 2)]).Wide()
+	if wide {
 		if r, _, err = charset.NewReader(bufio.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(text)), r))); err == nil {
 			text, eof, err = fill(r, s.buf)
 		}
@@ -50,6 +53,9 @@ func (s *scanner) scan(ctx context.Context, r io.Reader, limit int) error {
 	}
 	if s.multiline {
 		return s.scanWhole(r, text, eof)
+	}
+	if eof && !wide {
+		s.whole = text
 	}
 	from := 0
 	for !eof {

@@ -27,11 +27,13 @@ func openAt(dir int, name string, flags int) (FD, error) {
 	}
 }
 
-// Read implements io.Reader.
+// Read implements io.Reader. A read of a stored file that stops short, and inside
+// a block, has met the end: saying so at once spares each small file a system call.
 func (fd FD) Read(p []byte) (int, error) {
+	const block = 512
 	n, err := fd.read(p)
-	if n == 0 && err == nil && len(p) > 0 {
-		return 0, io.EOF
+	if err == nil && n < len(p) && (n == 0 || n%block != 0) {
+		return n, io.EOF
 	}
 	return n, err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -53,6 +54,22 @@ func (f File) Name() string { return f.name }
 // Open opens the very file that was listed, never through a link. It works only
 // during the visit.
 func (f File) Open() (FD, error) { return openAt(int(f.dir), f.name, unix.O_NOFOLLOW) }
+
+// Version is the part of a file's status that no write leaves as it was. Versions can be compared.
+type Version struct {
+	Size         int64
+	inode        uint64
+	mtime, ctime int64
+}
+
+// Changed returns when the file or its status last changed.
+func (v Version) Changed() time.Time { return time.Unix(0, v.ctime) }
+
+// Version looks at the file that was listed. It works only during the visit.
+func (f File) Version() (Version, error) {
+	s, err := statAt(int(f.dir), f.name, unix.AT_SYMLINK_NOFOLLOW)
+	return Version{Size: s.size, inode: s.inode, mtime: s.mtime, ctime: s.ctime}, err
+}
 
 // Walk calls visit for each file under the folder root, from several goroutines
 // and in no fixed order. It stops at the first error, or when ctx ends.

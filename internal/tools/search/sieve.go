@@ -1,0 +1,97 @@
+package search
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+const (
+	// Searching a small file is nearly all system calls; a larger one is worth just reading.
+	largestSieved = 16 << 10
+	// sieveRoom bounds the bytes kept. When they are used up, the sieve starts afresh.
+	sieveRoom = 16 << 20
+	// A file that changed more recently than this could change again and keep its
+	// times. Where those are in whole seconds, it takes coarseClock longer.
+	settleTime  = 100 * time.Millisecond
+	coarseClock = 2 * time.Second
+)
+
+// sieve remembers which runs of three bytes each small file holds, so that a later
+// search can rule most files out with one look at their status instead of opening
+// them. It never rules out a file that has changed, and is safe for concurrent use.
+type sieve struct {
+	settle time.Duration
+	seed   maphash.Seed
+
+	mu      sync.RWMutex
+	digests map[uint64]digest // by path and version
+	size    int
+}
+
+func newSieve(settle time.Duration) *sieve { return &sieve{settle: settle, seed: maphash.MakeSeed()} }
+
+// digest has a bit set for each trigram of a text, in any case. Its length is a power of two.
+type digest []uint64
+
+// look reports whether a file cannot hold any of the literals. Otherwise, if the
+// sieve would like to know the file, it returns the key under which to tell it.
+func (s *sieve) look(f workspace.WalkFile, literals [][]byte, now time.Time) (ruledOut bool, key uint64) {
+	version, ok := f.Version()
+	changed, settle := version.Changed(), s.settle
+	if changed.Nanosecond() == 0 {
+		settle += coarseClock
+	}
+	if !ok || version.Size > largestSieved || now.Sub(changed) < settle {
+		return false, 0
+	}
+	key = maphash.String(s.seed, f.Path) ^ maphash.Comparable(s.seed, version)
+	s.mu.RLock()
+	d := s.digests[key]
+	s.mu.RUnlock()
+	if d == nil {
+		return false, key
+	}
+	return !slices.ContainsFunc(literals, d.mayHold), 0
+}
+
+// learn takes all of a file's text.
+func (s *sieve) learn(key uint64, text []byte) {
+	const overhead = 64
+	d := make(digest, 1<<bits.Len(uint(len(text)/64)))
+	for bit := range trigrams(text, len(d)) {
+		d[bit/64] |= 1 << (bit % 64)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.digests == nil || s.size > sieveRoom {
+		s.digests, s.size = map[uint64]digest{}, 0
+	}
+	s.digests[key], s.size = d, s.size+8*len(d)+overhead
+}
+
+func (d digest) mayHold(literal []byte) bool {
+	for bit := range trigrams(literal, len(d)) {
+		if d[bit/64]&(1<<(bit%64)) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// trigrams yields the bit of each run of three bytes, in a digest of so many words.
+// Setting 0x20 folds ASCII letters, and only makes other bytes collide more.
+func trigrams(text []byte, words int) func(yield func(uint32) bool) {
+	return func(yield func(uint32) bool) {
+		shift, run := 32-bits.TrailingZeros(uint(64*words)), uint32(0)
+		for i, c := range text {
+			if run = (run<<8 | uint32(c|0x20)) & 0xffffff; i >= 2 && !yield(run*0x9e3779b1>>shift) {
+				return
+			}
+		}
+	}
+}
