@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -38,10 +39,10 @@ func TestSlowProjectHoldsUpNoOther(t *testing.T) {
 	slow, quick, other := httptest.NewRecorder(), httptest.NewRecorder(), t.TempDir()
 	go func() {
 		defer close(done)
-		s.ServeHTTP(slow, httptest.NewRequest("GET", "/permission?directory="+other, nil))
+		s.ServeHTTP(slow, httptest.NewRequest(http.MethodGet, "/permission?directory="+other, nil))
 	}()
 	<-begun
-	s.ServeHTTP(quick, httptest.NewRequest("GET", "/permission", nil))
+	s.ServeHTTP(quick, httptest.NewRequest(http.MethodGet, "/permission", nil))
 	close(release)
 	if <-done; quick.Code != 200 || slow.Code != 500 {
 		t.Errorf("the open project answered %d, and the other %d", quick.Code, slow.Code)
