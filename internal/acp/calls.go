@@ -117,7 +117,7 @@ func (v *view) abandonCalls() {
 
 // plain is a call's content that shows text as it is.
 func plain(text string) object {
-	return object{"type": "content", "content": textBlock(fenced("", text))}
+	return object{"type": "content", "content": textBlock(fenced(text))}
 }
 
 func kindOf(tool string) string {

@@ -71,7 +71,7 @@ func (t *thread) notice(text string) {
 
 // say adds a block of reeve's own to the conversation.
 func (t *thread) say(text string) {
-	t.update("agent_message_chunk", object{"content": textBlock("\n\n" + fenced("", text) + "\n\n"), "messageId": chat.NewID("msg")})
+	t.update("agent_message_chunk", object{"content": textBlock("\n\n" + fenced(text) + "\n\n"), "messageId": chat.NewID("msg")})
 }
 
 func (t *thread) choices() (mode, model string) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/text"
 )
 
 // view turns the events of one prompt, or of a stored session, into updates.
@@ -224,14 +225,7 @@ func blockOf(part chat.Part) object {
 }
 
 // fenced keeps text from being read as Markdown, whatever it holds.
-func fenced(language, text string) string {
-	longest, run := 2, 0
-	for _, c := range []byte(text) {
-		if run++; c != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
+func fenced(s string) string {
+	fence := text.Fence(s)
+	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/proof"
@@ -26,15 +27,7 @@ func (a *app) receiptCommand() *cobra.Command {
 	format := "text"
 	c := &cobra.Command{
 		Use: "receipt [SESSION]", Short: "Print what a session's last job proved", Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			e, err := a.engine(engine.Options{})
-			if err != nil {
-				return err
-			}
-			s, err := e.Find(optional(args))
-			if err != nil {
-				return err
-			}
+		RunE: a.onSession(func(e *engine.Engine, s chat.Session) error {
 			r, err := e.Receipt(s.ID)
 			if errors.Is(err, engine.ErrNoReceipt) {
 				r, err = &receipt.Receipt{}, nil
@@ -52,7 +45,7 @@ func (a *app) receiptCommand() *cobra.Command {
 				_, err = io.WriteString(a.stdout, r.Text())
 			}
 			return err
-		},
+		}),
 	}
 	choiceFlag(c, &format, "format", "how to print", "text", "json", "markdown")
 	return c

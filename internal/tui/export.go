@@ -78,13 +78,6 @@ func asMarkdown(h link.History) string {
 
 // fenced returns s as a code block that nothing inside it can close.
 func fenced(s string) string {
-	longest, run := 2, 0
-	for _, c := range []byte(s) {
-		if run++; c != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
+	fence := text.Fence(s)
 	return "\n" + fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence + "\n"
 }

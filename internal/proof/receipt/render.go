@@ -157,13 +157,6 @@ func escape(s string) string {
 
 // fenced puts text in a code block that nothing in it can close.
 func fenced(s string) string {
-	longest, run := 2, 0
-	for _, r := range s {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
+	fence := text.Fence(s)
 	return fence + "text\n" + text.Clean(s) + "\n" + fence + "\n"
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/reeve/reeve/internal/text"
 )
 
 const (
@@ -61,7 +63,7 @@ func readPage(r *bufio.Reader, first, limit int, count bool) (*page, error) {
 	}
 	switch {
 	case len(p.lines) == 0 && first > 1:
-		return nil, fmt.Errorf("offset %d is past the end; the file has %s", first, plural(skipped, "line"))
+		return nil, fmt.Errorf("offset %d is past the end; the file has %s", first, text.Count(skipped, "line"))
 	case !p.more:
 		p.total = p.last()
 	case count:
@@ -128,11 +130,4 @@ func clip(line string) string {
 		}
 	}
 	return strings.ToValidUTF8(strings.ReplaceAll(line, "\x00", "\uFFFD"), "\uFFFD")
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
 	"github.com/reeve/reeve/internal/tools/files/textedit"
 	"github.com/reeve/reeve/internal/workspace"
@@ -79,7 +80,7 @@ func Summarize(w *workspace.Workspace, changes []workspace.Changed) tool.Result 
 		detail.Files = append(detail.Files, patchedFile{c.Path, name, kind, c.Diff.Text, c.Diff.Added, c.Diff.Removed, c.MoveTo})
 	}
 	detail.Diff = diffs.String()
-	title := plural(len(changes), "file")
+	title := text.Count(len(changes), "file")
 	if len(changes) == 1 {
 		title = detail.Files[0].RelativePath
 	}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
 	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/charset"
@@ -112,15 +113,15 @@ func renderFile(f *workspace.File, w *workspace.Workspace, model *provider.Model
 	if mime := sniff(head); mime != "" {
 		return renderMedia(r, f, mime, w, model)
 	}
-	text, encoding, err := charset.NewReader(r)
+	decoded, encoding, err := charset.NewReader(r)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if text != r {
-		r = buffered(text, 3*f.Size)
+	if decoded != r {
+		r = buffered(decoded, 3*f.Size)
 	}
 	if head, _ = r.Peek(4096); charset.Binary(head) {
-		return tool.Result{}, fmt.Errorf("this is a binary file of %s and cannot be read as text; inspect it with a command", plural(int(f.Size), "byte"))
+		return tool.Result{}, fmt.Errorf("this is a binary file of %s and cannot be read as text; inspect it with a command", text.Count(int(f.Size), "byte"))
 	}
 	p, err := readPage(r, a.Offset, a.Limit, f.Size <= maxCounted)
 	if err != nil {
