@@ -73,14 +73,15 @@ linters:
             - {pkg: github.com/reeve/reeve/internal/tools, desc: it is in a higher layer}
             - {pkg: github.com/reeve/reeve/internal/hooks, desc: it is in a higher layer}
             - {pkg: github.com/reeve/reeve/internal/delegate, desc: it is in a higher layer}
+            - {pkg: github.com/reeve/reeve/internal/history, desc: it is in a higher layer}
             - {pkg: github.com/reeve/reeve/internal/proof, desc: it is in a higher layer}
             - {pkg: github.com/reeve/reeve/internal/plan, desc: it is in a higher layer}
         below-engine:
-          files: ["**/internal/{chat,text,config,store,provider,sandbox,policy,gate,workspace,check,job,agent,tool,hook,session,tools,hooks,delegate,proof,plan}/**"]
+          files: ["**/internal/{chat,text,config,store,provider,sandbox,policy,gate,workspace,check,job,agent,tool,hook,session,tools,hooks,delegate,history,proof,plan}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/engine, desc: it is in a higher layer}
         below-front:
-          files: ["**/internal/{chat,text,config,store,provider,sandbox,policy,gate,workspace,check,job,agent,tool,hook,session,tools,hooks,delegate,proof,plan,engine}/**"]
+          files: ["**/internal/{chat,text,config,store,provider,sandbox,policy,gate,workspace,check,job,agent,tool,hook,session,tools,hooks,delegate,history,proof,plan,engine}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/cli, desc: it is in a higher layer}
             - {pkg: github.com/reeve/reeve/internal/tui, desc: it is in a higher layer}

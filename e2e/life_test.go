@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/chat"
-	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/history"
 	"github.com/reeve/reeve/internal/hooks/pressure"
 	"github.com/reeve/reeve/internal/store"
 )
@@ -63,12 +63,12 @@ func (l life) reeve(args ...string) []byte {
 	return out
 }
 
-func (l life) list(flags ...string) (all []engine.Description) {
+func (l life) list(flags ...string) (all []history.Description) {
 	l.check(json.Unmarshal(l.reeve(append([]string{"session", "list", "--format", "json"}, flags...)...), &all))
 	return all
 }
 
-func (l life) show(id string) (d engine.Description) {
+func (l life) show(id string) (d history.Description) {
 	l.check(json.Unmarshal(l.reeve("session", "show", id, "--format", "json"), &d))
 	return d
 }

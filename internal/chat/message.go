@@ -131,6 +131,9 @@ type ToolSpec struct {
 // Text returns a text part.
 func Text(text string) Part { return Part{Type: TextPart, Text: text} }
 
+// Note returns a text part that reeve adds to a user's message.
+func Note(text string) Part { return Part{Type: TextPart, Text: text, Synthetic: true} }
+
 // Text returns the message's text parts, joined by newlines.
 func (m *Message) Text() string {
 	var texts []string

@@ -16,6 +16,7 @@ import (
 	"github.com/reeve/reeve/internal/opencode"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tools/structured"
 )
 
 // headless prints one job: its result on standard output, as text or as
@@ -108,7 +109,7 @@ func (h *headless) printJSON(event chat.Event) {
 	case string(chat.ErrorEvent), string(chat.HaltEvent):
 		h.failed = true
 		fallthrough
-	case "receipt", "task", "plan", "plan.step", "plan.end", string(engine.StructuredEvent):
+	case "receipt", "task", "plan", "plan.step", "plan.end", string(structured.Event):
 		h.emit(event.Kind, event.Kind, event.Data)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/history"
 	"github.com/reeve/reeve/internal/text"
 )
 
@@ -48,7 +49,7 @@ func (a *app) sessionListCommand() *cobra.Command {
 			return a.listHalts(e, format)
 		}
 		sessions, err := e.Sessions(*limit, *all)
-		listed := make([]engine.Description, len(sessions))
+		listed := make([]history.Description, len(sessions))
 		for i := 0; err == nil && i < len(sessions); i++ {
 			listed[i], err = e.Describe(sessions[i])
 		}

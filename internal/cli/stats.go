@@ -11,6 +11,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/history"
 	"github.com/reeve/reeve/internal/text"
 )
 
@@ -54,14 +55,14 @@ func (a *app) statsCommand() *cobra.Command {
 	return c
 }
 
-func statsRows(s engine.Stats, models, tools int) [][]string {
+func statsRows(s history.Stats, models, tools int) [][]string {
 	rows := [][]string{
 		{"Sessions", strconv.Itoa(s.Sessions)}, {"Prompts", strconv.Itoa(s.Prompts)}, {"Requests", strconv.Itoa(s.Requests)},
 		{"Cost", dollars(s.Cost)}, {"Input tokens", strconv.Itoa(s.Tokens.Input)},
 		{"Output tokens", strconv.Itoa(s.Tokens.Output + s.Tokens.Reasoning)},
 		{"Cache reads", strconv.Itoa(s.Tokens.Cache.Read)}, {"Cache writes", strconv.Itoa(s.Tokens.Cache.Write)}, {},
 	}
-	for _, name := range top(s.Models, models, func(m engine.Spending) float64 { return m.Cost }) {
+	for _, name := range top(s.Models, models, func(m history.Spending) float64 { return m.Cost }) {
 		m := s.Models[name]
 		rows = append(rows, []string{name, text.Count(m.Requests, "request"), text.Count(m.Tokens.Total, "token"), dollars(m.Cost)})
 	}

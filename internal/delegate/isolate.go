@@ -35,7 +35,7 @@ func (k *child) isolated(parent tool.Scope, req Request) func(context.Context, *
 			if k.in.Confine = confine; k.in.Message == nil {
 				k.in.Message = chat.NewMessage(chat.User, chat.Text(words))
 			} else {
-				k.in.Message.Add(chat.Part{Type: chat.TextPart, Text: words, Synthetic: true})
+				k.in.Message.Add(chat.Note(words))
 			}
 			k.handle.mu.Lock()
 			if k.handle.unread == nil {

@@ -132,7 +132,7 @@ func (c *Crew) input(parent *session.Session, req *Request) (in session.Input, e
 		return in, errNoPrompt
 	}
 	parts := []chat.Part{chat.Text(req.Prompt)}
-	add := func(s string) { parts = append(parts, chat.Part{Type: chat.TextPart, Text: s, Synthetic: true}) }
+	add := func(s string) { parts = append(parts, chat.Note(s)) }
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(req.Skills))) {
 		skill, err := c.rt.Roster.SkillForModel(name)
 		if err != nil {

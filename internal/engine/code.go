@@ -7,7 +7,7 @@ import (
 )
 
 // wireCode adds what knows code by its meaning or syntax: language servers, ast-grep and formatters.
-func (e *Engine) wireCode() error {
+func (e *Engine) wireCode() {
 	w := e.serverWorkspace()
 	e.addTools(astgrep.Tools(w)...)
 	if e.Config.LSP.Enabled {
@@ -20,5 +20,4 @@ func (e *Engine) wireCode() error {
 	if e.Config.Formatter.Enabled {
 		e.addHooks(format.Hook(e.Config.Formatter))
 	}
-	return nil
 }

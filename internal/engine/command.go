@@ -3,9 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -17,14 +15,6 @@ import (
 	"github.com/reeve/reeve/internal/tool"
 	"github.com/reeve/reeve/internal/workspace"
 )
-
-// maxMentions is how many @names of one prompt are looked up.
-const maxMentions = 50
-
-func (e *Engine) wireCommands() error {
-	e.preparers = append(e.preparers, e.prepareCommand)
-	return nil
-}
 
 // prepareCommand turns a prompt that names a command into that command's work.
 func (e *Engine) prepareCommand(ctx context.Context, p *Prompt, in *session.Input) error {
@@ -90,26 +80,6 @@ func (e *Engine) expander(command *agent.Command, p Prompt) func(context.Context
 		m.Parts[0].Text = w.Rights().Mask(text)
 		e.addMentions(ctx, s, m, mentions)
 		return context.Cause(ctx)
-	}
-}
-
-// addMentions attaches the files that a message names, and points out the
-// subagents. A name that is neither is ordinary text.
-func (e *Engine) addMentions(ctx context.Context, s *tool.Scope, m *chat.Message, names []string) {
-	for _, name := range names[:min(len(names), maxMentions)] {
-		var note string
-		switch err := attach(ctx, s, m, name); {
-		case err == nil:
-			continue
-		case slices.Contains(e.rt.Roster.Subagents(), name):
-			note = fmt.Sprintf("@%s is the subagent %s: delegate that part of the work to it.", name, name)
-		case errors.Is(err, fs.ErrNotExist):
-			continue
-		default:
-			note = fmt.Sprintf("@%s was not attached: %v", name, err)
-			s.Publish(chat.NoticeEvent.New(note))
-		}
-		m.Add(chat.Part{Type: chat.TextPart, Text: note, Synthetic: true})
 	}
 }
 

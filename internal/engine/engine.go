@@ -5,6 +5,11 @@
 // Opening an engine reads settings and opens the database. Nothing else is
 // started until a prompt needs it. An Engine is safe for concurrent use, and one
 // process may hold many that share a [store.Store].
+//
+// Start at wire.go, which lists every tool and hook, and at prompt.go, which
+// turns a [Prompt] into a session's work. drive.go keeps each session to one
+// prompt at a time. Each other file is the way in to one feature, and is named
+// for it; the feature's logic is in its own package.
 package engine
 
 import (
@@ -22,6 +27,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/history"
 	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/hooks/plugin"
 	"github.com/reeve/reeve/internal/plan"
@@ -60,6 +66,8 @@ type Options struct {
 // Engine runs the sessions of one project.
 type Engine struct {
 	Config *config.Config
+	// Records reads the stored sessions.
+	*history.Records
 
 	options Options
 	store   *store.Store
@@ -76,8 +84,6 @@ type Engine struct {
 	hooks    []hook.Hook // those switched off too
 	warnings []string
 
-	// preparers turn the parts of a prompt that they know into the session's input.
-	preparers []func(context.Context, *Prompt, *session.Input) error
 	// collectors clear away what a feature has left, for [Engine.Collect].
 	collectors []func(ctx context.Context, dryRun bool) (notes []string, err error)
 	// closers run in reverse order, once no session is running.
@@ -97,7 +103,7 @@ func Open(o Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		Config: cfg, options: o, store: o.Store, undo: undo.Open(cfg.Paths.Data, cfg.Paths.Root),
+		Config: cfg, Records: history.New(cfg, o.Store), options: o, store: o.Store, undo: undo.Open(cfg.Paths.Data, cfg.Paths.Root),
 		held: map[string]*session.Session{}, runs: map[string]*running{},
 	}
 	e.rt = &session.Runtime{
@@ -129,9 +135,23 @@ func (e *Engine) Roster() *agent.Roster { return e.rt.Roster }
 // Models returns the models that the project can use.
 func (e *Engine) Models() *provider.Registry { return e.rt.Models }
 
+// Logger returns the project's log.
+func (e *Engine) Logger() *slog.Logger { return e.rt.Logger }
+
 // Subscribe follows the project's events, as [store.Store.Subscribe] describes.
 func (e *Engine) Subscribe(after int64, want func(chat.Event) bool) *store.Subscription {
 	return e.store.Subscribe(e.Config.Paths.Root, after, want)
+}
+
+// SubscribeAll is [Engine.Subscribe] for every project that shares the store.
+func (e *Engine) SubscribeAll(after int64, want func(chat.Event) bool) *store.Subscription {
+	return e.store.Subscribe("", after, want)
+}
+
+// Announce shows subscribers a front end's own live event, in order with the session's.
+func (e *Engine) Announce(id string, event chat.Event) {
+	event.Session = id
+	e.store.Publish(e.Config.Paths.Root, event)
 }
 
 // Close interrupts every run, waits for them, and ends every process that they started.

@@ -1,20 +1,16 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/delegate"
-	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/opencode"
 	"github.com/reeve/reeve/internal/session"
-	"github.com/reeve/reeve/internal/store"
 )
 
 // Extras are the parts of a prompt that come only over OpenCode's API.
@@ -31,11 +27,6 @@ type Extras struct {
 type Subtask struct {
 	Agent, Description, Prompt string
 	Model                      chat.ModelRef
-}
-
-func (e *Engine) wireExtras() error {
-	e.preparers = append(e.preparers, e.prepareExtras)
-	return nil
 }
 
 func (e *Engine) prepareExtras(_ context.Context, p *Prompt, in *session.Input) error {
@@ -65,7 +56,7 @@ func (x *Extras) apply(m *chat.Message) {
 		m.Add(parts...)
 	}
 	for _, note := range x.Notes {
-		m.Add(chat.Part{Type: chat.TextPart, Text: note, Synthetic: true})
+		m.Add(chat.Note(note))
 	}
 }
 
@@ -82,69 +73,3 @@ func (e *Engine) sessionRules(id string) (rules config.Rules, err error) {
 	}
 	return rules, err
 }
-
-// Note adds a user's message to a session without asking the model. A session at
-// work gets it at its next step. Files are not attached.
-func (e *Engine) Note(ctx context.Context, p Prompt) (*chat.Message, error) {
-	info, err := e.own(p.Session)
-	if err != nil {
-		return nil, err
-	}
-	m := p.message()
-	if m.Agent, m.Model = cmp.Or(p.Agent, info.Agent), info.Model; p.Model.Model != "" {
-		m.Model = p.Model
-	}
-	p.Extras.apply(m)
-	if live := e.rt.Live(p.Session); e.Busy(p.Session) || live != nil && live.Running() {
-		return m, e.rt.Post(p.Session, m.ID, chat.MessageEvent.New(m))
-	}
-	return m, e.drive(ctx, p.Session, func(_ context.Context, s *session.Session) error {
-		if err := s.Record(chat.MessageEvent.New(m)); err != nil {
-			return err
-		}
-		return s.Edit(func(info *chat.Session) { info.Undone = nil })
-	})
-}
-
-// Wait returns once the prompt that a session is running has ended.
-func (e *Engine) Wait(ctx context.Context, id string) error {
-	e.mu.Lock()
-	r := e.runs[id]
-	e.mu.Unlock()
-	if r == nil {
-		return nil
-	}
-	select {
-	case <-r.done:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-// Idle reports whether no session is running a prompt.
-func (e *Engine) Idle() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return len(e.runs) == 0
-}
-
-// Announce shows subscribers a front end's own live event, in order with the session's.
-func (e *Engine) Announce(id string, event chat.Event) {
-	event.Session = id
-	e.store.Publish(e.Config.Paths.Root, event)
-}
-
-// SubscribeAll is [Engine.Subscribe] for every project that shares the store.
-func (e *Engine) SubscribeAll(after int64, want func(chat.Event) bool) *store.Subscription {
-	return e.store.Subscribe("", after, want)
-}
-
-// Family returns a session and all its descendants, each after its parent.
-func (e *Engine) Family(id string) ([]chat.Session, error) { return e.store.Family(id) }
-
-// Audit returns the project's audit log, oldest first.
-func (e *Engine) Audit() ([]gate.Entry, error) { return e.rt.Gate.Audit() }
-
-// Logger returns the project's log.
-func (e *Engine) Logger() *slog.Logger { return e.rt.Logger }

@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/sandbox"
 	"github.com/reeve/reeve/internal/tools/astgrep"
 )
 
@@ -23,3 +24,12 @@ func (e *Engine) recordRefusal(session string, refusal chat.Refusal) {
 		_ = s.Record(chat.RefusalEvent.New(refusal)) // the loop's own next write reports a failing store
 	}
 }
+
+// Audit returns the project's audit log, oldest first.
+func (e *Engine) Audit() ([]gate.Entry, error) { return e.rt.Gate.Audit() }
+
+// Approvals returns the user's answers of "always" in this project.
+func (e *Engine) Approvals() *gate.Approvals { return e.rt.Gate.Approvals }
+
+// Confinement says how commands are really confined here. It starts the sandbox's helper.
+func (e *Engine) Confinement() (sandbox.Status, error) { return e.pool.Probe() }

@@ -23,8 +23,7 @@ func (e *Engine) serverWorkspace() *workspace.Workspace {
 	return e.rt.Project.For(e.rt.Gate.For("", policy.Agent{}), nil)
 }
 
-// wireMCP comes before wireCommands, which would not know a server's prompts.
-func (e *Engine) wireMCP() error {
+func (e *Engine) wireMCP() {
 	w := e.serverWorkspace()
 	e.mcp = mcp.New(mcp.Options{
 		Workspace: w, Policy: e.rt.Gate.MCP,
@@ -36,10 +35,8 @@ func (e *Engine) wireMCP() error {
 	if len(e.Config.MCP) > 0 {
 		e.rt.Sources = append(e.rt.Sources, e.mcp.Tools)
 		e.addHooks(hook.Hook{Name: "mcp-instructions", Chain: hook.PreLLM, System: e.mcp.Instructions})
-		e.preparers = append(e.preparers, e.prepareMCPPrompt)
 		e.closers = append(e.closers, e.mcp.Close)
 	}
-	return nil
 }
 
 // MCP describes the MCP servers. With start, it first connects to those that no
@@ -61,6 +58,9 @@ func (e *Engine) MCPCommands(ctx context.Context) (commands []*agent.Command) {
 }
 
 func (e *Engine) prepareMCPPrompt(ctx context.Context, p *Prompt, in *session.Input) error {
+	if p.Command == "" {
+		return nil
+	}
 	prompt, err := e.mcp.Prompt(ctx, strings.TrimPrefix(p.Command, "/"))
 	if prompt == nil {
 		return err

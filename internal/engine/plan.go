@@ -32,7 +32,7 @@ type PlanRequest struct {
 	NoMerge bool `json:"noMerge,omitempty"`
 }
 
-func (e *Engine) wirePlans() error {
+func (e *Engine) wirePlans() {
 	e.plans = &plan.Runner{Runtime: e.rt, Crew: e.crew, Approve: e.approveStep, Attach: attach, Keyless: e.options.Keyless}
 	e.plans.Adopt = func(prompt, id, state string, checks []check.Check) { e.prover.Adopt(prompt, id, state, checks) }
 	e.crew.Isolator = e.plans.Isolate
@@ -46,7 +46,6 @@ func (e *Engine) wirePlans() error {
 		}
 		return notes, err
 	})
-	return nil
 }
 
 // LoadPlan reads and checks a plan file.

@@ -11,8 +11,7 @@ import (
 	"github.com/reeve/reeve/internal/tool"
 )
 
-// wirePlugins comes after wireCommands, so that plugins see a command expanded.
-func (e *Engine) wirePlugins() error {
+func (e *Engine) wirePlugins() {
 	host, warning := plugin.New(plugin.Options{
 		Workspace: e.serverWorkspace(), Project: e, API: e.api, Logger: e.rt.Logger, Notice: e.rt.Notice,
 		BuiltIn: func() []*tool.Tool { return e.rt.Tools },
@@ -23,10 +22,8 @@ func (e *Engine) wirePlugins() error {
 	if e.plugins = host; host != nil {
 		e.addHooks(host.Hooks()...)
 		e.rt.Sources = append(e.rt.Sources, host.Tools)
-		e.preparers = append(e.preparers, e.showPluginsCommand)
 		e.closers = append(e.closers, host.Close)
 	}
-	return nil
 }
 
 // startPlugins runs before anything reads the roster, to which plugins may add.
@@ -44,7 +41,7 @@ func (e *Engine) api() http.Handler {
 }
 
 func (e *Engine) showPluginsCommand(_ context.Context, p *Prompt, in *session.Input) error {
-	if p.Command != "" {
+	if e.plugins != nil && p.Command != "" {
 		in.Prepare = append(in.Prepare, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
 			return e.plugins.EditCommand(ctx, s, m, strings.TrimPrefix(p.Command, "/"), p.Text)
 		})

@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tools/structured"
 )
 
 // MaxPrompt is the most bytes that a prompt may have, with all that is attached.
@@ -61,17 +62,27 @@ type Prompt struct {
 	Extras Extras `json:"extras,omitzero"`
 }
 
+// Empty reports whether the prompt asks for nothing.
+func (p *Prompt) Empty() bool {
+	return strings.TrimSpace(p.Text) == "" && p.Command == "" && len(p.Files)+len(p.Media)+len(p.Excerpts) == 0
+}
+
+// words returns the part of the text that a person wrote.
+func (p *Prompt) words() string { return strings.TrimSuffix(p.Text, p.Piped) }
+
+func (p *Prompt) message() *chat.Message {
+	m := chat.NewMessage(chat.User, chat.Text(strings.ToValidUTF8(p.Text, "\uFFFD")))
+	for _, file := range p.Media {
+		m.Add(chat.Part{Type: chat.FilePart, File: &file})
+	}
+	return m
+}
+
 // Reply is how a prompt ended.
 type Reply struct {
 	Text       string           `json:"text,omitzero"`       // the model's last words
 	Structured json.RawMessage  `json:"structured,omitzero"` // the answer, if the prompt had a schema
 	Receipt    *receipt.Receipt `json:"receipt,omitzero"`    // nil if nothing was changed or checked; set even with an error
-}
-
-// running is a prompt under way.
-type running struct {
-	cancel context.CancelFunc
-	done   chan struct{}
 }
 
 // Run works on a prompt until its whole tree of agents is idle. Cancelling ctx
@@ -88,13 +99,14 @@ func (e *Engine) Run(ctx context.Context, p Prompt) (Reply, error) {
 	err = e.drive(ctx, p.Session, func(ctx context.Context, s *session.Session) (err error) {
 		reply, err = e.prove(ctx, s, p.Proof, in)
 		if err == nil && p.Schema != nil {
-			reply.Structured, _ = StructuredEvent.Last(s.Log())
+			reply.Structured, _ = structured.Event.Last(s.Log())
 		}
 		return err
 	})
 	return reply, err
 }
 
+// input turns a prompt into a session's work. Nothing is read or run until the session has its agent's rights.
 func (e *Engine) input(ctx context.Context, p *Prompt) (session.Input, error) {
 	in := session.Input{Message: p.message(), Model: p.Model, Limits: p.Limits}
 	if len(p.Text) > MaxPrompt {
@@ -106,7 +118,12 @@ func (e *Engine) input(ctx context.Context, p *Prompt) (session.Input, error) {
 			return in, &UsageError{err}
 		}
 	}
-	for _, prepare := range e.preparers {
+	for _, prepare := range []func(context.Context, *Prompt, *session.Input) error{
+		attachFiles, attachExcerpts,
+		e.prepareMCPPrompt, e.prepareCommand, // the roster's commands would not know a server's
+		e.prepareMentions, requireSchema, e.prepareExtras,
+		e.showPluginsCommand, // last, so that plugins see it expanded
+	} {
 		if err := prepare(ctx, p, &in); err != nil {
 			return in, err
 		}
@@ -114,57 +131,14 @@ func (e *Engine) input(ctx context.Context, p *Prompt) (session.Input, error) {
 	return in, nil
 }
 
-func (p *Prompt) message() *chat.Message {
-	m := chat.NewMessage(chat.User, chat.Text(strings.ToValidUTF8(p.Text, "\uFFFD")))
-	for _, file := range p.Media {
-		m.Add(chat.Part{Type: chat.FilePart, File: &file})
+func requireSchema(_ context.Context, p *Prompt, in *session.Input) error {
+	if p.Schema == nil {
+		return nil
 	}
-	return m
-}
-
-// drive gives work the sole use of a session, in a way that Interrupt can end.
-func (e *Engine) drive(ctx context.Context, id string, work func(context.Context, *session.Session) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	r := &running{cancel: cancel, done: make(chan struct{})}
-	s, err := e.claim(id, r)
-	if err != nil {
-		return err
+	if err := structured.Require(in, p.Schema, *cmp.Or(p.Extras.Retries, new(structured.Retries))); err != nil {
+		return Usagef("the output schema is not a usable JSON Schema: %w", err)
 	}
-	defer func() {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		delete(e.runs, id)
-		close(r.done)
-	}()
-	err = work(ctx, s)
-	if _, unusable := errors.AsType[session.AgentError](err); unusable {
-		return &UsageError{err}
-	}
-	return err
-}
-
-func (e *Engine) claim(id string, r *running) (*session.Session, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.closed {
-		return nil, errors.New("reeve is shutting down")
-	}
-	if e.runs[id] != nil {
-		return nil, session.ErrBusy
-	}
-	s, err := e.hold(id)
-	if err == nil {
-		e.runs[id] = r
-	}
-	return s, err
-}
-
-// Busy reports whether this engine is running a prompt in the session.
-func (e *Engine) Busy(id string) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.runs[id] != nil
+	return nil
 }
 
 // Steer hands a session the user's words, which the model gets at its next step.
@@ -174,18 +148,33 @@ func (e *Engine) Steer(id, text string) error {
 	return e.rt.Post(id, m.ID, chat.MessageEvent.New(m))
 }
 
-// Interrupt stops a session's prompt with all its agents, and waits until it has.
-func (e *Engine) Interrupt(id string) {
-	e.mu.Lock()
-	r := e.runs[id]
-	e.mu.Unlock()
-	if r != nil {
-		r.cancel()
-		<-r.done
+// Withdraw takes back what [Engine.Steer] was given and the model has not seen yet.
+func (e *Engine) Withdraw(id string) ([]string, error) {
+	if s := e.rt.Live(id); s != nil {
+		return s.Withdraw()
 	}
+	return nil, nil
 }
 
-// Empty reports whether the prompt asks for nothing.
-func (p *Prompt) Empty() bool {
-	return strings.TrimSpace(p.Text) == "" && p.Command == "" && len(p.Files)+len(p.Media)+len(p.Excerpts) == 0
+// Note adds a user's message to a session without asking the model. A session at
+// work gets it at its next step. Files are not attached.
+func (e *Engine) Note(ctx context.Context, p Prompt) (*chat.Message, error) {
+	info, err := e.own(p.Session)
+	if err != nil {
+		return nil, err
+	}
+	m := p.message()
+	if m.Agent, m.Model = cmp.Or(p.Agent, info.Agent), info.Model; p.Model.Model != "" {
+		m.Model = p.Model
+	}
+	p.Extras.apply(m)
+	if live := e.rt.Live(p.Session); e.Busy(p.Session) || live != nil && live.Running() {
+		return m, e.rt.Post(p.Session, m.ID, chat.MessageEvent.New(m))
+	}
+	return m, e.drive(ctx, p.Session, func(_ context.Context, s *session.Session) error {
+		if err := s.Record(chat.MessageEvent.New(m)); err != nil {
+			return err
+		}
+		return s.Edit(func(info *chat.Session) { info.Undone = nil })
+	})
 }

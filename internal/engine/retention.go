@@ -107,9 +107,9 @@ func (e *Engine) archive(id string, now time.Time) error {
 
 // wireRetention collects in the background, at most daily, once a model has
 // replied: by then nobody is waiting for reeve to start.
-func (e *Engine) wireRetention() error {
+func (e *Engine) wireRetention() {
 	if !e.Config.Features.GarbageCollection {
-		return nil
+		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var collecting sync.WaitGroup
@@ -131,7 +131,6 @@ func (e *Engine) wireRetention() error {
 			}
 		}
 	})
-	return nil
 }
 
 func (e *Engine) collectDaily(ctx context.Context, stamp string) {

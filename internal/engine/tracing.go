@@ -6,13 +6,13 @@ import (
 	"github.com/reeve/reeve/internal/trace"
 )
 
-func (e *Engine) wireTracing() error {
+func (e *Engine) wireTracing() {
 	exporter, err := trace.FromEnv(e.Config.Env)
 	if err != nil {
 		e.warnings = append(e.warnings, err.Error())
 	}
 	if exporter == nil {
-		return nil
+		return
 	}
 	events := e.Subscribe(0, trace.Wanted)
 	var exporting sync.WaitGroup
@@ -20,5 +20,4 @@ func (e *Engine) wireTracing() error {
 		exporter.Follow(events.Next, func(err error) { e.rt.Logger.Warn("tracing failed", "error", err) })
 	})
 	e.closers = append(e.closers, func() error { events.Close(); exporting.Wait(); return nil })
-	return nil
 }

@@ -1,41 +1,77 @@
 package engine
 
 import (
+	"slices"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/hooks/claude"
+	"github.com/reeve/reeve/internal/hooks/delegation"
+	"github.com/reeve/reeve/internal/hooks/edits"
+	"github.com/reeve/reeve/internal/hooks/effort"
+	"github.com/reeve/reeve/internal/hooks/instructions"
+	"github.com/reeve/reeve/internal/hooks/output"
+	"github.com/reeve/reeve/internal/hooks/presence"
+	"github.com/reeve/reeve/internal/hooks/pressure"
+	"github.com/reeve/reeve/internal/hooks/progress"
+	"github.com/reeve/reeve/internal/hooks/window"
 	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/tools/ask"
+	"github.com/reeve/reeve/internal/tools/files"
+	"github.com/reeve/reeve/internal/tools/recall"
+	"github.com/reeve/reeve/internal/tools/search"
+	"github.com/reeve/reeve/internal/tools/shell"
+	"github.com/reeve/reeve/internal/tools/skill"
+	"github.com/reeve/reeve/internal/tools/todo"
 )
 
-// wire adds each feature's tools, hooks and preparers. It is on the way to every
-// first request, so a feature does no I/O here that it can put off.
+// wire gives the sessions every tool and hook. It is on the way to every first
+// request, so it does no I/O that can be put off.
 func (e *Engine) wire() error {
-	for _, feature := range []func() error{
-		e.wireCrew,
-		e.wireFiles,
-		e.wireMCP,
-		e.wireExcerpts,
-		e.wireCommands,
-		e.wireMentions,
-		e.wireSearch,
-		e.wireShell,
-		e.wirePlans,
-		e.wireProof,
-		e.wireWeb,
-		e.wireCode,
-		e.wireOutputSchema,
-		e.wireExtras,
-		e.wireLifecycle,
-		e.wireRetention,
-		e.wireTracing,
-		e.wirePlugins,
-	} {
-		if err := feature(); err != nil {
-			return err
-		}
+	cfg, roster := e.Config, e.rt.Roster
+	var user ask.User
+	if e.options.Interactive {
+		user = e.ask
 	}
-	return e.chainHooks()
+	e.crew = delegate.New(e.rt)
+	e.closers = append(e.closers, func() error { e.crew.Close(); return nil })
+
+	e.addTools(
+		files.Read(), files.Write(), files.Edit(), files.ApplyPatch(), search.Glob(), search.Grep(), shell.Bash(e.crew),
+		todo.Write(), skill.Tool(roster), recall.Tool(e.store.Walk),
+		ask.Question(user), ask.PlanEnter(user, roster), ask.PlanExit(user, roster),
+	)
+	e.addTools(e.crew.Tools()...)
+	e.addHooks(slices.Concat(
+		claude.Hooks(cfg), effort.Hooks(), instructions.Hooks(cfg), pressure.Hooks(cfg.Pressure), window.Hooks(cfg.Compaction),
+		edits.Hooks(), output.Hooks(cfg.ToolOutput), progress.Hooks(e.undo.Tree), e.crew.Hooks(), delegation.Hooks(e.rt),
+	)...)
+	e.addHooks(
+		search.Truncator(), skill.Anchor(roster), presence.Notification(e.options.Interactive, cfg.Env),
+		presence.Recovery(func(n int) ([]chat.Session, error) { return e.Sessions(n, false) }),
+	)
+
+	// These have more to set up, each in a file of its own.
+	e.wireMCP()
+	e.wirePlans()
+	if err := e.wireProof(); err != nil {
+		return err
+	}
+	e.wireWeb()
+	e.wireCode()
+	e.wireRetention()
+	e.wireTracing()
+	e.wirePlugins()
+
+	hooks, warnings, err := hook.Configure(cfg, e.hooks)
+	e.rt.Hooks, e.warnings = hooks, append(e.warnings, warnings...)
+	return err
 }
 
 func (e *Engine) addTools(tools ...*tool.Tool) { e.rt.Tools = append(e.rt.Tools, tools...) }
 
-// addHooks adds hooks, for [Engine.chainHooks] to set up.
 func (e *Engine) addHooks(hooks ...hook.Hook) { e.hooks = append(e.hooks, hooks...) }
+
+// Hooks lists every hook, on or off.
+func (e *Engine) Hooks() []hook.Info { return hook.List(e.Config, e.hooks) }

@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/history"
 	"github.com/reeve/reeve/internal/session"
 )
 
@@ -93,11 +94,11 @@ func (c *call) nativeSessions() ([]chat.Session, error) {
 	return list(c.project.Sessions(int(limit), c.query("archived") == "true"))
 }
 
-func (c *call) nativeSession() (chat.Session, error)  { return c.session, nil }
-func (c *call) describe() (engine.Description, error) { return c.project.Describe(c.session) }
-func (c *call) family() ([]chat.Session, error)       { return c.project.Family(c.session.ID) }
-func (c *call) tasks() ([]engine.Task, error)         { return list(c.project.Tasks(c.session.ID)) }
-func (c *call) warnings() ([]string, error)           { return list(c.project.Warnings(), nil) }
+func (c *call) nativeSession() (chat.Session, error)   { return c.session, nil }
+func (c *call) describe() (history.Description, error) { return c.project.Describe(c.session) }
+func (c *call) family() ([]chat.Session, error)        { return c.project.Family(c.session.ID) }
+func (c *call) tasks() ([]engine.Task, error)          { return list(c.project.Tasks(c.session.ID)) }
+func (c *call) warnings() ([]string, error)            { return list(c.project.Warnings(), nil) }
 
 func (c *call) steer(in Words) (bool, error) {
 	if strings.TrimSpace(in.Text) == "" {

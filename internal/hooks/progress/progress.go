@@ -10,11 +10,8 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/hook"
-	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace/tree"
 )
-
-// Fingerprint identifies the state of the files that an agent works on.
-type Fingerprint func(context.Context, *tool.Scope) string
 
 // HoldEvent says that the work of a prompt, named by its id, waits on something
 // outside, so that open todos are no reason to go on.
@@ -30,10 +27,10 @@ type nudge struct {
 	Idle   int    `json:"idle"`  // in a row, with no progress before the next
 }
 
-// Hooks returns the package's hooks.
-func Hooks(fingerprint Fingerprint) []hook.Hook {
+// Hooks returns the package's hooks, for the project whose tree files returns.
+func Hooks(files func() *tree.Tree) []hook.Hook {
 	return []hook.Hook{
-		repeats(fingerprint), todoEnforcer(fingerprint),
+		repeats(files), todoEnforcer(files),
 		{
 			Name: "stop-continuation-guard", Chain: hook.Lifecycle, At: []hook.Moment{hook.Stopping}, Priority: 190, Required: true,
 			Run: func(ctx context.Context, _ *hook.Input) (hook.Outcome, error) {
@@ -43,7 +40,7 @@ func Hooks(fingerprint Fingerprint) []hook.Hook {
 	}
 }
 
-func todoEnforcer(fingerprint Fingerprint) hook.Hook {
+func todoEnforcer(files project) hook.Hook {
 	const name = "todo-continuation-enforcer"
 	o := &struct {
 		MaxIdle   int `json:"max_idle" min:"0"`
@@ -54,7 +51,7 @@ func todoEnforcer(fingerprint Fingerprint) hook.Hook {
 		if held, _ := HoldEvent.Last(in.Log); len(open) == 0 || in.Agent.Plans() || held == in.PromptID {
 			return hook.Outcome{}, nil
 		}
-		next := nudge{Prompt: in.PromptID, Tree: fingerprint(ctx, &in.Scope), Count: 1, Idle: 1}
+		next := nudge{Prompt: in.PromptID, Tree: files.fingerprint(ctx, &in.Scope), Count: 1, Idle: 1}
 		if last, _ := nudgeEvent.Last(in.Log); last.Prompt == next.Prompt {
 			if next.Count += last.Count; last.Tree == next.Tree {
 				next.Idle += last.Idle

@@ -30,7 +30,7 @@ type repeat struct {
 	Count int    `json:"count"`
 }
 
-func repeats(fingerprint Fingerprint) hook.Hook {
+func repeats(files project) hook.Hook {
 	const name = "iterative-error-recovery"
 	o := &struct {
 		WarnAt int      `json:"warn_at" min:"2"`
@@ -41,7 +41,7 @@ func repeats(fingerprint Fingerprint) hook.Hook {
 		if slices.Contains(o.Exempt, in.Call.Tool) {
 			return hook.Outcome{}, nil
 		}
-		now, ok := repeated(ctx, in, fingerprint)
+		now, ok := repeated(ctx, in, files)
 		if !ok {
 			return hook.Outcome{}, nil
 		}
@@ -60,12 +60,12 @@ func repeats(fingerprint Fingerprint) hook.Hook {
 }
 
 // repeated counts the times in a row that this call has given this result on the same files.
-func repeated(ctx context.Context, in *hook.Input, fingerprint Fingerprint) (repeat, bool) {
+func repeated(ctx context.Context, in *hook.Input, files project) (repeat, bool) {
 	if !seenBefore(in) {
 		return repeat{}, false
 	}
 	key := sha256.Sum256(fmt.Append(nil, in.PromptID, in.Call.Tool, canonical(in.Call.Args), steady(in.Result.Text)))
-	now := repeat{Key: fmt.Sprintf("%x", key[:12]), Tree: fingerprint(ctx, &in.Scope), Count: 2}
+	now := repeat{Key: fmt.Sprintf("%x", key[:12]), Tree: files.fingerprint(ctx, &in.Scope), Count: 2}
 	for _, event := range slices.Backward(in.Log.Events(string(repeatEvent))) {
 		last, _ := repeatEvent.Of(event)
 		if last.Tree != now.Tree {

@@ -1,4 +1,7 @@
-package engine
+// Package structured holds a run's answer to a JSON Schema. The model may give
+// it through a tool, as in OpenCode, or as its last words. An answer that does
+// not fit is sent back, and after a few of those the run fails.
+package structured
 
 import (
 	"context"
@@ -16,22 +19,21 @@ import (
 	"github.com/reeve/reeve/internal/tool"
 )
 
-// StructuredEvent holds an answer that fits the prompt's schema.
-const StructuredEvent chat.Kind[json.RawMessage] = "structured"
+// Event holds an answer that fits the prompt's schema.
+const Event chat.Kind[json.RawMessage] = "structured"
 
-const (
-	structuredTool    = "StructuredOutput"
-	structuredRetries = 2
-)
+// Retries is the usual number of further tries after an answer that does not fit.
+const Retries = 2
 
-// structuredError says that the model's answers never fitted the schema.
-type structuredError struct{ error }
+const toolName = "StructuredOutput"
 
-func (structuredError) FailureName() string { return "StructuredOutputError" }
+// misfitError says that the model's answers never fitted the schema.
+type misfitError struct{ error }
 
-// structured holds one prompt to its schema. The model may give the answer
-// through a tool, as in OpenCode, or as its last words.
-type structured struct {
+func (misfitError) FailureName() string { return "StructuredOutputError" }
+
+// demand is the state of one run.
+type demand struct {
 	raw      json.RawMessage
 	schema   *jsonschema.Resolved
 	answered bool
@@ -39,32 +41,26 @@ type structured struct {
 	retries  int // the most that may follow the first try
 }
 
-func (e *Engine) wireOutputSchema() error {
-	e.preparers = append(e.preparers, func(_ context.Context, p *Prompt, in *session.Input) error {
-		if p.Schema == nil {
-			return nil
-		}
-		s, isObject, err := newStructured(p.Schema)
-		if err != nil {
-			return Usagef("the output schema is not a usable JSON Schema: %w", err)
-		}
-		if s.retries = structuredRetries; p.Extras.Retries != nil {
-			s.retries = *p.Extras.Retries
-		}
-		how := "End with a reply that is only JSON, fitting this schema: " + string(s.raw)
-		if isObject {
-			in.Tools, how = append(in.Tools, s.tool()), "When you are done, give your answer by calling "+structuredTool+"."
-		}
-		in.Message.Add(chat.Part{Type: chat.TextPart, Text: how, Synthetic: true})
-		in.Hooks = append(in.Hooks, hook.Hook{
-			Name: "output-schema", Chain: hook.Lifecycle, At: []hook.Moment{hook.Stopping}, Priority: 1000, Required: true, Run: s.stopping,
-		})
-		return nil
+// Require makes a run end in an answer that fits schema, logged as an [Event].
+// The error says what is wrong with the schema.
+func Require(in *session.Input, schema json.RawMessage, retries int) error {
+	s, isObject, err := parse(schema)
+	if err != nil {
+		return err
+	}
+	s.retries = retries
+	how := "End with a reply that is only JSON, fitting this schema: " + string(s.raw)
+	if isObject {
+		in.Tools, how = append(in.Tools, s.tool()), "When you are done, give your answer by calling "+toolName+"."
+	}
+	in.Message.Add(chat.Note(how))
+	in.Hooks = append(in.Hooks, hook.Hook{
+		Name: "output-schema", Chain: hook.Lifecycle, At: []hook.Moment{hook.Stopping}, Priority: 1000, Required: true, Run: s.stopping,
 	})
 	return nil
 }
 
-func newStructured(text json.RawMessage) (s *structured, isObject bool, err error) {
+func parse(text json.RawMessage) (s *demand, isObject bool, err error) {
 	var schema jsonschema.Schema
 	if err := json.Unmarshal(text, &schema); err != nil {
 		return nil, false, err
@@ -75,7 +71,7 @@ func newStructured(text json.RawMessage) (s *structured, isObject bool, err erro
 	if err := knownTypes(&schema); err != nil {
 		return nil, false, err
 	}
-	s = &structured{}
+	s = &demand{}
 	if s.schema, err = schema.Resolve(nil); err == nil {
 		s.raw, err = json.Marshal(&schema)
 	}
@@ -101,7 +97,7 @@ func knownTypes(s *jsonschema.Schema) error {
 	return nil
 }
 
-func (s *structured) accept(text string) (chat.Event, error) {
+func (s *demand) accept(text string) (chat.Event, error) {
 	var value any
 	err := json.Unmarshal([]byte(text), &value)
 	if err == nil {
@@ -111,14 +107,14 @@ func (s *structured) accept(text string) (chat.Event, error) {
 		return chat.Event{}, fmt.Errorf("the answer does not fit the schema: %w", err)
 	}
 	s.answered = true
-	return StructuredEvent.New(json.RawMessage(text)), nil
+	return Event.New(json.RawMessage(text)), nil
 }
 
-func (s *structured) tool() *tool.Tool {
+func (s *demand) tool() *tool.Tool {
 	return &tool.Tool{
-		Name: structuredTool, Key: structuredTool,
+		Name: toolName, Key: toolName,
 		Spec: func(*tool.Scope) chat.ToolSpec {
-			return chat.ToolSpec{Name: structuredTool, Description: "Give your final answer. Call it last.", Schema: s.raw}
+			return chat.ToolSpec{Name: toolName, Description: "Give your final answer. Call it last.", Schema: s.raw}
 		},
 		Bind: func(args string) (tool.Bound, error) {
 			return tool.Bound{Run: func(context.Context, *tool.Call) (tool.Result, error) {
@@ -132,7 +128,7 @@ func (s *structured) tool() *tool.Tool {
 	}
 }
 
-func (s *structured) stopping(_ context.Context, in *hook.Input) (hook.Outcome, error) {
+func (s *demand) stopping(_ context.Context, in *hook.Input) (hook.Outcome, error) {
 	if s.answered {
 		return hook.Outcome{}, nil
 	}
@@ -145,7 +141,7 @@ func (s *structured) stopping(_ context.Context, in *hook.Input) (hook.Outcome, 
 		return hook.Emit(event), nil
 	}
 	if s.tries++; s.tries > s.retries {
-		return hook.Outcome{}, structuredError{fmt.Errorf("after %d tries, %w", s.tries, err)}
+		return hook.Outcome{}, misfitError{fmt.Errorf("after %d tries, %w", s.tries, err)}
 	}
 	again := chat.Say("output-schema", fmt.Sprintf("%v\nGive the answer again, as JSON that fits %s", err, s.raw))
 	return hook.Outcome{Action: hook.Continue, Events: []chat.Event{again}}, nil

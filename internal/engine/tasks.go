@@ -6,11 +6,8 @@ import (
 	"fmt"
 
 	"github.com/reeve/reeve/internal/delegate"
-	"github.com/reeve/reeve/internal/hooks/delegation"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/tool"
-	"github.com/reeve/reeve/internal/tools/ask"
-	"github.com/reeve/reeve/internal/tools/skill"
 )
 
 // Task is a child agent's run, or a background shell job.
@@ -18,22 +15,6 @@ type Task = delegate.Task
 
 // TaskEvent is logged in a session when one of its tasks starts and when it ends.
 const TaskEvent = delegate.TaskEvent
-
-func (e *Engine) wireCrew() error {
-	e.crew = delegate.New(e.rt)
-	e.closers = append(e.closers, func() error { e.crew.Close(); return nil })
-	var user ask.User
-	if e.options.Interactive {
-		user = e.ask
-	}
-	roster := e.rt.Roster
-	e.addTools(e.crew.Tools()...)
-	e.addTools(skill.Tool(roster), ask.Question(user), ask.PlanEnter(user, roster), ask.PlanExit(user, roster))
-	e.addHooks(e.crew.Hooks()...)
-	e.addHooks(delegation.Hooks(e.rt)...)
-	e.addHooks(skill.Anchor(roster))
-	return nil
-}
 
 // Tasks returns the tasks that a session has started, oldest first. The Result of
 // one that is running is its progress.

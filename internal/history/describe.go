@@ -1,4 +1,4 @@
-package engine
+package history
 
 import (
 	"cmp"
@@ -56,17 +56,17 @@ type Compaction struct {
 }
 
 // Describe gathers what is known about a session.
-func (e *Engine) Describe(s chat.Session) (Description, error) {
+func (r *Records) Describe(s chat.Session) (Description, error) {
 	d := Description{
 		ID: s.ID, Title: s.Title, Agent: s.Agent, Model: s.Model.String(), ParentID: unlessZero(s.ParentID),
 		ResumedAt: unlessZero(s.Resumed), Archived: s.Archived != 0, Children: []Child{}, Compactions: []Compaction{},
 		Created: s.Created, Updated: s.Updated, ProjectID: opencode.ProjectID(s.Project), Directory: s.Directory,
 	}
-	return d, cmp.Or(e.describeStates(&d, s), e.describeFamily(&d, s), e.describeCompactions(&d), e.describePressure(&d))
+	return d, cmp.Or(r.describeStates(&d, s), r.describeFamily(&d, s), r.describeCompactions(&d), r.describePressure(&d))
 }
 
-func (e *Engine) describeStates(d *Description, s chat.Session) error {
-	history, err := e.transitions(s)
+func (r *Records) describeStates(d *Description, s chat.Session) error {
+	history, err := r.transitions(s)
 	d.State, d.StateHistory = s.State, history[max(len(history)-listedTransitions, 0):]
 	if n := len(history); n > 0 {
 		d.State = history[n-1].State
@@ -78,11 +78,11 @@ func (e *Engine) describeStates(d *Description, s chat.Session) error {
 }
 
 // transitions returns a session's whole state history, rewound parts included.
-func (e *Engine) transitions(s chat.Session) ([]opencode.Transition, error) {
-	if !e.Config.Features.SessionStateTracking {
+func (r *Records) transitions(s chat.Session) ([]opencode.Transition, error) {
+	if !r.cfg.Features.SessionStateTracking {
 		return []opencode.Transition{}, nil
 	}
-	events, err := e.store.Events(s.ID, string(chat.StateEvent))
+	events, err := r.store.Events(s.ID, string(chat.StateEvent))
 	// A process that was killed logged no last state.
 	return stateHistory(append(events, chat.Event{Kind: string(chat.StateEvent), Time: s.Updated, Data: s.State}), time.Now()), err
 }
@@ -110,8 +110,8 @@ func stateHistory(events []chat.Event, now time.Time) (history []opencode.Transi
 	return history
 }
 
-func (e *Engine) describeFamily(d *Description, s chat.Session) error {
-	family, err := e.store.Family(s.ID)
+func (r *Records) describeFamily(d *Description, s chat.Session) error {
+	family, err := r.store.Family(s.ID)
 	var usage chat.Usage
 	for _, member := range family {
 		usage, d.Cost = usage.Add(member.Usage), d.Cost+member.Cost
@@ -126,13 +126,13 @@ func (e *Engine) describeFamily(d *Description, s chat.Session) error {
 	}
 	d.Tokens = opencode.TokensOf(usage)
 	for d.Level = 1; err == nil && s.ParentID != ""; d.Level++ {
-		s, err = e.store.Session(s.ParentID)
+		s, err = r.store.Session(s.ParentID)
 	}
 	return err
 }
 
-func (e *Engine) describeCompactions(d *Description) error {
-	events, err := e.store.Events(d.ID, string(chat.CompactionEvent))
+func (r *Records) describeCompactions(d *Description) error {
+	events, err := r.store.Events(d.ID, string(chat.CompactionEvent))
 	for _, event := range events {
 		c, _ := chat.CompactionEvent.Of(event)
 		d.Compactions = append(d.Compactions, Compaction{At: event.Time, TokensBefore: c.TokensBefore, TokensAfter: c.TokensAfter, Anchors: c.Anchors})
@@ -140,10 +140,10 @@ func (e *Engine) describeCompactions(d *Description) error {
 	return err
 }
 
-func (e *Engine) describePressure(d *Description) error {
+func (r *Records) describePressure(d *Description) error {
 	var last pressure.Score
-	err := e.store.Each(d.ID, string(pressure.Event), func(event chat.Event) { last, _ = pressure.Event.Of(event) })
-	d.Pressure = last.Read(time.Now(), e.Config.Pressure.Decay)
+	err := r.store.Each(d.ID, string(pressure.Event), func(event chat.Event) { last, _ = pressure.Event.Of(event) })
+	d.Pressure = last.Read(time.Now(), r.cfg.Pressure.Decay)
 	return err
 }
 

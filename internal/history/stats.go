@@ -1,4 +1,4 @@
-package engine
+package history
 
 import (
 	"time"
@@ -30,16 +30,16 @@ func (s Spending) plus(m *chat.Message) Spending {
 
 // Stats adds up the messages since a time, of one project or, with "", of all.
 // Subagents and undone prompts count; what a fork copied counts once.
-func (e *Engine) Stats(project string, since time.Time) (Stats, error) {
+func (r *Records) Stats(project string, since time.Time) (Stats, error) {
 	stats := Stats{Models: map[string]Spending{}, Tools: map[string]int{}}
-	tops, err := e.store.List(store.Query{Project: project, Archived: true})
+	tops, err := r.store.List(store.Query{Project: project, Archived: true})
 	seen := map[string]bool{}
 	for i := 0; err == nil && i < len(tops) && tops[i].Updated >= since.UnixMilli(); i++ {
 		stats.Sessions++
 		var family []chat.Session
-		family, err = e.store.Family(tops[i].ID)
+		family, err = r.store.Family(tops[i].ID)
 		for j := 0; err == nil && j < len(family); j++ {
-			err = e.store.Each(family[j].ID, string(chat.MessageEvent), func(event chat.Event) {
+			err = r.store.Each(family[j].ID, string(chat.MessageEvent), func(event chat.Event) {
 				if m, ok := chat.MessageEvent.Of(event); ok && !seen[m.ID] && event.Time >= since.UnixMilli() {
 					seen[m.ID] = true
 					stats.count(m, j == 0)

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/reeve/reeve/internal/agent"
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/tools/files"
+)
+
+// maxMentions is how many @names of one prompt are looked up.
+const maxMentions = 50
+
+func attachFiles(_ context.Context, p *Prompt, in *session.Input) error {
+	for _, path := range p.Files {
+		in.Prepare = append(in.Prepare, func(ctx context.Context, scope *tool.Scope, m *chat.Message) error {
+			if err := attach(ctx, scope, m, path); err != nil {
+				return Usagef("cannot attach a file: %w", err)
+			}
+			return nil
+		})
+	}
+	return nil
+}
+
+// attach adds a file or folder to a prompt, as the agent's read tool would show it.
+func attach(ctx context.Context, scope *tool.Scope, m *chat.Message, path string) error {
+	w := scope.Workspace.During("read", "")
+	shown, err := files.Render(ctx, w, scope.Model, files.ReadArgs{FilePath: path})
+	if err != nil {
+		return err
+	}
+	m.Add(chat.Note(w.Rights().Mask("Attached " + shown.Title + ":\n" + shown.Text)))
+	m.Attached = append(m.Attached, w.Touched()...)
+	for _, file := range shown.Files {
+		m.Add(chat.Part{Type: chat.FilePart, File: &file})
+	}
+	return nil
+}
+
+func (e *Engine) prepareMentions(_ context.Context, p *Prompt, in *session.Input) error {
+	if p.Mentions {
+		in.Steered = func(ctx context.Context, s *tool.Scope, m *chat.Message) {
+			e.addMentions(ctx, s, m, agent.Mentions(m.Text()))
+		}
+	}
+	if p.Mentions && p.Command == "" {
+		in.Prepare = append(in.Prepare, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
+			e.addMentions(ctx, s, m, agent.Mentions(p.words()))
+			return context.Cause(ctx)
+		})
+	}
+	return nil
+}
+
+// addMentions attaches the files that a message names, and points out the
+// subagents. A name that is neither is ordinary text.
+func (e *Engine) addMentions(ctx context.Context, s *tool.Scope, m *chat.Message, names []string) {
+	for _, name := range names[:min(len(names), maxMentions)] {
+		var note string
+		switch err := attach(ctx, s, m, name); {
+		case err == nil:
+			continue
+		case slices.Contains(e.rt.Roster.Subagents(), name):
+			note = fmt.Sprintf("@%s is the subagent %s: delegate that part of the work to it.", name, name)
+		case errors.Is(err, fs.ErrNotExist):
+			continue
+		default:
+			note = fmt.Sprintf("@%s was not attached: %v", name, err)
+			s.Publish(chat.NoticeEvent.New(note))
+		}
+		m.Add(chat.Note(note))
+	}
+}
+
+// Excerpt is text that a client attaches itself, such as a selection or an unsaved buffer.
+type Excerpt struct {
+	Name string
+	Path string // the file that it is from, if any, whose rules then apply to it
+	Text string
+}
+
+func attachExcerpts(_ context.Context, p *Prompt, in *session.Input) error {
+	size := len(p.Text)
+	for _, excerpt := range p.Excerpts {
+		if size += len(excerpt.Text); size > MaxPrompt {
+			return Usagef("with %s the prompt is over the limit of 32 MiB; attach less", excerpt.Name)
+		}
+		in.Prepare = append(in.Prepare, func(ctx context.Context, scope *tool.Scope, m *chat.Message) error {
+			if err := excerpt.attach(ctx, scope, m); err != nil {
+				return Usagef("cannot attach %s: %w", excerpt.Name, err)
+			}
+			return nil
+		})
+	}
+	return nil
+}
+
+func (x Excerpt) attach(ctx context.Context, scope *tool.Scope, m *chat.Message) error {
+	rights := scope.Workspace.Rights()
+	if x.Path != "" {
+		resolved := scope.Workspace.RealPath(x.Path)
+		// An excerpt may start inside a protected segment, where nothing marks it as one.
+		if rights.Redacts(resolved) {
+			return attach(ctx, scope, m, x.Path)
+		}
+		read := func(path string) policy.Request { return policy.Request{Key: policy.Read, Tool: "read", Target: path} }
+		if err := rights.Check(ctx, "", read(x.Path), read(resolved)); err != nil {
+			return err
+		}
+	}
+	text := strings.ToValidUTF8("Attached "+x.Name+":\n"+x.Text, "\uFFFD")
+	m.Add(chat.Note(rights.Mask(text)))
+	return nil
+}

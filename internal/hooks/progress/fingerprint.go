@@ -1,0 +1,35 @@
+package progress
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace"
+	"github.com/reeve/reeve/internal/workspace/tree"
+)
+
+// fingerprintWithin bounds the look at the tree that tells a loop from progress.
+const fingerprintWithin = 2 * time.Second
+
+// project returns the project's tree, which remembers what it has hashed.
+type project func() *tree.Tree
+
+// fingerprint identifies the state of an agent's files. Where the tree is too
+// large to look at, the files that its own tools changed stand for it.
+func (p project) fingerprint(ctx context.Context, s *tool.Scope) string {
+	ctx, cancel := context.WithTimeout(ctx, fingerprintWithin)
+	defer cancel()
+	files, cfg := p(), s.Workspace.Config()
+	if root := s.Workspace.Root(); root != cfg.Paths.Root {
+		files = tree.Open("", root, cfg.Env)
+	}
+	if snapshot, err := files.Snapshot(ctx, tree.SnapshotOptions{MaxFiles: 200_000, MaxBytes: 2 << 30}); err == nil {
+		return snapshot.Fingerprint()
+	}
+	changed := slices.DeleteFunc(s.Log.Files(), func(t chat.Touch) bool { return !t.Changed })
+	return workspace.Hash(fmt.Append(nil, changed))
+}
