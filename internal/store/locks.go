@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -23,17 +25,22 @@ func (e *InUseError) Error() string {
 // one descriptor and the kernel frees them when the process dies. Such locks do
 // not exclude the process that holds them, so held does.
 type locks struct {
-	file *os.File
-	mu   sync.Mutex
-	held map[int64]bool
+	file   *os.File
+	denied error // why the folder cannot be written to, and so no lock be taken
+	mu     sync.Mutex
+	held   map[int64]bool
 }
 
-func openLocks(path string) (*locks, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
+func openLocks(dir string) (*locks, error) {
+	l, flags := &locks{held: map[int64]bool{}, denied: unix.Access(dir, unix.W_OK)}, os.O_RDWR|os.O_CREATE
+	if l.denied != nil {
+		flags = os.O_RDONLY
 	}
-	return &locks{file: file, held: map[int64]bool{}}, nil
+	var err error
+	if l.file, err = os.OpenFile(filepath.Join(dir, "reeve.lock"), flags, 0o600); err != nil {
+		return nil, cmp.Or(l.denied, err)
+	}
+	return l, nil
 }
 
 func (l *locks) set(command int, kind int16, num int64) (unix.Flock_t, error) {
@@ -48,7 +55,7 @@ func (l *locks) set(command int, kind int16, num int64) (unix.Flock_t, error) {
 // setup waits for byte 0, which no session has.
 func (l *locks) setup() (unlock func(), err error) {
 	_, err = l.set(unix.F_SETLKW, unix.F_WRLCK, 0)
-	return func() { l.release(0) }, err
+	return func() { l.release(0) }, cmp.Or(l.denied, err)
 }
 
 func (l *locks) acquire(id string, num int64) error {

@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 
 	_ "modernc.org/sqlite" // the driver
@@ -36,11 +37,15 @@ type Store struct {
 	newLog   bool  // the write-ahead log is this process's own creation, and still empty
 }
 
-// Open opens the database in dir, creating or upgrading it if need be.
+// Open opens the database in dir, creating or upgrading it if need be. It fails
+// if the database cannot be changed.
 func Open(dir string) (*Store, error) {
 	s := Opening(dir)
 	s.mu.Lock()
 	err := s.broken
+	if err == nil {
+		err = s.locks.denied
+	}
 	s.mu.Unlock()
 	if err != nil {
 		return nil, errors.Join(s.explain(err), s.Close())
@@ -49,7 +54,8 @@ func Open(dir string) (*Store, error) {
 }
 
 // Opening is [Open] in the background, so that start-up can do other things
-// meanwhile. A failure is the error of every later call.
+// meanwhile. A failure is the error of every later call. In a read-only folder
+// sessions can be read, and only changes fail.
 func Opening(dir string) *Store {
 	s := &Store{path: filepath.Join(dir, "reeve.db"), prepared: map[string]*sql.Stmt{}}
 	s.mu.Lock()
@@ -64,12 +70,17 @@ func (s *Store) open(dir string) (err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	if s.locks, err = openLocks(filepath.Join(dir, "reeve.lock")); err != nil {
+	s.locks, err = openLocks(dir)
+	if err != nil {
 		return err
 	}
 	_, err = os.Stat(s.path + "-wal")
 	newLog := errors.Is(err, os.ErrNotExist)
 	pragmas := url.Values{"_pragma": {"busy_timeout(30000)", "synchronous(NORMAL)", "cache_size(-512)"}}
+	if s.locks.denied != nil {
+		// Unless it is told that nothing changes, SQLite makes a log even to read.
+		pragmas["mode"], pragmas["immutable"] = []string{"ro"}, []string{strconv.FormatBool(newLog)}
+	}
 	if s.db, err = sql.Open("sqlite", (&url.URL{Scheme: "file", Path: s.path, RawQuery: pragmas.Encode()}).String()); err != nil {
 		return err
 	}
@@ -122,6 +133,9 @@ func (s *Store) write(fn func() error) error {
 
 // transact is [Store.write] for a caller that holds mu, as the helpers below also need.
 func (s *Store) transact(fn func() error) error {
+	if s.broken == nil && s.locks.denied != nil {
+		return s.explain(s.locks.denied)
+	}
 	// SQLite syncs a log's header so that frames of its last use cannot pass for new
 	// ones. A new file has none, and the two syncs would be a tenth of start-up.
 	if s.newLog {

@@ -52,6 +52,9 @@ func (s *Store) Acquire(id string) (*Writer, error) {
 func (s *Store) lock(id string) (*Writer, error) {
 	before, err := s.row(id)
 	if err == nil {
+		err = s.explain(s.locks.denied)
+	}
+	if err == nil {
 		err = s.locks.acquire(id, before.num)
 	}
 	if err != nil {
