@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -17,91 +19,168 @@ import (
 	"github.com/reeve/reeve/internal/testenv"
 )
 
-var kills = flag.Int("kills", 6, "how many seeded runs TestKillLosesNothing kills")
+var kills = flag.Int("kills", 6, "how many seeded runs each fault test breaks off")
 
 // work is a run that edits, runs commands, delegates and compacts. Its commands
 // hold a lock, by which a survivor would be found.
-const work = `
-{"when": "WORK", "repeat": 4, "text": "Step $N.", "calls": [
+var work = `
+{"when": "WORK", "repeat": 4, "text": "Step $N.` + strings.Repeat(" Only a summary can shorten this.", 300) + `", "calls": [
 	{"call": "write", "args": {"filePath": "file$N.txt", "content": "whole $N\n"}},
 	{"call": "bash", "args": {"command": "echo $N >> ran; exec 9>>lock; flock -s 9; sleep 600 >/dev/null 2>&1 & seq $N 3000"}},
 	{"call": "task", "args": {"description": "Help", "prompt": "CHILD $N", "subagent_type": "general"}}]}
 {"when": "CHILD", "each": true, "text": "The child's report."}
+{"side": true, "repeat": 99, "delay_ms": 4, "text": "Notes."}
 {"when": "RESUME", "text": "Back."}`
 
-// TestKillLosesNothing kills a run after a seeded number of events and a seeded
-// moment more, then a collection at a seeded moment.
-func TestKillLosesNothing(t *testing.T) {
-	t.Parallel()
+func workProject(t *testing.T) *project {
 	testenv.Need(t, "flock")
+	p := newProject(t)
+	if _, err := p.Model(work, modelOptions{Window: 14000}); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// eachSeed runs a fault test once for each seed, in a project whose model does work.
+func eachSeed(t *testing.T, test func(*testing.T, *project, *rand.Rand)) {
+	t.Parallel()
 	for seed := range uint64(*kills) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			random, p := rand.New(rand.NewPCG(seed, 0)), newProject(t)
-			if _, err := p.Model(work, modelOptions{Window: 14000}); err != nil {
-				t.Fatal(err)
-			}
-			session, seen := killRun(t, p, random)
-			checkFiles(t, p)
-
-			gc := p.Command("reeve", "gc")
-			gc.Env = append(gc.Env, `OPENCODE_CONFIG_CONTENT={"retention": {"archive_after_days": 0}}`)
-			killSoon(t, gc, random, 40*time.Millisecond)
-
-			export := p.output(t, "export", session)
-			for _, part := range seen {
-				if !strings.Contains(export, part) {
-					t.Errorf("the part %s was printed, but is not stored", part)
-				}
-			}
-			ran, _ := os.ReadFile(filepath.Join(p.Dir, "ran"))
-			if out := p.output(t, "run", "-s", session, "RESUME"); !strings.Contains(out, "Back.") {
-				t.Errorf("resumed with %q", out)
-			}
-			if again, _ := os.ReadFile(filepath.Join(p.Dir, "ran")); string(again) != string(ran) {
-				t.Errorf("commands %q became %q on resuming", ran, again)
-			}
+			test(t, workProject(t), rand.New(rand.NewPCG(seed, 0)))
 		})
 	}
 }
 
-// killRun returns the session, and the ids of the finished parts that the run printed.
-func killRun(t *testing.T, p *project, random *rand.Rand) (session string, parts []string) {
-	run := p.Command("reeve", "run", "--format", "json", "WORK")
-	stdout, err := run.StdoutPipe()
+// TestKillLosesNothing kills a run after a seeded number of events and a seeded
+// moment more, then its archiving at a seeded moment.
+func TestKillLosesNothing(t *testing.T) {
+	eachSeed(t, func(t *testing.T, p *project, random *rand.Rand) {
+		run := watchRun(t, p, "WORK", killAfter(random))
+		checkFiles(t, p)
+
+		gc := func(args ...string) *exec.Cmd {
+			cmd := p.Command("reeve", append([]string{"gc"}, args...)...)
+			cmd.Env = append(cmd.Env, `OPENCODE_CONFIG_CONTENT={"retention": {"archive_after_days": 0}}`)
+			return cmd
+		}
+		// A dry run takes as long as a real one needs to reach the archiving.
+		began := time.Now()
+		if out, err := gc("--dry-run").CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		killed := killAt(t, gc(), time.Duration(float64(time.Since(began))*(0.6+random.Float64())))
+		summaries, _ := filepath.Glob(filepath.Join(p.Requests, "side-*.txt"))
+		t.Logf("run: exit %d after %s, with %d compactions and %d summaries begun; gc killed: %t", run.code, run.last, run.compactions, len(summaries), killed)
+		checkResumes(t, p, run)
+	})
+}
+
+// TestKillSparesOtherProcesses kills one of three runs that share a new data folder.
+func TestKillSparesOtherProcesses(t *testing.T) {
+	eachSeed(t, func(t *testing.T, p *project, random *rand.Rand) {
+		projects := [3]*project{p, workProject(t), workProject(t)}
+		var runs [3]watched
+		var running sync.WaitGroup
+		for i := range runs {
+			var onEvent func(*os.Process)
+			if i == 0 {
+				onEvent = killAfter(random)
+			}
+			projects[i].Env = append(projects[i].Env, "XDG_DATA_HOME="+filepath.Join(p.Home, "shared"))
+			running.Go(func() { runs[i] = watchRun(t, projects[i], "WORK", onEvent) })
+		}
+		running.Wait()
+		for i, run := range runs {
+			if i > 0 && run.code != 0 {
+				t.Errorf("a run that nobody killed exited %d: %s", run.code, run.stderr)
+			}
+			checkFiles(t, projects[i])
+			checkResumes(t, projects[i], run)
+		}
+	})
+}
+
+// watched is what a run printed before it ended.
+type watched struct {
+	code, compactions     int
+	session, last, stderr string
+	parts                 []string // the ids of finished text and calls
+}
+
+// watchRun runs a prompt, and calls onEvent, if there is one, after each event.
+func watchRun(t *testing.T, p *project, prompt string, onEvent func(*os.Process)) (run watched) {
+	var stderr strings.Builder
+	cmd := p.Command("reeve", "run", "--format", "json", prompt)
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
 	if err == nil {
-		err = run.Start()
+		err = cmd.Start()
 	}
 	if err != nil {
-		t.Fatal(err)
+		t.Error(err)
+		return run
 	}
 	lines := bufio.NewScanner(stdout)
 	lines.Buffer(nil, 1<<20)
-	for left := 1 + random.IntN(28); lines.Scan(); left-- {
+	for lines.Scan() {
 		var event struct {
 			Type, SessionID string
 			Part            struct{ ID string }
 		}
 		if json.Unmarshal(lines.Bytes(), &event) != nil {
-			break // the kill cut it short
+			break // a kill cut it short
 		}
-		if session = event.SessionID; event.Type == "text" || event.Type == "tool_use" {
-			parts = append(parts, event.Part.ID)
+		switch run.session, run.last = cmp.Or(run.session, event.SessionID), event.Type; event.Type {
+		case "text", "tool_use":
+			run.parts = append(run.parts, event.Part.ID)
+		case "compaction":
+			run.compactions++
 		}
-		if left == 1 {
-			time.AfterFunc(time.Duration(random.Int64N(int64(5*time.Millisecond))), func() { _ = run.Process.Kill() })
+		if onEvent != nil {
+			onEvent(cmd.Process)
 		}
 	}
-	_ = run.Wait()
-	return session, parts
+	_ = cmd.Wait()
+	run.code, run.stderr = cmd.ProcessState.ExitCode(), stderr.String()
+	return run
 }
 
-func killSoon(t *testing.T, cmd *exec.Cmd, random *rand.Rand, within time.Duration) {
+func killAfter(random *rand.Rand) func(*os.Process) {
+	left, delay := 1+random.IntN(32), time.Duration(random.Int64N(int64(5*time.Millisecond)))
+	return func(process *os.Process) {
+		if left--; left == 0 {
+			time.AfterFunc(delay, func() { _ = process.Kill() })
+		}
+	}
+}
+
+// killAt reports whether the command was still running after the delay.
+func killAt(t *testing.T, cmd *exec.Cmd, delay time.Duration) bool {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer time.AfterFunc(time.Duration(random.Int64N(int64(within))), func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(delay, func() { _ = cmd.Process.Kill() }).Stop()
 	_ = cmd.Wait()
+	return !cmd.ProcessState.Exited()
+}
+
+// checkResumes looks for all that a run printed in its stored session, and
+// resumes it, which must run no command again.
+func checkResumes(t *testing.T, p *project, run watched) {
+	export := p.output(t, "export", run.session)
+	for _, part := range run.parts {
+		if !strings.Contains(export, part) {
+			t.Errorf("the part %s was printed, but is not stored", part)
+		}
+	}
+	ran, _ := os.ReadFile(filepath.Join(p.Dir, "ran"))
+	if out := p.output(t, "run", "-s", run.session, "RESUME"); !strings.Contains(out, "Back.") {
+		t.Errorf("resumed with %q", out)
+	}
+	if again, _ := os.ReadFile(filepath.Join(p.Dir, "ran")); string(again) != string(ran) {
+		t.Errorf("commands %q became %q on resuming", ran, again)
+	}
 }
 
 // checkFiles waits for the run's commands to end, and looks for a half-written file.

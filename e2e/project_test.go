@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -25,6 +26,7 @@ type project struct {
 	Env                 []string
 
 	t       testing.TB
+	wrapper []string // runs before every command, with that as its further arguments
 	mu      sync.Mutex
 	counts  map[string]int
 	spawned []*background
@@ -67,7 +69,8 @@ func (p *project) Command(program string, args ...string) *exec.Cmd {
 	if program == "reeve" {
 		program = filepath.Join(binDir, program)
 	}
-	cmd := exec.Command(program, args...)
+	argv := slices.Concat(p.wrapper, []string{program}, args)
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = p.Dir, p.Env
 	return cmd
 }
