@@ -38,6 +38,10 @@ func (l *Log) Apply(e Event) {
 		l.marks[key] = true
 		return
 	}
+	if texts, ok := EditEvent.Of(e); ok {
+		l.edit(texts)
+		return
+	}
 	if c, ok := CompactionEvent.Of(e); ok {
 		l.compact(c)
 		c.Summary, c.Stubs = nil, nil
@@ -59,6 +63,20 @@ func (l *Log) add(m *Message) {
 		t.Changed = t.Changed || l.files[t.Path].Changed
 		l.files[t.Path] = t
 	}
+}
+
+// edit begins an epoch only if the model has replied to one of the messages.
+func (l *Log) edit(texts map[string]string) {
+	stubs, edited := Compaction{Stubs: texts}, false
+	for _, m := range l.messages {
+		if _, ok := texts[m.ID]; ok {
+			edited = true
+		} else if edited && m.Role == Assistant {
+			l.epoch, l.start = l.epoch+1, len(l.messages)
+			break
+		}
+	}
+	l.messages, l.prompts = stubs.Apply(l.messages), stubs.Apply(l.prompts)
 }
 
 func (l *Log) compact(c Compaction) {
@@ -133,8 +151,8 @@ func (l *Log) Unread() []*Message {
 	return messages[from:]
 }
 
-// Events returns the events of one kind, oldest first. Messages and marks are
-// not among them, and of epochs only the last.
+// Events returns the events of one kind, oldest first. Messages, edits and marks
+// are not among them, and of epochs only the last.
 func (l *Log) Events(kind string) []Event {
 	l.mu.RLock()
 	defer l.mu.RUnlock()

@@ -17,6 +17,8 @@ const (
 	SwitchEvent Kind[string] = "switch"
 	// DecisionEvent is something settled, such as the user's answer to a question. Compaction carries it over.
 	DecisionEvent Kind[string] = "decision"
+	// EditEvent holds, by message id, the text that the model sees in place of a user or tool message.
+	EditEvent Kind[map[string]string] = "edit"
 	// MarkEvent records that something was said to the model. See [Log.Marked].
 	MarkEvent Kind[string] = "mark"
 )

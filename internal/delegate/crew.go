@@ -21,6 +21,7 @@ import (
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/job"
 	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
 )
 
 // Crew is the tasks of one project's sessions. It is safe for concurrent use.
@@ -81,7 +82,7 @@ func (c *Crew) Running(id string) *Handle {
 func (c *Crew) Unfinished() map[string][]string {
 	ids := map[string][]string{}
 	for _, h := range c.allRunning() {
-		if t := h.status(); t.Background && !t.Shell() {
+		if t := h.status(); t.Background && t.Child() {
 			ids[h.parent] = append(ids[h.parent], h.id)
 		}
 	}
@@ -111,6 +112,14 @@ func (c *Crew) Detached(sessionID string) <-chan struct{} {
 
 // Close cancels every task, and returns when all have ended.
 func (c *Crew) Close() { cancelAll(context.Background(), c.allRunning()) }
+
+// parentOf returns the session that a tool or a hook is running in.
+func (c *Crew) parentOf(s *tool.Scope) (*session.Session, error) {
+	if parent := c.rt.Live(s.SessionID); parent != nil {
+		return parent, nil
+	}
+	return nil, fmt.Errorf("session %s is not at work in this process", s.SessionID)
+}
 
 func (c *Crew) allRunning() []*Handle {
 	c.mu.Lock()

@@ -70,7 +70,7 @@ func (c *Crew) deliver(_ context.Context, in *hook.Input) (hook.Outcome, error) 
 func (c *Crew) announce(s *tool.Scope, lead string, t Task) chat.Event {
 	t.Result = c.clip(s, t)
 	said := lead + " This is its report, not the user's words.\n" + t.Report()
-	if !t.Shell() && c.rt.Config.HookEnabled(shortAnswerHook) {
+	if t.Child() && c.rt.Config.HookEnabled(shortAnswerHook) {
 		said += doubt(t.State, t.Result)
 	}
 	return chat.Say("task", s.Workspace.Rights().Mask(said))

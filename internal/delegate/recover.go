@@ -68,7 +68,7 @@ func (c *Crew) inquest(s *tool.Scope, t Task) Task {
 		t.State, t.Error = job.Cancelled, "it belongs to the session that this one was copied from, and only that one can continue it"
 	}
 	log := &chat.Log{}
-	if t.Shell() || c.rt.Store.Walk(t.ID, log.Apply) != nil {
+	if !t.Child() || c.rt.Store.Walk(t.ID, log.Apply) != nil {
 		return t
 	}
 	messages := log.Messages()

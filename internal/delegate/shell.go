@@ -14,9 +14,9 @@ import (
 // Adopt makes a running command a background job of the call's session, and
 // returns the job's id. Such a job takes no slot, and may be silent for ever.
 func (c *Crew) Adopt(call *tool.Call, p *workspace.Process) (string, error) {
-	parent := c.rt.Live(call.SessionID)
-	if parent == nil {
-		return "", fmt.Errorf("session %s is not at work in this process", call.SessionID)
+	parent, err := c.parentOf(&call.Scope)
+	if err != nil {
+		return "", err
 	}
 	h := &Handle{progress: p.Output, task: Task{
 		ID: chat.NewID("job"), Description: call.Workspace.Rights().Mask(text.Line(p.Line, descriptionLength)), Background: true,
@@ -33,7 +33,7 @@ func (c *Crew) Adopt(call *tool.Call, p *workspace.Process) (string, error) {
 		}
 		return nil
 	}}
-	err := c.launch(context.Background(), parent, h, spec, func(t *Task) {
+	err = c.launch(context.Background(), parent, h, spec, func(t *Task) {
 		if t.Result = p.Output(); h.scheduled().State() == job.Cancelled {
 			p.Stop() // in case it was cancelled before it was waited for
 		}

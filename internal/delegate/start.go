@@ -12,7 +12,9 @@ import (
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/job"
+	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
@@ -83,11 +85,11 @@ func (c *Crew) RunForModel(ctx context.Context, parent *tool.Scope, req Request)
 // Start sets a child of a running session to work. It lasts no longer than ctx
 // or the parent's run. An error means that nothing was started.
 func (c *Crew) Start(ctx context.Context, parent *tool.Scope, req Request) (*Handle, error) {
-	above := c.rt.Live(parent.SessionID)
-	if above == nil {
-		return nil, fmt.Errorf("session %s is not at work in this process", parent.SessionID)
+	above, err := c.parentOf(parent)
+	if err != nil {
+		return nil, err
 	}
-	in, err := c.input(above, &req)
+	in, err := c.input(ctx, above, &req)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +111,8 @@ func (c *Crew) Start(ctx context.Context, parent *tool.Scope, req Request) (*Han
 	if k.handle.task.Isolated {
 		spec.Run = k.isolated(*parent, req)
 	}
-	spec.Model = c.chooseModel(ctx, parent, &k.in)
+	choice, _ := c.rt.ChooseModel(ctx, in.Model, in.Agent, parent.ModelRef()) // the child will report one that cannot be used
+	spec.Model, k.handle.task.Model = choice.Ref, choice.Ref
 	if err := c.launch(ctx, above, k.handle, spec, k.conclude); err != nil {
 		s.Close()
 		return nil, err
@@ -118,7 +121,7 @@ func (c *Crew) Start(ctx context.Context, parent *tool.Scope, req Request) (*Han
 }
 
 // input resolves the names in req, and writes the child's first message.
-func (c *Crew) input(parent *session.Session, req *Request) (in session.Input, err error) {
+func (c *Crew) input(ctx context.Context, parent *session.Session, req *Request) (in session.Input, err error) {
 	in = req.Input
 	in.Parent = parent
 	if in.Agent, err = c.agentFor(req); err != nil {
@@ -138,7 +141,11 @@ func (c *Crew) input(parent *session.Session, req *Request) (in session.Input, e
 		if err != nil {
 			return in, err
 		}
-		add(parent.Scope().Workspace.Rights().Mask(skill.Render()))
+		rendered, err := handOver(ctx, parent.Scope(), in.Agent, skill)
+		if err != nil {
+			return in, err
+		}
+		add(rendered)
 		in.Events = append(slices.Clip(in.Events), agent.SkillEvent.New(skill.Name))
 	}
 	if req.Resume == "" || req.Timing != "" {
@@ -146,6 +153,19 @@ func (c *Crew) input(parent *session.Session, req *Request) (in session.Input, e
 	}
 	in.Message = chat.NewMessage(chat.User, parts...)
 	return in, nil
+}
+
+// handOver returns a skill's text if the child may have it. The parent's own right
+// to it has been judged, so an ask that both of them have is not put twice.
+func handOver(ctx context.Context, parent *tool.Scope, child *agent.Agent, skill *agent.Skill) (string, error) {
+	own, need := parent.Workspace.Rights(), policy.Request{Key: "skill", Target: skill.Name}
+	rights := own.Child(parent.SessionID, child.Rules)
+	if verdict := rights.Judge(need).Action; verdict == config.Deny || verdict != own.Judge(need).Action {
+		if err := rights.Check(ctx, "", need); err != nil {
+			return "", fmt.Errorf("%s may not have the skill %s, so delegate without it: %w", child.Name, skill.Name, err)
+		}
+	}
+	return rights.Mask(skill.Render()), nil
 }
 
 func scope(timing string) string {
@@ -226,38 +246,4 @@ func (c *Crew) openChild(parent *tool.Scope, req Request, a *agent.Agent) (*sess
 		return nil, fmt.Errorf("this prompt has reached its limit of %s (delegation.max_agents); do the rest yourself", text.Count(limits.MaxAgents, "agent"))
 	}
 	return c.rt.Create(chat.Session{ParentID: parent.SessionID, Agent: a.Name, Title: fmt.Sprintf("%s (@%s subagent)", req.Description, a.Name)})
-}
-
-// chooseModel returns the model that the child will start on, and sets in.Model
-// where the session would not find that one, or its variant, by itself.
-func (c *Crew) chooseModel(ctx context.Context, parent *tool.Scope, in *session.Input) chat.ModelRef {
-	own := in.Agent.Model
-	if own.Model == "" {
-		in.Model.Variant = cmp.Or(in.Model.Variant, own.Variant)
-	}
-	ref := in.Model
-	if ref.Model == "" {
-		ref = own
-	}
-	if ref.Model == "" {
-		return parent.Model.Ref
-	}
-	model, err := c.rt.Models.Resolve(ctx, ref)
-	switch {
-	case err == nil:
-		return model.Ref
-	case ref.Provider == "": // Claude Code's "sonnet" and the like are only wishes
-		return parent.Model.Ref
-	case in.Model.Model != "":
-		return ref
-	}
-	// Shared settings often name providers that this user has not set up.
-	for _, next := range in.Agent.Fallbacks {
-		if model, unusable := c.rt.Models.Resolve(ctx, next); unusable == nil {
-			parent.Publish(chat.NoticeEvent.New(fmt.Sprintf("%s falls back from %s to %s: %v", in.Agent.Name, ref, next, err)))
-			in.Model = next
-			return model.Ref
-		}
-	}
-	return ref
 }

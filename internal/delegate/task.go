@@ -21,18 +21,20 @@ const (
 	maxListed = 50 // files or ids in one message
 )
 
-// Task is one run of a child agent, or a shell job. Times are epoch milliseconds.
+// Task is one run of a child agent, a shell job, or a call's own long work. Times are epoch milliseconds.
 type Task struct {
-	ID          string    `json:"id"`  // an agent's is its session's
-	Key         string    `json:"key"` // tells the runs of one child apart
-	Description string    `json:"description"`
-	Agent       string    `json:"agent,omitempty"` // empty for a shell job
-	Category    string    `json:"category,omitempty"`
-	Background  bool      `json:"background,omitempty"`
-	Isolated    bool      `json:"isolated,omitempty"` // it works in a worktree
-	State       job.State `json:"state"`
-	Started     int64     `json:"started"`
-	Ended       int64     `json:"ended,omitempty"`
+	ID          string        `json:"id"`  // an agent's is its session's
+	Key         string        `json:"key"` // tells the runs of one child apart
+	Description string        `json:"description"`
+	Agent       string        `json:"agent,omitempty"` // empty unless it is a child's
+	Tool        string        `json:"tool,omitempty"`  // set for the work of a call to this tool
+	Model       chat.ModelRef `json:"model,omitzero"`  // that a child starts on
+	Category    string        `json:"category,omitempty"`
+	Background  bool          `json:"background,omitempty"`
+	Isolated    bool          `json:"isolated,omitempty"` // it works in a worktree
+	State       job.State     `json:"state"`
+	Started     int64         `json:"started"`
+	Ended       int64         `json:"ended,omitempty"`
 
 	Result string `json:"result,omitempty"` // the agent's last words, or the command's output
 	Error  string `json:"error,omitempty"`
@@ -49,8 +51,11 @@ type Task struct {
 	ByCommands  []string `json:"byCommands,omitzero"`
 }
 
-// Shell reports whether the task is a command and not an agent.
-func (t Task) Shell() bool { return t.Agent == "" }
+// Child reports whether the task is an agent's, and so has a session.
+func (t Task) Child() bool { return t.Agent != "" }
+
+// Shell reports whether the task is a command.
+func (t Task) Shell() bool { return t.Agent == "" && t.Tool == "" }
 
 // Report returns the task as its parent's model is told of it.
 func (t Task) Report() string {
@@ -66,7 +71,7 @@ func (t Task) Report() string {
 	}
 	switch {
 	case t.Result == "":
-	case t.State == job.Completed || t.Shell():
+	case t.State == job.Completed || !t.Child():
 		fmt.Fprintf(&b, "<task_result>\n%s\n</task_result>\n", t.Result)
 	default:
 		fmt.Fprintf(&b, "<task_progress>\n%s\n</task_progress>\n", t.Result)
@@ -91,7 +96,7 @@ func asText(s string) string {
 
 func (t Task) failure() string {
 	said := fmt.Sprintf("Task %s: %s", t.State, t.Error)
-	if t.Shell() {
+	if !t.Child() {
 		return said
 	}
 	said += "\nFiles changed: " + cmp.Or(listFiles(t.Files), "none")

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/agent"
+	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/job"
 	"github.com/reeve/reeve/internal/policy"
@@ -54,11 +55,12 @@ func (a delegateArgs) request() Request {
 
 // Detail describes a delegation to screens and hooks, with OpenCode's names.
 type Detail struct {
-	Parent     string    `json:"parentSessionId"`
-	Session    string    `json:"sessionId"`
-	Agent      string    `json:"agent"`
-	State      job.State `json:"state"`
-	Background bool      `json:"background,omitempty"`
+	Parent     string        `json:"parentSessionId"`
+	Session    string        `json:"sessionId"`
+	Agent      string        `json:"agent"`
+	Model      chat.ModelRef `json:"model,omitzero"`
+	State      job.State     `json:"state"`
+	Background bool          `json:"background,omitempty"`
 
 	answer string
 }
@@ -170,17 +172,20 @@ func (c *Crew) vet(call *tool.Call, req Request) error {
 // goes in the background, it waits for it.
 func (h *Handle) answer(ctx context.Context, detach <-chan struct{}) (tool.Result, error) {
 	if h.status().Background || !h.await(ctx, detach) {
-		h.mu.Lock()
-		h.task.Background = true
-		h.mu.Unlock()
-		return h.started("It runs in the background, and its result will come to you by itself. Do other work, or end your turn to wait."), nil
+		return h.toBackground(), nil
 	}
-	t, cause := h.Wait(ctx)
-	result := tool.Result{Title: t.Description, Text: t.Report(), Detail: h.detail(t), Events: h.claim()}
+	_, cause := h.Wait(ctx)
 	if cause != nil {
-		return result, errIncomplete
+		cause = errIncomplete
 	}
-	return result, nil
+	return h.result(), cause
+}
+
+func (h *Handle) toBackground() tool.Result {
+	h.mu.Lock()
+	h.task.Background = true
+	h.mu.Unlock()
+	return h.started("It runs in the background, and its result will come to you by itself. Do other work, or end your turn to wait.")
 }
 
 func (h *Handle) started(note string) tool.Result {
@@ -188,6 +193,10 @@ func (h *Handle) started(note string) tool.Result {
 	return tool.Result{Title: t.Description, Text: fmt.Sprintf("task_id: %s\n%s", t.ID, note), Detail: h.detail(t)}
 }
 
-func (h *Handle) detail(t Task) Detail {
-	return Detail{Parent: h.parent, Session: t.ID, Agent: t.Agent, State: t.State, Background: t.Background, answer: t.Result}
+// detail is nil for a task that has no session.
+func (h *Handle) detail(t Task) any {
+	if !t.Child() {
+		return nil
+	}
+	return Detail{Parent: h.parent, Session: t.ID, Agent: t.Agent, Model: t.Model, State: t.State, Background: t.Background, answer: t.Result}
 }

@@ -31,12 +31,7 @@ func (e *Engine) prepareCommand(ctx context.Context, p *Prompt, in *session.Inpu
 			return Usagef("command %s: %w", command.Name, err)
 		}
 	}
-	model := command.Model
-	if model.Provider == "" && model.Model != "" { // Claude Code's "sonnet" and the like are only wishes
-		if _, err := e.rt.Models.Resolve(ctx, model); err != nil {
-			model = chat.ModelRef{}
-		}
-	}
+	model := e.rt.Honour(ctx, command.Model)
 	in.Message.Parts[0].Text = strings.TrimSpace("/" + command.Name + " " + in.Message.Parts[0].Text)
 	in.Prepare = slices.Insert(in.Prepare, 0, e.expander(command, *p))
 	if command.InChild(runner) {

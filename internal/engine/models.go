@@ -38,17 +38,8 @@ func (e *Engine) AgentFor(sessionID, name string) (*agent.Agent, error) {
 // ModelFor returns the model and the variant that a prompt would get.
 func (e *Engine) ModelFor(ctx context.Context, sessionID string, a *agent.Agent, asked chat.ModelRef) (*provider.Model, string, error) {
 	info, _ := e.Session(sessionID) // it need not exist yet
-	for i, ref := range []chat.ModelRef{asked, a.Model, info.Model} {
-		if ref.Model == "" {
-			continue
-		}
-		// An agent's bare name for a model, such as "sonnet", is only a wish.
-		if m, err := e.rt.Models.Resolve(ctx, ref); err == nil || i != 1 || ref.Provider != "" {
-			return m, cmp.Or(asked.Variant, ref.Variant), err
-		}
-	}
-	m, err := e.rt.Models.Resolve(ctx, chat.ModelRef{})
-	return m, asked.Variant, err
+	choice, err := e.rt.ChooseModel(ctx, asked, a, info.Model)
+	return choice.Model, choice.Ref.Variant, err
 }
 
 type modelState struct {

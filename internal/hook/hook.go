@@ -85,8 +85,9 @@ type Hook struct {
 
 	// Run may be nil if the hook only has System or Open.
 	Run func(context.Context, *Input) (Outcome, error)
-	// System adds sections to the system prompt. They are frozen for an epoch:
-	// when a later prompt finds one changed, the model gets it as a reminder.
+	// System adds sections to the system prompt; one named "role" replaces the agent's
+	// prompt. They are frozen for an epoch: when a later prompt finds one changed,
+	// the model gets it as a reminder.
 	System func(context.Context, *tool.Scope) ([]chat.Section, error)
 	// Open lists the unfinished work that the hook knows of, a line for each, for [tool.Scope.OpenWork].
 	Open func(*tool.Scope) []string
@@ -118,8 +119,12 @@ type Input struct {
 	// Kept are the messages that stay whole then, and Room is the bytes that the anchors should fit in.
 	Kept []*chat.Message
 	Room int
+	// Instructions is the system prompt of the summary's writer, for hooks to change then.
+	Instructions string
 	// Manual says that the user asked for the compaction.
 	Manual bool
+	// Spent says, at [Stopping], that the agent has used all its steps and can call no more tools.
+	Spent bool
 	// Notice is for the user, at [Waiting].
 	Notice string
 	// Previous is the session as it was before it was [Resumed].

@@ -75,7 +75,7 @@ func (r *run) shrink(ctx context.Context, how hook.Compaction, manual bool) erro
 	}
 	after := overhead + compact.Size(c.Apply(messages)...)
 	if after >= size {
-		return ErrCannotShrink
+		return cmp.Or(r.forgo(c, restated), ErrCannotShrink)
 	}
 	c.TokensBefore, c.TokensAfter = tokens, min(int(float64(after)/float64(size)*float64(tokens)), tokens-1)
 	events := append([]chat.Event{chat.CompactionEvent.New(c), chat.StateEvent.New(chat.Compacted)}, restated...)
@@ -89,6 +89,15 @@ func (r *run) shrink(ctx context.Context, how hook.Compaction, manual bool) erro
 	r.tools = nil // the new epoch may offer others
 	_, err = r.fire(ctx, hook.Lifecycle, &hook.Input{Moment: hook.Compacted, Manual: manual})
 	return err
+}
+
+// forgo drops a compaction that would save nothing. The anchors are restated all
+// the same, and its summary has been paid for.
+func (r *run) forgo(c chat.Compaction, restated []chat.Event) error {
+	if c.Summary == nil {
+		return r.Record(restated...)
+	}
+	return r.Edit(func(s *chat.Session) { s.Usage, s.Cost = s.Usage.Add(c.Summary.Usage), s.Cost+c.Summary.Cost })
 }
 
 // planCompaction tries the gentlest means first, to fit the messages in room bytes.
@@ -109,12 +118,12 @@ func (r *run) planCompaction(ctx context.Context, how hook.Compaction, manual bo
 	stubbed := compact.Size(c.Apply(old)...)
 	summarise := how == hook.Summarise || how != hook.StubsOnly && stubbed > max(room-compact.Size(kept...), room/3)
 
-	in := hook.Input{Moment: hook.Compacting, Kept: kept, Room: max(room/4, leastRoom), Manual: manual}
+	in := hook.Input{Moment: hook.Compacting, Kept: kept, Room: max(room/4, leastRoom), Instructions: compact.Instructions, Manual: manual}
 	if _, err := r.fire(ctx, hook.Lifecycle, &in); err != nil {
 		return c, nil, err
 	}
 	if summarise && len(old) > 0 {
-		notes := r.summarise(ctx, old, min(max(room/5, leastRoom/2), longestSummary), window)
+		notes := r.summarise(ctx, in.Instructions, old, min(max(room/5, leastRoom/2), longestSummary), window)
 		c.Summary, c.Stubs = compact.Summary(in.Anchors, notes.Text()), map[string]string{}
 		c.Summary.Usage, c.Summary.Cost = notes.Usage, notes.Cost
 		if len(kept) > 0 {
@@ -135,14 +144,14 @@ func (r *run) planCompaction(ctx context.Context, how hook.Compaction, manual bo
 
 // summarise returns notes of at most room bytes on the messages, with what they
 // cost. If the model fails, or says next to nothing, the log supplies them.
-func (r *run) summarise(ctx context.Context, messages []*chat.Message, room, window int) *chat.Message {
+func (r *run) summarise(ctx context.Context, instructions string, messages []*chat.Message, room, window int) *chat.Message {
 	total, notes := &chat.Message{}, ""
 	model := r.summariser(ctx)
 	if own := compact.Window(r.log, model) * compact.BytesPerToken; own > 0 && model != r.scope.Model {
 		window = own
 	}
 	for _, chunk := range compact.Chunks(messages, max(window*6/10-room, leastRoom)) {
-		reply, err := r.askForNotes(ctx, model, notes, chunk, room)
+		reply, err := r.askForNotes(ctx, model, instructions, notes, chunk, room)
 		if err != nil {
 			r.Publish(chat.NoticeEvent.New(fmt.Sprintf("no summary could be had, so the history was compacted without one: %v", err)))
 			notes = ""
@@ -170,7 +179,7 @@ func (r *run) summariser(ctx context.Context) *provider.Model {
 }
 
 // askForNotes gives up sooner than a turn would, since there is a way to do without.
-func (r *run) askForNotes(ctx context.Context, model *provider.Model, notes, chunk string, room int) (*chat.Message, error) {
+func (r *run) askForNotes(ctx context.Context, model *provider.Model, instructions, notes, chunk string, room int) (*chat.Message, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if notes != "" {
@@ -178,7 +187,7 @@ func (r *run) askForNotes(ctx context.Context, model *provider.Model, notes, chu
 	}
 	prompt := fmt.Sprintf("<history>\n%s</history>\n\nWrite the notes, in at most %d words.", chunk, room/8)
 	request := provider.Request{
-		Session: r.ID, Parent: r.scope.ParentID, System: compact.Instructions,
+		Session: r.ID, Parent: r.scope.ParentID, System: instructions,
 		Messages: []*chat.Message{chat.NewMessage(chat.User, chat.Text(prompt))},
 		Params:   provider.Params{MaxOutput: min(model.MaxOutput(), room)},
 	}

@@ -2,8 +2,6 @@ package session
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"runtime"
@@ -12,7 +10,6 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/chat"
-	"github.com/reeve/reeve/internal/tool"
 )
 
 // keepEpoch fixes the tools and the system prompt, at the start of a run and
@@ -75,8 +72,15 @@ func amendment(s chat.Section) *chat.Message {
 
 func (r *run) system(ctx context.Context) ([]chat.Section, error) {
 	added, err := r.hooks.System(ctx, r.rt.Logger, &r.scope)
-	own := []chat.Section{{Name: "role", Text: r.scope.Agent.Prompt}, {Name: "environment", Text: r.environment()}}
-	return slices.DeleteFunc(slices.Concat(own, added, r.in.System), func(s chat.Section) bool { return s.Text == "" }), err
+	sections := []chat.Section{{Name: "role", Text: r.scope.Agent.Prompt}, {Name: "environment", Text: r.environment()}}
+	for _, s := range slices.Concat(added, r.in.System) {
+		if s.Name == sections[0].Name {
+			sections[0] = s
+		} else {
+			sections = append(sections, s)
+		}
+	}
+	return slices.DeleteFunc(sections, func(s chat.Section) bool { return s.Text == "" }), err
 }
 
 func (r *run) environment() string {
@@ -101,45 +105,6 @@ func join(sections []chat.Section) string {
 	return strings.Join(texts, "\n\n")
 }
 
-// findTools lists the tools that the run answers, and among them, by name, those that it offers.
-func (r *run) findTools(ctx context.Context) {
-	all := slices.Clone(r.rt.Tools)
-	for _, source := range r.rt.Sources {
-		all = append(all, source(ctx, &r.scope)...)
-	}
-	r.tools, r.request.Tools = map[string]*tool.Tool{}, nil
-	for _, t := range append(all, r.in.Tools...) {
-		r.tools[t.Name] = t
-	}
-	rights := r.scope.Workspace.Rights()
-	for _, name := range slices.Sorted(maps.Keys(r.tools)) {
-		t := r.tools[name]
-		if (r.granted(t) || rights.Offers(t.Name, t.Key)) && (t.Offer == nil || t.Offer(&r.scope)) {
-			r.request.Tools = append(r.request.Tools, t.Spec(&r.scope))
-		}
-	}
-}
-
-// granted reports whether a tool is the run's own way to answer, such as a
-// verdict, which no rule about the agent's tools is meant to take away.
-func (r *run) granted(t *tool.Tool) bool { return slices.Contains(r.in.Tools, t) }
-
-// tool finds a tool by name, in any case, or returns nil.
-func (r *run) tool(name string) *tool.Tool {
-	if t := r.tools[name]; t != nil {
-		return t
-	}
-	return r.tools[strings.ToLower(name)]
-}
-
-func (r *run) offered() string {
-	names := make([]string, len(r.request.Tools))
-	for i, spec := range r.request.Tools {
-		names[i] = spec.Name
-	}
-	return strings.Join(names, ", ")
-}
-
 // overhead is the size of what every request of the epoch starts with.
 func (r *run) overhead() int {
 	size := len(r.request.System)
@@ -147,12 +112,4 @@ func (r *run) overhead() int {
 		size += len(spec.Name) + len(spec.Description) + len(spec.Schema)
 	}
 	return size
-}
-
-func digest(tools []chat.ToolSpec) string {
-	hash := sha256.New()
-	for _, spec := range tools {
-		fmt.Fprintf(hash, "%s\x00%s\x00%s\x00", spec.Name, spec.Description, spec.Schema)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:12])
 }

@@ -18,15 +18,6 @@ type Limits struct {
 	Time  time.Duration `json:"time,omitzero"`
 }
 
-// Halted is the error of a run that a limit or a hook stopped. The session can be resumed.
-type Halted struct {
-	Reason string
-	// Shared says that the turns or the money of the whole tree of agents ran out.
-	Shared bool
-}
-
-func (h *Halted) Error() string { return "halted: " + h.Reason }
-
 func (l Limits) bound(ctx context.Context) (context.Context, context.CancelFunc) {
 	if l.Time <= 0 {
 		return context.WithCancel(ctx)

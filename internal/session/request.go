@@ -1,25 +1,19 @@
 package session
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"time"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/provider"
 )
 
 const lastStep = "This is your last step, and tools are off. Say what is done and what remains."
-
-// filteredError ends a run whose last reply the provider withheld, wholly or in part.
-type filteredError struct{}
-
-func (filteredError) FailureName() string { return "ContentFilterError" }
-func (filteredError) Error() string {
-	return "the provider's content filter stopped the reply; reword the prompt, or use another model"
-}
 
 // params returns the agent's settings for a request, for the pre-llm hooks to adjust.
 func (r *run) params() provider.Params {
@@ -28,9 +22,12 @@ func (r *run) params() provider.Params {
 	maps.Copy(options, a.Options)
 	return provider.Params{
 		Variant: r.scope.Variant, Temperature: a.Temperature, TopP: a.TopP, MaxOutput: a.MaxTokens, Options: options,
-		NoTools: a.Steps > 0 && r.steps+1 >= a.Steps,
+		NoTools: r.stepsLeft() <= 1,
 	}
 }
+
+// stepsLeft returns how many more requests the agent's `steps` allow.
+func (r *run) stepsLeft() int { return cmp.Or(r.scope.Agent.Steps, math.MaxInt) - r.steps }
 
 // ask sends the history to the model and returns its whole reply, which is not yet logged.
 func (r *run) ask(ctx context.Context, params provider.Params) (*chat.Message, error) {
@@ -64,6 +61,13 @@ func (r *run) ask(ctx context.Context, params provider.Params) (*chat.Message, e
 	return &reply, nil
 }
 
+// logReply logs a reply as the hooks leave it.
+func (r *run) logReply(ctx context.Context, reply *chat.Message) (*chat.Message, error) {
+	in := hook.Input{Moment: hook.Replied, Message: reply}
+	_, err := r.chain(ctx, hook.Lifecycle, &in)
+	return in.Message, cmp.Or(r.Record(chat.MessageEvent.New(in.Message)), err)
+}
+
 func progressEvent(message string, p provider.Progress) chat.Event {
 	delta := chat.Delta{MessageID: message, Type: chat.TextPart, Text: p.Text}
 	switch p.Kind {
@@ -78,38 +82,4 @@ func progressEvent(message string, p provider.Progress) chat.Event {
 	case provider.Text:
 	}
 	return chat.DeltaEvent.New(delta)
-}
-
-// Failure describes an error as OpenCode's clients expect it.
-func Failure(err error, providerID string) chat.Failure {
-	f := chat.Failure{Name: "UnknownError", Data: chat.FailureData{Message: err.Error()}}
-	if errors.Is(err, context.Canceled) {
-		f.Name = "MessageAbortedError"
-	}
-	if named, ok := errors.AsType[namedError](err); ok {
-		f.Name = named.FailureName()
-	}
-	cause, ok := errors.AsType[*provider.Error](err)
-	if !ok {
-		return f
-	}
-	f.Data.ProviderID, f.Data.StatusCode = providerID, cause.Status
-	switch cause.Kind {
-	case provider.Auth:
-		if f.Name = "APIError"; cause.Status == 0 { // a key that the server refused is an APIError to OpenCode
-			f.Name = "ProviderAuthError"
-		}
-	case provider.Overflow:
-		f.Name = "ContextOverflowError"
-	case provider.Filter:
-		f.Name = "ContentFilterError"
-	default:
-		f.Name, f.Data.IsRetryable = "APIError", cause.Kind != provider.Invalid
-	}
-	return f
-}
-
-type namedError interface {
-	error
-	FailureName() string
 }

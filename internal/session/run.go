@@ -8,15 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
-	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/undo"
 )
 
@@ -32,52 +29,6 @@ const PromptEvent chat.Kind[Prompt] = "prompt"
 type Prompt struct {
 	ID      string `json:"id"`        // the user's message, if there was one
 	Session string `json:"sessionID"` // where it ran: a fork shares its original's
-}
-
-// Input is one piece of work for a session.
-type Input struct {
-	// Message is the prompt. With none, the run carries on from the log and the inbox.
-	Message *chat.Message
-	// Prepare runs before the prompt is logged and may change it, for
-	// example to attach files through the agent's own workspace.
-	Prepare []func(context.Context, *tool.Scope, *chat.Message) error
-	// Steered is the same for each of the user's messages that arrives during the run.
-	Steered func(context.Context, *tool.Scope, *chat.Message)
-	// Events are logged just before the prompt.
-	Events []chat.Event
-
-	// Agent defaults to the session's last, then to the roster's default.
-	Agent *agent.Agent
-	// Model defaults to the agent's, the parent's, the session's last, then the
-	// configured one. A variant alone applies to whichever that is.
-	Model chat.ModelRef
-
-	// Parent is the running session that delegates this work. It caps the
-	// agent's rights, and shares its limits and its undo journal.
-	Parent *Session
-	// Limits cover this run and its descendants. They are ignored with a Parent.
-	Limits Limits
-	// Confine, if set, narrows or moves the workspace, for descendants too.
-	Confine func(*workspace.Workspace) *workspace.Workspace
-
-	// Rules follow those that the user wrote for the agent, whichever agent it is.
-	Rules config.Rules
-	// Filter takes tools away from it.
-	Filter config.ToolFilter
-
-	// Tools and Hooks join the runtime's, for this run alone.
-	Tools []*tool.Tool
-	Hooks []hook.Hook
-	// System is added to the agent's system prompt.
-	System []chat.Section
-	// Observe is told of each of the run's events, live or logged. It must be quick.
-	Observe func(chat.Event)
-
-	// Instead, if set, takes the place of the loop: the session then only hosts
-	// work that asks no model itself, such as a plan or a user's own command.
-	Instead func(context.Context, *tool.Scope) error
-	// Keyless lets such work go ahead when no model can be had.
-	Keyless bool
 }
 
 // run is the state of one [Session.Run]. Only the loop's goroutine changes it,
@@ -199,21 +150,16 @@ func (r *run) begin(ctx context.Context) error {
 	r.greeted = true // only now, since a prompt that is refused takes the greeting with it
 	return r.commit(store.Change{Events: append(events, chat.StateEvent.New(chat.Executing)), Edit: func(info *chat.Session) {
 		info.Title, info.Undone = cmp.Or(info.Title, title), nil
-		info.Agent, info.Model = r.scope.Agent.Name, r.model()
+		info.Agent, info.Model = r.scope.Agent.Name, r.scope.ModelRef()
 		if resumed {
 			info.Resumed = time.Now().UnixMilli()
 		}
 	}})
 }
 
-// RefusedError says that a hook did not let a prompt through.
-type RefusedError struct{ Reason string }
-
-func (e *RefusedError) Error() string { return "a hook refused the prompt: " + e.Reason }
-
 // accept returns the events that put a user's message in the log.
 func (r *run) accept(ctx context.Context, m *chat.Message) ([]chat.Event, error) {
-	m.Agent, m.Model = r.scope.Agent.Name, r.model()
+	m.Agent, m.Model = r.scope.Agent.Name, r.scope.ModelRef()
 	in := hook.Input{Moment: hook.Prompted, Message: m}
 	out, err := r.chain(ctx, hook.Lifecycle, &in)
 	if err == nil && out.Action != hook.Proceed {
@@ -241,7 +187,7 @@ func (r *run) end(ctx context.Context, cause error) error {
 			state = chat.Interrupted
 		}
 		if cause != nil {
-			events = append(events, chat.ErrorEvent.New(Failure(cause, r.model().Provider)))
+			events = append(events, chat.ErrorEvent.New(Failure(cause, r.scope.ModelRef().Provider)))
 		}
 	}
 	out, err := r.chain(ctx, hook.Lifecycle, &hook.Input{Moment: hook.Stopped, Err: cause})
@@ -254,7 +200,7 @@ func (r *run) end(ctx context.Context, cause error) error {
 		}
 	}
 	events = append(append(out.Events, events...), chat.StateEvent.New(state))
-	r.rt.Logger.Info("run ended", "session", r.ID, "agent", r.scope.Agent.Name, "model", r.model().String(), "requests", r.steps, "error", cause)
+	r.rt.Logger.Info("run ended", "session", r.ID, "agent", r.scope.Agent.Name, "model", r.scope.ModelRef().String(), "requests", r.steps, "error", cause)
 	return cmp.Or(cause, err, r.Record(events...))
 }
 

@@ -5,6 +5,11 @@
 // session's log, and it commits each before acting on it. Within an epoch every
 // request starts with the one before. Cancelling a run's context stops it and
 // its calls; nothing but another [Session.Run] starts it again.
+//
+// A [Runtime] holds what a project's sessions share, a [Session] is one open log,
+// and a run is one [Input] being worked on. Read run.go, then loop.go. A turn goes
+// through inbox.go, epoch.go (the frozen start of each request), wire.go (the log as
+// a provider takes it), request.go and calls.go, and at times compaction.go.
 package session
 
 import (
@@ -96,21 +101,6 @@ func (rt *Runtime) Live(id string) *Session {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
 	return rt.open[id]
-}
-
-// Post puts events in a session's inbox, from where they enter its log before
-// its next request, exactly once for each key. The inbox is durable, and the
-// session need not be open. Posting wakes a session that waits, but never starts
-// one that has stopped.
-func (rt *Runtime) Post(id, key string, events ...chat.Event) error {
-	if err := rt.Store.Post(id, store.Item{Key: key, Events: events}); err != nil {
-		return err
-	}
-	if s := rt.Live(id); s != nil {
-		s.mail.Store(true)
-		s.Wake()
-	}
-	return nil
 }
 
 // Notice shows the user a warning that belongs to no session.

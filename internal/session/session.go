@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -11,9 +10,6 @@ import (
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/tool"
 )
-
-// ErrBusy is returned when a session is asked to run while it is running.
-var ErrBusy = errors.New("the session is at work; wait for it, steer it or interrupt it")
 
 // Session is an open conversation, held by this process until it is closed.
 // Its methods are safe for concurrent use.
@@ -104,14 +100,6 @@ func (s *Session) Scope() *tool.Scope {
 func (s *Session) observe(e chat.Event) {
 	if r := s.running.Load(); r != nil && r.in.Observe != nil {
 		r.in.Observe(e)
-	}
-}
-
-// Wake makes a session that waits ask its stopping hooks again.
-func (s *Session) Wake() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
 	}
 }
 

@@ -38,6 +38,13 @@ type Scope struct {
 	Publish func(chat.Event)
 }
 
+// ModelRef names the session's model, with its variant.
+func (s *Scope) ModelRef() chat.ModelRef {
+	ref := s.Model.Ref
+	ref.Variant = s.Variant
+	return ref
+}
+
 // Call is one use of a tool. Its workspace records the files that it touches.
 type Call struct {
 	Scope

@@ -32,7 +32,7 @@ func (a *app) pickTask(string) {
 func (a *app) handleTask(task engine.Task) {
 	name := transcript.TaskName(task) + ": " + task.Description
 	open := func() { a.read(task.ID, name) }
-	if task.Shell() {
+	if !task.Child() {
 		open = func() {
 			a.show(&pane.Pager{Title: style.Bold.Text(name), Follow: true, Draw: func(width int) ([]style.Line, []int) {
 				return style.Plain.Block(cmp.Or(task.Result, task.Error, "(no output)"), width), nil
@@ -49,7 +49,7 @@ func (a *app) handleTask(task engine.Task) {
 		})
 	}}
 	items := []pane.Item{{Label: "open", Detail: "read what it has done so far", Pick: open}}
-	if !task.Shell() {
+	if task.Child() {
 		items = append(items, pane.Item{Label: "steer", Detail: "tell it something", Pick: func() { a.show(steer) }})
 	}
 	items = append(items, pane.Item{Label: "cancel", Detail: "stop it; whoever started it is told", Pick: func() { send(a, link.CancelTask, task.ID, nil) }})

@@ -48,7 +48,7 @@ func todoEnforcer(files project) hook.Hook {
 	}{MaxIdle: 2, MaxNudges: 25}
 	run := func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
 		open := in.Log.OpenTodos()
-		if held, _ := HoldEvent.Last(in.Log); len(open) == 0 || in.Agent.Plans() || held == in.PromptID {
+		if held, _ := HoldEvent.Last(in.Log); len(open) == 0 || in.Agent.Plans() || in.Spent || held == in.PromptID {
 			return hook.Outcome{}, nil
 		}
 		next := nudge{Prompt: in.PromptID, Tree: files.fingerprint(ctx, &in.Scope), Count: 1, Idle: 1}

@@ -133,7 +133,7 @@ func (l *Local) leave(id string) (kept bool, err error) {
 func (l *Local) tasks(id string, depth int) (tree []Task, err error) {
 	tasks, err := l.engine.Tasks(id)
 	for _, task := range tasks {
-		if tree = append(tree, Task{task, depth}); !task.Shell() {
+		if tree = append(tree, Task{task, depth}); task.Child() {
 			under, failure := l.tasks(task.ID, depth+1)
 			tree, err = append(tree, under...), errors.Join(err, failure)
 		}

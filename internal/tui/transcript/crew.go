@@ -108,7 +108,7 @@ func (c *Crew) set(parent string, task engine.Task) {
 
 func (c *Crew) hasAgents() bool {
 	for _, m := range c.members {
-		if !m.Shell() {
+		if m.Child() {
 			return true
 		}
 	}
