@@ -19,7 +19,7 @@ func TestTerminalShowsItsKeysAndWhyItRefuses(t *testing.T) {
 	w.typeText("read @note")
 	w.see(`❯ my notes.md`)
 	w.keys("Tab")
-	w.see(`^❯ read "my notes.md"\n.*cannot be attached`)
+	w.see(`^❯ read @"my notes.md"$`)
 	w.keys("Enter")
 	w.asked("1", "my notes.md")
 

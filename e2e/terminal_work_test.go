@@ -27,7 +27,7 @@ func TestTerminalFixWithApproval(t *testing.T) {
 	w.keys("a")
 	text := w.idle(`The port is 9090 now.\n\n  Unverified: 2 files changed`)
 	w.holds("app.conf", "port = 9090\n")
-	w.once(text, "❯ move the port", "✓ read  app.conf", "✓ edit  app.conf  +1 -1", "∴ thought  Look first.", "% of context · $")
+	w.once(text, `Allowed from now on: edit "*"`, "❯ move the port", "✓ read  app.conf", "✓ edit  app.conf  +1 -1", "∴ thought  Look first.", "% of context · $")
 	if strings.Contains(text, "wants to") || strings.Contains(text, "hidden second") {
 		t.Errorf("the approval or the reasoning stayed on the screen:\n%s", text)
 	}
@@ -55,11 +55,15 @@ func TestTerminalAskLeavesTheDraftAlone(t *testing.T) {
 	w.typeText("anyway")
 	w.see(`^❯ anyway`)
 	w.write("~/proceed", "")
-	w.see(`❯ y  Yes, once(?s:.*)^❯ anyway`)
+	w.see(`your draft has the keyboard.*\n❯ anyway`)
 	w.keys("a")
-	w.see(`❯ y  Yes, once(?s:.*)letters go to your draft(?s:.*)^❯ anywaya`)
+	w.see(`your draft has the keyboard.*\n❯ anywaya`)
+	w.keys("Enter")
+	w.see(`❯ y  Yes, once`)
+	w.typeText("also this")
+	w.see(`your draft has the keyboard.*\n❯ also this`)
 	w.keys("Escape")
-	w.see(`✗ bash  touch ran(?s:.*)done\n\n❯ anywaya`)
+	w.see(`✗ bash  touch ran(?s:.*)❯ anywaya(?s:.*)done\n\n❯ also this`)
 }
 
 func TestTerminalSteerQueueAndInterrupt(t *testing.T) {
@@ -91,7 +95,7 @@ func TestTerminalSteerQueueAndInterrupt(t *testing.T) {
 	w.keys("M-Enter")
 	w.see(`when done  nor this`)
 	w.keys("Escape")
-	w.see(`Interrupted\.\n\n❯ never sent\n  nor this\n`)
+	w.see(`sleep 600  stopped\n +│ begun\n\n  Interrupted\.\n\n❯ never sent\n  nor this\n`)
 	w.keys("C-c", "Enter")
 	w.see(`^❯ Carry on\.`)
 	w.idle("carried on")

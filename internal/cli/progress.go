@@ -130,10 +130,11 @@ func (p *progress) result(event chat.Event, m *chat.Message) {
 		Filediff *struct{ Additions, Deletions int }
 	}
 	_ = json.Unmarshal(r.Detail, &detail) // most tools have neither
-	mark, note := p.paint(green, "✓"), ""
+	mark, note, reason := p.paint(green, "✓"), "", ""
 	switch {
 	case r.Failed:
-		mark, note = p.paint(red, "✗"), m.Text()
+		mark = p.paint(red, "✗")
+		reason, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimSpace(m.Text()), subject+": "), "\n")
 	case detail.Exit != 0:
 		mark, note = p.paint(red, "✗"), fmt.Sprint("exit ", detail.Exit)
 	case detail.Filediff != nil:
@@ -141,9 +142,11 @@ func (p *progress) result(event chat.Event, m *chat.Message) {
 	}
 	head := fmt.Sprintf("%s%-5s %s", p.who(event), text.Line(r.Tool, 40), text.Line(subject, max(p.width-30, 20)))
 	if note != "" {
-		head += "  " + p.paint(dim, text.Line(note, 200))
+		head += "  " + p.paint(dim, note)
 	}
-	p.line(plain, "  "+mark+" "+head)
+	if p.line(plain, "  "+mark+" "+head); reason != "" {
+		p.line(dim, "      "+text.Line(reason, 2*p.width-6))
+	}
 }
 
 // who names a subagent at the start of its lines.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/tui/link"
 	"github.com/reeve/reeve/internal/tui/pane"
 )
@@ -41,7 +42,7 @@ func (a *app) complete() {
 		})
 	}
 	c.word = word
-	c.list.Filter(word[1:])
+	c.list.Filter(strings.TrimPrefix(word[1:], `"`))
 }
 
 // mentionItems offers the files, the shallow ones first, then their folders and the subagents.
@@ -57,23 +58,20 @@ func (a *app) mentionItems(files []string) []pane.Item {
 	for i, file := range files {
 		items[i].Label = file
 	}
-	for _, agent := range a.project.Agents {
-		if agent.Subagent {
-			items = append(items, pane.Item{Label: agent.Name, Note: "agent"})
+	for _, sub := range a.project.Agents {
+		if sub.Subagent {
+			items = append(items, pane.Item{Label: sub.Name, Note: "agent"})
 		}
 	}
 	return items
 }
 
-// mention completes a word that starts with @. A mention ends at a space or a comma,
-// so a name with one is quoted instead, lest it seem to be attached.
-func (a *app) mention(name string) {
-	if strings.ContainsAny(name, " \t\n,`") {
-		a.editor.Complete(strconv.Quote(name) + " ")
-		a.flash = "a name like this one cannot be attached, but the agent can read it"
-	} else {
-		a.editor.Complete("@" + name + " ")
+// mention spells a name so that the engine reads all of it: in quotes, if it has a space or the like.
+func mention(name string) string {
+	if slices.Equal(agent.Mentions("@"+name), []string{name}) {
+		return "@" + name
 	}
+	return "@" + strconv.Quote(name)
 }
 
 // menu returns the list, if it has something to offer.
@@ -95,7 +93,7 @@ func (a *app) pressCompletion(key string) bool {
 	case key != "tab" && key != "enter":
 		return c.list.Move(key)
 	case c.word[0] == '@':
-		a.mention(c.list.Selected().Label)
+		a.editor.Complete(mention(c.list.Selected().Label) + " ")
 	case key == "tab":
 		a.editor.Complete(c.list.Selected().Label + " ")
 	default:

@@ -21,6 +21,8 @@ const (
 	crewRows    = 8
 	// crowded is the share of the window, in percent, from which the meter warns.
 	crowded = 80
+	// patience is how long, in milliseconds, the session waits before the background is suggested.
+	patience = 3000
 )
 
 // width leaves the last column free: terminals differ over what writing there does.
@@ -192,7 +194,7 @@ func (a *app) activity(now int64) style.Line {
 	}
 	if a.work.stopping {
 		doing, hints = "Stopping", ""
-	} else if t.Waits(now) {
+	} else if since, waits := t.Waiting(); waits && now-since >= patience {
 		hints = dotted(hints, a.keys.hint(background, "backgrounds it"))
 	}
 	return style.Accent.Text("  "+transcript.Spinner(now)+" ").Add(style.Plain, doing).

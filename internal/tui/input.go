@@ -36,15 +36,14 @@ func (a *app) press(in term.Input) {
 		}
 		return
 	}
-	if a.asks.press(in, time.Now(), !a.editor.Empty()) {
-		return
+	for _, in := range a.asks.press(in, time.Now(), !a.editor.Empty()) {
+		if in.Key == term.Paste {
+			a.paste(in.Text)
+		} else if !a.pressCompletion(in.Key) && !a.act(a.keys.action(in.Key)) {
+			a.edit(in)
+		}
+		a.complete()
 	}
-	if in.Key == term.Paste {
-		a.paste(in.Text)
-	} else if !a.pressCompletion(in.Key) && !a.act(a.keys.action(in.Key)) {
-		a.edit(in)
-	}
-	a.complete()
 }
 
 func (a *app) show(p pane.Pane) { a.panes = append(a.panes, p) }
@@ -62,10 +61,10 @@ func (a *app) act(action string) bool {
 	case interrupt:
 		a.interrupt()
 	case background:
-		if a.busy() {
-			send(a, link.Background, a.view.id, nil)
+		if _, waits := a.view.transcript.Waiting(); !waits {
+			return false
 		}
-		return a.busy()
+		send(a, link.Background, a.view.id, nil)
 	case palette:
 		a.show(pane.NewPicker("Commands", a.commandItems(false)))
 	case nextAgent:

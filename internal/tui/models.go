@@ -114,7 +114,8 @@ func (a *app) modelItems(models []link.Model) (items []pane.Item) {
 // noModel helps with the first run. Where a model was named, the trouble is with that one, and is shown.
 func (a *app) noModel() {
 	if a.chosen.Unconnected {
-		a.view.transcript.Say("No model is connected yet. Pick one that runs on this machine, or a provider that you have a key for.")
+		a.view.transcript.Say("No model is connected yet. Pick one that runs on this machine, or a provider that you have a key for. " +
+			"Any other server goes under `provider` in the settings.")
 		a.connect("")
 	} else {
 		a.view.transcript.Fail(a.chosen.Problem)

@@ -115,7 +115,7 @@ func (a *app) undoFrom(message, what string) {
 					a.editor.Prepend(editor.NewDraft(done.Prompt))
 					a.refilled = done.Prompt
 				}
-				a.rewound(said+text.Line(done.Prompt, 60), done)
+				a.rewound(said+cmp.Or(text.Line(done.Prompt, 60), "the compaction"), done)
 			})
 		}
 	}

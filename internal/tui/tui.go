@@ -150,6 +150,7 @@ func (a *app) loop() error {
 		case <-signals:
 			a.resize()
 		case <-timer.C:
+			a.asks.tick(time.Now())
 		case <-a.ctx.Done():
 			return context.Cause(a.ctx)
 		}
@@ -163,7 +164,7 @@ func (a *app) nextChange(now time.Time) time.Duration {
 	case a.covered:
 		return 0
 	case a.asks.shown != nil:
-		return max(a.asks.readyAt.Sub(now), 0)
+		return a.asks.nextChange(now)
 	case a.busy():
 		return transcript.SpinnerPace
 	}

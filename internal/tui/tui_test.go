@@ -1,8 +1,8 @@
 package tui
 
 import (
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
@@ -11,26 +11,53 @@ import (
 	"github.com/reeve/reeve/internal/tui/term"
 )
 
-func TestTypingNeverAnswersAnAsk(t *testing.T) {
-	var replies []chat.Reply
-	q := asks{waiting: []*pane.Asking{{
-		Ask:    chat.Ask{Approval: &chat.Approval{Key: "bash", Always: []string{"*"}}},
-		Answer: func(a chat.Answer) { replies = append(replies, a.Reply) },
-	}}}
-	now := time.Now()
-	q.advance()
-	for _, key := range []string{"a", "n", "y", "w", "a", "y", "enter", "enter"} {
-		if q.press(term.Input{Key: key}, now, true) {
-			t.Fatalf("the ask took %q from a user who was typing", key)
+func TestTypingNeverApproves(t *testing.T) {
+	for _, c := range []struct {
+		keys, draft string // a dot is a pause
+		want        chat.Reply
+	}{
+		{keys: "a n y w a y enter enter"},
+		{keys: "a n . y . a", draft: "anya"},
+		{keys: ". a l s o . ", draft: "also"},
+		{keys: ". y o u . enter"},
+		{keys: ". p l e a . s e", draft: "please"},
+		{keys: ". a backspace . "},
+		{keys: ". o k . ctrl+o y . ", draft: "oky"},
+		{keys: ". o k . down y", draft: "ok", want: chat.Once},
+		{keys: ". y . ", want: chat.Once},
+		{keys: ". a . ", want: chat.Always},
+		{keys: ". a enter", want: chat.Always},
+		{keys: ". enter", want: chat.Once},
+		{keys: ". a esc . ", want: chat.Reject},
+		{keys: ". n a y enter", want: chat.Reject},
+	} {
+		var q asks
+		var got chat.Reply
+		q.waiting = []*pane.Asking{{
+			Ask:    chat.Ask{Approval: &chat.Approval{Key: "bash", Always: []string{"*"}}},
+			Answer: func(a chat.Answer) { got = a.Reply; q.remove(a.ID) },
+			Open:   func(pane.Pane) {},
+		}}
+		q.advance()
+		now, draft := q.readyAt.Add(-settleTime), ""
+		for key := range strings.FieldsSeq(c.keys) {
+			in := term.Input{Key: key}
+			if now = now.Add(settleTime / 2); key == "." {
+				now = now.Add(typingTime)
+				q.tick(now)
+				continue
+			} else if len(key) == 1 {
+				in.Text = key
+			}
+			for _, in := range q.press(in, now, draft != "") {
+				if draft += in.Text; in.Key == "enter" {
+					draft = ""
+				}
+			}
 		}
-		now = now.Add(settleTime / 2)
-	}
-	if q.press(term.Input{Key: "a"}, q.readyAt, true) {
-		t.Fatal("the ask took a letter from a user who had paused in a draft")
-	}
-	q.press(term.Input{Key: "down"}, q.readyAt, true)
-	if q.press(term.Input{Key: "y"}, q.readyAt, true); len(replies) != 1 || replies[0] != chat.Once {
-		t.Errorf("after a pause and an arrow, y gave %q", replies)
+		if got != c.want || draft != c.draft {
+			t.Errorf("%s: the answer is %q and the draft %q, want %q and %q", c.keys, got, draft, c.want, c.draft)
+		}
 	}
 }
 

@@ -21,10 +21,10 @@ type Asking struct {
 	Answer func(chat.Answer)
 	Open   func(Pane)
 
-	// Ready says that the pane has the keyboard. Until then it points at no choice.
-	Ready bool
-	// Drafting says that letters still go to the user's draft.
-	Drafting bool
+	// Away, while the pane does not have the keyboard, says how it gets it. Until then it points at no choice.
+	Away string
+	// Pressed is the key of a choice that is about to be taken.
+	Pressed string
 	// Waiting counts the asks behind this one.
 	Waiting int
 }
@@ -66,10 +66,15 @@ type choice struct {
 	reply      chat.Reply
 }
 
+// Covered says what an answer of "always" allows.
+func Covered(a *chat.Approval) string {
+	return fmt.Sprintf(`%s "%s" in this project`, a.Key, strings.Join(a.Always, `", "`))
+}
+
 func (p *approval) choices() []choice {
 	all := []choice{{"y", "Yes, once", chat.Once}}
-	if always := p.Ask.Approval.Always; len(always) > 0 {
-		all = append(all, choice{"a", fmt.Sprintf(`Always allow %s "%s" in this project`, p.Ask.Approval.Key, strings.Join(always, `", "`)), chat.Always})
+	if len(p.Ask.Approval.Always) > 0 {
+		all = append(all, choice{"a", "Always allow " + Covered(p.Ask.Approval), chat.Always})
 	}
 	return append(all, choice{"n", "No, and say what to do instead", chat.Reject})
 }
@@ -123,10 +128,8 @@ func (p *approval) wants() string {
 
 func (p *approval) keys() string {
 	switch {
-	case !p.Ready:
-		return "takes the keyboard once you pause"
-	case p.Drafting:
-		return "letters go to your draft · ↑↓ and enter pick · esc refuses"
+	case p.Away != "":
+		return p.Away
 	case p.reasoning:
 		return "enter refuses · esc goes back"
 	}
@@ -167,8 +170,9 @@ func (p *approval) View(width, height int) term.Frame {
 	rule := strings.NewReplacer("("+p.Dir+"/", "(", "("+p.Home+"/", "(~/").Replace(p.Ask.Approval.Rule)
 	foot := term.Frame{Rows: append([]style.Line{nil}, style.Muted.Block("Why: "+rule, width)...)}
 	for i, c := range p.choices() {
-		lead, ink := pointer(p.Ready && i == p.selected).Add(style.Bold, c.key+"  "), style.Plain
-		if !p.Ready {
+		here := c.key == p.Pressed || p.Pressed == "" && i == p.selected
+		lead, ink := pointer(p.Away == "" && here).Add(style.Bold, c.key+"  "), style.Plain
+		if p.Away != "" {
 			lead, ink = lead.With(style.Faint), style.Faint
 		}
 		if p.reasoning && i == p.selected {

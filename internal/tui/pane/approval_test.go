@@ -8,7 +8,7 @@ import (
 )
 
 func TestApprovalSaysWhenItDoesNotFit(t *testing.T) {
-	ask := NewAsk(&Asking{Ready: true, Ask: chat.Ask{Agent: "build", Approval: &chat.Approval{
+	ask := NewAsk(&Asking{Ask: chat.Ask{Agent: "build", Approval: &chat.Approval{
 		Key: "bash", Targets: []string{"make clean"}, Rule: "bash: ask", Always: []string{"make *"},
 	}}})
 	for height, want := range map[int]string{6: "ctrl+o shows all", 30: "esc refuses"} {

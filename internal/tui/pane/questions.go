@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -88,17 +89,14 @@ func (p *questions) View(width, height int) term.Frame {
 	if q.Multiple {
 		help = "space ticks · " + help
 	}
-	if p.Drafting {
-		help = "letters go to your draft until ↑ or ↓ · " + help
-	}
 	body := markdown.Render(q.Question, width)
 	if room := max(height-len(options)-4, 2); len(body) > room {
 		body = append(body[:room-1], style.Warn.Text("… ctrl+o shows all"))
 	}
 	f := term.Frame{Rows: slices.Concat([]style.Line{p.title(style.Accent, asks)}, body, []style.Line{nil}, options)}
 	writing := p.selected == len(q.Options)
-	p.own.addTo(&f, pointer(p.Ready && writing).Add(style.Plain, "   "), "or type your own answer", width, 3)
-	f.Rows, f.Cursor = append(f.Rows, style.Faint.Text(help)), writing
+	p.own.addTo(&f, pointer(p.Away == "" && writing).Add(style.Plain, "   "), "or type your own answer", width, 3)
+	f.Rows, f.Cursor = append(f.Rows, style.Faint.Text(cmp.Or(p.Away, help))), writing
 	return framed(style.Accent, f)
 }
 
@@ -106,7 +104,7 @@ func (p *questions) View(width, height int) term.Frame {
 func (p *questions) options(q chat.Question, width, limit int) (rows []style.Line) {
 	end := 0
 	for i, o := range q.Options {
-		lead := pointer(p.Ready && i == p.selected).Add(style.Bold, fmt.Sprintf("%-3d", i+1))
+		lead := pointer(p.Away == "" && i == p.selected).Add(style.Bold, fmt.Sprintf("%-3d", i+1))
 		if slices.Contains(p.ticked, o.Label) {
 			lead = lead.Add(style.Good, "[x] ")
 		} else if q.Multiple {

@@ -32,7 +32,7 @@ func NewTheme(name string, trueColour bool) *Theme {
 	var ink, ground []colour
 	switch name {
 	case None:
-		return &Theme{ink: [Name + 1]string{Muted: "2", Faint: "2"}}
+		return &Theme{ink: [Name + 1]string{Muted: "2", Faint: "2", Name: "1"}} // code in prose must still stand out
 	case Dark:
 		ink = []colour{
 			{0x939aa6, 246}, {0x69707d, 242}, {0x7ab0f5, 111}, {0x7fc98b, 114}, {0xf07f84, 210},

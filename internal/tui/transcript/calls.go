@@ -118,6 +118,8 @@ func (t *Transcript) result(m *chat.Message) {
 	switch {
 	case delegates(r.Tool) && d.SessionID != "" && !t.Full, (r.Tool == "todowrite" || r.Tool == "criteria") && ok:
 		return // drawn from their own events
+	case r.Failed && c.output != "": // the result's own text is for the model, and would hide how far it got
+		remark, body = style.Bad.Text("stopped"), t.ending(c.output, outputRows)
 	case r.Failed:
 		body = t.excerpt(m.Text())
 	case d.Diff != "":
@@ -148,9 +150,12 @@ func commandEnd(d detail, took time.Duration) (ok bool, remark style.Line) {
 	case d.Exit == nil:
 		return false, style.Bad.Text("stopped after " + Duration(took))
 	case *d.Exit > 0:
-		remark = style.Bad.Text(fmt.Sprint("exit ", *d.Exit, " "))
+		remark = style.Bad.Text(fmt.Sprint("exit ", *d.Exit))
 	}
 	if took >= 100*time.Millisecond {
+		if remark != nil {
+			remark = remark.Add(style.Muted, " · ")
+		}
 		remark = remark.Add(style.Muted, Duration(took))
 	}
 	return *d.Exit == 0, remark
@@ -222,11 +227,19 @@ func (t *Transcript) liveCalls(now int64, limit int) (rows []style.Line) {
 	return rows
 }
 
-// Waits reports whether a command or an agent has kept the session waiting for some seconds.
-func (t *Transcript) Waits(now int64) bool {
-	return slices.ContainsFunc(t.calls, func(c *call) bool {
-		return c.began > 0 && now-c.began >= 3000 && (c.Tool == "bash" || delegates(c.Tool))
-	})
+// Waiting reports whether the session waits for something that could go on in the background, and since when.
+func (t *Transcript) Waiting() (since int64, ok bool) {
+	for _, c := range t.calls {
+		if c.began > 0 && (c.Tool == "bash" || c.Tool == "dispatch" || delegates(c.Tool)) {
+			return c.began, true
+		}
+	}
+	for _, c := range t.checks {
+		if c.Evidence == nil {
+			return c.began, true
+		}
+	}
+	return 0, false
 }
 
 // elapsed says how long something has been running, once that is long enough to wonder.

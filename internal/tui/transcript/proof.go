@@ -44,12 +44,12 @@ func (t *Transcript) prove(e chat.Event) {
 	}
 }
 
-// declare prints the criteria when the model has added or reworded one.
+// declare prints the criteria when the model has added or reworded one, unless their results are about to follow.
 func (t *Transcript) declare(criteria []receipt.Criterion) {
 	isNew := func(c receipt.Criterion) bool {
 		return c.Owner == receipt.Model && !slices.ContainsFunc(t.criteria, func(old receipt.Criterion) bool { return old.ID == c.ID && old.State == c.State })
 	}
-	if slices.ContainsFunc(criteria, isNew) {
+	if !t.finishing && slices.ContainsFunc(criteria, isNew) {
 		var rows []style.Line
 		for _, c := range criteria {
 			c.Status, c.Evidence = receipt.Pending, nil
