@@ -57,7 +57,7 @@ type capabilities struct {
 // Serve answers an editor until it hangs up or ctx ends, then stops its prompts.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, open Opener) error {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &server{conn: rpc.New(out), open: open, engines: map[string]*engine.Engine{}, threads: map[string]*thread{}}
+	s := &server{conn: rpc.New(out, rpc.Lines()), open: open, engines: map[string]*engine.Engine{}, threads: map[string]*thread{}}
 	go func() {
 		defer cancel()
 		_ = s.conn.Serve(in, func(r *rpc.Request) { s.handle(ctx, r) }) // however the input ends, the editor has gone

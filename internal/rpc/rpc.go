@@ -1,8 +1,8 @@
-// Package rpc speaks JSON-RPC 2.0 in both directions, one message a line, as
-// editors and the plugin host do.
+// Package rpc speaks JSON-RPC 2.0 in both directions, to editors, language servers
+// and the plugin host.
 //
-// Requests reach the handler in the order sent. A line that is malformed or too
-// long gets an error and does not end the connection.
+// Requests reach the handler in the order sent. A message that is malformed, or a
+// line that is too long, gets an error and does not end the connection.
 package rpc
 
 import (
@@ -16,9 +16,6 @@ import (
 	"strconv"
 	"sync"
 )
-
-// maxLine leaves room for the largest prompt in base 64.
-const maxLine = 48 << 20
 
 // The standard error codes.
 const (
@@ -56,6 +53,7 @@ type message struct {
 
 // Conn is one end of a connection. It is safe for concurrent use.
 type Conn struct {
+	dialect Dialect
 	writing sync.Mutex
 	out     io.Writer
 	closed  chan struct{}
@@ -66,9 +64,12 @@ type Conn struct {
 }
 
 // New returns a connection that writes to out. Calls are answered only during [Conn.Serve].
-func New(out io.Writer) *Conn {
-	return &Conn{out: out, closed: make(chan struct{}), waiting: map[string]chan *message{}}
+func New(out io.Writer, dialect Dialect) *Conn {
+	return &Conn{dialect: dialect, out: out, closed: make(chan struct{}), waiting: map[string]chan *message{}}
 }
+
+// Closed is closed when [Conn.Serve] has returned.
+func (c *Conn) Closed() <-chan struct{} { return c.closed }
 
 // Request is a call or a notification from the other side.
 type Request struct {
@@ -116,11 +117,11 @@ func (c *Conn) Serve(in io.Reader, handle func(*Request)) error {
 	defer close(c.closed)
 	reader := bufio.NewReader(in)
 	for {
-		line, err := readLine(reader)
-		if len(line) > maxLine {
-			c.reject(Errorf(InvalidRequest, "the message is over the limit of %d MiB", maxLine>>20))
-		} else if len(bytes.TrimSpace(line)) > 0 {
-			c.dispatch(line, handle)
+		body, err := c.dialect.read(reader)
+		if len(body) > maxMessage {
+			c.reject(Errorf(InvalidRequest, "the message is over the limit of %d MiB", maxMessage>>20))
+		} else if len(bytes.TrimSpace(body)) > 0 {
+			c.dispatch(body, handle)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -130,26 +131,13 @@ func (c *Conn) Serve(in io.Reader, handle func(*Request)) error {
 	}
 }
 
-// readLine returns the next line, or just over maxLine bytes of it.
-func readLine(r *bufio.Reader) (line []byte, err error) {
-	for {
-		piece, err := r.ReadSlice('\n')
-		if len(line) <= maxLine {
-			line = append(line, piece...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
-		}
-	}
-}
-
-func (c *Conn) dispatch(line []byte, handle func(*Request)) {
+func (c *Conn) dispatch(body []byte, handle func(*Request)) {
 	var m message
-	switch err := json.Unmarshal(line, &m); {
-	case err != nil && !json.Valid(line):
-		c.reject(Errorf(ParseError, "the line is not JSON: %v", err))
+	switch err := json.Unmarshal(body, &m); {
+	case err != nil && !json.Valid(body):
+		c.reject(Errorf(ParseError, "the message is not JSON: %v", err))
 	case err != nil || m.Method == "" && m.ID == nil:
-		c.reject(Errorf(InvalidRequest, "the line is not a JSON-RPC message"))
+		c.reject(Errorf(InvalidRequest, "the message is not JSON-RPC"))
 	case m.Method != "":
 		handle(&Request{Method: m.Method, conn: c, id: m.ID, params: m.Params})
 	default:
@@ -168,7 +156,7 @@ func (c *Conn) reject(err error) {
 
 // Notify sends a notification. It blocks while the other side does not read.
 func (c *Conn) Notify(method string, params any) error {
-	encoded, err := json.Marshal(params)
+	encoded, err := encode(params)
 	if err != nil {
 		return err
 	}
@@ -176,9 +164,9 @@ func (c *Conn) Notify(method string, params any) error {
 }
 
 // Call sends a request and decodes its answer into result, unless that is nil.
-// If ctx ends first, the other side is sent $/cancel_request.
+// If ctx ends first, the other side is told.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
-	encoded, err := json.Marshal(params)
+	encoded, err := encode(params)
 	if err != nil {
 		return err
 	}
@@ -196,7 +184,7 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 	case <-ctx.Done():
 		go func() {
 			<-sent
-			_ = c.Notify("$/cancel_request", map[string]any{"requestId": id})
+			_ = c.Notify(c.dialect.cancel, map[string]any{c.dialect.idName: id})
 		}()
 		return context.Cause(ctx)
 	case <-c.closed:
@@ -208,10 +196,18 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 	if m.Error != nil {
 		return m.Error
 	}
-	if result == nil {
+	if result == nil || m.Result == nil {
 		return nil
 	}
 	return json.Unmarshal(m.Result, result)
+}
+
+// encode leaves out nil parameters, since the protocol allows no null there.
+func encode(params any) (json.RawMessage, error) {
+	if params == nil {
+		return nil, nil
+	}
+	return json.Marshal(params)
 }
 
 func (c *Conn) expect() (id json.RawMessage, answer chan *message) {
@@ -231,12 +227,12 @@ func (c *Conn) forget(id json.RawMessage) {
 
 func (c *Conn) write(m message) error {
 	m.Version = "2.0"
-	line, err := json.Marshal(m)
+	body, err := json.Marshal(m)
 	if err != nil {
 		return err
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	_, err = c.out.Write(append(line, '\n'))
+	_, err = c.out.Write(c.dialect.frame(body))
 	return err
 }

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -18,8 +19,8 @@ func echo(r *Request) {
 
 func TestBadLinesAreAnsweredAndSkipped(t *testing.T) {
 	var out bytes.Buffer
-	in := "{oops\n[1]\n\n" + strings.Repeat("x", maxLine+5000) + "\n" + `{"id":"a","method":"echo","params":[1]}`
-	if err := New(&out).Serve(strings.NewReader(in), echo); err != nil {
+	in := "{oops\n[1]\n\n" + strings.Repeat("x", maxMessage+5000) + "\n" + `{"id":"a","method":"echo","params":[1]}`
+	if err := New(&out, Lines()).Serve(strings.NewReader(in), echo); err != nil {
 		t.Fatal(err)
 	}
 	lines := strings.Split(strings.TrimSpace(out.String()), "\n")
@@ -33,7 +34,7 @@ func TestBadLinesAreAnsweredAndSkipped(t *testing.T) {
 func TestCallOutlivesNeitherItsContextNorThePeer(t *testing.T) {
 	unread, out := io.Pipe()
 	defer unread.Close()
-	c := New(out)
+	c := New(out, Lines())
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if err := c.Call(ctx, "m", nil, nil); !errors.Is(err, context.Canceled) {
@@ -49,11 +50,22 @@ func FuzzServe(f *testing.F) {
 	f.Add(`{"id":1,"method":"m","params":{}}` + "\n" + `{"id":null,"error":{"code":1}}`)
 	f.Fuzz(func(t *testing.T, in string) {
 		var out bytes.Buffer
-		_ = New(&out).Serve(strings.NewReader(in), echo)
+		_ = New(&out, Lines()).Serve(strings.NewReader(in), echo)
 		for line := range bytes.Lines(out.Bytes()) {
 			if !json.Valid(line) {
 				t.Errorf("wrote %q", line)
 			}
+		}
+	})
+}
+
+func FuzzReadFramed(f *testing.F) {
+	f.Add([]byte("banner\nContent-Length: 2\r\nContent-Type: x\r\n\r\n{}"))
+	f.Add([]byte("Content-Length: -5\r\n\r\n"))
+	f.Add([]byte("Content-Length: 99999999999\r\n\r\n"))
+	f.Fuzz(func(t *testing.T, input []byte) {
+		if body, err := readFramed(bufio.NewReader(bytes.NewReader(input))); err == nil && !bytes.Contains(input, body) {
+			t.Errorf("%q is not in the input", body)
 		}
 	})
 }

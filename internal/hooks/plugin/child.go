@@ -98,7 +98,7 @@ func (h *Host) spawn() (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &child{process: process, conn: rpc.New(process.Stdin), born: time.Now(), ended: make(chan struct{}), lost: map[*unit]error{}}
+	c := &child{process: process, conn: rpc.New(process.Stdin, rpc.Lines()), born: time.Now(), ended: make(chan struct{}), lost: map[*unit]error{}}
 	go h.serve(c)
 	paths := h.cfg.Paths
 	project := object{"id": opencode.ProjectID(paths.Root), "worktree": paths.Root, "time": object{"created": c.born.UnixMilli()}}

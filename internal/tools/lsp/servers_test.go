@@ -14,7 +14,7 @@ import (
 )
 
 // greeter is a server that answers the greeting and then only listens.
-const greeter = `read -r header; printf 'Content-Length: 36\r\n\r\n{"jsonrpc":"2.0","id":0,"result":{}}'; exec cat 3>&1 >/dev/null`
+const greeter = `read -r header; printf 'Content-Length: 36\r\n\r\n{"jsonrpc":"2.0","id":1,"result":{}}'; exec cat 3>&1 >/dev/null`
 
 func TestMain(m *testing.M) {
 	sandbox.Main()

@@ -10,17 +10,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"log"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/sourcegraph/jsonrpc2"
-
+	"github.com/reeve/reeve/internal/rpc"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/version"
 	"github.com/reeve/reeve/internal/workspace"
@@ -28,6 +24,8 @@ import (
 
 const (
 	requestTimeout = 20 * time.Second
+	// farewell is how long a server has to save its caches and exit by itself.
+	farewell = time.Second
 	// maxUnanswered is how many requests in a row may time out before the server is ended.
 	maxUnanswered = 2
 
@@ -51,9 +49,8 @@ type Options struct {
 type Client struct {
 	Options
 	child *workspace.Child
-	conn  *jsonrpc2.Conn
+	conn  *rpc.Conn
 
-	requests   atomic.Uint64
 	unanswered atomic.Int32
 
 	syncing sync.Mutex // held while documents are brought up to date
@@ -71,7 +68,13 @@ type Client struct {
 // Start greets a server that has been spawned. The client owns it from here on, even on failure.
 func Start(ctx context.Context, child *workspace.Child, o Options) (*Client, error) {
 	c := &Client{Options: o, child: child, documents: map[string]*document{}, working: map[string]bool{}, news: make(chan struct{})}
-	c.conn = jsonrpc2.NewConn(context.Background(), newStream(child), (*handler)(c), jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	out := make(outbox, maxQueued)
+	c.conn = rpc.New(out, rpc.Headers())
+	go out.deliver(child)
+	go func() {
+		defer child.Stop()
+		_ = c.conn.Serve(child.Stdout, c.handle) // the calls that wait say how it ended
+	}()
 	var hello struct{ Capabilities map[string]json.RawMessage }
 	err := c.conn.Call(ctx, "initialize", map[string]any{
 		// In the sandbox reeve's id means nothing, and the server ends with reeve in any case.
@@ -81,7 +84,7 @@ func Start(ctx context.Context, child *workspace.Child, o Options) (*Client, err
 	}, &hello)
 	if err != nil {
 		err = c.explain(ctx, err)
-		c.Close()
+		child.Stop()
 		return nil, err
 	}
 	c.update(func() { c.can = hello.Capabilities })
@@ -94,16 +97,24 @@ func (c *Client) folders() []map[string]string {
 	return []map[string]string{{"uri": URI(c.Root), "name": filepath.Base(c.Root)}}
 }
 
-// Close ends the server and all that it started.
+// Close asks the server to shut down and exit, and then ends it and all that it started.
 func (c *Client) Close() {
-	_ = c.conn.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	defer cancel()
+	if c.conn.Call(ctx, "shutdown", nil, nil) == nil {
+		c.notify("exit", nil)
+		select {
+		case <-c.child.Done():
+		case <-ctx.Done():
+		}
+	}
 	c.child.Stop()
 }
 
 // Alive reports whether the server is still running.
 func (c *Client) Alive() bool {
 	select {
-	case <-c.conn.DisconnectNotify():
+	case <-c.conn.Closed():
 		return false
 	case <-c.child.Done():
 		return false
@@ -125,10 +136,9 @@ func (c *Client) Call(ctx context.Context, method string, params, result any) er
 	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errSilent)
 	defer cancel()
 	for {
-		id := jsonrpc2.ID{Num: c.requests.Add(1)}
 		var answer json.RawMessage
-		err := c.conn.Call(ctx, method, params, &answer, jsonrpc2.PickID(id))
-		refusal, refused := errors.AsType[*jsonrpc2.Error](err)
+		err := c.conn.Call(ctx, method, params, &answer)
+		refusal, refused := errors.AsType[*rpc.Error](err)
 		switch {
 		case err == nil:
 			if c.unanswered.Store(0); len(answer) == 0 {
@@ -139,11 +149,8 @@ func (c *Client) Call(ctx context.Context, method string, params, result any) er
 			if pause(ctx, 100*time.Millisecond) {
 				continue
 			}
-		case ctx.Err() != nil:
-			c.notify("$/cancelRequest", map[string]any{"id": id})
-			if errors.Is(context.Cause(ctx), errSilent) && c.unanswered.Add(1) >= maxUnanswered {
-				c.Close()
-			}
+		case errors.Is(err, errSilent) && c.unanswered.Add(1) >= maxUnanswered:
+			c.child.Stop()
 		}
 		return c.explain(ctx, err)
 	}
@@ -154,17 +161,17 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+	if refusal, ok := errors.AsType[*rpc.Error](err); ok {
 		return errors.New(text.Head(refusal.Message, 2000))
 	}
-	c.Close()
+	c.child.Stop()
 	said := strings.Join(strings.Fields(text.Tail(c.child.Stderr(), 500)), " ")
 	return errors.New(strings.TrimSuffix(fmt.Sprintf("it ended with exit code %d: %s", c.child.Wait(), said), ": "))
 }
 
 // notify needs no error: a server that is gone fails the next request.
 func (c *Client) notify(method string, params any) {
-	_ = c.conn.Notify(context.Background(), method, params)
+	_ = c.conn.Notify(method, params)
 }
 
 // update changes the client's state, and wakes whoever waits for that.
@@ -189,8 +196,8 @@ func (c *Client) await(ctx context.Context, ready func() bool) error {
 		case <-news:
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-c.conn.DisconnectNotify():
-			return c.explain(ctx, os.ErrClosed)
+		case <-c.conn.Closed():
+			return c.explain(ctx, rpc.ErrClosed)
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package client
 
 import (
-	"bufio"
-	"bytes"
 	"strings"
 	"testing"
 
@@ -31,15 +29,4 @@ func TestPositionsCountUTF16(t *testing.T) {
 	if got := text.Offset(Position{0, 99}); got != 1 {
 		t.Errorf("a position past its line's end is byte %d", got)
 	}
-}
-
-func FuzzReadMessage(f *testing.F) {
-	f.Add([]byte("banner\nContent-Length: 2\r\nContent-Type: x\r\n\r\n{}"))
-	f.Add([]byte("Content-Length: -5\r\n\r\n"))
-	f.Add([]byte("Content-Length: 99999999999\r\n\r\n"))
-	f.Fuzz(func(t *testing.T, input []byte) {
-		if body, err := readMessage(bufio.NewReader(bytes.NewReader(input))); err == nil && !bytes.Contains(input, body) {
-			t.Errorf("%q is not in the input", body)
-		}
-	})
 }

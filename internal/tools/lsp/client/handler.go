@@ -1,33 +1,21 @@
 package client
 
 import (
-	"context"
 	"encoding/json"
 	"strings"
 
-	"github.com/sourcegraph/jsonrpc2"
+	"github.com/reeve/reeve/internal/rpc"
 )
 
-// handler is a client as the receiver of the server's own messages, which it takes in order.
-type handler Client
-
-func (h *handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
-	var params []byte
-	if req.Params != nil {
-		params = *req.Params
-	}
-	result, known := (*Client)(h).receive(req.Method, params)
-	switch {
-	case req.Notif:
-	case known:
-		_ = conn.Reply(ctx, req.ID, result)
-	default:
-		_ = conn.ReplyWithError(ctx, req.ID, &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: "reeve does not offer " + req.Method})
-	}
+// handle takes the server's own messages, in order.
+func (c *Client) handle(r *rpc.Request) {
+	var params json.RawMessage
+	_ = r.Decode(&params) // any JSON fits
+	r.Reply(c.receive(r.Method, params))
 }
 
 // receive ignores parameters that it cannot read.
-func (c *Client) receive(method string, params []byte) (result any, known bool) {
+func (c *Client) receive(method string, params []byte) (result any, err error) {
 	switch method {
 	case "textDocument/publishDiagnostics":
 		c.published(params)
@@ -36,16 +24,16 @@ func (c *Client) receive(method string, params []byte) (result any, known bool) 
 	case "client/registerCapability":
 		c.registered(params)
 	case "workspace/configuration":
-		return c.configuration(params), true
+		return c.configuration(params), nil
 	case "workspace/workspaceFolders":
-		return c.folders(), true
+		return c.folders(), nil
 	case "workspace/applyEdit": // only an agent's call may change files
-		return map[string]any{"applied": false}, true
+		return map[string]any{"applied": false}, nil
 	case "window/workDoneProgress/create", "window/showMessageRequest", "client/unregisterCapability", "workspace/diagnostic/refresh":
 	default:
-		return nil, false
+		return nil, rpc.Errorf(rpc.NoSuchMethod, "reeve does not offer %s", method)
 	}
-	return nil, true
+	return nil, nil
 }
 
 func (c *Client) progressed(params []byte) {
