@@ -28,8 +28,7 @@ type remoteJob struct {
 	server.Job
 	remote *client.Client
 	out    *headless
-	yes    bool
-	family map[string]bool // the server's other sessions are not this job's business
+	family map[string]bool // the sessions whose events are this job's; none until its turn
 }
 
 // attachedJob is [app.job] on a server.
@@ -39,14 +38,17 @@ func (a *app) attachedJob(c *cobra.Command, f *jobFlags, where *attachFlags) err
 		return err
 	}
 	ctx := c.Context()
-	j := &remoteJob{Job: server.Job{ID: chat.NewID("job"), Prompt: f.prompt}, remote: remote, out: a.newHeadless(f), yes: f.options.Yes}
+	j := &remoteJob{Job: server.Job{ID: chat.NewID("job"), Asks: "refuse", Prompt: f.prompt}, remote: remote, out: a.newHeadless(f)}
+	if f.options.Yes {
+		j.Asks = "approve"
+	}
 	top, err := j.session(ctx, f)
 	if err != nil {
 		return j.out.finish(engine.Reply{}, err)
 	}
 	defer func() { _, _ = link.Leave.Do(ctx, remote, top.ID) }() // otherwise the server lets go of it in its own time
 	j.Prompt.Session, j.Prompt.Agent, j.Prompt.Model = top.ID, f.agent, f.modelRef()
-	j.out.encoder.Session, j.out.progress.top, j.family = top, top.ID, map[string]bool{top.ID: true}
+	j.out.encoder.Session, j.out.progress.top = top, top.ID
 	feed, err := remote.Subscribe(ctx)
 	if err != nil {
 		return j.out.finish(engine.Reply{}, err)
@@ -86,30 +88,27 @@ func (j *remoteJob) follow(ctx context.Context, feed link.Feed) error {
 			return err
 		}
 		for _, e := range events {
-			if ended, _ := server.EndedEvent.Of(e); ended.ID == j.ID {
+			switch job, _ := server.JobEvent.Of(e); {
+			case job.ID != j.ID:
+				j.print(e)
+			case job.State == "queued":
+				j.out.print(chat.NoticeEvent.New("Waiting for the session's other work to end."))
+			case job.State == "started":
+				j.family = map[string]bool{j.Prompt.Session: true}
+			default:
 				return nil
 			}
-			j.handle(ctx, e)
 		}
 		_ = j.out.stdout.Flush() // finish reports a failure, which is kept
 		j.out.progress.flush()
 	}
 }
 
-// handle prints an event. Asks are answered as in any headless job: nobody is there.
-func (j *remoteJob) handle(ctx context.Context, e chat.Event) {
+func (j *remoteJob) print(e chat.Event) {
 	if s, ok := chat.SessionEvent.Of(e); ok && j.family[s.ParentID] {
 		j.family[s.ID] = true
 	}
-	if !j.family[e.Session] || e.Kind == string(chat.DeltaEvent) || e.Kind == string(chat.OutputEvent) {
-		return
+	if j.family[e.Session] && e.Kind != string(chat.DeltaEvent) && e.Kind != string(chat.OutputEvent) {
+		j.out.print(e)
 	}
-	if ask, ok := chat.AskEvent.Of(e); ok {
-		answer := chat.Answer{Reply: chat.Reject, Message: "Nobody is here to answer; go on without it, and say so in your answer."}
-		if j.yes && ask.Approval != nil && !ask.Approval.Insist {
-			answer = chat.Answer{Reply: chat.Once}
-		}
-		_ = j.remote.Do(ctx, http.MethodPost, "/reeve/ask/"+url.PathEscape(ask.ID), answer, nil) // another client may have been quicker
-	}
-	j.out.print(e)
 }

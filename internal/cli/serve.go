@@ -19,6 +19,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/config/syntax"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/sandbox"
 	"github.com/reeve/reeve/internal/server"
 	"github.com/reeve/reeve/internal/server/page"
 )
@@ -106,9 +107,12 @@ func (a *app) serve(c *cobra.Command, f *serveFlags, ready func(address string, 
 	bound := listener.Addr().(*net.TCPAddr)
 	address := "http://" + net.JoinHostPort(cmp.Or(f.Hostname, "0.0.0.0"), strconv.Itoa(bound.Port))
 	fmt.Fprintf(a.stdout, "%s server listening on %s\n%s", name, address, shown)
-	if f.noAuth {
+	switch {
+	case f.noAuth && sandbox.TellsPeers:
+		guard.Peer = sandbox.CheckPeer
+	case f.noAuth:
 		a.warn("there is no password, so any program on this machine, an agent's own command too, can answer approvals")
-	} else if !bound.IP.IsLoopback() {
+	case !bound.IP.IsLoopback():
 		a.warn("the password crosses the network in the clear; put the server behind TLS or a tunnel")
 	}
 	ready(address, guard)
@@ -130,9 +134,9 @@ func (f *serveFlags) listen(ctx context.Context) (net.Listener, error) {
 	return listener, nil
 }
 
-func (a *app) listenUntil(ctx context.Context, listener net.Listener, handler http.Handler, api *server.Server, logger *slog.Logger, o engine.Options) error {
+func (a *app) listenUntil(ctx context.Context, listener net.Listener, guard *server.Guard, api *server.Server, logger *slog.Logger, o engine.Options) error {
 	web := &http.Server{
-		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		Handler: guard, ConnContext: guard.ConnContext, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelError),
 	}
 	failed := make(chan error, 1)

@@ -29,6 +29,9 @@ func (e *Engine) ask(ctx context.Context, ask chat.Ask) chat.Answer {
 	if !e.options.Interactive {
 		return chat.Answer{Reply: chat.Reject}
 	}
+	if answer, ok := answerUnattended(ctx, ask); ok {
+		return answer
+	}
 	if ask.ID = chat.NewID("per"); ask.Approval == nil {
 		ask.ID = chat.NewID("que")
 	}

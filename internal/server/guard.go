@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -28,7 +29,9 @@ type Guard struct {
 	// Page serves the web page's files, which hold no data and need no password.
 	Page http.Handler
 
-	Username, Password string // an empty Password lets in whoever can connect
+	Username, Password string // an empty Password lets in whoever passes Peer
+	// Peer, if set, judges each connection by its two ends. It needs [Guard.ConnContext].
+	Peer func(client, server netip.AddrPort) error
 	// Hosts are names by which the server may be called, beside localhost, addresses and those in Origins.
 	Hosts []string
 	// Origins are other sites whose pages may call it.
@@ -54,10 +57,28 @@ func (g *Guard) Ticket() string {
 	return g.ticket
 }
 
+type peerKey struct{}
+
+// ConnContext is for [http.Server]. It has Peer judge a connection once, at its first request.
+func (g *Guard) ConnContext(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, peerKey{}, sync.OnceValue(func() error {
+		return g.Peer(conn.RemoteAddr().(*net.TCPAddr).AddrPort(), conn.LocalAddr().(*net.TCPAddr).AddrPort())
+	}))
+}
+
+func (g *Guard) checkPeer(r *http.Request) error {
+	if g.Peer == nil {
+		return nil
+	}
+	return r.Context().Value(peerKey{}).(func() error)()
+}
+
 func (g *Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Referrer-Policy", "same-origin")
-	switch {
+	switch err := g.checkPeer(r); {
+	case err != nil:
+		writeError(w, refusal(http.StatusForbidden, "Forbidden", "a server with no password refuses this request, because "+err.Error()+"; start it with REEVE_SERVER_PASSWORD set"))
 	case !g.knowsHost(r.Host):
 		writeError(w, refusal(http.StatusForbidden, "Forbidden", "the server does not answer to this host name; name it with --hostname or --cors"))
 	case g.Page != nil && r.Method == http.MethodGet && (r.URL.Path == "/" || strings.HasPrefix(r.URL.Path, "/page/")):

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -10,80 +9,10 @@ import (
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/history"
-	"github.com/reeve/reeve/internal/session"
 )
 
-// Job is a prompt with everything that `reeve run` can ask for.
-type Job struct {
-	ID     string        `json:"id" desc:"Comes back in an ended event, after the job's last."`
-	Detach bool          `json:"detach" desc:"Return at once, with an empty outcome."`
-	Prompt engine.Prompt `json:"prompt"`
-}
-
-// Outcome is how a [Job] ended.
-type Outcome struct {
-	Reply engine.Reply `json:"reply"`
-	Ending
-}
-
-// Ended is the payload of an [EndedEvent].
-type Ended struct {
-	ID string `json:"id"`
-	Ending
-}
-
-// Ending is empty for a job that ran to its end.
-type Ending struct {
-	Error string `json:"error,omitempty"`
-	Kind  string `json:"kind,omitempty" enum:"usage,halted,interrupted,failed"`
-}
-
-// Words is a body that holds only text.
-type Words struct {
+type words struct {
 	Text string `json:"text" required:"true"`
-}
-
-func (c *call) runJob(job Job) (Outcome, error) {
-	job.Prompt.Session = c.session.ID
-	if err := c.checkMessageID(job.Prompt.Extras.MessageID); err != nil {
-		return Outcome{}, err
-	}
-	if job.Prompt.Empty() && job.Prompt.Plan == (engine.PlanRequest{}) {
-		return Outcome{}, engine.Usagef("the prompt has no text, command, file or plan")
-	}
-	var reply engine.Reply
-	wait := c.enqueue(func(ctx context.Context) (err error) {
-		if reply, err = c.project.Run(ctx, job.Prompt); reply.Receipt != nil && job.Prompt.Proof.Receipt != "" {
-			err = errors.Join(err, c.project.Vouch(reply.Receipt))
-		}
-		return err
-	})
-	finish := func() Outcome {
-		err := wait()
-		outcome := outcomeOf(reply, err)
-		c.project.Announce(c.session.ID, EndedEvent.New(Ended{job.ID, outcome.Ending}))
-		return outcome
-	}
-	if job.Detach {
-		go finish()
-		return Outcome{}, nil
-	}
-	return finish(), nil
-}
-
-func outcomeOf(reply engine.Reply, err error) Outcome {
-	if err == nil {
-		return Outcome{Reply: reply}
-	}
-	outcome := Outcome{Reply: reply, Ending: Ending{Error: err.Error(), Kind: "failed"}}
-	if halted, ok := errors.AsType[*engine.Halted](err); ok {
-		outcome.Error, outcome.Kind = halted.Reason, "halted"
-	} else if errors.Is(err, context.Canceled) {
-		outcome.Kind = "interrupted"
-	} else if errorOf(err).Name == "BadRequest" {
-		outcome.Kind = "usage"
-	}
-	return outcome
 }
 
 func (c *call) nativeSessions() ([]chat.Session, error) {
@@ -100,7 +29,7 @@ func (c *call) family() ([]chat.Session, error)        { return c.project.Family
 func (c *call) tasks() ([]engine.Task, error)          { return list(c.project.Tasks(c.session.ID)) }
 func (c *call) warnings() ([]string, error)            { return list(c.project.Warnings(), nil) }
 
-func (c *call) steer(in Words) (bool, error) {
+func (c *call) steer(in words) (bool, error) {
 	if strings.TrimSpace(in.Text) == "" {
 		return false, engine.Usagef("text is missing")
 	}
@@ -126,9 +55,6 @@ func (c *call) redo() (engine.Rewound, error) {
 }
 
 func (c *call) rewound(move func() (engine.Rewound, error)) (done engine.Rewound, err error) {
-	if atWork(c.session) {
-		return done, session.ErrBusy
-	}
 	_, err = c.rewind(func() (err error) {
 		done, err = move()
 		return err

@@ -89,6 +89,7 @@ func ownRoutes() []route {
 		plain("GET /reeve/session/{id}/receipt", "reeve.receipts", "List its receipts, oldest first", (*call).receipts),
 		plain("GET /reeve/session/{id}/plan", "reeve.plans", "List its plans, with each step's status and attempts", (*call).plans),
 		taking("POST /reeve/session/{id}/run", "reeve.run", "Run a prompt or a plan, with checks and limits", (*call).runJob),
+		plain("POST /reeve/session/{id}/run/{jobID}/cancel", "reeve.cancel_run", "Interrupt or drop one run, and no other", (*call).cancelJob),
 		taking("POST /reeve/session/{id}/steer", "reeve.steer", "Give it words for its next step", (*call).steer),
 		plain("POST /reeve/session/{id}/background", "reeve.background", "Send what it waits for to the background", (*call).background),
 		taking("POST /reeve/session/{id}/undo", "reeve.undo", "Take back files, the conversation or both", (*call).undo),

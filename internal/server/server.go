@@ -49,6 +49,7 @@ func New(first *engine.Engine, open Opener, logger *slog.Logger) *Server {
 		first: first, open: open, logger: cmp.Or(logger, slog.New(slog.DiscardHandler)), mux: http.NewServeMux(),
 		projects: map[string]*project{first.Config.Paths.Dir: newProject(first)}, patches: map[string][]json.RawMessage{},
 	}
+	s.turns.lanes = map[string]*lane{}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.hub.source, s.hub.subscribe = first, first.SubscribeAll
 	if open == nil {

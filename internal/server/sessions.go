@@ -75,11 +75,7 @@ func (d *sessionDetails) apply(s *chat.Session) {
 func (c *call) createSession(in newSession) (opencode.Session, error) {
 	info := chat.Session{ParentID: in.ParentID, Agent: in.Agent, Model: chat.ModelRef{Provider: in.Model.Provider, Model: in.Model.ID, Variant: in.Model.Variant}}
 	in.apply(&info)
-	info, err := c.startSession(info, in.check())
-	return opencode.SessionOf(info), err
-}
-
-func (c *call) startSession(info chat.Session, err error) (chat.Session, error) {
+	err := in.check()
 	if err == nil && info.Agent != "" {
 		_, err = c.project.Roster().Agent(info.Agent)
 	}
@@ -92,7 +88,7 @@ func (c *call) startSession(info chat.Session, err error) (chat.Session, error) 
 	if err == nil { // an empty turn, so that it is let go if no prompt comes
 		err = c.enqueue(func(context.Context) error { return nil })()
 	}
-	return c.session, err
+	return opencode.SessionOf(c.session), err
 }
 
 // sessionsOf returns top-level sessions with all their descendants.
@@ -187,7 +183,7 @@ func (c *call) abort() (bool, error) {
 }
 
 func (c *call) interrupt(id string) {
-	c.turns.cancel(id)
+	c.turns.cancel(id, func(*turn) bool { return true })
 	c.project.Interrupt(id)
 	_ = c.project.CancelTask(id) // it is a task only if another session started it
 }

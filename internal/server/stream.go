@@ -21,13 +21,8 @@ const (
 	stallLimit = 30 * time.Second
 )
 
-// Live events of the native stream that only the server sends.
-const (
-	// ConnectedEvent comes first: every later event will be delivered.
-	ConnectedEvent chat.Kind[struct{}] = "connected"
-	// EndedEvent follows the last event of a [Job].
-	EndedEvent chat.Kind[Ended] = "ended"
-)
+// ConnectedEvent comes first on the native stream: every later event will be delivered.
+const ConnectedEvent chat.Kind[struct{}] = "connected"
 
 // globalEvent is a frame of the stream that covers every project.
 type globalEvent struct {

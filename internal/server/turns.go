@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,94 +21,114 @@ type turns struct {
 
 // lane is one session's queue. It exists until the session has been idle for a while.
 type lane struct {
-	last    chan struct{} // closes when the newest work has ended
-	waiting map[*turn]bool
-	idle    *time.Timer
+	queue []*turn // the first has its turn
+	idle  *time.Timer
 }
 
-type turn struct{ cancel context.CancelFunc }
+// turn is a place in a lane. Its work does not depend on the request staying open.
+type turn struct {
+	call   *call
+	job    string // the id of a [Job]
+	behind bool   // it found others in the lane
+	ctx    context.Context
+	cancel context.CancelFunc
+	first  chan struct{} // closes when it is at the front
+}
 
-// enqueue reserves the session's next turn, and returns the function that takes it.
-// That must be called once; work does not depend on the request staying open.
+// enqueue reserves the session's next turn, and returns the function that takes it, which must be called once.
 func (c *call) enqueue(work func(context.Context) error) func() error {
-	ctx, cancel := context.WithCancel(c.ctx)
-	p, id, mine, ended := c.project, c.session.ID, &turn{cancel}, make(chan struct{})
-	before := c.turns.join(id, mine, ended)
-	c.keep(p)
+	t := c.reserve("")
 	return func() error {
-		defer c.done(p)
-		defer close(ended)
-		defer c.turns.leave(id, mine, func() {
-			if c.open != nil {
-				_ = p.Release(id) // it is busy only if work has come since, which will release it
-			}
-		})
-		defer cancel()
-		if before != nil {
-			<-before
-		}
-		for { // a plugin, or the terminal, may be at work in the session too
-			if err := errors.Join(context.Cause(ctx), p.Wait(ctx, id)); err != nil {
-				return err
-			}
-			if err := work(ctx); !errors.Is(err, session.ErrBusy) || !p.Busy(id) {
-				return err
-			}
-		}
+		defer t.release()
+		return t.run(work)
 	}
 }
 
-func (t *turns) join(id string, mine *turn, ended chan struct{}) (before chan struct{}) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	l := t.lanes[id]
+// reserve joins the session's lane. The turn must be released.
+func (c *call) reserve(job string) *turn {
+	t := &turn{call: c, job: job, first: make(chan struct{})}
+	t.ctx, t.cancel = context.WithCancel(c.ctx)
+	c.keep(c.project)
+	c.turns.mu.Lock()
+	defer c.turns.mu.Unlock()
+	l := c.turns.lanes[c.session.ID]
 	if l == nil {
-		if l = (&lane{waiting: map[*turn]bool{}}); t.lanes == nil {
-			t.lanes = map[string]*lane{}
-		}
-		t.lanes[id] = l
-	}
-	if l.idle != nil {
+		l = &lane{}
+		c.turns.lanes[c.session.ID] = l
+	} else if l.idle != nil {
 		l.idle.Stop()
 	}
-	before, l.last, l.waiting[mine] = l.last, ended, true
-	return before
+	if t.behind, l.queue = len(l.queue) > 0, append(l.queue, t); !t.behind {
+		close(t.first)
+	}
+	return t
 }
 
-func (t *turns) leave(id string, mine *turn, release func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	l := t.lanes[id]
-	if delete(l.waiting, mine); len(l.waiting) > 0 {
+// run waits for the turn, and does the work.
+func (t *turn) run(work func(context.Context) error) error {
+	select {
+	case <-t.first:
+	case <-t.ctx.Done():
+	}
+	p, id := t.call.project, t.call.session.ID
+	for { // a plugin, or the terminal, may be at work in the session too
+		if err := errors.Join(context.Cause(t.ctx), p.Wait(t.ctx, id)); err != nil {
+			return err
+		}
+		if err := work(t.ctx); !errors.Is(err, session.ErrBusy) || !p.Busy(id) {
+			return err
+		}
+	}
+}
+
+// release lets the next in the lane go. With none, the session is let go after a while.
+func (t *turn) release() {
+	s, p, id := t.call.Server, t.call.project, t.call.session.ID
+	defer s.done(p)
+	t.cancel()
+	s.turns.mu.Lock()
+	defer s.turns.mu.Unlock()
+	l := s.turns.lanes[id]
+	i := slices.Index(l.queue, t)
+	if l.queue = slices.Delete(l.queue, i, i+1); len(l.queue) > 0 {
+		if i == 0 {
+			close(l.queue[0].first)
+		}
 		return
 	}
 	l.idle = time.AfterFunc(keepIdle, func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if t.lanes[id] == l && len(l.waiting) == 0 {
-			delete(t.lanes, id)
-			release()
+		s.turns.mu.Lock()
+		defer s.turns.mu.Unlock()
+		if s.turns.lanes[id] != l || len(l.queue) > 0 {
+			return
+		}
+		if delete(s.turns.lanes, id); s.open != nil {
+			_ = p.Release(id) // it is busy only if work has come since, which will release it
 		}
 	})
 }
 
-// cancel interrupts a session's work, and drops what waits behind it.
-func (t *turns) cancel(id string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if l := t.lanes[id]; l != nil {
-		for waiting := range l.waiting {
-			waiting.cancel()
+// cancel interrupts or drops the turns of a session that match, and reports whether any did.
+func (all *turns) cancel(id string, match func(*turn) bool) (found bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if l := all.lanes[id]; l != nil {
+		for _, t := range l.queue {
+			if match(t) {
+				t.cancel()
+				found = true
+			}
 		}
 	}
+	return found
 }
 
 // pending returns the sessions that have work under way or waiting.
-func (t *turns) pending() (ids []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for id, l := range t.lanes {
-		if len(l.waiting) > 0 {
+func (all *turns) pending() (ids []string) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for id, l := range all.lanes {
+		if len(l.queue) > 0 {
 			ids = append(ids, id)
 		}
 	}

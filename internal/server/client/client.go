@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/server"
@@ -105,13 +106,19 @@ func (c *Client) Do(ctx context.Context, method, path string, in, out any) (err 
 	return nil
 }
 
-// Run is [engine.Engine.Run] on the server. Cancelling ctx interrupts the prompt there.
+// Run is [engine.Engine.Run] on the server. Cancelling ctx interrupts that job there, and no other.
 func (c *Client) Run(ctx context.Context, job server.Job) (engine.Reply, error) {
-	session := "/session/" + url.PathEscape(job.Prompt.Session)
-	lasting := context.WithoutCancel(ctx)
-	defer context.AfterFunc(ctx, func() { _ = c.Do(lasting, http.MethodPost, session+"/abort", nil, nil) })()
+	route := "/reeve/session/" + url.PathEscape(job.Prompt.Session) + "/run"
+	lasting, done := context.WithCancel(context.WithoutCancel(ctx))
+	defer done()
+	defer context.AfterFunc(ctx, func() {
+		// The job may still be on its way to the server.
+		for c.Do(lasting, http.MethodPost, route+"/"+url.PathEscape(job.ID)+"/cancel", nil, nil) != nil && lasting.Err() == nil {
+			time.Sleep(reconnectWait)
+		}
+	})()
 	var outcome server.Outcome
-	if err := c.Do(lasting, http.MethodPost, "/reeve"+session+"/run", job, &outcome); err != nil {
+	if err := c.Do(lasting, http.MethodPost, route, job, &outcome); err != nil {
 		return engine.Reply{}, err
 	}
 	switch err := errors.New(outcome.Error); {

@@ -105,7 +105,7 @@ export class App {
     if (kind === "session" || kind === "deleted") this.look();
     if (kind === "deleted" && event.sessionID === this.id) location.hash = "#/";
     if (kind === "notice" && (event.sessionID ?? this.id) === this.id) toast(data);
-    if (kind === "ended" && ownJobs.delete(data.id) && data.kind === "usage") toast(data.error);
+    if (kind === "job" && data.state === "ended" && ownJobs.delete(data.id) && data.kind === "usage") toast(data.error);
     this.view.hear(event);
     this.asks.hear(event);
   }
