@@ -20,6 +20,9 @@ import (
 const (
 	askWait  = 15 * time.Second // for a report that the model asked for
 	editWait = 5 * time.Second  // for all the reports after one edit
+	// A server that let that pass is probably still loading, so for a while edits give it less.
+	laggardWait = 500 * time.Millisecond
+	laggardFor  = 10 * time.Second
 
 	maxListed    = 100
 	maxAfterEdit = 20 // errors of one file
@@ -51,9 +54,7 @@ type checkup struct {
 func (s *Servers) check(ctx context.Context, w *workspace.Workspace, kinds []*kind, path string, severity int, wait time.Duration) (c checkup) {
 	for _, k := range kinds {
 		err := s.with(ctx, w, k, path, func(q *query) error {
-			ctx, cancel := context.WithTimeoutCause(ctx, wait, fmt.Errorf("no report within %v", wait))
-			defer cancel()
-			report, err := q.Diagnose(ctx, path)
+			report, err := q.report(ctx, wait)
 			if err != nil {
 				return fmt.Errorf("%s: %s", k.id, q.scrub(q.file, err.Error()))
 			}
@@ -65,6 +66,21 @@ func (s *Servers) check(ctx context.Context, w *workspace.Workspace, kinds []*ki
 		}
 	}
 	return c
+}
+
+func (q *query) report(ctx context.Context, wait time.Duration) (*client.Report, error) {
+	if lagged := q.lagged.Load(); wait == editWait && lagged != nil && time.Since(*lagged) < laggardFor {
+		wait = laggardWait
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, wait, fmt.Errorf("no report within %v", wait))
+	defer cancel()
+	report, err := q.Diagnose(ctx, q.file.path)
+	if err == nil {
+		q.lagged.Store(nil)
+	} else if ctx.Err() != nil && wait != laggardWait {
+		q.lagged.Store(new(time.Now()))
+	}
+	return report, err
 }
 
 func (c *checkup) add(q *query, report *client.Report, severity int) {

@@ -23,10 +23,13 @@ const (
 // askAt asks a question about a position. The question gets the request's parameters.
 func (s *Servers) askAt(ctx context.Context, call *tool.Call, a at, capability string, question func(*query, map[string]any) (string, error)) (tool.Result, error) {
 	result := tool.Result{Title: fmt.Sprintf("%s:%d:%d", call.Workspace.Rel(a.FilePath), a.Line, a.Character)}
-	err := s.ask(ctx, call.Workspace, a.FilePath, capability, func(q *query) error {
-		position, err := q.file.position(a.Line, a.Character)
-		if err == nil {
-			result.Text, err = question(q, map[string]any{"textDocument": client.Identifier(q.file.path), "position": position})
+	err := s.ask(ctx, call.Workspace, a.FilePath, capability, func(q *query) (err error) {
+		if q.aim, err = q.file.aim(a.Line, a.Character); err != nil {
+			return err
+		}
+		result.Text, err = question(q, map[string]any{"textDocument": client.Identifier(q.file.path), "position": q.aim.position})
+		if q.aim.missed && err == nil {
+			result.Text += fmt.Sprintf("\n(Character %d is on no name, so this is about `%s` at %d.)", a.Character, q.aim.name.text, q.aim.name.first)
 		}
 		return err
 	})
@@ -38,19 +41,21 @@ type listing struct {
 	q        *query
 	rows     []row
 	withheld int
+	depth    int // of the rows being added
 }
 
 type row struct {
 	place
 	label string
+	depth int // of a symbol in its file's outline
 }
 
 // add lists a position, with a label or else the text of its line.
 func (l *listing) add(uri string, position client.Position, label string) {
 	if client.Path(uri) == "" { // inside an archive, or made up by the server
-		l.rows = append(l.rows, row{place{path: text.Line(uri, 200), line: position.Line + 1, column: position.Character + 1}, label})
+		l.rows = append(l.rows, row{place{path: text.Line(uri, 200), line: position.Line + 1, column: position.Character + 1}, label, l.depth})
 	} else if p, ok := l.q.locate(uri, position); ok {
-		l.rows = append(l.rows, row{p, cmp.Or(label, p.preview)})
+		l.rows = append(l.rows, row{p, cmp.Or(label, p.preview), l.depth})
 	} else {
 		l.withheld++
 	}
@@ -61,8 +66,8 @@ func (l *listing) sort() {
 	l.rows = slices.Compact(l.rows)
 }
 
-// text shows up to limit rows of what was looked for.
-func (l *listing) text(what string, limit int) string {
+// text shows up to limit rows, or says that there are none.
+func (l *listing) text(none string, limit int) string {
 	var lines []string
 	for _, r := range l.rows[:min(len(l.rows), limit)] {
 		lines = append(lines, strings.TrimRight(r.String()+"  "+r.label, " "))
@@ -74,7 +79,7 @@ func (l *listing) text(what string, limit int) string {
 		lines = append(lines, fmt.Sprintf("(%d in text that you may not read)", l.withheld))
 	}
 	if len(lines) == 0 {
-		lines = []string{"No " + what + " found."}
+		lines = []string{none}
 	}
 	if l.q.Busy() {
 		lines = append(lines, "(The server is still at work, so this may be incomplete.)")
@@ -100,7 +105,7 @@ func (s *Servers) find(ctx context.Context, call *tool.Call, a at, what string, 
 		if err != nil {
 			return "", err
 		}
-		return l.text(what, limit), nil
+		return l.text(q.aim.nothing(what), limit), nil
 	})
 }
 
@@ -141,7 +146,7 @@ func (s *Servers) hover(ctx context.Context, call *tool.Call, a at) (tool.Result
 			said.WriteString(string(part) + "\n")
 		}
 		if strings.TrimSpace(said.String()) == "" {
-			return "Nothing is known of that position.", nil
+			return q.aim.nothing("type or docs"), nil
 		}
 		if q.Can("definitionProvider") {
 			if l, err := q.locations(ctx, "textDocument/definition", params); err != nil || l.withheld > 0 {

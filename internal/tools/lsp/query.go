@@ -13,6 +13,7 @@ type query struct {
 	*server
 	*view
 	file *file
+	aim  aim // of a question about a position
 }
 
 // with runs ask against one kind's server for a file.

@@ -17,7 +17,9 @@ import (
 	"github.com/reeve/reeve/internal/workspace/charset"
 )
 
-var errNoSymbol = errors.New("there is nothing to rename at that position; point at the name itself")
+func (q *query) nothingToRename() error {
+	return fmt.Errorf("there is nothing to rename at that position; point at the name itself. %s", q.aim.choices())
+}
 
 type textEdit struct {
 	Range   client.Range
@@ -56,7 +58,7 @@ func (s *Servers) prepareRename(ctx context.Context, call *tool.Call, a at) (too
 			Named *client.Range `json:"range"`
 		}
 		if err := q.call(ctx, "textDocument/prepareRename", params, &answer); err != nil || answer == nil {
-			return "", cmp.Or(err, errNoSymbol)
+			return "", cmp.Or(err, q.nothingToRename())
 		}
 		r := cmp.Or(answer.Named, &answer.Range)
 		start, end := q.file.Offset(r.Start), q.file.Offset(r.End)
@@ -74,6 +76,9 @@ func (s *Servers) rename(ctx context.Context, call *tool.Call, a renameArgs) (to
 	}
 	var changed []workspace.Changed
 	result, err := s.askAt(ctx, call, a.at, "renameProvider", func(q *query, params map[string]any) (string, error) {
+		if q.aim.missed { // a change is never made on a guess
+			return "", q.nothingToRename()
+		}
 		var answer workspaceEdit
 		params["newName"] = a.NewName
 		if err := q.call(ctx, "textDocument/rename", params, &answer); err != nil {
@@ -86,7 +91,7 @@ func (s *Servers) rename(ctx context.Context, call *tool.Call, a renameArgs) (to
 		if err != nil {
 			return "", fmt.Errorf("nothing was renamed: %w", err)
 		}
-		return fmt.Sprintf("Renamed to %s with %s:", a.NewName, text.Count(count, "edit")), nil
+		return fmt.Sprintf("Renamed %s to %s with %s:", q.aim.name.text, a.NewName, text.Count(count, "edit")), nil
 	})
 	if err == nil {
 		summary := files.Summarize(call.Workspace, changed)
@@ -98,7 +103,7 @@ func (s *Servers) rename(ctx context.Context, call *tool.Call, a renameArgs) (to
 // plan turns a server's changes into the workspace's, and counts the edits of text.
 func (q *query) plan(changes []fileChange) (edits []workspace.Edit, count int, err error) {
 	if len(changes) == 0 {
-		return nil, 0, errNoSymbol
+		return nil, 0, q.nothingToRename()
 	}
 	planned := map[string]bool{} // files that an earlier change has made or edited
 	for _, c := range changes {

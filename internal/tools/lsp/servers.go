@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reeve/reeve/internal/tool"
@@ -57,6 +58,7 @@ type server struct {
 	failed time.Time
 	stop   context.CancelFunc
 	loaded sync.Once
+	lagged atomic.Pointer[time.Time] // when it last gave no report in time, unless it has since
 
 	users    int
 	released time.Time

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/text"
@@ -28,13 +29,19 @@ type symbol struct {
 	Children       []symbol
 }
 
-func (s symbol) label(parent string) string {
+func (s symbol) kind() string {
 	kinds := strings.Fields(symbolKinds)
 	if s.Kind < 0 || s.Kind >= len(kinds) {
-		s.Kind = 0
+		return kinds[0]
 	}
-	return kinds[s.Kind] + " " + text.Line(parent+s.Name, 200)
+	return kinds[s.Kind]
 }
+
+func (s symbol) isFunction() bool {
+	return slices.Contains([]string{"function", "method", "constructor"}, s.kind())
+}
+
+func (s symbol) label(parent string) string { return s.kind() + " " + text.Line(parent+s.Name, 200) }
 
 func (s *Servers) symbols(ctx context.Context, call *tool.Call, a symbolsArgs) (tool.Result, error) {
 	result := tool.Result{Title: cmp.Or(a.Query, call.Workspace.Rel(a.FilePath))}
@@ -52,11 +59,15 @@ func (s *Servers) symbols(ctx context.Context, call *tool.Call, a symbolsArgs) (
 			return err
 		}
 		l := &listing{q: q}
+		limit := cmp.Or(max(a.Limit, 0), defaultSymbols)
 		if l.addSymbols(found, "", strings.ToLower(filter)); a.Scope != "workspace" {
-			l.sort()
+			l.outline(limit)
 		}
 		l.withheld = 0 // a count by query would spell protected names out
-		result.Text = l.text("symbols", cmp.Or(max(a.Limit, 0), defaultSymbols))
+		result.Text = l.text("No symbols found.", limit)
+		if len(l.rows) > limit {
+			result.Text += "\n(For those, give a query or a higher limit.)"
+		}
 		return nil
 	})
 	return result, err
@@ -68,10 +79,20 @@ func (l *listing) addSymbols(symbols []symbol, parent, filter string) {
 		if strings.Contains(strings.ToLower(parent+s.Name), filter) {
 			l.add(where.URI, where.Range.Start, s.label(parent))
 		}
-		if _, visible := l.q.locate(where.URI, where.Range.Start); visible {
+		// A function's locals are no part of an outline, but a query finds them.
+		if _, visible := l.q.locate(where.URI, where.Range.Start); visible && (filter != "" || !s.isFunction()) {
+			l.depth++
 			l.addSymbols(s.Children, parent+s.Name+".", filter)
+			l.depth--
 		}
 	}
+}
+
+// outline puts the limit shallowest rows first, in the order of the file.
+func (l *listing) outline(limit int) {
+	l.sort()
+	slices.SortStableFunc(l.rows, func(a, b row) int { return a.depth - b.depth })
+	(&listing{rows: l.rows[:min(len(l.rows), limit)]}).sort()
 }
 
 func (s *Servers) calls(ctx context.Context, call *tool.Call, a callsArgs) (tool.Result, error) {
@@ -95,9 +116,9 @@ func (s *Servers) calls(ctx context.Context, call *tool.Call, a callsArgs) (tool
 			}
 		}
 		if l.sort(); len(items) == 0 || direction == "prepare" {
-			return l.text("function", defaultLocations), nil
+			return l.text(q.aim.nothing("function"), defaultLocations), nil
 		}
-		return l.text(direction+" calls", defaultLocations), nil
+		return l.text(q.aim.nothing(direction+" calls"), defaultLocations), nil
 	})
 }
 

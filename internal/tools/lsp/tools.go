@@ -61,10 +61,10 @@ func (s *Servers) Tools() []*tool.Tool {
 		declare(s, "lsp_hover", "A symbol's type and docs.", s.hover),
 		declare(s, "lsp_implementation", "Find implementations.", s.implementation),
 		declare(s, "lsp_find_references", "Find a symbol's uses.", s.references),
-		declare(s, "lsp_symbols", "Outline a file, or find symbols by name.", s.symbols),
+		declare(s, "lsp_symbols", "Outline a file, or find names in its language.", s.symbols),
 		declare(s, "lsp_diagnostics", "A file's errors and warnings.", s.diagnostics),
 		declare(s, "lsp_prepare_rename", "Can it be renamed?", s.prepareRename),
-		declare(s, "lsp_call_hierarchy", "Callers or callees.", s.calls),
+		declare(s, "lsp_call_hierarchy", "Callers (default) or callees.", s.calls),
 		rename, old,
 	}
 }

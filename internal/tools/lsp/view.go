@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -96,27 +95,6 @@ func (f *file) lineOf(offset int) int {
 		i--
 	}
 	return i
-}
-
-// position converts a line and a character, both from 1, for the server.
-func (f *file) position(line, character int) (client.Position, error) {
-	switch {
-	case line < 1 || character < 1:
-		return client.Position{}, errors.New("line and character count from 1")
-	case line > len(f.lines):
-		return client.Position{}, fmt.Errorf("the file has only %s", text.Count(len(f.lines), "line"))
-	case f.protected[line-1]:
-		return client.Position{}, fmt.Errorf("line %d is protected; go on without it", line)
-	}
-	content, offset := strings.TrimRight(f.lines[line-1], "\r\n"), 0
-	for range character - 1 {
-		if offset == len(content) {
-			return client.Position{}, fmt.Errorf("line %d has only %s", line, text.Count(utf8.RuneCountInString(content), "character"))
-		}
-		_, size := utf8.DecodeRuneInString(content[offset:])
-		offset += size
-	}
-	return f.Position(f.starts[line-1] + offset), nil
 }
 
 // place is a position as the model is told it.
