@@ -153,7 +153,7 @@ type ClaudeCode struct {
 
 // WebSearch is the back end of the websearch tool.
 type WebSearch struct {
-	Provider string `json:"provider" desc:"brave, exa, searxng or tavily."`
+	Provider string `json:"provider" desc:"brave, exa, parallel, searxng or tavily."`
 	URL      string `json:"url" desc:"Its address, if not the usual one."`
 	APIKey   string `json:"apiKey" desc:"Its key."`
 }

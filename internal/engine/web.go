@@ -12,7 +12,7 @@ func (e *Engine) wireWeb() {
 	if service, err := web.NewService(e.Config); err != nil {
 		e.warnings = append(e.warnings, "web search is off: "+err.Error())
 	} else if service != nil {
-		e.addTools(service.Tools()...)
+		e.addTools(service.Tool())
 	}
 }
 

@@ -104,12 +104,16 @@ func (f *fetcher) get(ctx context.Context, address *url.URL) (got *answer, err e
 	defer transport.CloseIdleConnections()
 	req.Header.Set("User-Agent", "Mozilla/5.0 (compatible; reeve/"+version.String()+")")
 	req.Header.Set("Accept", accepts(f.format))
-	client := http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	err = f.timed(ctx, func(ctx context.Context) error {
-		got, err = send(&client, req.WithContext(ctx))
+		got, err = send(direct(transport), req.WithContext(ctx))
 		return err
 	})
 	return got, err
+}
+
+// direct returns a client that follows no redirect.
+func direct(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
 func accepts(format string) string {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -9,6 +10,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reeve/reeve/internal/config"
 )
@@ -104,5 +107,30 @@ func TestServices(t *testing.T) {
 			t.Errorf("%s: got %q, %v", provider, result.Text, err)
 		}
 		server.Close()
+	}
+}
+
+func TestOpenCodesSwitchesSearchWithNoKey(t *testing.T) {
+	service := sdk.NewServer(&sdk.Implementation{Name: "search"}, nil)
+	for _, name := range []string{"web_search_exa", "web_search"} {
+		service.AddTool(&sdk.Tool{Name: name, InputSchema: map[string]any{"type": "object"}}, func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: name + string(r.Params.Arguments)}}}, nil
+		})
+	}
+	server := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return service }, nil))
+	defer server.Close()
+	for variable, want := range map[string]string{
+		"OPENCODE_ENABLE_EXA":      `web_search_exa{"livecrawl":"fallback","numResults":8,"query":"q","type":"auto"}`,
+		"OPENCODE_ENABLE_PARALLEL": `web_search{"objective":"q","search_queries":["q"]}`,
+	} {
+		cfg := &config.Config{Env: func(name string) string { return map[string]string{variable: "1"}[name] }}
+		cfg.WebSearch.URL = server.URL
+		s, err := NewService(cfg)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result, err := s.run(t.Context(), searchArgs{Query: "q"}); result.Text != want || err != nil {
+			t.Errorf("%s: got %q, %v", variable, result.Text, err)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -20,7 +19,7 @@ const (
 )
 
 // Call runs a tool.
-func (s *Server) Call(ctx context.Context, tool string, args json.RawMessage) (*sdk.CallToolResult, error) {
+func (s *Server) Call(ctx context.Context, tool string, args any) (*sdk.CallToolResult, error) {
 	return request(ctx, s, func(ctx context.Context, session *sdk.ClientSession, token string) (*sdk.CallToolResult, error) {
 		return session.CallTool(ctx, &sdk.CallToolParams{Meta: sdk.Meta{"progressToken": token}, Name: tool, Arguments: args})
 	})

@@ -146,6 +146,6 @@ func (s *Server) client(l *link) *sdk.Client {
 		},
 	})
 	root := url.URL{Scheme: "file", Path: s.Config.Paths.Root}
-	c.AddRoots(&sdk.Root{URI: root.String()}) //nolint:staticcheck // deprecated in the newest protocol, but servers in use still ask //nolint:staticcheck // servers in use still ask for roots
+	c.AddRoots(&sdk.Root{URI: root.String()}) //nolint:staticcheck // deprecated in the newest protocol, but servers in use still ask
 	return c
 }
