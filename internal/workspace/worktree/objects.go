@@ -47,23 +47,35 @@ func (r *Repo) put(kind string, content []byte) (ID, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		return id, nil
 	}
-	packer, _ := r.packers.Get().(*zlib.Writer)
-	if packer == nil {
-		packer, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed)
+	packed := r.pack(header, content)
+	err := writeWhole(path, packed)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
+			err = writeWhole(path, packed)
+		}
 	}
-	defer r.packers.Put(packer)
+	return id, err
+}
+
+// pack puts an object in zlib's format. One that fits in a block of the disk anyway is
+// not compressed, which for so few bytes is most of the cost of writing and reading it.
+func (r *Repo) pack(header, content []byte) []byte {
+	const block = 4000
+	pool, level := &r.packers[0], zlib.NoCompression
+	if len(content) > block {
+		pool, level = &r.packers[1], zlib.BestSpeed
+	}
+	packer, _ := pool.Get().(*zlib.Writer)
+	if packer == nil {
+		packer, _ = zlib.NewWriterLevel(nil, level)
+	}
+	defer pool.Put(packer)
 	var packed bytes.Buffer // writing to it cannot fail
 	packer.Reset(&packed)
 	_, _ = packer.Write(header)
 	_, _ = packer.Write(content)
 	_ = packer.Close()
-	err := writeWhole(path, packed.Bytes())
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-			err = writeWhole(path, packed.Bytes())
-		}
-	}
-	return id, err
+	return packed.Bytes()
 }
 
 // unpacker reads objects into buffers that it reuses.

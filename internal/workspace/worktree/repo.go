@@ -32,7 +32,7 @@ type Repo struct {
 	home, root string
 	env        func(string) string
 	lock       *os.File // shared; keeps the collector from deleting objects
-	packers    sync.Pool
+	packers    [2]sync.Pool
 	unpackers  sync.Pool
 	project    scanner
 }
