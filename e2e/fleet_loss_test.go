@@ -34,7 +34,11 @@ func TestFleetOutlivesItsWorkflow(t *testing.T) {
 	f.await(filepath.Join(f.model.Requests, "FINAL-1.txt"), "")
 	f.ReplaceServer()
 
-	expect(t, f.command(p, "resume"), 0)
+	refs := f.Refs()
+	if out := expect(t, f.command(p, "resume"), 2); !strings.Contains(out, "--server-lost") || f.Refs() != refs || refs == "" {
+		t.Errorf("another server should change nothing. It said:\n%s\nThe refs were:\n%s\nThey are:\n%s", out, refs, f.Refs())
+	}
+	expect(t, f.command(p, "resume", "--server-lost"), 0)
 	f.await(filepath.Join(p.Dir, "log"), `\Aearly\nmiddle\nlate\nfinal\n\z`)
 	f.absent("*[EY]-3.txt")
 }
@@ -75,5 +79,26 @@ func TestFleetResumesWhatNobodyFollowed(t *testing.T) {
 	f.await(filepath.Join(p.Dir, "log"), `\Aearly\n\z`)
 	if kept := p.output(t, "patch", "show"); !strings.Contains(kept, "b/half") {
 		t.Errorf("the cancelled work was not kept:\n%s", kept)
+	}
+}
+
+func TestFleetRedoesOnlyWhatConflictsWithTheUser(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, does("EARLY", "echo early >> log")+does("LATE", "echo late >> log")+
+		`{"when": "SHARE", "each": true, "until": "$HOME/go", "call": "bash", "args": {"command": "echo step >> shared.txt"}} {"when": "SHARE", "text": "Added a line."}
+		{"when": "SHARE", "call": "bash", "args": {"command": "echo step >> shared.txt"}} {"when": "SHARE", "text": "Added it again."}`)
+	p := f.project(`{steps: [{id: a, prompt: EARLY, checks: [grep early log]}, {id: b, prompt: SHARE, checks: [grep step shared.txt]},
+		{id: c, prompt: LATE, blocked_by: [a, b], checks: [grep late log]}, {id: bad, pattern: gate, checks: ['false']}]}`)
+	submitter := f.Spawn(f.command(p, "run"))
+	f.await(submitter.Log, "on the fleet")
+	f.must(writeFile(filepath.Join(p.Dir, "shared.txt"), "first\nmine\n"))
+	f.must(writeFile(filepath.Join(f.model.Home, "go"), ""))
+	f.finish(submitter, 3)
+	f.await(filepath.Join(p.Dir, "shared.txt"), `\Afirst\nmine\nstep\n\z`)
+	f.await(filepath.Join(p.Dir, "log"), `\Aearly\nlate\n\z`)
+	f.absent("EARLY-3.txt")
+	f.absent("LATE-3.txt")
+	if out := submitter.Output(); strings.Count(out, "bad started") != 1 || !strings.Contains(out, "3 of 4 steps passed") {
+		t.Errorf("only the step that conflicts should run again:\n%s", out)
 	}
 }

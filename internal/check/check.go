@@ -61,6 +61,9 @@ func (c Check) Validate() error {
 	case !(c.Timeout >= 0 && c.Timeout <= maxTimeout):
 		return errors.New("a check's timeout is in seconds, from 0 to a week")
 	}
+	if c.Expect+c.Contains+c.Absent == "" {
+		return nil
+	}
 	if _, err := c.pattern(); err != nil {
 		return err
 	}
@@ -106,9 +109,18 @@ func (c *Check) UnmarshalJSON(data []byte) error {
 
 // DecodeNode implements [bind.Custom].
 func (c *Check) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	for _, member := range n.Members() {
+		// Read as absent, the value would leave a check that asks for less.
+		if member.Kind == syntax.Null && (member.Key == "expect" || member.Key == "contains") {
+			return member.Errorf("put the pattern in quotes, or leave the key out", "%s has no value", member.Key)
+		}
+	}
 	*c = Check{}
 	if err := d.Decode(n, (*plain)(c)); err != nil {
 		return err
+	}
+	if *c == (Check{}) && n.Kind == syntax.Object {
+		return n.Errorf("if it is a command with a colon in it, put it in quotes", "a check needs one of run, file, absent and judge")
 	}
 	if err := c.Validate(); err != nil {
 		return n.Errorf("", "%v", err)

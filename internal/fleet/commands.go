@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	temporallog "go.temporal.io/sdk/log"
@@ -26,8 +27,9 @@ const usualQueue = "reeve"
 // program is one invocation of reeve-fleet.
 type program struct {
 	cli.Kit
-	address, namespace, queue string
-	client                    client.Client
+	server server
+	queue  string
+	client client.Client
 }
 
 // Command returns the commands of reeve-fleet.
@@ -35,8 +37,8 @@ func Command(kit cli.Kit) *cobra.Command {
 	p := &program{Kit: kit}
 	root := &cobra.Command{Use: "reeve-fleet", Short: "Run reeve's plans on many machines, through Temporal"}
 	flags := root.PersistentFlags()
-	flags.StringVar(&p.address, "address", "", "Temporal's HOST:PORT; else TEMPORAL_ADDRESS, its profile, or localhost:7233")
-	flags.StringVar(&p.namespace, "namespace", "", "Temporal's namespace; else TEMPORAL_NAMESPACE, its profile, or default")
+	flags.StringVar(&p.server.Address, "address", "", "Temporal's HOST:PORT; else TEMPORAL_ADDRESS, its profile, or localhost:7233")
+	flags.StringVar(&p.server.Namespace, "namespace", "", "Temporal's namespace; else TEMPORAL_NAMESPACE, its profile, or default")
 	flags.StringVar(&p.queue, "queue", "", "the task queue that submitter and workers share; else a resumed plan's own, or "+usualQueue)
 	run, resume := p.submit(kit.PlanRun), p.submit(kit.PlanResume)
 	_ = run.MarkFlagRequired("remote")
@@ -56,8 +58,9 @@ func (p *program) connect(ctx context.Context, log *slog.Logger) error {
 			_ = os.Unsetenv(name) // it fails only for a name that cannot be set
 		}
 	}
-	options.HostPort = cmp.Or(p.address, options.HostPort, client.DefaultHostPort)
-	options.Namespace = cmp.Or(p.namespace, options.Namespace, client.DefaultNamespace)
+	p.server.Address = cmp.Or(p.server.Address, options.HostPort, client.DefaultHostPort)
+	p.server.Namespace = cmp.Or(p.server.Namespace, options.Namespace, client.DefaultNamespace)
+	options.HostPort, options.Namespace = p.server.Address, p.server.Namespace
 	options.Logger = temporallog.NewStructuredLogger(log)
 	ctx, cancel := context.WithTimeout(ctx, reachWithin)
 	defer cancel()
@@ -65,6 +68,11 @@ func (p *program) connect(ctx context.Context, log *slog.Logger) error {
 		return fmt.Errorf("cannot reach Temporal at %s: %w; check --address and the TEMPORAL_ variables", options.HostPort, err)
 	}
 	p.OnClose(func() error { p.client.Close(); return nil })
+	found, err := p.client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: options.Namespace})
+	if err != nil {
+		return fmt.Errorf("cannot use the namespace %s of Temporal at %s: %w; check --namespace", options.Namespace, options.HostPort, err)
+	}
+	p.server.ID = found.GetNamespaceInfo().GetId()
 	return nil
 }
 
@@ -99,11 +107,14 @@ func (p *program) worker() *cobra.Command {
 func (p *program) submit(command func(cli.PlanRunner) *cobra.Command) *cobra.Command {
 	s := &submitter{}
 	c := command(func(ctx context.Context, job cli.PlanJob) error {
-		s.PlanJob, s.client, s.queue = job, p.client, p.queue
+		s.PlanJob, s.client, s.server, s.queue = job, p.client, p.server, p.queue
 		return s.run(ctx)
 	})
 	c.Flags().StringVar(&s.remote, "remote", "", "the git repository through which trees travel")
 	c.Flags().IntVar(&s.rollover, "history-events", usualRollover, "continue the workflow as new past this many events")
+	if c.Name() == "resume" {
+		c.Flags().BoolVar(&s.serverLost, "server-lost", false, "the plan's Temporal server is gone for good: land what the remote holds, and go on here")
+	}
 	local := c.RunE
 	c.RunE = func(c *cobra.Command, args []string) (err error) {
 		if s.rollover < 20 {

@@ -50,7 +50,6 @@ type Job struct {
 	Awaiting map[string]int  `json:"awaiting"` // their attempts
 
 	Budget Spend `json:"budget"`
-	Spent  Spend `json:"spent"`
 
 	// Rollover is the length of history at which to continue as new.
 	Rollover int `json:"rollover"`
@@ -60,7 +59,8 @@ type Job struct {
 
 // Progress is what a submitter or `status` is told.
 type Progress struct {
-	Log []Entry `json:"log"`
+	Log   []Entry `json:"log"`
+	Spent Spend   `json:"spent"`
 	// Halted is the limit that stopped the job, and Cancelled says that a person did.
 	Halted    string `json:"halted,omitempty"`
 	Cancelled bool   `json:"cancelled,omitempty"`

@@ -14,6 +14,8 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/plan"
+	"github.com/reeve/reeve/internal/plan/graph"
+	"github.com/reeve/reeve/internal/workspace/worktree"
 )
 
 const (
@@ -90,20 +92,18 @@ func (s *submitter) mirror(ctx context.Context, e Entry) (err error) {
 	case Merged:
 		var head headNote
 		if err = s.courier.open(ctx, e.Parcel, &head); err == nil {
-			p.Status, p.Detail, p.Landing = plan.Passed, now.Outcome.Summary(), &plan.Landing{Before: s.Run.Head, After: head.Tree}
+			p = now.Merged(plan.Landing{Before: s.Run.Head, After: head.Tree})
 		}
 	case Conflict:
-		p.Status, p.Outcome = plan.Waiting, new(*now.Outcome)
-		p.Outcome.Passed, p.Outcome.Reason = false, "its changes conflict with another step's"
-		err = s.keep(e.Step, &p)
+		p, err = s.Host.Unmerged(*now, &worktree.ConflictError{Paths: []string{"what another step changed"}})
 	case Broken:
 		// If it was the merge that broke, the work still stands, and a resumed plan only merges it.
 		p.Detail, p.Outcome = e.Note, new(*cmp.Or(now.Outcome, &plan.Outcome{}))
 		p.Outcome.Broken, p.Outcome.Reason = true, e.Note
 	case GivenUp:
-		p.Detail = fmt.Sprintf("after %d attempts, %s", e.Attempt, now.Detail)
+		p = s.Run.Dropped(graph.Command{Kind: graph.GiveUp, Step: e.Step, Attempt: e.Attempt})
 	case Blocked:
-		p.Status, p.Detail = plan.Blocked, e.Note+" failed"
+		p = s.Run.Dropped(graph.Command{Kind: graph.Block, Step: e.Step, Attempt: e.Attempt, Cause: e.Note})
 	}
 	if err != nil {
 		return err
@@ -111,7 +111,7 @@ func (s *submitter) mirror(ctx context.Context, e Entry) (err error) {
 	return s.Host.Record(s.Run, p)
 }
 
-func (s *submitter) outcome(ctx context.Context, e Entry, p *plan.Progress) error {
+func (s *submitter) outcome(ctx context.Context, e Entry, p *plan.Progress) (err error) {
 	var result resultNote
 	if err := s.courier.open(ctx, e.Parcel, &result); err != nil {
 		return err
@@ -131,22 +131,17 @@ func (s *submitter) outcome(ctx context.Context, e Entry, p *plan.Progress) erro
 	if e.Note != "" {
 		s.note(e.Step, "was done by "+e.Note)
 	}
-	return s.keep(e.Step, p)
+	// The patches of the attempts that are not to be merged belong on this machine.
+	for i := 0; err == nil && i < len(o.Losers); i++ {
+		o.Losers[i].Patch, err = s.Host.Keep(e.Step, o.Base, &o.Losers[i])
+	}
+	if err == nil && !o.Passed {
+		o.Patch, err = s.Host.Keep(e.Step, o.Base, &o.Attempt)
+		p.Detail = o.Summary()
+	}
+	return err
 }
 
 func (s *submitter) gated(id string) bool {
 	return slices.ContainsFunc(s.Run.Plan.Steps, func(step plan.Step) bool { return step.ID == id && step.Approve })
-}
-
-// keep stores, on this machine, the patches of an outcome's attempts that are not to be merged.
-func (s *submitter) keep(step string, p *plan.Progress) (err error) {
-	o := p.Outcome
-	for i := 0; err == nil && i < len(o.Losers); i++ {
-		o.Losers[i].Patch, err = s.Host.Keep(step, o.Base, &o.Losers[i])
-	}
-	if err == nil && !o.Passed {
-		o.Patch, err = s.Host.Keep(step, o.Base, &o.Attempt)
-		p.Detail = o.Summary()
-	}
-	return err
 }

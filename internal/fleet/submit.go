@@ -29,6 +29,14 @@ type leg struct {
 	Site
 	Number int    `json:"number"`
 	Queue  string `json:"queue"`
+	Server server `json:"server"`
+}
+
+// server is a Temporal namespace. Its id tells it from another at the same address.
+type server struct {
+	Address   string `json:"address"`
+	Namespace string `json:"namespace"`
+	ID        string `json:"id"`
 }
 
 // seenEvent counts the entries of a leg's log that the session has mirrored.
@@ -46,12 +54,17 @@ const windDown = 2 * lostAfter
 type submitter struct {
 	cli.PlanJob
 	client        client.Client
+	server        server
+	serverLost    bool
 	remote, queue string
 	rollover      int
 
 	courier *courier
 	leg     leg
 	seen    seen
+	spent   Spend // by the legs so far
+	again   bool  // the latest leg's result conflicts with the working tree
+	reruns  int
 }
 
 func (s *submitter) run(ctx context.Context) error {
@@ -61,24 +74,58 @@ func (s *submitter) run(ctx context.Context) error {
 			s.leg = l
 		}
 	}
-	if s.seen, _ = seenEvent.Last(log); s.Run.Away {
-		// A leg that was told to stop while nobody followed it is not where a resumed plan ends.
-		end, _, _ := look(ctx, s.client, s.leg.ID, 0) // follow reports a fleet that does not answer
-		if err := s.travel(ctx, s.rejoin); end.err() == nil || s.Run.Away || ctx.Err() != nil {
+	s.seen, _ = seenEvent.Last(log)
+	if s.Run.Away {
+		if err := s.catchUp(ctx); err != nil {
 			return err
 		}
-		s.note("", "goes on from where it stopped ("+end.err().Error()+")")
 	}
+	for ; ; s.reruns++ {
+		if err := s.travel(ctx); err != nil || !s.again || s.reruns == graph.MaxReruns {
+			return err
+		}
+	}
+}
+
+// catchUp lands a leg that stopped while nobody followed it, which is not where a resumed plan ends.
+func (s *submitter) catchUp(ctx context.Context) error {
+	if was := s.leg.Server; was.ID != s.server.ID && !s.serverLost {
+		// This server would say that the workflow is gone, and its parcels would be swept from under it.
+		return engine.Usagef("the plan is on the Temporal server that was at %s, in the namespace %s, and this is another; nothing was changed. "+
+			"Name that one with --address and --namespace or, if it is gone for good, add --server-lost", was.Address, was.Namespace)
+	}
+	end, _, _ := look(ctx, s.client, s.leg.ID, 0) // follow reports a fleet that does not answer
+	if end.err() == nil {
+		return nil
+	}
+	if err := s.travel(ctx); s.Run.Away || ctx.Err() != nil {
+		return cmp.Or(err, context.Cause(ctx))
+	}
+	s.note("", "goes on from where it stopped ("+end.err().Error()+")")
+	return nil
+}
+
+// nextLeg names a new leg, on the last one's remote and queue unless others are given.
+func (s *submitter) nextLeg() error {
 	remote, number := cmp.Or(s.remote, s.leg.Remote), s.leg.Number+1
 	if remote == "" {
 		return engine.Usagef("this plan has not been on a fleet yet, so name the git remote with --remote")
 	}
-	s.leg = leg{Leg: plan.Leg{Run: s.Run.ID}, Site: Site{ID: fmt.Sprint(s.Run.ID, "-", number), Remote: remote}, Number: number, Queue: cmp.Or(s.queue, s.leg.Queue, usualQueue)}
-	return s.travel(ctx, s.start)
+	s.leg = leg{
+		Leg: plan.Leg{Run: s.Run.ID}, Site: Site{ID: fmt.Sprint(s.Run.ID, "-", number), Remote: remote},
+		Number: number, Queue: cmp.Or(s.queue, s.leg.Queue, usualQueue), Server: s.server,
+	}
+	return nil
 }
 
-// travel begins or rejoins the leg, follows it to its end, and lands its result.
-func (s *submitter) travel(ctx context.Context, begin func(context.Context) error) (err error) {
+// travel rejoins the leg that is away or starts a new one, follows it to its end, and lands its result.
+func (s *submitter) travel(ctx context.Context) (err error) {
+	begin := s.rejoin
+	if !s.Run.Away {
+		if begin, err = s.start, s.nextLeg(); err != nil {
+			return err
+		}
+	}
 	if s.courier, err = newCourier(ctx, s.Host.Repo, s.leg.Remote, s.leg.ID); err != nil {
 		return err
 	}
@@ -179,7 +226,13 @@ func (s *submitter) job(ctx context.Context) (*Job, error) {
 		Results: map[string]string{}, Gated: map[string]bool{}, Awaiting: map[string]int{},
 		Budget: Spend{Turns: s.Prompt.Limits.Turns, Cost: s.Prompt.Limits.Cost},
 	}
+	if s.reruns > 0 {
+		job.Spent = s.spent
+	}
 	for i, step := range r.Plan.Steps {
+		if s.reruns > 0 && r.Steps[i].Status == plan.Failed {
+			job.Start.Failed = append(job.Start.Failed, step.ID)
+		}
 		if step.Approve && !s.Yes {
 			job.Gated[step.ID] = true
 		}
@@ -195,11 +248,11 @@ func (s *submitter) job(ctx context.Context) (*Job, error) {
 // After a crash it is harmless to do again.
 func (s *submitter) land(ctx context.Context, end Progress) (err error) {
 	var unswept error
-	if end.err() != nil {
+	if s.spent = end.Spent; end.err() != nil {
 		unswept = s.salvage(ctx)
 	}
 	if !s.Run.Plan.NoMerge {
-		_, err = s.Host.Reland(ctx, plan.Landing{Before: s.leg.From, After: s.Run.Head}, nil)
+		s.again, err = s.Host.LandLeg(ctx, s.Run, s.leg.From)
 	}
 	if err != nil {
 		patch, failure := s.Host.Keep("", s.leg.From, &plan.Attempt{Tree: s.Run.Head, Reason: "the fleet's result could not be merged"})

@@ -21,6 +21,8 @@ import (
 const (
 	usualAgent = "engineer"
 	longestID  = 100
+	// maxInherited bounds the bytes that nested steps copy from their parents, all told.
+	maxInherited = 8 << 20
 )
 
 // Plan is a valid plan, ready to run. It survives a round trip through JSON.
@@ -33,6 +35,8 @@ type Plan struct {
 	Terms
 
 	Warnings []string `json:"-"`
+
+	inherited int // see maxInherited
 }
 
 // Terms are what the run adds to a plan.
@@ -101,11 +105,18 @@ func (p *Plan) Graph() (*graph.Graph, error) {
 
 // add appends the steps of parent's own plan.
 func (p *Plan) add(steps []Step, parent *Step, depth int) error {
+	legacy := parent.legacy()
 	for _, s := range steps {
 		odd := func(r rune) bool { return r == '/' || unicode.IsSpace(r) || !unicode.IsPrint(r) }
-		switch {
+		switch p.inherited += legacy; {
+		case len(p.Steps) >= graph.MaxSteps:
+			return &config.Error{File: s.Pos.File, Line: s.Pos.Line, Problem: "the plan is over the limit of 1,000 steps", Remedy: "split it into several plans"}
+		case p.inherited > maxInherited:
+			return parent.fault("shorten it, or put the text in a file and name that in context", "what its steps inherit is over the limit of %d MiB", maxInherited>>20)
 		case s.ID == "" || len(s.ID) > longestID || strings.ContainsFunc(s.ID, odd):
 			return s.fault("use a short word such as add-column", "an id has 1 to %d characters, and no space or slash", longestID)
+		case slices.ContainsFunc(s.BlockedBy, func(id string) bool { return strings.Contains(id, "/") }):
+			return s.fault("name its parent", "it is blocked by a step of another step's plan, which passes or fails as a whole")
 		case parent.ID != "" && depth < 1:
 			return s.fault("flatten the plan, or raise the setting", "it is nested deeper than delegation.max_depth allows")
 		case s.Agent != "" && s.Category != "":
@@ -128,6 +139,16 @@ func (p *Plan) add(steps []Step, parent *Step, depth int) error {
 		p.Steps = append(p.Steps, s)
 	}
 	return nil
+}
+
+// legacy returns about how many bytes each of the step's own steps copies from it.
+func (s *Step) legacy() int {
+	const header = 16 // of a string
+	size := len(s.Prompt) + len(s.Agent) + len(s.Category) + len(s.Model)
+	for _, item := range slices.Concat(s.Context, s.Protect, s.Constraints, s.BlockedBy) {
+		size += header + len(item)
+	}
+	return size
 }
 
 // inherit puts a step inside parent. One that waits for no sibling waits for what parent does.

@@ -20,12 +20,15 @@ import (
 	"github.com/reeve/reeve/internal/workspace/worktree"
 )
 
-// Conclude runs the checks of the steps that passed, and the plan's own, once
-// more on the result: the working tree or, if the plan is not to be merged, a
+// Conclude takes back the nested plans that failed, and runs the checks of the steps
+// that passed, and the plan's own, once more on the result: the working tree or, if the plan is not to be merged, a
 // worktree of r.Head, which it keeps as a patch. It logs the run's end, and
 // returns a decided receipt, for the caller to log. File, if not empty,
 // is where in the project the receipt will be written.
 func (h *Host) Conclude(ctx context.Context, r *Run, file string) (_ *receipt.Receipt, err error) {
+	if err := h.takeBack(ctx, r); err != nil {
+		return nil, err
+	}
 	p, rt := r.Plan, h.runner.Runtime
 	w := confine(h.scope.Workspace.Root(), p.Protect)(h.scope.Workspace)
 	x := &proof.Examiner{Runner: check.Runner{Workspace: w, Timeout: p.CheckTimeout, Judge: proof.Judge(h.runner.Crew, h.scope)}, Tree: rt.Undo.Tree(), Omit: []string{file}}

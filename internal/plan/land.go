@@ -54,13 +54,13 @@ func (h *Host) Land(ctx context.Context, base, tree worktree.ID, intend func(Lan
 }
 
 // Reland completes a landing that was cut short. It is harmless if it was not.
-func (h *Host) Reland(ctx context.Context, l Landing, intend func(Landing) error) (Landing, error) {
+func (h *Host) Reland(ctx context.Context, l Landing) error {
 	changes, err := h.Repo.Changes(l.Before, l.After)
-	if err != nil {
-		return l, err
+	if err == nil {
+		h.scope.Workspace.Tidy(paths(changes))
+		_, err = h.Land(ctx, l.Before, l.After, nil)
 	}
-	h.scope.Workspace.Tidy(paths(changes))
-	return h.Land(ctx, l.Before, l.After, intend)
+	return err
 }
 
 func (h *Host) land(ctx context.Context, base, tree worktree.ID, intend func(Landing) error) (l Landing, err error) {

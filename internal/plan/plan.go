@@ -20,6 +20,8 @@ import (
 
 	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/config/bind"
+	"github.com/reeve/reeve/internal/config/syntax"
 )
 
 // The patterns. Pipeline, fan-out and fan-in are shapes of blocked_by: as a
@@ -57,11 +59,11 @@ func Defaults() File { return File{Concurrency: usualConcurrency} }
 
 // Step is a criterion with the work that makes it true.
 type Step struct {
-	ID        string        `json:"id" required:"true" desc:"Unique among its siblings."`
-	State     string        `json:"state,omitempty" desc:"What is true once the step is done, in about eight words."`
-	Prompt    string        `json:"prompt,omitempty" desc:"What its agent is to do."`
-	Checks    []check.Check `json:"checks,omitempty" desc:"All must pass before the step is merged."`
-	BlockedBy []string      `json:"blocked_by,omitempty" desc:"The steps that must pass first."`
+	ID        string            `json:"id" required:"true" desc:"Unique among its siblings."`
+	State     string            `json:"state,omitempty" desc:"What is true once the step is done, in about eight words."`
+	Prompt    string            `json:"prompt,omitempty" desc:"What its agent is to do."`
+	Checks    List[check.Check] `json:"checks,omitempty" desc:"All must pass before the step is merged."`
+	BlockedBy List[string]      `json:"blocked_by,omitempty" desc:"The steps that must pass first."`
 
 	Context     []string `json:"context,omitempty" desc:"Files that its agent starts with."`
 	Constraints []string `json:"constraints,omitempty" desc:"What its agent must keep to."`
@@ -83,6 +85,21 @@ type Step struct {
 
 	Pos config.Pos `json:"-"`
 }
+
+// List is a list whose brackets may be left out if it has one item.
+type List[T any] []T
+
+// DecodeNode implements [bind.Custom].
+func (l *List[T]) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	if n.Kind == syntax.Array {
+		return d.Decode(n, (*[]T)(l))
+	}
+	*l = make(List[T], 1)
+	return d.Decode(n, &(*l)[0])
+}
+
+// Forms implements [bind.Custom].
+func (*List[T]) Forms() []any { return []any{[]T(nil), *new(T)} }
 
 // candidates returns how many agents attempt the step side by side.
 func (s *Step) candidates() int {

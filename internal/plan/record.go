@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/plan/graph"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/workspace/worktree"
 )
@@ -26,7 +28,7 @@ const (
 // Status is where a step stands.
 type Status string
 
-// The statuses. A step that is stopped, or whose merge conflicts, goes back to Waiting.
+// The statuses. A step that is stopped, or whose merge conflicts or is taken back, goes back to Waiting.
 const (
 	Waiting Status = "waiting"
 	Working Status = "working"
@@ -49,6 +51,11 @@ type Progress struct {
 	// An event has these only if they are new.
 	Outcome *Outcome `json:"outcome,omitempty"`
 	Landing *Landing `json:"landing,omitempty"`
+}
+
+// Merged returns the progress of a checked step once its merge has been made.
+func (p Progress) Merged(l Landing) Progress {
+	return Progress{Step: p.Step, Attempt: p.Attempt, Status: Passed, Detail: p.Outcome.Summary(), Landing: &l}
 }
 
 // Note says what a step, or with no Step the plan, is doing.
@@ -89,7 +96,9 @@ type Run struct {
 
 	Account // of the steps that have come to an outcome
 
-	index map[string]int
+	index  map[string]int
+	merged []string // the steps that have passed, in that order
+	landed int      // how many of them had when the latest leg began
 }
 
 // NewRun returns a run in which nothing has happened.
@@ -106,10 +115,10 @@ func (r *Run) Step(id string) *Progress { return &r.Steps[r.index[id]] }
 
 // Advance notes a step's progress.
 func (r *Run) Advance(p Progress) {
-	if _, known := r.index[p.Step]; !known {
+	now := r.Step(p.Step)
+	if now.Step != p.Step || now.Status == Passed && p.Status == Passed {
 		return
 	}
-	now := r.Step(p.Step)
 	if p.Outcome != nil && now.Status == Working {
 		for _, a := range append([]Attempt{p.Outcome.Attempt}, p.Outcome.Losers...) {
 			r.add(a.Account)
@@ -118,16 +127,29 @@ func (r *Run) Advance(p Progress) {
 	if p.Status != Working && p.Outcome == nil {
 		p.Outcome = now.Outcome
 	}
-	if p.Status == Passed && p.Landing != nil {
+	if p.Status != Merging && p.Landing != nil {
 		r.Head = p.Landing.After
 	}
+	if p.Status == Passed {
+		r.merged = append(r.merged, p.Step)
+	} else if now.Status == Passed {
+		r.merged = slices.DeleteFunc(r.merged, func(id string) bool { return id == p.Step })
+	}
 	*now, r.End = p, nil
+}
+
+// Dropped returns the progress that a [graph.GiveUp] or a [graph.Block] stands for.
+func (r *Run) Dropped(c graph.Command) Progress {
+	if c.Kind == graph.Block {
+		return Progress{Step: c.Step, Attempt: c.Attempt, Status: Blocked, Detail: c.Cause + " failed"}
+	}
+	return Progress{Step: c.Step, Attempt: c.Attempt, Status: Failed, Detail: fmt.Sprintf("after %d attempts, still %s", c.Attempt, r.Step(c.Step).Detail)}
 }
 
 // Travel notes the start or the end of a leg.
 func (r *Run) Travel(l Leg) {
 	if r.Away = !l.Ended; r.Away {
-		r.Head = l.From
+		r.Head, r.landed = l.From, len(r.merged)
 	}
 }
 

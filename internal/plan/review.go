@@ -79,11 +79,7 @@ func (r *Rubric) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
 		}
 		return nil
 	}
-	if n.Kind == syntax.Array {
-		return d.Decode(n, (*[]string)(r))
-	}
-	*r = Rubric{""}
-	return d.Decode(n, &(*r)[0])
+	return d.Decode(n, (*List[string])(r))
 }
 
 // Forms implements [bind.Custom].

@@ -3,8 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -145,22 +143,17 @@ func (d *driver) handle(ctx context.Context, event graph.Event) (err error) {
 	var commands []graph.Command
 	d.state, commands = graph.Next(d.state, event)
 	for _, c := range commands {
-		r, p := d.run, Progress{Step: c.Step, Attempt: c.Attempt}
+		r := d.run
 		switch now, head := *r.Step(c.Step), r.Head; c.Kind {
 		case graph.Work:
-			p.Status = Working
-			if err = d.Record(r, p); err == nil {
+			if err = d.Record(r, Progress{Step: c.Step, Attempt: c.Attempt, Status: Working}); err == nil {
 				t := r.Plan.Task(r.index[c.Step], c.Attempt, head, func(id string) string { return r.Step(id).Outcome.Report })
 				d.launch(func() answer { return d.work(ctx, c, t) })
 			}
 		case graph.Merge:
 			d.launch(func() answer { return d.merge(ctx, c, now, head) })
-		case graph.GiveUp:
-			p.Status, p.Detail = Failed, fmt.Sprintf("after %d attempts, still %s", c.Attempt, now.Detail)
-			err = d.Record(r, p)
-		case graph.Block:
-			p.Status, p.Detail = Blocked, c.Cause+" failed"
-			err = d.Record(r, p)
+		case graph.GiveUp, graph.Block:
+			err = d.Record(r, r.Dropped(c))
 		}
 		if err != nil {
 			return err
@@ -196,7 +189,7 @@ func (d *driver) work(ctx context.Context, c graph.Command, t Task) (a answer) {
 }
 
 func (d *driver) merge(ctx context.Context, c graph.Command, now Progress, head worktree.ID) answer {
-	outcome, p := *now.Outcome, Progress{Step: c.Step, Attempt: c.Attempt}
+	outcome := now.Outcome
 	intend := func(l Landing) error {
 		return d.record(Progress{Run: d.run.ID, Step: c.Step, Attempt: c.Attempt, Status: Merging, Time: time.Now().UnixMilli(), Landing: &l})
 	}
@@ -205,24 +198,20 @@ func (d *driver) merge(ctx context.Context, c graph.Command, now Progress, head 
 	case d.run.Plan.NoMerge:
 		landing.After, err = d.Repo.Merge(outcome.Base, head, outcome.Tree)
 	case now.Status == Merging:
-		landing, err = d.Reland(ctx, *now.Landing, intend)
+		landing, err = *now.Landing, d.Reland(ctx, *now.Landing)
 	default:
 		landing, err = d.Land(ctx, outcome.Base, outcome.Tree, intend)
 	}
 	if err == nil {
-		p.Status, p.Detail, p.Landing = Passed, outcome.Summary(), &landing
-		return answer{c.Answer(graph.Merged), p, nil}
+		return answer{c.Answer(graph.Merged), now.Merged(landing), nil}
 	}
 	if ctx.Err() != nil {
 		return answer{err: context.Cause(ctx)}
 	}
-	// Unless it conflicts, the work still stands, and a resumed plan only merges it.
 	kind := graph.Fail
-	p.Status, outcome.Reason = Failed, "it could not be merged: "+err.Error()
-	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-		kind, p.Status, outcome.Passed, outcome.Reason = graph.Conflict, Waiting, false, conflict.Error()
+	if is[*worktree.ConflictError](err) {
+		kind = graph.Conflict
 	}
-	outcome.Patch, err = d.Keep(c.Step, outcome.Base, &outcome.Attempt)
-	p.Outcome, p.Detail = &outcome, fmt.Sprintf("%s (its work is patch %s)", outcome.Reason, outcome.Patch)
+	p, err := d.Unmerged(now, err)
 	return answer{c.Answer(kind), p, err}
 }

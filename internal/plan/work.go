@@ -178,13 +178,18 @@ func rank(a, b Attempt) int {
 		a.Tests-b.Tests, b.Score-a.Score, a.Lines-b.Lines)
 }
 
+func (a *Attempt) failure() string {
+	if a.Patch == "" {
+		return a.Reason
+	}
+	return fmt.Sprintf("%s (its work is patch %s)", a.Reason, a.Patch)
+}
+
 // Summary says in a line how the step came out.
 func (o *Outcome) Summary() string {
 	switch {
-	case !o.Passed && o.Patch != "":
-		return fmt.Sprintf("%s (its work is patch %s)", o.Reason, o.Patch)
 	case !o.Passed:
-		return o.Reason
+		return o.failure()
 	case len(o.Losers) > 0:
 		return fmt.Sprintf("%s won, of %d", o.Label, len(o.Losers)+1)
 	case o.Rounds > 1:

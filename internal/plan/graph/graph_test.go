@@ -101,8 +101,14 @@ func (w *world) audit() {
 func (w *world) restart() {
 	start := Event{Kind: Start}
 	for _, id := range w.state.Graph.IDs {
-		if w.ended[id] == Passed {
+		unblocked := w.unblocked(id) // the steps are in the order of their blockers
+		if w.ended[id] == Passed && (!unblocked || rapid.IntRange(0, 9).Draw(w.T, "take back") == 0) {
+			w.worked[id] = !unblocked || rapid.Bool().Draw(w.T, "its work stands")
+		} else if w.ended[id] == Passed {
 			start.Passed = append(start.Passed, id)
+			continue
+		} else if w.ended[id] == Failed && unblocked && rapid.Bool().Draw(w.T, "stays failed") {
+			start.Failed = append(start.Failed, id)
 			continue
 		}
 		if delete(w.ended, id); w.worked[id] {

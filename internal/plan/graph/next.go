@@ -27,10 +27,11 @@ type Event struct {
 	Step    string    `json:"step,omitempty"`
 	Attempt int       `json:"attempt,omitempty"` // the command's
 
-	// For [Start]: the steps that were merged before the stop, and those that
-	// only lack their merge. All others begin afresh.
+	// For [Start]: the steps that were merged before the stop, those that only lack
+	// their merge, and those that are not to be tried again. All others begin afresh.
 	Passed  []string `json:"passed,omitempty"`
 	Checked []string `json:"checked,omitempty"`
+	Failed  []string `json:"failed,omitempty"`
 }
 
 // CommandKind says what to do.
@@ -99,7 +100,9 @@ func (t *transition) move(i int, to Status) {
 	case Ready:
 		t.Ready.add(i)
 	case Checked:
-		t.Checked.add(i)
+		if t.node(i).Waits == 0 {
+			t.Checked.add(i)
+		}
 	case Passed, Failed, Blocked:
 		t.Open--
 	}
@@ -115,7 +118,7 @@ func (t *transition) start(event Event) {
 		}
 	}
 	restore(event.Passed, Passed)
-	restore(event.Checked, Checked)
+	restore(event.Failed, Failed)
 	for i, blockers := range t.Graph.Blockers {
 		n := t.edit(i)
 		for _, b := range blockers {
@@ -123,7 +126,12 @@ func (t *transition) start(event Event) {
 				n.Waits++
 			}
 		}
-		if n.Waits == 0 && n.Status == Waiting {
+	}
+	restore(event.Checked, Checked)
+	for i, id := range t.Graph.IDs {
+		if n := t.node(i); n.Status == Failed {
+			t.block(i, id)
+		} else if n.Waits == 0 && n.Status == Waiting {
 			t.move(i, Ready)
 		}
 	}
@@ -162,13 +170,15 @@ func (t *transition) pass(i int) {
 		n := t.edit(d)
 		if n.Waits--; n.Waits == 0 && n.Status == Waiting {
 			t.move(d, Ready)
+		} else if n.Status == Checked {
+			t.move(d, Checked)
 		}
 	}
 }
 
 func (t *transition) block(i int, cause string) {
 	for _, d := range t.Graph.Dependants[i] {
-		if t.node(d).Status == Waiting {
+		if n := t.node(d); n.Status == Waiting || n.Status == Checked && n.Waits > 0 {
 			t.move(d, Blocked)
 			t.order(Block, d, cause)
 			t.block(d, cause)

@@ -10,7 +10,7 @@ const (
 	Waiting Status = iota // for its blockers
 	Ready                 // for a free slot
 	Working
-	Checked // its checks passed, and it waits for its turn to merge
+	Checked // its checks passed, and it waits for its turn to merge, which comes after its blockers'
 	Merging
 	Passed
 	Failed

@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/workspace/worktree"
+)
+
+// Unmerged returns what becomes of a step whose work could not be merged, and keeps
+// that as a patch. After a [*worktree.ConflictError] the step is to be done again.
+// After any other cause its work still stands, and a resumed plan only merges it.
+func (h *Host) Unmerged(now Progress, cause error) (p Progress, err error) {
+	o := *now.Outcome
+	p = Progress{Step: now.Step, Attempt: now.Attempt, Status: Failed, Outcome: &o}
+	if o.Reason = "it could not be merged: " + cause.Error(); is[*worktree.ConflictError](cause) {
+		p.Status, o.Passed, o.Reason = Waiting, false, cause.Error()
+	}
+	o.Patch, err = h.Keep(p.Step, o.Base, &o.Attempt)
+	p.Detail = o.failure()
+	return p, err
+}
+
+// LandLeg puts what a leg has merged on other machines into the working tree. A step
+// that conflicts with what has changed here meanwhile goes back to [Waiting], with the
+// steps that it blocks, and again is true. After a crash it is harmless to repeat.
+func (h *Host) LandLeg(ctx context.Context, r *Run, from worktree.ID) (again bool, err error) {
+	if err := h.Reland(ctx, Landing{Before: from, After: r.Head}); !is[*worktree.ConflictError](err) {
+		return false, err
+	}
+	now, err := h.Snapshot(ctx)
+	if err != nil {
+		return false, err
+	}
+	tree := now
+	for _, id := range slices.Clone(r.merged[r.landed:]) {
+		p, blockers := *r.Step(id), r.Plan.Steps[r.index[id]].BlockedBy
+		if i := slices.IndexFunc(blockers, func(b string) bool { return r.Step(b).Status != Passed }); i >= 0 {
+			p = Progress{Step: id, Attempt: p.Attempt, Status: Waiting, Detail: "it waits for " + blockers[i]}
+		} else if merged, conflict := h.Repo.Merge(p.Landing.Before, tree, p.Landing.After); conflict == nil {
+			tree = merged
+			continue
+		} else if p, err = h.Unmerged(p, conflict); err != nil {
+			return false, err
+		}
+		if again, err = true, h.Record(r, p); err != nil {
+			return false, err
+		}
+	}
+	_, err = h.Land(ctx, now, tree, nil)
+	return again, err
+}
+
+// takeBack undoes the merges of the steps of each nested plan that has not passed as
+// a whole. Their work still stands, so a resumed plan only merges it again.
+func (h *Host) takeBack(ctx context.Context, r *Run) (err error) {
+	orphans := slices.DeleteFunc(slices.Clone(r.merged), func(id string) bool { return r.failedAbove(id) == "" })
+	if len(orphans) == 0 {
+		return nil
+	}
+	l := Landing{Before: r.Head}
+	if !r.Plan.NoMerge {
+		l.Before, err = h.Snapshot(ctx)
+	}
+	slices.Reverse(orphans)
+	l.After = l.Before
+	for i := 0; err == nil && i < len(orphans); i++ {
+		merge := r.Step(orphans[i]).Landing
+		l.After, err = h.Repo.Merge(merge.After, l.After, merge.Before)
+	}
+	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
+		h.scope.Publish(chat.NoticeEvent.New(fmt.Sprintf("the steps of %s stay merged although it failed, because of later %v", r.failedAbove(orphans[0]), conflict)))
+		return nil
+	} else if err != nil || l.After == l.Before {
+		return err
+	}
+	patch, err := h.Keep(r.failedAbove(orphans[0]), l.After, &Attempt{Tree: l.Before, Reason: "its own steps passed, and it did not"})
+	// The log comes first: a crash may then leave a merge in place, but never has a step pass without it.
+	for i := 0; err == nil && i < len(orphans); i++ {
+		id := orphans[i]
+		p := Progress{Step: id, Attempt: r.Step(id).Attempt, Status: Waiting, Detail: fmt.Sprintf("taken back, since %s did not pass (patch %s)", r.failedAbove(id), patch)}
+		if i == len(orphans)-1 {
+			p.Landing = &l
+		}
+		err = h.Record(r, p)
+	}
+	if err == nil && !r.Plan.NoMerge {
+		_, err = h.Land(ctx, l.Before, l.After, nil)
+	}
+	return err
+}
+
+// failedAbove returns the outermost step that has this one in its own plan and has not passed, or "".
+func (r *Run) failedAbove(id string) string {
+	for i, c := range id {
+		if c == '/' && r.Step(id[:i]).Status != Passed {
+			return id[:i]
+		}
+	}
+	return ""
+}
