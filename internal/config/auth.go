@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,27 +32,34 @@ func (c Credential) valid() bool {
 func (p Paths) AuthFile() string { return filepath.Join(p.Data, "auth.json") }
 
 // LoadAuth returns the stored credentials by provider: reeve's over OpenCode's.
-// Invalid entries are skipped.
+// Invalid entries are skipped, and [Load] warns of them.
 func LoadAuth(p Paths, env Env) (map[string]Credential, error) {
+	auth, _, err := readAuth(p, env)
+	return auth, err
+}
+
+func readAuth(p Paths, env Env) (auth map[string]Credential, warnings []string, err error) {
 	theirs, err := readJSON(filepath.Join(p.OpenCodeData, "auth.json"))
 	if inline := env("OPENCODE_AUTH_CONTENT"); inline != "" {
 		theirs, err = syntax.ParseJSON("$OPENCODE_AUTH_CONTENT", inline)
 	}
-	if err != nil {
-		return nil, err
+	ours, ourErr := readJSON(p.AuthFile())
+	if err = cmp.Or(err, ourErr); err != nil {
+		return nil, nil, err
 	}
-	ours, err := readJSON(p.AuthFile())
-	if err != nil {
-		return nil, err
-	}
-	auth := map[string]Credential{}
+	auth = map[string]Credential{}
 	for _, entry := range append(theirs.Members(), ours.Members()...) {
 		c := Credential{Source: entry.File}
-		if json.Unmarshal(entry.JSON(), &c) == nil && c.valid() {
-			auth[entry.Key] = c
+		if json.Unmarshal(entry.JSON(), &c) != nil || !c.valid() {
+			warnings = append(warnings, fmt.Sprintf(`%s: the entry for %q is ignored; write it as {"type": "api", "key": "..."}`, entry.Pos, entry.Key))
+			continue
+		}
+		if auth[entry.Key] = c; c.Type == "wellknown" {
+			warnings = append(warnings, fmt.Sprintf("the settings that %s publishes are not fetched; copy those you need into %s",
+				entry.Key, filepath.Join(p.Config, "reeve.json")))
 		}
 	}
-	return auth, nil
+	return auth, warnings, nil
 }
 
 // SaveAuth stores a provider's credential in reeve's auth.json.

@@ -17,25 +17,39 @@ type script struct {
 	list    *[]string
 }
 
-// discover reads the layers, lowest first: OpenCode's, oh-my-opencode's and
-// reeve's, then what the environment and the administrator impose.
+// discover reads the layers, lowest first: the user's, the project's, then what
+// the environment and the administrator impose. Of the user's and of the
+// project's, OpenCode's come first, then oh-my-opencode's, then reeve's.
 func (l *loader) discover() {
 	p := l.Paths
 	l.addFile(filepath.Join(p.OpenCodeConfig, "config.json"), false)
 	l.addNamed(p.OpenCodeConfig, "opencode", false)
 	if path := l.Env("OPENCODE_CONFIG"); path != "" {
-		if path = p.Abs(p.Dir, path); !exists(path) {
+		path = p.Abs(p.Dir, path)
+		root := l.read(path)
+		if l.add(root, filepath.Dir(path), false); root == nil {
 			l.Warnings = append(l.Warnings, "OPENCODE_CONFIG names "+path+", which does not exist")
 		}
-		l.addFile(path, false)
 	}
-	l.addProduct("opencode", p.OpenCodeConfig)
+	openCodes := len(l.layers)
+	l.addClassicOMO(Folder{Path: p.OpenCodeConfig})
+	l.addOMO(p.Home, false)
+	l.addNamed(p.Config, "reeve", false)
+	for _, layer := range l.layers[openCodes:] {
+		layer.overGlobal = true
+	}
+
+	l.addProjectFiles("opencode", p.OpenCodeConfig)
+	l.addFolder(p.OpenCodeConfig, "", false)
+	l.addFolder(p.Config, "", false)
+	l.addDotFolders("opencode")
 	if dir := l.Env("OPENCODE_CONFIG_DIR"); dir != "" {
 		l.addFolder(p.Abs(p.Dir, dir), "opencode", false)
 	}
 	l.discoverOMO()
-	l.addNamed(p.Config, "reeve", false)
-	l.addProduct("reeve", p.Config)
+	l.addProjectFiles("reeve", p.Config)
+	l.addDotFolders("reeve")
+
 	l.addInline()
 	l.addNamed(managedFolder(), "opencode", false)
 	l.addNamed(managedFolder(), "reeve", false)
@@ -50,17 +64,18 @@ func (c *Config) projectChain() []string {
 	return c.Paths.Chain()
 }
 
-// addProduct reads NAME.json in the project's folders, nearest last, and then
-// the config folders, outermost last.
-func (l *loader) addProduct(name, global string) {
-	chain := l.projectChain()
-	for _, dir := range chain {
+// addProjectFiles reads NAME.json in the project's folders, nearest last.
+func (l *loader) addProjectFiles(name, global string) {
+	for _, dir := range l.projectChain() {
 		if dir != global {
 			l.addNamed(dir, name, true)
 		}
 	}
-	l.addFolder(global, "", false)
-	for _, dir := range slices.Backward(chain) {
+}
+
+// addDotFolders reads the folders called .NAME, outermost last.
+func (l *loader) addDotFolders(name string) {
+	for _, dir := range slices.Backward(l.projectChain()) {
 		if dir != l.Paths.Home {
 			l.addFolder(filepath.Join(dir, "."+name), name, true)
 		}

@@ -3,8 +3,6 @@ package config
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/reeve/reeve/internal/config/bind"
@@ -19,6 +17,9 @@ type layer struct {
 	claude  bool         // it is Claude Code's, and writes variables as ${NAME}
 	hooks   *syntax.Node // Claude Code's hooks, by event
 	look    *syntax.Node // theme and keybinds
+	// overGlobal marks the user's settings that outrank all of OpenCode's global
+	// folder, though its Markdown is read after the project's files.
+	overGlobal bool
 }
 
 // loader holds the state of one [Load]. It keeps the first error, after which
@@ -36,7 +37,7 @@ type loader struct {
 func Load(o Options) (*Config, error) {
 	l := &loader{Config: &Config{Settings: Defaults(), Paths: o.Paths, Env: o.Env}}
 	l.Trusted = o.Trust || o.Env.Flag("REEVE_TRUST")
-	l.auth, _ = LoadAuth(o.Paths, o.Env) // a broken file is reported to whoever needs the keys
+	l.auth, l.Warnings, _ = readAuth(o.Paths, o.Env) // a broken file is reported to whoever needs the keys
 	for _, step := range []func(){l.discover, l.discoverClaude, l.applyTrust, l.decode, l.finish} {
 		if step(); l.err != nil {
 			return nil, l.err
@@ -80,7 +81,6 @@ func (l *loader) finish() {
 	for _, s := range l.scripts {
 		*s.list = append(*s.list, s.path)
 	}
-	l.warnOfRemoteSettings()
 }
 
 func (l *loader) finishServers() {
@@ -139,16 +139,6 @@ func (l *loader) applyEnvironment() {
 	}
 }
 
-func (l *loader) warnOfRemoteSettings() {
-	for _, url := range slices.Sorted(maps.Keys(l.auth)) {
-		if l.auth[url].Type == "wellknown" {
-			l.Warnings = append(l.Warnings, fmt.Sprintf("the settings that %s publishes are not fetched; copy those you need into %s",
-				url, filepath.Join(l.Paths.Config, "reeve.json")))
-			return
-		}
-	}
-}
-
 // AgentAbove returns what the JSON settings that outrank a folder's Markdown
 // files say about an agent.
 func (c *Config) AgentAbove(f Folder, name string) Agent { return above[Agent](c, f, "agent", name) }
@@ -159,9 +149,11 @@ func (c *Config) CommandAbove(f Folder, name string) Command {
 }
 
 func above[T any](c *Config, f Folder, section, name string) (value T) {
-	for _, layer := range c.layers[min(f.above, len(c.layers)):] {
-		d := bind.Decoder{Untrusted: layer.project && !c.Trusted}
-		_ = d.Decode(layer.root.Get(section, name), &value) // Load has decoded it before
+	for i, layer := range c.layers {
+		if i >= f.above || layer.overGlobal && f.Path == c.Paths.OpenCodeConfig {
+			d := bind.Decoder{Untrusted: layer.project && !c.Trusted}
+			_ = d.Decode(layer.root.Get(section, name), &value) // Load has decoded it before
+		}
 	}
 	return value
 }
@@ -180,8 +172,3 @@ func (c *Config) merged(keep func(*layer) bool) *syntax.Node {
 func isAny(*layer) bool        { return true }
 func isUsers(l *layer) bool    { return !l.project }
 func isProjects(l *layer) bool { return l.project }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

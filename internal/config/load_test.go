@@ -93,10 +93,10 @@ func spell(rules config.Rules) string {
 
 func TestLayersApplyInOrder(t *testing.T) {
 	order := []string{
-		"home/.config/opencode/config.json", global, global + "c", "home/extra.json",
+		"home/.config/opencode/config.json", global, global + "c", "home/extra.json", "home/.config/reeve/reeve.jsonc",
 		"project/opencode.json", "project/opencode.jsonc", "project/sub/opencode.json",
 		"project/sub/.opencode/opencode.json", "project/.opencode/opencode.json", "home/.opencode/opencode.json",
-		"home/dir/opencode.json", "home/.config/reeve/reeve.jsonc", "project/reeve.json", "project/.reeve/reeve.json",
+		"home/dir/opencode.json", "project/reeve.json", "project/.reeve/reeve.json",
 		"$OPENCODE_CONFIG_CONTENT",
 	}
 	w := newWorld(t, map[string]string{"$OPENCODE_CONFIG": "~/extra.json", "$OPENCODE_CONFIG_DIR": "~/dir"})
@@ -252,6 +252,29 @@ func TestMarkdownSitsBetweenLayers(t *testing.T) {
 	equal(t, []string{above.Prompt, above.Description, c.AgentAbove(c.Folders[1], "a").Description}, []string{"", "above", ""})
 }
 
+func TestUsersSettingsOutrankTheirOwnMarkdownAndNotTheProjects(t *testing.T) {
+	c := newWorld(t, map[string]string{
+		"home/.config/opencode/oh-my-opencode.json": `{"agents": {"a": {"variant": "users"}}}`,
+		"home/.config/reeve/reeve.json":             `{"agent": {"a": {"model": "p/users"}}, "permission": {"bash": "allow"}}`,
+		"project/opencode.json":                     `{"permission": {"bash": {"git push *": "deny"}}}`,
+		"project/.opencode/keep":                    "",
+	}).load()
+	users, projects := c.AgentAbove(c.Folders[0], "a"), c.AgentAbove(c.Folders[2], "a")
+	equal(t, []string{string(users.Model), users.Variant, string(projects.Model), projects.Variant}, []string{"p/users", "users", "", ""})
+	equal(t, c.Permission[len(c.Permission)-1].Action, config.Deny)
+}
+
+func TestSlipsWarnWhereAnyKeyIsTaken(t *testing.T) {
+	c := newWorld(t, map[string]string{
+		global: `{"provider": {"p": {"options": {"baseUrl": "u", "region": "r"}}}, "agent": {"a": {"Disable": true, "top_k": 1}}}`,
+	}).load()
+	equal(t, len(c.Warnings), 2)
+	contains(t, c.Warnings, `"provider.p.options.baseUrl" is taken as an option for the provider; did you mean "baseURL"?`)
+	_, warnings, err := config.ParseMarkdown("s.md", "---\ndisable_model_invocation: true\nlicense: MIT\n---\n", new(config.Skill))
+	must(t, err)
+	equal(t, warnings, []string{`s.md:2: unknown key "disable_model_invocation" is ignored; did you mean "disable-model-invocation"?`})
+}
+
 func TestHookOptionsAndInterface(t *testing.T) {
 	c := newWorld(t, map[string]string{
 		global:                           `{"theme": "old", "hooks": {"h": {"threshold": 5, "enabled": false}, "bad": {"threshold": "x"}}}`,
@@ -289,6 +312,7 @@ func TestStoredCredentials(t *testing.T) {
 	c := newWorld(t, map[string]string{"home/.local/share/opencode/auth.json": `{"a": {"type": "api", "key": "theirs"}, "bad": 1,
 		"https://org.invalid": {"type": "wellknown", "key": "K", "token": "t"}}`}).load()
 	contains(t, c.Warnings, "https://org.invalid publishes are not fetched")
+	contains(t, c.Warnings, `auth.json:1: the entry for "bad" is ignored`)
 	key := func() string {
 		auth, err := config.LoadAuth(c.Paths, c.Env)
 		must(t, err)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -113,8 +114,8 @@ func parseFrontmatter(start Pos, lines []string) (*syntax.Node, error) {
 	}
 	entries := splitEntries(start, lines)
 	if !slices.ContainsFunc(entries, func(e entry) bool { return e.dialogue }) {
-		if root, err := syntax.ParseYAML(start, strings.Join(lines, "\n")); err == nil {
-			return root, nil
+		if root, err := syntax.ParseYAML(start, strings.Join(lines, "\n")); err == nil || pastLimit(err) {
+			return root, err
 		}
 	}
 	root := &syntax.Node{Pos: start, Kind: syntax.Object}
@@ -133,6 +134,11 @@ func parseFrontmatter(start Pos, lines []string) (*syntax.Node, error) {
 		}
 	}
 	return root, nil
+}
+
+func pastLimit(err error) bool {
+	fault, ok := errors.AsType[*Error](err)
+	return ok && fault.Limit
 }
 
 // splitEntries groups lines by key. The first entry holds what precedes any key.
@@ -181,20 +187,30 @@ func (e entry) parse() ([]*syntax.Node, error) {
 	}
 	value := strings.TrimSpace(strings.TrimPrefix(text, e.key+":"))
 	// A value that starts on its own line was meant as a list or a map.
-	if e.key == "" || strings.TrimSpace(e.lines[0]) == e.key+":" && e.key != "description" {
+	if pastLimit(err) || e.key == "" || strings.TrimSpace(e.lines[0]) == e.key+":" && e.key != "description" {
 		return nil, err
 	}
-	if restrictionLike(e.key) != "" && (strings.Contains(value, "\n") || strings.ContainsAny(value, `{["'`)) {
+	if restrictionLike(e.key) != "" && strings.ContainsAny(value, `{["'`) {
 		return nil, err
 	}
 	for i, line := range e.lines[1:] {
 		key, _, found := strings.Cut(line, ":")
-		if key = strings.Trim(key, " \t\"'"); found && restrictionLike(key) != "" {
+		if key = strings.Trim(key, " \t\"'"); found && steers(key) {
 			at := Pos{File: e.File, Line: e.Line + 1 + i}
 			return nil, at.Errorf("start the line with the key, and put a space after its colon", "%s would be read as part of %s", key, e.key)
 		}
 	}
+	if strings.Contains(value, "\n") && !slices.Contains([]string{"description", "prompt", "prompt_append"}, e.key) {
+		return nil, err // only prose goes on over several lines
+	}
 	return []*syntax.Node{{Pos: e.Pos, Kind: syntax.String, Key: e.key, Text: unquote(value)}}, nil
+}
+
+// steers reports whether a key changes what an agent, command, skill or rule
+// does, and so must not be lost in the text before it.
+func steers(key string) bool {
+	return restrictionLike(key) != "" ||
+		slices.Contains([]string{"mode", "model", "disable", "steps", "subtask", "disable-model-invocation", "paths", "globs"}, key)
 }
 
 // unquote drops a block marker, or quotes around the whole of a value.

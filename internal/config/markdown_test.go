@@ -20,6 +20,8 @@ func TestLenientFrontmatter(t *testing.T) {
 		"description: Use for: a, b":   "Use for: a, b",
 		"description: [a] or [b]":      "[a] or [b]",
 		`description: "say "hi" now"`:  `say "hi" now`,
+		"description: !important one":  "!important one",
+		"description: ! one":           "! one",
 		"description: 1.10":            "1.10",
 		"description: one\ntwo":        "one\ntwo",
 		"description: >-\n  a: b\n  c": "a: b c",
@@ -67,6 +69,7 @@ func TestUnreadableRestrictionsAreAnError(t *testing.T) {
 		"permission:\n  edit: never", "permission:\n  edit: deny\n  edit: allow", "permission: deny\npermission: allow",
 		"Tools: Read", "tools: [Read", "tools: 3", "tools:\n  bash: nope", "tools: bash: false", "tools: Bash(git",
 		"description: a: b\n  permission: deny", "description: a\ntools:Read", "description: An example\nPermission: deny",
+		"description: a\nmode:subagent", "description: a\n disable: true", "name: a\n description: b",
 	} {
 		_, _, err := parseAgent(front)
 		if fault, ok := errors.AsType[*config.Error](err); !ok || fault.Line < 2 {
@@ -96,15 +99,26 @@ func TestParseData(t *testing.T) {
 	contains(t, warnings, `p.yaml:1: unknown key "base"`)
 	equal(t, plan.Steps, []step{{"true", config.Pos{File: "p.yaml", Line: 3}}, {"x", config.Pos{File: "p.yaml", Line: 4}}})
 
+	for text, want := range map[string]string{
+		"steps:\n  - {}": "p:2: steps.run is missing", "a: 1\nb: c: d": "p:2: not valid YAML", "a: 1\n---\nb: 2": "second YAML document",
+		"steps:\n  - ! grep x": "p:2: YAML would drop the !", "steps: [!grep x]": "put the text in quotes",
+	} {
+		_, err := config.ParseData("p", text, &plan)
+		contains(t, err, want)
+	}
+}
+
+func TestYAMLPastALimitIsRefusedAndNotTakenAsText(t *testing.T) {
 	bomb := "a0: &a0 [x]\n"
 	for i := range 30 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
+	deep := strings.Repeat("[", 65) + strings.Repeat("]", 65)
 	for text, want := range map[string]string{
-		"steps:\n  - {}": "p:2: steps.run is missing", "a: 1\nb: c: d": "p:2: not valid YAML", "a: 1\n---\nb: 2": "second YAML document",
 		bomb: "aliases expand past", "a: &a [*a]": "64 levels", "a: " + strings.Repeat("[", 20_000): "64 levels",
+		"a: " + deep: "64 levels", "description: a: b\na: " + deep: "64 levels",
 	} {
-		_, err := config.ParseData("p", text, &plan)
+		_, _, err := parseAgent(text)
 		contains(t, err, want)
 	}
 }

@@ -8,15 +8,14 @@ import (
 	"github.com/reeve/reeve/internal/config/syntax"
 )
 
-// discoverOMO reads oh-my-opencode's files: the user's, then the project's, and
-// of each the classic file before the one that replaced it.
+// discoverOMO reads oh-my-opencode's files in the config folders, the global one
+// aside, and then the project's files that replaced those.
 func (l *loader) discoverOMO() {
 	for _, folder := range l.Folders {
-		if !folder.Project {
+		if !folder.Project && folder.Path != l.Paths.OpenCodeConfig && folder.Path != l.Paths.Config {
 			l.addClassicOMO(folder)
 		}
 	}
-	l.addOMO(l.Paths.Home, false)
 	for _, folder := range slices.Backward(l.Folders) {
 		if folder.Project {
 			l.addClassicOMO(folder)
@@ -62,14 +61,14 @@ func (l *loader) addOMO(dir string, project bool) {
 
 // omoIgnored lists the keys that configure parts of oh-my-opencode which reeve
 // does differently or not at all.
-const omoIgnored = `$schema google_auth runtime_fallback model_fallback goal git_master experimental agent_order
-agent_definitions mcp_env_allowlist hashline_edit ralph_loop keyword_detector default_mode start_work comment_checker
-notification tmux team_mode monitor codegraph babysitting browser_automation_engine websearch model_capabilities
-openclaw sisyphus new_task_system_enabled i18n tui telemetry auto_update _migrations`
+const omoIgnored = " $schema google_auth runtime_fallback model_fallback goal git_master experimental agent_order" +
+	" agent_definitions mcp_env_allowlist hashline_edit ralph_loop keyword_detector default_mode start_work comment_checker" +
+	" notification tmux team_mode monitor codegraph babysitting browser_automation_engine websearch model_capabilities" +
+	" openclaw sisyphus new_task_system_enabled i18n tui telemetry auto_update _migrations "
 
 // lowerOMO turns a block of oh-my-opencode's settings into reeve's.
 func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
-	root := omo.Scalar(syntax.Object, "")
+	root, unknown := omo.Scalar(syntax.Object, ""), omo.Scalar(syntax.Object, "")
 	for _, m := range slices.Clone(omo.Items) {
 		switch m.Key {
 		case "agents":
@@ -104,11 +103,12 @@ func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
 			}
 		case "skills":
 		default:
-			if !slices.Contains(strings.Fields(omoIgnored), m.Key) && !strings.HasPrefix(m.Key, "[") {
-				l.decoder.Warnf(m, "unknown key %q is ignored", m.Key)
+			if !strings.Contains(omoIgnored, " "+m.Key+" ") && !strings.HasPrefix(m.Key, "[") {
+				unknown.Items = append(unknown.Items, m)
 			}
 		}
 	}
+	l.check(l.decoder.Decode(unknown, &struct{}{})) // to warn of them as of any others
 	lowerOMOSkills(root, omo.Get("skills"))
 	enableOMODefault(root)
 	return root

@@ -41,7 +41,7 @@ type Custom interface {
 
 // Decoder decodes trees and collects warnings. The zero value is ready.
 type Decoder struct {
-	IgnoreUnknown bool // unknown keys raise no warning
+	IgnoreUnknown bool // unknown keys raise no warning, unless they look like slips
 	Untrusted     bool // the tree is a stranger's; only [Custom] types look at this
 
 	path     []string

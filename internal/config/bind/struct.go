@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -86,11 +87,12 @@ func (d *Decoder) members(n *syntax.Node, fields []field) error {
 			d.warnings = append(d.warnings, err.Error()+" (ignored)")
 		}
 	}
-	if rest, ok := flagged(fields, "rest"); ok && others != nil {
-		return d.mapping(&syntax.Node{Kind: syntax.Object, Items: others}, rest.value, "")
-	}
+	rest, open := flagged(fields, "rest")
 	for _, m := range others {
-		d.warnUnknown(m, fields)
+		d.warnUnknown(m, fields, open)
+	}
+	if open && others != nil {
+		return d.mapping(&syntax.Node{Kind: syntax.Object, Items: others}, rest.value, "")
 	}
 	return nil
 }
@@ -99,31 +101,40 @@ func (d *Decoder) name(key string) string {
 	return strings.Join(append(slices.Clip(d.path), key), ".")
 }
 
-func (d *Decoder) warnUnknown(m *syntax.Node, fields []field) {
-	if d.IgnoreUnknown || m.Key == "$schema" || strings.HasPrefix(m.Key, "//") {
+// warnUnknown warns of a key that no field has. Where other keys are expected,
+// it does so only for a likely slip.
+func (d *Decoder) warnUnknown(m *syntax.Node, fields []field, open bool) {
+	if d.unknown > maxUnknown || m.Key == "$schema" || strings.HasPrefix(m.Key, "//") {
 		return
 	}
-	if d.unknown++; d.unknown > maxUnknown {
-		if d.unknown == maxUnknown+1 {
-			d.Warnf(m, "more unknown keys follow")
-		}
-		return
-	}
+	expected, hint := open || d.IgnoreUnknown, ""
 	for _, f := range fields {
-		if Resembles(m.Key, f.key) {
-			d.Warnf(m, "unknown key %q is ignored; did you mean %q?", d.name(m.Key), f.key)
-			return
+		// Short keys that are a letter apart, such as top_k and top_p, may both be meant.
+		if Resembles(m.Key, f.key) && (!expected || len(f.key) > 5 || fold(m.Key) == fold(f.key)) {
+			hint = fmt.Sprintf("; did you mean %q?", f.key)
+			break
 		}
 	}
-	d.Warnf(m, "unknown key %q is ignored", d.name(m.Key))
+	if expected && hint == "" {
+		return
+	}
+	switch d.unknown++; {
+	case d.unknown > maxUnknown:
+		d.Warnf(m, "more unknown keys follow")
+	case open:
+		d.Warnf(m, "unknown key %q is taken as an option for the provider%s", d.name(m.Key), hint)
+	default:
+		d.Warnf(m, "unknown key %q is ignored%s", d.name(m.Key), hint)
+	}
+}
+
+func fold(key string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(key, "_", ""), "-", ""))
 }
 
 // Resembles reports whether typed could be a slip for key: it differs in case,
 // separators, one letter, or the order of two.
 func Resembles(typed, key string) bool {
-	fold := func(s string) string {
-		return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(s, "_", ""), "-", ""))
-	}
 	a, b := fold(typed), fold(key)
 	if len(b) < 3 {
 		return false

@@ -54,6 +54,7 @@ type Error struct {
 	Line    int
 	Problem string
 	Remedy  string
+	Limit   bool // the file is too deep or expands too far, however it was meant
 }
 
 func (e *Error) Error() string {

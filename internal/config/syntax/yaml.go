@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -60,18 +61,26 @@ func (r *yamlReader) explain(err error) error {
 }
 
 func tooDeep(at Pos) *Error {
-	return at.Errorf("flatten it", "nested deeper than the limit of %d levels", MaxDepth)
+	return pastLimit(at.Errorf("flatten it", "nested deeper than the limit of %d levels", MaxDepth))
+}
+
+func pastLimit(e *Error) *Error {
+	e.Limit = true
+	return e
 }
 
 func (r *yamlReader) node(y *yaml.Node, depth int, aliased bool) (*Node, error) {
 	n := &Node{Pos: r.at(y.Line)}
 	if aliased {
 		if r.aliased += valueCost + len(y.Value); r.aliased > maxAliased {
-			return nil, n.Errorf("use fewer aliases", "aliases expand past the limit of %d MiB", maxAliased>>20)
+			return nil, pastLimit(n.Errorf("use fewer aliases", "aliases expand past the limit of %d MiB", maxAliased>>20))
 		}
 	}
 	if y.Kind == yaml.AliasNode {
 		return r.node(y.Alias, depth, true)
+	}
+	if r.tagged(y) {
+		return nil, n.Errorf("put the text in quotes", "YAML would drop the ! that this starts with")
 	}
 	if y.Kind == yaml.ScalarNode {
 		n.setScalar(y)
@@ -94,6 +103,13 @@ func (r *yamlReader) node(y *yaml.Node, depth int, aliased bool) (*Node, error) 
 	return n, nil
 }
 
+// tagged reports whether a value starts with a tag other than YAML's own, as
+// "! grep x" and "!*.md" do.
+func (r *yamlReader) tagged(y *yaml.Node) bool {
+	return y.Tag == "!" || y.Style&yaml.TaggedStyle != 0 && !slices.Contains(
+		[]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map"}, y.Tag)
+}
+
 // pairUp turns alternating keys and values into an object's members.
 func (n *Node) pairUp() error {
 	var inherited, own []*Node
@@ -103,9 +119,9 @@ func (n *Node) pairUp() error {
 		case key.Kind == Array || key.Kind == Object:
 			return key.Errorf("put it in quotes", "a key cannot be in brackets")
 		case key.Plain == "<<":
-			inherited = append(value.Members(), inherited...)
-			for _, source := range value.Elements() {
-				inherited = append(source.Members(), inherited...)
+			inherited = append(inherited, value.Members()...)
+			for _, source := range slices.Backward(value.Elements()) { // the first one wins
+				inherited = append(inherited, source.Members()...)
 			}
 			continue
 		case key.Plain != "":
