@@ -81,6 +81,9 @@ type FailureData struct {
 	ProviderID  string `json:"providerID,omitempty"`
 	StatusCode  int    `json:"statusCode,omitempty"`
 	IsRetryable bool   `json:"isRetryable"`
+
+	ResponseHeaders map[string]string `json:"responseHeaders,omitempty"`
+	ResponseBody    string            `json:"responseBody,omitempty"`
 }
 
 // Refusal records an action that the gate did not let through.

@@ -100,7 +100,8 @@ func (r *reviewer) usersKey(provider, merged *syntax.Node) bool {
 		return false
 	}
 	_, stored := r.auth[provider.Key]
-	return stored || users.Get("options", "apiKey") != nil || users.Get("env") != nil ||
+	entra := provider.Key == "azure" || merged.Get("npm").Str() == "@ai-sdk/azure" // with no key it signs in as the user
+	return stored || entra || users.Get("options", "apiKey") != nil || users.Get("env") != nil ||
 		slices.ContainsFunc(keyVariables(provider.Key), func(name string) bool { return r.Env(name) != "" })
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/internal/provider/cloud"
 	"github.com/reeve/reeve/internal/provider/wire"
 )
 
@@ -116,6 +117,8 @@ func (m *Model) readWhole(body io.Reader, reply *wire.Reply) error {
 	data, err := io.ReadAll(io.LimitReader(body, wire.MaxReply+1))
 	if err != nil {
 		return err
+	} else if len(data) > wire.MaxReply {
+		return wire.ErrTooLarge
 	}
 	oneLine := strings.NewReplacer("\n", "", "\r", "").Replace(string(data))
 	if err := m.protocol.Read(strings.NewReader("data:"+oneLine), reply); err != nil || reply.Finish != "" {
@@ -128,6 +131,9 @@ func (m *Model) readWhole(body io.Reader, reply *wire.Reply) error {
 func (m *Model) failure(err error, reply *wire.Reply) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
+	}
+	if refused, ok := errors.AsType[*cloud.RefusedError](err); ok {
+		return &Error{Kind: Auth, Said: refused.Reason, remedy: refused.Remedy}
 	}
 	if fault, ok := errors.AsType[*wire.Fault](err); ok {
 		return refusal(0, nil, fault.Body)

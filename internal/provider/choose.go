@@ -36,9 +36,9 @@ func (r *Registry) findDefault(ctx context.Context) (*Model, error) {
 			problem = err
 		}
 	}
-	for _, s := range r.all() {
-		if problem == nil && s.credential.Type == "oauth" && r.allows(s.id) {
-			problem = s.ready()
+	for _, p := range r.named() {
+		if problem == nil && r.auth[p.ID].Type == "oauth" && r.allows(p.ID) {
+			problem = r.service(p.ID).ready()
 		}
 	}
 	if problem != nil {

@@ -2,13 +2,11 @@ package provider
 
 import (
 	"cmp"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
-	"github.com/reeve/reeve/internal/provider/cloud"
 	"github.com/reeve/reeve/internal/provider/wire"
 )
 
@@ -51,6 +49,13 @@ func (s *service) routeAzure(r *route) error {
 		r.use(chatProtocol)
 	}
 	r.sendKey("Api-Key", s.key)
+	switch options := s.settings.Options; {
+	case s.key != "" || options.APIKey != nil || len(secretsIn(s.settings)) > 0:
+	case s.azure() != nil:
+		r.authorize = s.azure().Authorize
+	case options.BaseURL == "": // a gateway may want nothing
+		return setupf("There is no key for %s. Set AZURE_API_KEY, or for Entra ID install the Azure CLI and run `az login`.", s.id)
+	}
 	if version := s.extra.String("apiVersion"); version != "" {
 		r.query.Set("api-version", version)
 	}
@@ -69,8 +74,7 @@ func (s *service) routeAzure(r *route) error {
 }
 
 func (s *service) routeBedrock(r *route) error {
-	aws := cloud.AWS{Env: s.env, Home: s.home, Profile: s.extra.String("profile")}
-	region := cmp.Or(s.extra.String("region"), aws.Region(), "us-east-1")
+	region := cmp.Or(s.extra.String("region"), s.aws.Region(), "us-east-1")
 	if err := s.label("region", region); err != nil {
 		return err
 	}
@@ -89,14 +93,13 @@ func (s *service) routeBedrock(r *route) error {
 		r.sendKey("", s.key)
 		return nil
 	}
-	aws.Given = cloud.AWSKey{ID: s.extra.String("accessKeyId"), Secret: s.extra.String("secretAccessKey"), Session: s.extra.String("sessionToken")}
-	if _, err := aws.Key(); err != nil {
+	if err := s.aws.Check(); err != nil {
 		return setupf("%s: %v.", s.id, err)
 	}
 	r.authorize = func(req *http.Request) error {
-		key, err := aws.Key()
+		key, err := s.aws.Key(req.Context())
 		if err != nil {
-			return &Error{Kind: Auth, Said: err.Error()}
+			return err
 		}
 		return key.Sign(req, "bedrock", region, time.Now())
 	}
@@ -120,13 +123,7 @@ func (s *service) routeVertex(r *route, claude bool) error {
 	if err != nil {
 		return setupf("%s: %v.", s.id, err)
 	}
-	r.authorize = func(req *http.Request) error {
-		err := google.Authorize(req, s.net)
-		if _, refused := errors.AsType[*cloud.RefusedError](err); refused {
-			return &Error{Kind: Auth, Said: err.Error(), remedy: "Renew " + google.Source + ", as with `gcloud auth application-default login`."}
-		}
-		return err
-	}
+	r.authorize = func(req *http.Request) error { return google.Authorize(req, s.net) }
 	if r.base != "" {
 		return nil
 	}

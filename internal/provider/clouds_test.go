@@ -86,3 +86,55 @@ func TestVertexCredentials(t *testing.T) {
 		t.Errorf("%#v", e)
 	}
 }
+
+// install writes a script into dir, and returns the file that lists its runs.
+func install(dir, name, script string) (runs string) {
+	runs = filepath.Join(dir, "runs")
+	must(0, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\necho \"$@\" >> '"+runs+"'\n"+script), 0o700))
+	return runs
+}
+
+func TestSignInIsLeftToTheVendorsProgram(t *testing.T) {
+	const key = `echo '{"Version":1,"AccessKeyId":"AKIDLENT","SecretAccessKey":"s","SessionToken":"lent","Expiration":"2999-01-01T00:00:00+00:00"}'`
+	const claude = "amazon-bedrock/anthropic.claude-sonnet-4-5-20250929-v1:0"
+	for _, c := range []struct{ program, script, model, options, file, stream, asked, want string }{
+		{"az", `echo '{"accessToken":"lent","expires_on":32000000000}'`, "azure/gpt-5", "", "",
+			file("responses.sse"), "account get-access-token --resource https://cognitiveservices.azure.com --output json", "Bearer lent"},
+		{"aws", key, claude, `,"profile":"work"`, "[profile work]\nsso_session = corp\n",
+			wireNamed("converse").sample, "configure export-credentials --format process --profile=work", "Credential=AKIDLENT/"},
+		{"aws", key, claude, "", "[default]\nrole_arn = r\naws_access_key_id = a\naws_secret_access_key = b\n",
+			wireNamed("converse").sample, "configure export-credentials --format process", "X-Amz-Security-Token:[lent]"},
+		{"lender", key, claude, "", "[default]\ncredential_process = lender --for \"a b\"\n",
+			wireNamed("converse").sample, "--for a b", "Credential=AKIDLENT/"},
+		{"gcloud", "echo lent", "google-vertex/gemini-2.5-pro", "", `{"type":"external_account"}`,
+			file("gemini.sse"), "auth application-default print-access-token", "Bearer lent"},
+	} {
+		t.Run(c.program, func(t *testing.T) {
+			server, path := serve(t, stream(c.stream)), save(t, c.file)
+			bin, project := t.TempDir(), must(filepath.EvalSymlinks(t.TempDir()))
+			install(project, c.program, "exit 1") // an agent could have written this one
+			model := func(options string) *provider.Model {
+				id, _, _ := strings.Cut(c.model, "/")
+				settings := fmt.Sprintf(`{"provider":{%q:{"options":{"baseURL":%q%s}}}}`, id, server.URL, options)
+				cfg := configure(t, settings, "AWS_CONFIG_FILE="+path, "GOOGLE_APPLICATION_CREDENTIALS="+path, "PATH="+project+":"+bin+":/bin")
+				cfg.Paths.Root = project
+				return resolve(t, cfg, c.model)
+			}
+			runs := install(bin, c.program, c.script)
+			// An address that comes with a key, even an empty one, gets no sign-in.
+			expect(t, sent(t, server, model(c.options+`,"apiKey":""`)), "!Authorization")
+			m := model(c.options)
+			sent(t, server, m)
+			expect(t, sent(t, server, m), c.want)
+			if got := string(must(os.ReadFile(runs))); got != c.asked+"\n" {
+				t.Errorf("it was run as %q, and once would do", got)
+			}
+
+			install(bin, c.program, "echo 'the session has expired' >&2; exit 1")
+			e := failure(t, model(c.options))
+			if expect(t, e.Message, "the session has expired"); e.Kind != provider.Auth || e.Attempts != 1 {
+				t.Errorf("%#v", e)
+			}
+		})
+	}
+}

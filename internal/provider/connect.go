@@ -51,7 +51,7 @@ func (s *service) npm(own config.Model) string {
 func (s *service) baseURL(own config.Model) string {
 	base := cmp.Or(s.settings.Options.BaseURL, own.Provider.API, s.settings.API, s.probed())
 	if npm := s.npm(own); base == "" && s.known.ID == "" && npm != "" {
-		return knownBy(func(p catalog.Provider) bool { return p.NPM == npm }).URL
+		return catalog.Find(func(p catalog.Provider) bool { return p.NPM == npm }).URL
 	}
 	return strings.TrimSpace(cmp.Or(base, s.known.URL))
 }
@@ -79,6 +79,9 @@ func (s *service) connect(m *Model, own config.Model) (protocolKind, error) {
 	s.tune(r, own)
 	if npm := s.npm(own); r.base == "" && npm != "" && !strings.HasPrefix(npm, "@ai-sdk/") {
 		return 0, setupf("%s needs the package %s, and reeve runs none. If the service speaks Chat Completions, set provider.%[1]s.options.baseURL.", s.id, npm)
+	}
+	if r.base == "" {
+		return 0, setupf("reeve does not know the address of %s. Set provider.%[1]s.options.baseURL in the settings.", s.id)
 	}
 	u, err := url.Parse(r.base)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {

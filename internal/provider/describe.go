@@ -43,7 +43,7 @@ func (s *service) list(ctx context.Context) ([]*Model, error) {
 	slices.Sort(keys)
 	var models []*Model
 	for _, key := range slices.Compact(keys) {
-		if !s.offers(key) || s.settings.Models[key].Status == "alpha" {
+		if !s.offers(key) || s.settings.Models[key].Status == "alpha" && !s.env.Flag("OPENCODE_ENABLE_EXPERIMENTAL_MODELS") {
 			continue
 		}
 		if m, err := s.build(key, served); err == nil {

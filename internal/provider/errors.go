@@ -38,10 +38,12 @@ const (
 // Error is a request that failed for good.
 type Error struct {
 	Kind       ErrorKind
-	Status     int    // HTTP; zero if there was none
-	Message    string // one clean line with the cause and the remedy
-	Said       string // the cause alone, in the provider's words if it had any
-	Window     int    // the model's real window in tokens, if an overflow error gave it
+	Status     int               // HTTP; zero if there was none
+	Message    string            // one clean line with the cause and the remedy
+	Said       string            // the cause alone, in the provider's words if it had any
+	Body       string            // of the response, if there was one
+	Header     map[string]string // of the response, by lower-case name, without cookies
+	Window     int               // the model's real window in tokens, if an overflow error gave it
 	Attempts   int
 	RetryAfter time.Duration
 
@@ -55,6 +57,8 @@ const (
 	allRetries  = math.MaxInt
 	slowRetries = 2 // for failures that are slow to show, or unlikely to pass
 )
+
+const maxShownBody = 8 << 10
 
 const checkAddress = "Check the provider's baseURL, which usually ends in /v1, and the model's id."
 
@@ -74,6 +78,10 @@ func (m *Model) explain(e *Error, attempts int) *Error {
 	}
 	e.Message = message + ". " + cmp.Or(e.remedy, m.remedy(e))
 	e.Said, e.Attempts = text.Line(m.service.mask(e.Said), 600), attempts
+	e.Body = text.Head(strings.ToValidUTF8(m.service.mask(e.Body), "\uFFFD"), maxShownBody)
+	for name, value := range e.Header {
+		e.Header[name] = text.Line(m.service.mask(value), 200)
+	}
 	return e
 }
 

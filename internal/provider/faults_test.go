@@ -61,7 +61,7 @@ func TestErrorsAreToldApart(t *testing.T) {
 		if e.Kind != c.kind || e.Window != c.window || e.Attempts != c.attempts || server.count() != c.attempts {
 			t.Errorf("%d %s: got %#v", c.status, c.body, e)
 		}
-		expect(t, e.Message+e.Said, "p/deepseek-chat", "!"+secret, "!\x1b")
+		expect(t, e.Message+e.Said+strings.ReplaceAll(e.Body, "\x1b", ""), "p/deepseek-chat", "!"+secret, "!\x1b")
 	}
 }
 

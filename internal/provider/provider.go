@@ -45,17 +45,15 @@ type Model struct {
 	learntOutput atomic.Int64 // a lower output limit, from the provider's refusal
 }
 
-const usualOutput = 32000
-
 // MaxOutput returns the usual cap on a reply, in tokens.
 func (m *Model) MaxOutput() int {
 	switch limit := m.outputLimit(); {
 	case limit > 0:
-		return min(limit, usualOutput)
+		return min(limit, m.service.usualOutput)
 	case m.Context > 0:
-		return min(max(m.Context/4, 1), usualOutput)
+		return min(max(m.Context/4, 1), m.service.usualOutput)
 	}
-	return usualOutput
+	return m.service.usualOutput
 }
 
 func (m *Model) outputLimit() int {

@@ -24,7 +24,12 @@ func refusal(status int, header http.Header, body []byte) *Error {
 	if r.message == "" || strings.HasPrefix(r.message, "<") { // a proxy's page
 		r.message = cmp.Or(http.StatusText(status), "the server reported an error")
 	}
-	e := &Error{Status: status, Said: r.message}
+	e := &Error{Status: status, Said: r.message, Body: string(body), Header: map[string]string{}}
+	for name := range header {
+		if name = strings.ToLower(name); !mentions(name, "cookie", "authorization", "api-key") {
+			e.Header[name] = header.Get(name)
+		}
+	}
 	all := strings.ToLower(r.message + " " + r.codes + " " + header.Get("X-Amzn-Errortype"))
 	e.Kind, e.retries = classify(cmp.Or(status, r.status, statusOf(all)), all)
 	if e.Kind == Overflow {

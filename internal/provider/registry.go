@@ -136,24 +136,33 @@ func (r *Registry) allows(id string) bool {
 	return allowed && enabled && !slices.Contains(r.cfg.DisabledProviders, id)
 }
 
-// all returns every provider that has a name: the configured ones, then the catalogue's.
-func (r *Registry) all() []*service {
-	ids := slices.Sorted(maps.Keys(r.cfg.Provider))
-	for _, p := range catalog.Providers() {
-		if !slices.Contains(ids, p.ID) {
-			ids = append(ids, p.ID)
+// named returns every provider that has a name: the configured ones, then the catalogue's.
+func (r *Registry) named() (named []catalog.Provider) {
+	known := catalog.Providers()
+	for _, id := range slices.Sorted(maps.Keys(r.cfg.Provider)) {
+		p := catalog.Provider{ID: id}
+		if i := slices.IndexFunc(known, func(p catalog.Provider) bool { return p.ID == id }); i >= 0 {
+			p = known[i]
+			known = slices.Delete(known, i, i+1)
 		}
+		named = append(named, p)
 	}
-	services := make([]*service, len(ids))
-	for i, id := range ids {
-		services[i] = r.service(id)
-	}
-	return services
+	return append(named, known...)
+}
+
+// Knows reports whether the catalogue or the settings have a provider of this id.
+func (r *Registry) Knows(id string) bool {
+	return slices.ContainsFunc(r.named(), func(p catalog.Provider) bool { return p.ID == id })
 }
 
 // live returns the providers that the user has connected, best default first.
 func (r *Registry) live() []*service {
-	live := slices.DeleteFunc(r.all(), func(s *service) bool { return s.sign() == noSign || !r.allows(s.id) || s.ready() != nil })
+	var live []*service
+	for _, p := range r.named() {
+		if s := r.service(p.ID); s.sign() != noSign && r.allows(s.id) && s.ready() == nil {
+			live = append(live, s)
+		}
+	}
 	slices.SortStableFunc(live, func(a, b *service) int { return cmp.Compare(a.sign(), b.sign()) })
 	return live
 }
@@ -162,16 +171,8 @@ func (r *Registry) live() []*service {
 // from commands, and every credential's value, to be masked. A variable that
 // has other uses, such as GITHUB_TOKEN, is named only if its provider is set up.
 func (r *Registry) Secrets() (envNames, values []string) {
-	known := map[string]catalog.Provider{}
-	for _, p := range catalog.Providers() {
-		known[p.ID] = p
-	}
-	for id := range r.cfg.Provider {
-		if _, ok := known[id]; !ok {
-			known[id] = catalog.Provider{}
-		}
-	}
-	for id, p := range known {
+	for _, p := range r.named() {
+		id := p.ID
 		settings, wanted := r.cfg.Provider[id]
 		wanted = wanted || r.cfg.Model.Ref().Provider == id
 		names := keyNames(settings, p)

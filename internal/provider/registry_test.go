@@ -42,6 +42,10 @@ func TestChoosingAModel(t *testing.T) {
 		{"openai/gpt-5", `{"provider":{"openai":{"blacklist":["gpt-5"]}}}`, "OPENAI_API_KEY=x", nil, "turned off"},
 		{"openai/gpt-5", `{"enabled_providers":["google"]}`, "OPENAI_API_KEY=x", nil, "turned off"},
 		{"openai/gpt-5", `{"experimental":{"policies":[{"action":"provider.use","effect":"deny","resource":"open*"}]}}`, "OPENAI_API_KEY=x", nil, "turned off"},
+		{"", `{}`, "MISTRAL_API_KEY=x", nil, "ok mistral/mistral-medium-latest 262144"},
+		{"nano-gpt/m", `{"provider":{"nano-gpt":{"models":{"m":{}}}}}`, "NANO_GPT_API_KEY=x", nil, "ok nano-gpt/m"},
+		{"p/m", `{"provider":{"p":{"models":{"m":{}}}}}`, "", nil, "does not know the address of p"},
+		{"azure/gpt-5", `{}`, "AZURE_RESOURCE_NAME=r", nil, "Set AZURE_API_KEY, or for Entra ID"},
 		{"nobody/m", `{}`, "", nil, `no provider "nobody"`},
 		{"p/m", `{"provider":{"p":{"options":{"baseURL":"example.test:80"}}}}`, "", nil, "baseURL"},
 		{"azure/gpt-5", `{}`, "AZURE_API_KEY=x", nil, "AZURE_RESOURCE_NAME"},
@@ -124,5 +128,13 @@ func TestLocalServersListTheirModels(t *testing.T) {
 	own := serve(t, pages(map[string]string{"/v1/models": `{"data":[{"id":"d","max_model_len":16384}]}`}))
 	if m := resolve(t, configure(t, `{"provider":{"box":{"options":{"baseURL":"`+own.URL+`/v1/"}}}}`), ""); m.Ref.String() != "box/d" || m.Context != 16384 || m.Warning != "" {
 		t.Errorf("got %+v", m)
+	}
+}
+
+func TestOpenCodesVariables(t *testing.T) {
+	const settings = `{"provider":{"p":{"api":"https://example.test","models":{"m":{"status":"alpha","limit":{"output":64000}}}}}}`
+	cfg := configure(t, settings, "OPENCODE_ENABLE_EXPERIMENTAL_MODELS=1", "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX=50000")
+	if models := must(provider.New(cfg, nil).List(t.Context(), "p")); len(models) != 1 || models[0].MaxOutput() != 50000 {
+		t.Errorf("got %+v", models)
 	}
 }

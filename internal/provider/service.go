@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 const (
 	bedrockID      = "amazon-bedrock"
+	usualOutput    = 32000
 	defaultRetries = 6
 	defaultDelay   = 500 * time.Millisecond
 	defaultTimeout = 5 * time.Minute
@@ -33,12 +35,14 @@ type service struct {
 	extra      wire.Options
 	credential config.Credential
 	env        config.Env
-	home       string
 	net        *network
+	aws        cloud.AWS
+	azure      func() *cloud.Azure
 	google     func() (*cloud.Google, error)
 
 	key, keyFrom string
 	timeouts     timeouts
+	usualOutput  int
 	maxRetries   int
 	retryDelay   time.Duration
 
@@ -50,11 +54,14 @@ type service struct {
 type timeouts struct{ whole, first, idle time.Duration }
 
 func (r *Registry) newService(id string) *service {
-	s := &service{id: id, credential: r.auth[id], env: r.cfg.Env, home: r.cfg.Paths.Home, net: r.net, maxRetries: defaultRetries, retryDelay: defaultDelay}
+	s := &service{id: id, credential: r.auth[id], env: r.cfg.Env, net: r.net, maxRetries: defaultRetries, retryDelay: defaultDelay}
 	s.settings, s.configured = r.cfg.Provider[id]
-	s.known = knownBy(func(p catalog.Provider) bool { return p.ID == id })
+	s.known = catalog.Find(func(p catalog.Provider) bool { return p.ID == id })
 	options := s.settings.Options
-	s.extra = options.Extra
+	s.extra, s.usualOutput = options.Extra, usualOutput
+	if n, _ := strconv.Atoi(s.env("OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX")); n > 0 {
+		s.usualOutput = n
+	}
 	s.timeouts = timeouts{
 		whole: cmp.Or(options.Timeout.Or(0), never),
 		first: cmp.Or(options.HeaderTimeout.Or(defaultTimeout), never),
@@ -66,18 +73,14 @@ func (r *Registry) newService(id string) *service {
 	if ms, _ := s.extra.Int("retryDelay"); ms > 0 {
 		s.retryDelay = time.Duration(min(ms, int(maxBackoff.Milliseconds()))) * time.Millisecond
 	}
-	s.google = sync.OnceValues(func() (*cloud.Google, error) { return cloud.FindGoogle(s.env, s.home) })
+	machine := cloud.Machine{Env: s.env, Home: r.cfg.Paths.Home, Project: r.cfg.Paths.Root}
+	s.aws.Machine, s.aws.Profile = machine, s.extra.String("profile")
+	s.aws.Given = cloud.AWSKey{ID: s.extra.String("accessKeyId"), Secret: s.extra.String("secretAccessKey"), Session: s.extra.String("sessionToken")}
+	s.google = sync.OnceValues(func() (*cloud.Google, error) { return cloud.FindGoogle(machine) })
+	s.azure = sync.OnceValue(func() *cloud.Azure { return cloud.FindAzure(machine) })
 	s.key, s.keyFrom = s.findKey()
 	s.key = strings.TrimSpace(s.key)
 	return s
-}
-
-func knownBy(match func(catalog.Provider) bool) catalog.Provider {
-	all := catalog.Providers()
-	if i := slices.IndexFunc(all, match); i >= 0 {
-		return all[i]
-	}
-	return catalog.Provider{}
 }
 
 func (s *service) keyNames() []string { return keyNames(s.settings, s.known) }
@@ -148,6 +151,8 @@ func (s *service) ready() error {
 		return setupf("There is no provider %q. `reeve models` lists what is connected; a server of your own goes under `provider` in the settings.", s.id)
 	case s.key != "" || ownServer || s.known.ID == "" || s.known.Local || s.known.URL == "" && s.id != "azure":
 		return nil
+	case s.id == "azure" && s.settings.Options.APIKey == nil: // it may sign in without a key
+		return nil
 	case s.credential.Type == "oauth":
 		return setupf("The sign-in to %s in %s is OAuth, which reeve does not use. Set %s, or run `reeve auth login %s` with an API key.",
 			s.id, cmp.Or(s.credential.Source, "auth.json"), s.keyNames()[0], s.id)
@@ -190,5 +195,5 @@ func secretsIn(p config.Provider) (secrets []string) {
 			}
 		}
 	}
-	return secrets
+	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }

@@ -137,6 +137,7 @@ func TestCallsFromCarelessServers(t *testing.T) {
 		"all at index 0":         {deltas(call(`"index":0,`, "x", `{"n":1}`), call(`"index":0,`, "x", `{"n":2}`)), `x{"n":1}x{"n":2}`},
 		"no index":               {deltas(call(`"id":"a",`, "x", `{"n":`), call(``, "", `1}`), call(`"id":"b",`, "y", ``)), `x{"n":1}y{}`},
 		"repeated name":          {deltas(call(`"index":0,"id":"a",`, "x", `{"n":`), call(`"index":0,"id":"a",`, "x", `{}}`), call(`"index":0,"id":"a",`, "x", ``)), `x{"n":{}}`},
+		"braces in text":         {deltas(call(`"index":0,`, "x", `{"n":"\"}`), call(`"index":0,`, "x", `{"}`), call(`"index":0,`, "x", `{}`)), `x{"n":"\"}{"}x{}`},
 		"one id for two":         {deltas(call(`"index":0,"id":"a",`, "x", `{}`), call(`"index":1,"id":"a",`, "y", `{}`)), `x{}y{}`},
 		"an id for each piece":   {deltas(call(`"index":0,"id":"a",`, "x", `{"n":`), call(`"index":0,"id":"b",`, "", `1}`)), `x{"n":1}`},
 		"interleaved":            {deltas(call(`"index":0,"id":"a",`, "x", `{"n":`), call(`"index":1,"id":"b",`, "y", `{"n":`), call(`"index":0,`, "", `1}`), call(`"index":1,`, "", `2}`)), `x{"n":1}y{"n":2}`},

@@ -50,6 +50,7 @@ func Failure(err error, providerID string) chat.Failure {
 		return f
 	}
 	f.Data.ProviderID, f.Data.StatusCode = providerID, cause.Status
+	f.Data.ResponseHeaders, f.Data.ResponseBody = cause.Header, cause.Body
 	switch cause.Kind {
 	case provider.Auth:
 		if f.Name = "APIError"; cause.Status == 0 { // a key that the server refused is an APIError to OpenCode

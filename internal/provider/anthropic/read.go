@@ -65,9 +65,6 @@ func (a Messages) Read(body io.Reader, reply *wire.Reply) error {
 }
 
 func (r *reader) event(data []byte) (bool, error) {
-	if string(data) == "[DONE]" {
-		return true, nil
-	}
 	var e event
 	if err := wire.Decode(data, &e); err != nil {
 		return true, err

@@ -1,7 +1,8 @@
 // Package catalog knows the public providers, and their models' limits and prices.
 //
 // The models come from Catwalk (https://github.com/charmbracelet/catwalk, MIT;
-// see LICENSE.catwalk), one to a line, so that looking one up parses no other.
+// see LICENSE.catwalk) and, for a few providers, from models.dev. There is one
+// to a line, so that looking one up parses no other.
 package catalog
 
 import (

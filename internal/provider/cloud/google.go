@@ -30,16 +30,14 @@ type Doer interface {
 // Google holds Application Default Credentials and the token that they bought.
 // It is safe for concurrent use.
 type Google struct {
-	Source  string // where the credentials came from
-	Project string // that they name, if any
+	Project string // that the credentials name, if any
 
+	source   string // where they came from
 	file     googleFile
 	key      *rsa.PrivateKey
 	metadata string
-
-	turn    chan struct{} // a lock that can be waited for with a context
-	token   string
-	renewAt time.Time
+	gcloud   *program // set if the file is of a kind that only it can use
+	token    lease[string]
 }
 
 type googleFile struct {
@@ -55,37 +53,32 @@ type googleFile struct {
 	Refresh      string `json:"refresh_token"`
 }
 
-// RefusedError means that Google will not accept the credentials, however often they are sent.
-type RefusedError struct{ Reason string }
-
-func (e *RefusedError) Error() string { return e.Reason }
-
 // FindGoogle reads GOOGLE_APPLICATION_CREDENTIALS, else gcloud's file. Without
 // either it uses a metadata server, if GCE_METADATA_HOST names one.
-func FindGoogle(env func(string) string, home string) (*Google, error) {
-	named := env("GOOGLE_APPLICATION_CREDENTIALS")
-	gcloud := cmp.Or(env("CLOUDSDK_CONFIG"), filepath.Join(home, ".config", "gcloud"))
-	g := &Google{Source: cmp.Or(named, filepath.Join(gcloud, "application_default_credentials.json")), turn: make(chan struct{}, 1)}
+func FindGoogle(m Machine) (*Google, error) {
+	named := m.Env("GOOGLE_APPLICATION_CREDENTIALS")
+	gcloud := cmp.Or(m.Env("CLOUDSDK_CONFIG"), filepath.Join(m.Home, ".config", "gcloud"))
+	g := &Google{source: cmp.Or(named, filepath.Join(gcloud, "application_default_credentials.json"))}
 	if strings.HasPrefix(strings.TrimSpace(named), "{") {
 		return nil, errors.New("GOOGLE_APPLICATION_CREDENTIALS holds JSON. Save it to a file, and set the variable to the file's path")
 	}
-	data, err := os.ReadFile(g.Source)
+	data, err := os.ReadFile(g.source)
 	switch absent := named == "" && errors.Is(err, fs.ErrNotExist); {
-	case absent && env("GCE_METADATA_HOST") != "":
-		g.Source, g.metadata = "the metadata server", env("GCE_METADATA_HOST")
+	case absent && m.Env("GCE_METADATA_HOST") != "":
+		g.source, g.metadata = "the metadata server", m.Env("GCE_METADATA_HOST")
 		return g, nil
 	case absent:
 		return nil, errors.New("there are no Google credentials. Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS")
 	case err == nil:
-		err = g.parse(data)
+		err = g.parse(m, data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w. Use a service account's key file, or run `gcloud auth application-default login`", g.Source, err)
+		return nil, fmt.Errorf("%s: %w. Use a service account's key file, or run `gcloud auth application-default login`", g.source, err)
 	}
 	return g, nil
 }
 
-func (g *Google) parse(data []byte) error {
+func (g *Google) parse(m Machine, data []byte) error {
 	if json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\uFEFF")), &g.file) != nil {
 		return errors.New("this is not a JSON credentials file")
 	}
@@ -104,38 +97,38 @@ func (g *Google) parse(data []byte) error {
 		}
 		return nil
 	}
-	return fmt.Errorf("credentials of type %q are not supported", g.file.Type)
-}
-
-// Authorize puts a fresh token on a request.
-func (g *Google) Authorize(req *http.Request, client Doer) error {
-	ctx := req.Context()
-	select {
-	case g.turn <- struct{}{}:
-		defer func() { <-g.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if time.Now().After(g.renewAt) {
-		if err := g.renew(ctx, client); err != nil {
-			return err
-		}
-	}
-	req.Header.Set("Authorization", "Bearer "+g.token)
-	if g.file.QuotaProject != "" {
-		req.Header.Set("X-Goog-User-Project", g.file.QuotaProject)
+	if g.gcloud = m.program(g.remedy(), "gcloud", "auth", "application-default", "print-access-token"); g.gcloud == nil {
+		return fmt.Errorf("credentials of type %q need gcloud, which is not installed", g.file.Type)
 	}
 	return nil
 }
 
-func (g *Google) renew(ctx context.Context, client Doer) error {
+func (g *Google) remedy() string {
+	return "Renew " + g.source + ", as with `gcloud auth application-default login`."
+}
+
+// Authorize puts a fresh token on a request.
+func (g *Google) Authorize(req *http.Request, client Doer) error {
+	token, err := g.token.get(req.Context(), func() (string, time.Time, error) { return g.renew(req.Context(), client) })
+	req.Header.Set("Authorization", "Bearer "+token)
+	if g.file.QuotaProject != "" {
+		req.Header.Set("X-Goog-User-Project", g.file.QuotaProject)
+	}
+	return err
+}
+
+func (g *Google) renew(ctx context.Context, client Doer) (token string, ends time.Time, err error) {
+	if g.gcloud != nil {
+		err = g.gcloud.run(ctx, func(output []byte) bool { token = string(output); return len(strings.Fields(token)) == 1 })
+		return token, ends, err
+	}
 	req, err := g.tokenRequest(ctx)
 	if err != nil {
-		return err
+		return "", ends, err
 	}
 	resp, err := client.Do(req)
 	if err != nil {
-		return err
+		return "", ends, err
 	}
 	defer resp.Body.Close()
 	var answer struct {
@@ -147,13 +140,11 @@ func (g *Google) renew(ctx context.Context, client Doer) error {
 	_ = json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&answer) // the status says enough
 	switch {
 	case resp.StatusCode/100 == 4 && resp.StatusCode != http.StatusTooManyRequests:
-		return &RefusedError{strings.TrimSpace("Google refused the credentials: " + cmp.Or(answer.Error, resp.Status) + " " + answer.Why)}
+		err = &RefusedError{strings.TrimSpace("Google refused the credentials: " + cmp.Or(answer.Error, resp.Status) + " " + answer.Why), g.remedy()}
 	case answer.Token == "":
-		return errors.New("no token came from Google: " + resp.Status)
+		err = errors.New("no token came from Google: " + resp.Status)
 	}
-	// By the wall clock, which goes on while a laptop sleeps.
-	g.token, g.renewAt = answer.Token, time.Now().Round(0).Add(time.Duration(answer.Seconds)*time.Second-2*time.Minute)
-	return nil
+	return answer.Token, time.Now().Add(time.Duration(answer.Seconds) * time.Second), err
 }
 
 func (g *Google) tokenRequest(ctx context.Context) (*http.Request, error) {

@@ -35,9 +35,6 @@ func (Generate) Read(body io.Reader, reply *wire.Reply) error {
 }
 
 func (r *reader) event(data []byte) (bool, error) {
-	if string(data) == "[DONE]" {
-		return true, nil
-	}
 	var c chunk
 	if err := wire.Decode(data, &c); err != nil {
 		return true, err

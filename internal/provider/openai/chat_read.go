@@ -76,6 +76,31 @@ type chatReader struct {
 type openCall struct {
 	*wire.Block
 	index int
+
+	// How far the arguments have been scanned, and the state there.
+	scanned, depth  int
+	quoted, escaped bool
+}
+
+// whole reports whether the arguments so far are a closed object. Over all
+// calls of it, each byte is looked at once.
+func (c *openCall) whole() bool {
+	args := c.Text()
+	for ; c.scanned < len(args); c.scanned++ {
+		switch b := args[c.scanned]; {
+		case c.escaped:
+			c.escaped = false
+		case c.quoted:
+			c.quoted, c.escaped = b != '"', b == '\\'
+		case b == '"':
+			c.quoted = true
+		case b == '{':
+			c.depth++
+		case b == '}':
+			c.depth--
+		}
+	}
+	return c.depth == 0 && !c.quoted && strings.HasSuffix(strings.TrimSpace(args), "}")
 }
 
 // detail is one of OpenRouter's reasoning_details, whose text comes in pieces.
@@ -93,9 +118,6 @@ func (Chat) Read(body io.Reader, reply *wire.Reply) error {
 }
 
 func (r *chatReader) event(data []byte) (bool, error) {
-	if string(data) == "[DONE]" {
-		return true, nil
-	}
 	var chunk chatChunk
 	if err := wire.Decode(data, &chunk); err != nil {
 		return true, err
@@ -276,12 +298,12 @@ func (c *openCall) endedBy(d callDelta, args string) bool {
 	name := d.Function.Name
 	switch {
 	case d.ID != "" && c.ID != "" && d.ID != c.ID:
-		return name != "" || json.Valid([]byte(c.Text())) // a few give each fragment an id
+		return name != "" || c.whole() // a few give each fragment an id
 	case name == "" || c.Name == "":
 		return false
 	case name != c.Name && d.ID == "":
 		return true
 	}
 	opens := strings.HasPrefix(strings.TrimSpace(args), "{") || args == "" && d.ID == "" && c.ID == ""
-	return opens && json.Valid([]byte(c.Text()))
+	return opens && c.whole()
 }

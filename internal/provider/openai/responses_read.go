@@ -62,9 +62,6 @@ func (Responses) Read(body io.Reader, reply *wire.Reply) error {
 }
 
 func (r *responsesReader) event(data []byte) (bool, error) {
-	if string(data) == "[DONE]" {
-		return true, nil
-	}
 	var e responsesEvent
 	if err := wire.Decode(data, &e); err != nil {
 		return true, err

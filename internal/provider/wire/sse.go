@@ -10,8 +10,8 @@ import (
 )
 
 // Events calls handle with the data of each server-sent event, until it
-// reports the last one or fails, or the input ends. The data is only valid
-// during the call.
+// reports the last one or fails, or the input ends or says [DONE]. The data is
+// only valid during the call.
 //
 // Every protocol sends JSON, so an event is handed over as soon as its data is
 // whole: some servers leave out the blank line that should follow.
@@ -32,7 +32,9 @@ func Events(body io.Reader, handle func(data []byte) (last bool, err error)) err
 			data, pending = pending, pending[:0]
 		case !isData || len(data) == 0:
 			continue
-		case len(pending) > 0 || string(data) != "[DONE]" && !json.Valid(data):
+		case string(data) == "[DONE]" && len(pending) == 0:
+			return nil
+		case len(pending) > 0 || !json.Valid(data):
 			if pending = append(append(pending, data...), '\n'); len(pending) > MaxReply {
 				return ErrTooLarge
 			}

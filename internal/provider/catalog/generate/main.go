@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	_ "embed"
 	"fmt"
 	"log"
 	"os"
@@ -49,8 +50,21 @@ google-vertex vertexai
 google-vertex-anthropic vertexai claude-sonnet-4-6
 amazon-bedrock bedrock us.anthropic.claude-sonnet-4-6
 amazon-bedrock bedrock-europe
+scaleway scaleway
+cortecs cortecs
+io-net ionet
+neuralwatt neuralwatt
+kimi-code-plan-global kimi-coding
+kimi-code-plan-cn kimi-coding
+minimax-coding-plan minimax
+minimax-cn-coding-plan minimax-china
 huggingface huggingface
 github-copilot copilot`
+
+// more has the main models of providers that Catwalk lacks.
+//
+//go:embed more.tsv
+var more string
 
 func main() {
 	if len(os.Args) != 2 {
@@ -71,6 +85,7 @@ func main() {
 			}
 		}
 	}
+	out.WriteString(more)
 	if err := os.WriteFile(os.Args[1], out.Bytes(), 0o644); err != nil {
 		log.Fatal(err)
 	}
