@@ -12,7 +12,9 @@ var (
 	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:ARGUMENTS|[0-9]+)`) })
 	snippet     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("!`[^`]+`") })
 	word        = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`) })
-	mention     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?:^|[^\\w`])@([^\\s,`]*[^\\s,`.])") })
+	mention     = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(?:^|[^\\w`])@(" + `"(?:[^"\\\n]|\\.)+"` + "|[^\\s,`]*[^\\s,`.])")
+	})
 )
 
 // Expand fills in the command's template and returns the prompt, with the names
@@ -49,7 +51,7 @@ func (c *Command) Expand(text string, shell func(command string) (string, error)
 	return strings.TrimSpace(out.String()), Mentions(prose.String())
 }
 
-// Mentions returns each name that text gives as @name, once.
+// Mentions returns each name that text gives as @name or @"a name", once.
 func Mentions(text string) []string {
 	if !strings.Contains(text, "@") {
 		return nil
@@ -57,9 +59,12 @@ func Mentions(text string) []string {
 	var names []string
 	seen := map[string]bool{}
 	for _, match := range mention().FindAllStringSubmatch(text, -1) {
-		if !seen[match[1]] {
-			seen[match[1]] = true
-			names = append(names, match[1])
+		name := match[1]
+		if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {
+			name = unquoted
+		}
+		if !seen[name] {
+			seen[name], names = true, append(names, name)
 		}
 	}
 	return names

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -18,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/fetch"
 )
 
 const (
@@ -27,7 +26,6 @@ const (
 	downloadWithin  = 10 * time.Second
 	downloadsAtOnce = 8
 	maxRemoteFiles  = 1000 // of one index
-	maxRemoteBytes  = 4 << 20
 )
 
 // remoteSkills returns a folder in the cache for each of skills.urls. A copy is
@@ -42,7 +40,7 @@ func (r *Roster) remoteSkills() (folders []config.Folder) {
 		dir := filepath.Join(r.cfg.Paths.Cache, "skills", fmt.Sprintf("%.8x", sha256.Sum256([]byte(address))))
 		if info, err := os.Stat(dir); err != nil || time.Since(info.ModTime()) > refreshAfter {
 			if err := download(base, dir); err != nil {
-				r.warn(fmt.Sprintf("the skills at %s%s were not fetched: %v", base.Host, base.Path, err))
+				r.warn(fmt.Sprintf("the skills at %s were not fetched: %v", fetch.Name(address), err))
 			}
 		}
 		folders = append(folders, config.Folder{Path: dir})
@@ -70,7 +68,7 @@ func download(base *url.URL, dir string) error {
 	all.SetLimit(downloadsAtOnce)
 	for _, name := range names {
 		all.Go(func() error {
-			data, err := fetch(ctx, base, name)
+			data, err := fetchFile(ctx, base, name)
 			if err != nil {
 				return err
 			}
@@ -86,7 +84,7 @@ func download(base *url.URL, dir string) error {
 
 // readIndex returns the files of the skills at base, each as SKILL/FILE.
 func readIndex(ctx context.Context, base *url.URL) (names []string, err error) {
-	data, err := fetch(ctx, base, indexFile)
+	data, err := fetchFile(ctx, base, indexFile)
 	if err != nil {
 		return nil, err
 	}
@@ -116,24 +114,12 @@ func readIndex(ctx context.Context, base *url.URL) (names []string, err error) {
 	return names, nil
 }
 
-func fetch(ctx context.Context, base *url.URL, name string) ([]byte, error) {
+func fetchFile(ctx context.Context, base *url.URL, name string) ([]byte, error) {
 	address := *base
 	address.Path, address.RawPath = strings.TrimSuffix(base.Path, "/")+"/"+name, ""
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	data, err := fetch.Get(ctx, address.String())
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, errors.Unwrap(err)) // without the address, which may hold a token
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s: %s", name, response.Status)
-	}
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxRemoteBytes+1))
-	if len(data) > maxRemoteBytes {
-		return nil, fmt.Errorf("%s is over the limit of 4 MiB", name)
-	}
-	return data, err
+	return data, nil
 }

@@ -1,6 +1,9 @@
 package chat
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // The kinds of event that the core logs.
 const (
@@ -112,7 +115,14 @@ func (m *Message) Add(parts ...Part) {
 
 // Reminder returns the event by which source, a hook or a part of reeve, speaks to the model.
 func Reminder(source, text string) Event {
-	return Say(source, "<system-reminder>\n"+text+"\n</system-reminder>")
+	return Say(source, reminderStart+text+"\n</system-reminder>")
+}
+
+const reminderStart = "<system-reminder>\n"
+
+// IsReminder reports whether [Reminder] made the message.
+func (m *Message) IsReminder() bool {
+	return m.Source != "" && strings.HasPrefix(m.Text(), reminderStart)
 }
 
 // Say is like [Reminder] for text that is to read as a plain user message.

@@ -46,7 +46,7 @@ func (a *app) sessionListCommand() *cobra.Command {
 			return err
 		}
 		if *halts {
-			return a.listHalts(e, format)
+			return a.listHalts(e, format, *limit)
 		}
 		sessions, err := e.Sessions(*limit, *all)
 		listed := make([]history.Description, len(sessions))
@@ -68,10 +68,13 @@ func (a *app) sessionListCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) listHalts(e *engine.Engine, format *format) error {
+func (a *app) listHalts(e *engine.Engine, format *format, limit int) error {
 	halts, err := e.Halts()
 	if err != nil {
 		return err
+	}
+	if limit > 0 {
+		halts = halts[:min(limit, len(halts))]
 	}
 	if format.json() {
 		return a.printJSON(halts)

@@ -28,7 +28,8 @@ const (
 // look after a result whether a call waits for it or not.
 func (c *Crew) Hooks() []hook.Hook {
 	return []hook.Hook{
-		{Name: "task-results", Chain: hook.PreLLM, Priority: 10, Required: true, Run: c.deliver, System: c.sections},
+		{Name: "task-results", Chain: hook.PreLLM, Priority: 10, Required: true, Run: c.deliver},
+		{Name: "roster-injector", Chain: hook.PreLLM, Priority: 140, Required: true, System: c.sections},
 		{
 			Name: "task-keeper", Chain: hook.Lifecycle, Priority: 5, Required: true, Run: c.keep, Open: c.unfinished,
 			At: []hook.Moment{hook.Resumed, hook.Compacting, hook.Stopped},

@@ -16,7 +16,7 @@ import (
 type commands []check.Check
 
 func (*commands) JSONSchema() json.RawMessage {
-	return json.RawMessage(`{"type":"array","items":{"type":"string"}}`)
+	return json.RawMessage(`{"type":"array","description":"Commands that must pass","items":{"type":"string"}}`)
 }
 
 // Isolator has a child do a request in a worktree, in as many turns as its checks

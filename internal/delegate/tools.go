@@ -41,7 +41,7 @@ type delegateArgs struct {
 	Timing      string   `json:"timing,omitempty" enum:"fast,standard,deep"`
 
 	Checks  commands `json:"checks,omitempty"`
-	Isolate bool     `json:"isolate,omitempty" desc:"Own worktree, merged if checks pass"`
+	Isolate bool     `json:"isolate,omitempty" desc:"Own worktree; checks imply it"`
 
 	OpenCodeBackground bool `json:"background,omitempty" schema:"-"`
 }

@@ -66,7 +66,11 @@ func (e *Engine) prepareMentions(_ context.Context, p *Prompt, in *session.Input
 func (e *Engine) addMentions(ctx context.Context, s *tool.Scope, m *chat.Message, names []string) {
 	for _, name := range names[:min(len(names), maxMentions)] {
 		var note string
-		switch err := attach(ctx, s, m, name); {
+		err := attach(ctx, s, m, name)
+		if w := s.Workspace; errors.Is(err, fs.ErrNotExist) && w.Root() != w.Dir() { // a command's are written from the project's root
+			err = attach(ctx, s, m, e.Config.Paths.Abs(w.Root(), name))
+		}
+		switch {
 		case err == nil:
 			continue
 		case slices.Contains(e.rt.Roster.Subagents(), name):

@@ -73,6 +73,9 @@ func (e *Engine) Undo(id string, what Rewind) (done Rewound, err error) {
 		record, change := chat.Undone{Files: what.Files}, store.Change{}
 		if done.Prompt = steps[0].text; what.Conversation {
 			record.Leaf, change.Leaf, change.Events = w.Leaf(), &steps[0].before, []chat.Event{chat.StateEvent.New(chat.Custom)}
+			if change.Delivered, err = done.dropInbox(w); err != nil {
+				return err
+			}
 		}
 		for _, s := range slices.Backward(steps) {
 			record.Prompts = slices.Insert(record.Prompts, 0, s.id)
@@ -137,4 +140,17 @@ func (r *Rewound) add(more undo.Report, err error) error {
 	r.Restored, r.Removed = append(r.Restored, more.Restored...), append(r.Removed, more.Removed...)
 	r.Spared, r.Notes = append(r.Spared, more.Spared...), append(r.Notes, more.Notes...)
 	return err
+}
+
+// dropInbox returns the keys of what waits in the inbox, which belongs to the work
+// being taken back. The user's own words come back in a note.
+func (r *Rewound) dropInbox(w *store.Writer) (keys []string, err error) {
+	items, err := w.Inbox()
+	for _, item := range items {
+		keys = append(keys, item.Key)
+		if words, ok := session.Steering(item); ok {
+			r.Notes = append(r.Notes, "the model had not yet read this message, and now will not: "+words)
+		}
+	}
+	return keys, err
 }

@@ -85,9 +85,9 @@ type Hook struct {
 
 	// Run may be nil if the hook only has System or Open.
 	Run func(context.Context, *Input) (Outcome, error)
-	// System adds sections to the system prompt; one named "role" replaces the agent's
-	// prompt. They are frozen for an epoch: when a later prompt finds one changed,
-	// the model gets it as a reminder.
+	// System adds sections to the system prompt, or replaces those of the same name;
+	// the agent's prompt is "role". They are frozen for an epoch: when a later prompt
+	// finds one changed, the model gets it as a reminder.
 	System func(context.Context, *tool.Scope) ([]chat.Section, error)
 	// Open lists the unfinished work that the hook knows of, a line for each, for [tool.Scope.OpenWork].
 	Open func(*tool.Scope) []string

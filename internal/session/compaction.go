@@ -34,9 +34,10 @@ var ErrCannotShrink = errors.New("the history cannot be made any shorter")
 // Compact summarises the session's history now. It is for [Input.Instead].
 func (s *Session) Compact(ctx context.Context) error {
 	r := s.running.Load()
-	if err := r.keepEpoch(ctx); err != nil {
-		return err
-	}
+	// The epoch is left alone, or the provider's count of it would be lost.
+	epoch, _ := chat.EpochEvent.Last(r.log)
+	r.findTools(ctx)
+	r.request.System = join(epoch.System)
 	return r.shrink(ctx, hook.Summarise, true)
 }
 

@@ -70,12 +70,13 @@ func amendment(s chat.Section) *chat.Message {
 	return m
 }
 
-func (r *run) system(ctx context.Context) ([]chat.Section, error) {
+// system gathers the system prompt. A later section takes the place of one of the same name.
+func (r *run) system(ctx context.Context) (sections []chat.Section, err error) {
 	added, err := r.hooks.System(ctx, r.rt.Logger, &r.scope)
-	sections := []chat.Section{{Name: "role", Text: r.scope.Agent.Prompt}, {Name: "environment", Text: r.environment()}}
-	for _, s := range slices.Concat(added, r.in.System) {
-		if s.Name == sections[0].Name {
-			sections[0] = s
+	own := []chat.Section{{Name: "role", Text: r.scope.Agent.Prompt}, {Name: "environment", Text: r.environment()}}
+	for _, s := range slices.Concat(own, added, r.in.System) {
+		if i := slices.IndexFunc(sections, func(earlier chat.Section) bool { return earlier.Name == s.Name }); i >= 0 {
+			sections[i] = s
 		} else {
 			sections = append(sections, s)
 		}

@@ -29,17 +29,24 @@ func (s *Session) Withdraw() (texts []string, err error) {
 	items, err := s.writer.Inbox()
 	var keys []string
 	for _, item := range items {
-		if len(item.Events) != 1 {
-			continue
-		}
-		if m, ok := chat.MessageEvent.Of(item.Events[0]); ok && m.FromUser() {
-			keys, texts = append(keys, item.Key), append(texts, m.Text())
+		if words, ok := Steering(item); ok {
+			keys, texts = append(keys, item.Key), append(texts, words)
 		}
 	}
 	if err != nil || keys == nil {
 		return nil, err
 	}
 	return texts, s.commit(store.Change{Delivered: keys})
+}
+
+// Steering returns the user's words, if that is what an item of an inbox holds.
+func Steering(item store.Item) (words string, ok bool) {
+	if len(item.Events) == 1 {
+		if m, ok := chat.MessageEvent.Of(item.Events[0]); ok && m.FromUser() {
+			return m.Text(), true
+		}
+	}
+	return "", false
 }
 
 // Wake makes a session that waits ask its stopping hooks again.

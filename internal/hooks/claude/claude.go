@@ -18,6 +18,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/fetch"
 	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/text"
 )
@@ -79,7 +80,7 @@ func (c command) run(ctx context.Context, in *hook.Input) (hook.Outcome, error) 
 	}
 	a, err := call(ctx, in.Workspace, c.ClaudeHook, input)
 	if err != nil && ctx.Err() == nil {
-		err = fmt.Errorf("the %s hook %q failed: %w", c.Event, text.Line(c.Command+c.URL, 60), err)
+		err = fmt.Errorf("the %s hook %q failed: %w", c.Event, text.Line(cmp.Or(c.Command, fetch.Name(c.URL)), 60), err)
 		in.Publish(chat.NoticeEvent.New(err.Error()))
 	}
 	if c.Event == "PreToolUse" && (errors.Is(err, errTimeout) || ctx.Err() != nil) {

@@ -7,13 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/fetch"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/workspace"
 )
@@ -59,7 +58,7 @@ func call(ctx context.Context, w *workspace.Workspace, h config.ClaudeHook, inpu
 	}
 	var result workspace.ProgramResult
 	if h.Type == "http" {
-		result.Stdout, err = post(ctx, h, body)
+		result.Stdout, err = fetch.Post(ctx, h.URL, h.Headers, body)
 	} else {
 		shell := "/bin/bash" // what such hooks are written for
 		if _, err := os.Stat(shell); err != nil {
@@ -85,24 +84,4 @@ func call(ctx context.Context, w *workspace.Workspace, h config.ClaudeHook, inpu
 		_ = json.Unmarshal(out, &a) // a field of the wrong type must not cancel a refusal beside it
 	}
 	return a, nil
-}
-
-func post(ctx context.Context, h config.ClaudeHook, body []byte) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	for name, value := range h.Headers {
-		request.Header.Set(name, value)
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return nil, errors.New(response.Status)
-	}
-	return io.ReadAll(io.LimitReader(response.Body, config.MaxFileSize))
 }

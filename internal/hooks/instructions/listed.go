@@ -2,9 +2,7 @@ package instructions
 
 import (
 	"context"
-	"errors"
-	"io"
-	"net/http"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/fetch"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/tool"
 )
@@ -24,14 +23,17 @@ const fetchWithin = 5 * time.Second
 // expanded and addresses fetched once for the whole process, all at the same time.
 func listedInstructions(cfg *config.Config) func(context.Context, *tool.Scope) []chat.Section {
 	type entry struct {
-		paths     []string
-		url, text string
-		err       error
+		paths []string
+		name  string // of an address, without what may be secret
+		data  []byte
+		err   error
 	}
 	var once sync.Once
 	entries := make([]entry, len(cfg.Instructions))
 	return func(ctx context.Context, s *tool.Scope) (sections []chat.Section) {
 		once.Do(func() {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), fetchWithin) // later prompts use the answers too
+			defer cancel()
 			var all sync.WaitGroup
 			for i, name := range cfg.Instructions {
 				e := &entries[i]
@@ -39,17 +41,15 @@ func listedInstructions(cfg *config.Config) func(context.Context, *tool.Scope) [
 					e.paths = expand(cfg, name)
 					continue
 				}
-				e.url = name
-				all.Go(func() { e.text, e.err = fetch(ctx, name) })
+				if e.name = fetch.Name(name); e.name != name {
+					e.name += fmt.Sprintf(" (entry %d)", i+1)
+				}
+				all.Go(func() { e.data, e.err = fetch.Get(ctx, name) })
 			}
 			all.Wait()
 		})
 		for _, e := range entries {
-			if e.err != nil {
-				skip(s, e.url, e.err)
-			} else if e.text != "" {
-				sections = append(sections, labelled(e.url, e.text))
-			}
+			sections = append(sections, labelled(s, e.name, config.DecodeText(e.data), e.err)...)
 			for _, path := range e.paths {
 				// Only the user's own settings, or trusted ones, can name a path outside the project.
 				read := readOwn
@@ -80,23 +80,4 @@ func expand(cfg *config.Config, pattern string) (paths []string) {
 // escape keeps a folder's name from being read as a pattern.
 func escape(path string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(path)
-}
-
-func fetch(ctx context.Context, url string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, fetchWithin)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return "", err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return "", errors.New(response.Status)
-	}
-	data, err := io.ReadAll(io.LimitReader(response.Body, config.MaxFileSize))
-	return strings.TrimSpace(config.DecodeText(data)), err
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/text"
-	"github.com/reeve/reeve/internal/tool"
 )
 
 // folderEvent records the working folder whose README the session was offered.
@@ -34,8 +33,8 @@ func readme(cfg *config.Config) hook.Hook {
 			}
 		}
 		if i := slices.IndexFunc(candidates, exists); i >= 0 {
-			data, _ := w.Peek(candidates[i], 2*o.MaxBytes+4) // twice, for UTF-16; what may not be read is left out
-			if start := strings.TrimSpace(text.Head(config.DecodeText(data), o.MaxBytes)); start != "" {
+			data, _ := w.Peek(candidates[i], 4*o.MaxBytes+4) // more, for UTF-16 and badges; what may not be read is left out
+			if start := strings.TrimSpace(text.Head(prose(config.DecodeText(data)), o.MaxBytes)); start != "" {
 				out.Events = append(out.Events, chat.Reminder(name, fmt.Sprintf("For background only, %s starts:\n%s", w.Rel(candidates[i]), start)))
 			}
 		}
@@ -43,18 +42,36 @@ func readme(cfg *config.Config) hook.Hook {
 	}}
 }
 
-func preferences(user config.User) hook.Hook {
-	return hook.Hook{Name: "user-preferences", Chain: hook.PreLLM, Priority: 130, System: func(context.Context, *tool.Scope) ([]chat.Section, error) {
-		var lines []string
-		for _, line := range [][2]string{
-			{"The user's name is %s.", user.Name},
-			{"Reply in %s.", user.Language.Communication},
-			{"Write documents in %s.", user.Language.Documents},
-		} {
-			if line[1] != "" {
-				lines = append(lines, fmt.Sprintf(line[0], line[1]))
+// prose takes out the badges, pictures and HTML that many a README starts with,
+// which would cost every request and tell a model nothing. Code stays as it is.
+func prose(markdown string) string {
+	var b strings.Builder
+	fenced := false
+	for line := range strings.Lines(markdown) {
+		switch trimmed := strings.TrimSpace(line); {
+		case strings.HasPrefix(trimmed, "```"):
+			fenced = !fenced
+		case fenced:
+		case strings.HasPrefix(trimmed, "!["), strings.HasPrefix(trimmed, "[!["):
+			continue
+		case strings.HasPrefix(trimmed, "<"):
+			if line = withoutTags(trimmed) + "\n"; line == "\n" {
+				continue
 			}
+		case trimmed == "" && strings.HasSuffix(b.String(), "\n\n"):
+			continue
 		}
-		return []chat.Section{{Name: "user", Text: strings.Join(lines, " ")}}, nil
-	}}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+func withoutTags(line string) string {
+	var words strings.Builder
+	for line != "" {
+		before, tag, _ := strings.Cut(line, "<")
+		words.WriteString(before)
+		_, line, _ = strings.Cut(tag, ">")
+	}
+	return strings.TrimSpace(words.String())
 }

@@ -16,7 +16,10 @@ import (
 	"github.com/reeve/reeve/internal/tool"
 )
 
-const rulesHook = "rules-injector"
+const (
+	rulesHook = "rules-injector"
+	ruleFiles = "**/*.{md,mdc}"
+)
 
 // rule is a rule file's frontmatter. Its body is read, under the agent's rights, when it is due.
 type rule struct {
@@ -38,9 +41,7 @@ func rules(cfg *config.Config) hook.Hook {
 		Name: rulesHook, Chain: hook.PreLLM, Priority: 120,
 		System: func(_ context.Context, s *tool.Scope) (sections []chat.Section, _ error) {
 			for _, r := range all() {
-				if r.err != nil {
-					skip(s, r.file, r.err)
-				} else if r.AlwaysApply {
+				if r.AlwaysApply || r.err != nil { // a broken one gets its warning here
 					sections = append(sections, section(s, r.file, r.body)...)
 				}
 			}
@@ -63,11 +64,11 @@ func rules(cfg *config.Config) hook.Hook {
 }
 
 func findRules(cfg *config.Config) (found []*rule) {
-	add := func(dir string, read reader, always bool) {
+	add := func(dir, pattern string, read reader, always bool) {
 		if _, err := os.Stat(dir); err != nil {
 			return
 		}
-		names, _ := doublestar.Glob(os.DirFS(dir), "**/*.{md,mdc}", doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+		names, _ := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 		for _, name := range names {
 			r := &rule{file: filepath.Join(dir, name), read: read}
 			if slices.ContainsFunc(found, func(other *rule) bool { return other.file == r.file }) {
@@ -83,23 +84,29 @@ func findRules(cfg *config.Config) (found []*rule) {
 	}
 	p := cfg.Paths
 	for _, dir := range inEach([]string{p.Home + "/.claude", p.Home + "/.opencode", p.OpenCodeConfig, p.Config}, "rules") {
-		add(dir, readOwn, true)
+		add(dir, ruleFiles, readOwn, true)
 	}
 	if !projectFiles(cfg) {
 		return found
 	}
-	for _, dir := range []string{".claude/rules", ".opencode/rules", ".reeve/rules"} {
-		add(filepath.Join(p.Root, dir), readShared, true)
+	for _, name := range []string{".claude/rules", ".opencode/rules", ".reeve/rules"} {
+		for _, dir := range inEach(p.Chain(), name) {
+			add(dir, ruleFiles, readShared, true)
+		}
 	}
+	add(filepath.Join(p.Root, ".github"), "copilot-instructions.md", readShared, true)
 	// In the folders that oh-my-opencode reads, a rule must say when it applies.
 	for _, dir := range []string{".omo/rules", ".sisyphus/rules", ".cursor/rules", ".github/instructions"} {
-		add(filepath.Join(p.Root, dir), readShared, false)
+		add(filepath.Join(p.Root, dir), ruleFiles, readShared, false)
 	}
 	return found
 }
 
 // body reads the rule without its frontmatter.
 func (r *rule) body(s *tool.Scope, path string) (string, error) {
+	if r.err != nil {
+		return "", r.err
+	}
 	content, err := r.read(s, path)
 	if err == nil {
 		content, _, err = config.ParseMarkdown(path, content, &rule{})

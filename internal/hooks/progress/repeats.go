@@ -116,7 +116,7 @@ func steady(result string) string {
 	return strings.Join(pieces, "")
 }
 
-func sameArgs(a, b string) bool { return a == b || len(a) == len(b) && canonical(a) == canonical(b) }
+func sameArgs(a, b string) bool { return a == b || canonical(a) == canonical(b) }
 
 // canonical spells arguments one way, whatever their order.
 func canonical(args string) string {

@@ -34,14 +34,18 @@ func monitor() hook.Hook {
 	o := &options{Threshold: 80}
 	return hook.Hook{Name: name, Chain: hook.PreLLM, Priority: 900, Options: o, Run: func(_ context.Context, in *hook.Input) (hook.Outcome, error) {
 		window, used := compact.Window(in.Log, in.Model), compact.Tokens(in.Log, in.Overhead)
-		if window == 0 || used < o.limit(window) || in.Log.Marked(name) {
+		if window == 0 || used < o.limit(window) {
+			return hook.Outcome{}, nil
+		}
+		key := fmt.Sprint(name, " ", len(in.Log.Events(string(chat.CompactionEvent)))) // stubs empty the window too, but clear no mark
+		if in.Log.Marked(key) {
 			return hook.Outcome{}, nil
 		}
 		full := fmt.Sprintf("the context window is %d%% full", min(100*used/window, 100))
 		if in.Level == 1 {
 			in.Publish(chat.NoticeEvent.New(full))
 		}
-		return hook.Emit(in.Once(name, name, "Note that "+full+". It is compacted when needed, so do not hurry or stop; just keep output small.")...), nil
+		return hook.Emit(chat.MarkEvent.New(key), chat.Reminder(name, "Note that "+full+". It is compacted when needed, so do not hurry or stop; just keep output small.")), nil
 	}}
 }
 

@@ -49,6 +49,8 @@ func transcribe(m *chat.Message) string {
 		return "[earlier notes]\n" + earlierNotes(m) + "\n\n"
 	case m.Result != nil:
 		return fmt.Sprintf("[result of %s]\n%s\n\n", m.Result.Tool, Clip(m.Text(), resultLength))
+	case m.IsReminder(): // it is said again if it still holds
+		return ""
 	case m.Role == chat.User && !m.FromUser():
 		return "[notice]\n" + Clip(m.Text(), 2*resultLength) + "\n\n"
 	case m.Role == chat.User:
@@ -84,11 +86,13 @@ func Digest(messages []*chat.Message, room int) string {
 				fmt.Fprintf(&steps, "- said: %s\n", said)
 			}
 			for _, call := range m.Calls() {
-				fmt.Fprintf(&steps, "- %s\n", text.Line(call.Tool+" "+call.Subject(), 120))
+				if subject := call.Subject(); subject != "" {
+					fmt.Fprintf(&steps, "- %s\n", text.Line(call.Tool+" "+subject, 120))
+				}
 			}
 		}
 	}
-	return earlier.String() + text.Tail(steps.String(), room-earlier.Len())
+	return earlier.String() + "Steps, from the log:\n" + text.Tail(steps.String(), room-earlier.Len())
 }
 
 // Anchors returns the sections that hooks want carried over, as text.
@@ -102,9 +106,7 @@ func Anchors(anchors []chat.Section) string {
 
 // Summary returns the message that stands for a history: the anchors, and below them the notes.
 func Summary(anchors []chat.Section, notes string) *chat.Message {
-	m := chat.NewMessage(chat.User, chat.Text("<system-reminder>\n"+
-		"The earlier part of this conversation was compacted; the recall tool searches all of it. Carry on from here.\n\n"+
-		Anchors(anchors)+notesHeading+notes+closing))
-	m.Source = Source
+	const lead = "The earlier part of this conversation was compacted; the recall tool searches all of it. Carry on from here.\n\n"
+	m, _ := chat.MessageEvent.Of(chat.Reminder(Source, lead+Anchors(anchors)+notesHeading+notes))
 	return m
 }
