@@ -86,3 +86,20 @@ func TestTerminalResumesALongSessionFromItsEnd(t *testing.T) {
 	w.keys("g")
 	w.see(`❯ look around`)
 }
+
+func TestTerminalOffersASessionThatWasCutOff(t *testing.T) {
+	w := newWindow(t, `{"stall": true} {"text": "picked up"}`)
+	w.open("--prompt 'a long job'")
+	w.asked("1", "a long job")
+	w.check(w.Command("sh", "-c", "kill -KILL "+w.pid()).Run())
+	w.awaitExit()
+
+	w.open("")
+	w.see(`The last session, "a long job", was cut off`)
+	w.say("/sessions")
+	w.see(`❯ a long job +interrupted`)
+	w.keys("Enter")
+	w.see(`enter carries on`)
+	w.keys("Enter")
+	w.idle("picked up")
+}

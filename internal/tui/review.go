@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -116,9 +115,8 @@ func drawChanges(files []*diff.File, width int) (rows []style.Line, sections []i
 		}
 	}
 	for _, f := range files {
-		drawn, _ := f.Draw(width, math.MaxInt)
 		sections = append(sections, len(rows))
-		rows = append(append(append(rows, nil), name(style.Accent|style.Bold, f)...), drawn...)
+		rows = append(append(append(rows, nil), name(style.Accent|style.Bold, f)...), f.Draw(width)...)
 	}
 	return rows, sections
 }

@@ -44,10 +44,11 @@ func (a *app) pickSession(string) {
 		var items []pane.Item
 		for _, s := range sessions {
 			if s.ID != a.view.id {
-				items = append(items, pane.Item{
-					Label: cmp.Or(s.Title, "Untitled"), Note: dotted(s.Agent, ago(s.Updated)),
-					Pick: func() { a.turnTo(s.ID, nil) },
-				})
+				note := dotted(s.Agent, ago(s.Updated))
+				if s.State == chat.Interrupted {
+					note = dotted("interrupted", note)
+				}
+				items = append(items, pane.Item{Label: cmp.Or(s.Title, "Untitled"), Note: note, Pick: func() { a.turnTo(s.ID, nil) }})
 			}
 		}
 		if items == nil {

@@ -60,6 +60,9 @@ func (a *app) begin() {
 		if a.project = p; len(p.Warnings) > 0 {
 			a.view.transcript.Warn(strings.Join(p.Warnings, "\n"))
 		}
+		if p.CutOff != "" && !a.view.stored && a.Prompt == "" {
+			a.view.transcript.Say("The last session, \"" + p.CutOff + "\", was cut off. /sessions continues it.")
+		}
 		a.completion.list = nil
 		a.complete()
 	}))

@@ -4,6 +4,7 @@ package diff
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +12,9 @@ import (
 	"github.com/reeve/reeve/internal/tui/style"
 	"github.com/reeve/reeve/internal/tui/syntax"
 )
+
+// gutterWidth is the room before a line, its number aside.
+const gutterWidth = 4
 
 // File is one file's part of a diff.
 type File struct {
@@ -116,8 +120,19 @@ func Counts(added, removed int) style.Line {
 	return style.Good.Text(fmt.Sprint("+", added)).Add(style.Bad, fmt.Sprint(" -", removed))
 }
 
-// Draw returns at most limit rows, and the number of lines that are not wholly among them.
-func (f *File) Draw(width, limit int) (rows []style.Line, hidden int) {
+// Draw returns all of the file's part.
+func (f *File) Draw(width int) []style.Line {
+	rows, _ := f.draw(width, math.MaxInt, false)
+	return rows
+}
+
+// Sketch returns at most limit rows, and the number of lines that are not wholly among them.
+// A line that did not change gets one row, however long it is.
+func (f *File) Sketch(width, limit int) (rows []style.Line, hidden int) {
+	return f.draw(width, limit, true)
+}
+
+func (f *File) draw(width, limit int, brief bool) (rows []style.Line, hidden int) {
 	digits := 1
 	for _, l := range f.lines {
 		digits = max(digits, len(strconv.Itoa(l.number)))
@@ -135,7 +150,9 @@ func (f *File) Draw(width, limit int) (rows []style.Line, hidden int) {
 			code = after.Line(l.text)
 		case ' ':
 			before.Line(l.text)
-			code = after.Line(l.text)
+			if code = after.Line(l.text); brief {
+				code = code.Clip(width - digits - gutterWidth)
+			}
 		}
 		if rows = append(rows, f.row(i, code, digits, width)...); len(rows) > limit {
 			return rows[:limit], len(f.lines) - i
@@ -161,7 +178,7 @@ func (f *File) row(i int, code style.Line, digits, width int) []style.Line {
 	if other, ok := f.partner(i); ok {
 		code = pickOut(code, style.Plain.Text(other).String(), word)
 	}
-	rows := code.Break(width - digits - 4)
+	rows := code.Break(width - digits - gutterWidth)
 	gutter := fmt.Sprintf(" %*d %c ", digits, l.number, l.sign)
 	for j, row := range rows {
 		if rows[j] = style.Join((ink | ground).Text(gutter), row); ground != style.Plain {

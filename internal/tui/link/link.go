@@ -102,6 +102,8 @@ type Project struct {
 	Agents   []Agent
 	Commands []SlashCommand
 	Warnings []string
+	// CutOff is the title of the latest session, if its process died.
+	CutOff string
 }
 
 // Agent is an agent that is not hidden.

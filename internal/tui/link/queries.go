@@ -26,6 +26,9 @@ func (l *Local) describe(context.Context, None) (p Project, err error) {
 	}
 	p.Commands = slashCommands(l.engine.Roster().Commands())
 	p.Warnings = l.engine.Warnings()
+	if latest, _ := l.engine.Sessions(1, false); len(latest) > 0 && latest[0].Died && l.engine.Config.HookEnabled("session-recovery") {
+		p.CutOff = latest[0].Title
+	}
 	return p, nil
 }
 

@@ -2,7 +2,6 @@ package pane
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -157,8 +156,7 @@ func (p *approval) draw(width int) (rows []style.Line) {
 		if len(files) > 1 {
 			rows = append(rows, style.Muted.Text(strings.TrimPrefix(f.Path, p.Dir+"/")).Break(width)...)
 		}
-		drawn, _ := f.Draw(width, math.MaxInt)
-		rows = append(rows, drawn...)
+		rows = append(rows, f.Draw(width)...)
 	}
 	return rows
 }

@@ -41,9 +41,6 @@ type Terminal struct {
 	dismiss func() // ends the guard
 }
 
-// Is reports whether f is a terminal.
-func Is(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
 // Open takes over the terminal, and asks it for its [Background].
 func Open(in, out *os.File) (*Terminal, error) {
 	t := &Terminal{in: in, out: out, inputs: make(chan []Input)}

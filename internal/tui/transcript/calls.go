@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -196,17 +195,18 @@ func (t *Transcript) lastLines(output string, width, limit int) (rows []style.Li
 }
 
 func (t *Transcript) changes(patch string) (counts style.Line, rows []style.Line) {
-	files, limit := diff.Parse(patch), diffRows
-	if t.Full {
-		limit = math.MaxInt
-	}
+	files := diff.Parse(patch)
 	added, removed, hidden := 0, 0, 0
 	for _, f := range files {
 		added, removed = added+f.Added, removed+f.Removed
-		if len(files) > 1 && len(rows) < limit {
+		if len(files) > 1 && (t.Full || len(rows) < diffRows) {
 			rows = append(rows, style.Muted.Text(t.shorten(f.Path)).Clip(t.Width-4))
 		}
-		drawn, left := f.Draw(t.Width-4, max(limit-len(rows), 0))
+		if t.Full {
+			rows = append(rows, f.Draw(t.Width-4)...)
+			continue
+		}
+		drawn, left := f.Sketch(t.Width-4, max(diffRows-len(rows), 0))
 		rows, hidden = append(rows, drawn...), hidden+left
 	}
 	if hidden > 0 {
