@@ -1,35 +1,43 @@
 package e2e
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/reeve/reeve/internal/testenv"
 )
 
-func TestPluginHeadersReachTheProvider(t *testing.T) {
+// A plugin brings a provider: its entry, its models, its key from a stored one, and a request's headers.
+func TestPluginSetsUpAProvider(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "node")
 	var got atomic.Value
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost {
-			got.Store(r.Header.Get("X-Agent") + ", " + r.Header.Get("Authorization"))
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), `"model":"wire-name"`) {
+			got.Store(r.Header.Get("X-Agent") + ", " + r.Header.Get("X-Team") + ", " + r.Header.Get("Authorization"))
 		}
-		w.WriteHeader(http.StatusBadRequest)
+		http.Error(w, "no: "+r.Header.Get("Authorization"), http.StatusBadRequest)
 	}))
 	defer provider.Close()
 	p := newProject(t)
-	const plugin = `export default async () => ({ "chat.headers": async ({ agent }, { headers }) => { headers["X-Agent"] = agent; } });`
-	if err := writeFile(filepath.Join(p.Home, ".config/opencode/plugin/tag.js"), plugin); err != nil {
+	plugin := `export default async () => ({
+		config: async (config) => { config.provider = { own: { npm: "@ai-sdk/openai-compatible" } }; },
+		provider: { id: "own", models: async () => ({ m: { api: { id: "wire-name" }, limit: { context: 50000, output: 1000 } } }) },
+		auth: { provider: "own", methods: [{ type: "api", label: "Key" }], loader: async (auth) =>
+			({ apiKey: "traded-" + (await auth()).key.toUpperCase(), baseURL: "` + provider.URL + `", headers: { "X-Team": "blue" } }) },
+		"chat.headers": async ({ agent }, { headers }) => { headers["X-Agent"] = agent; },
+	});`
+	if err := writeFile(filepath.Join(p.Home, ".config/opencode/plugin/own.js"), plugin); err != nil {
 		t.Fatal(err)
 	}
-	p.Env = append(p.Env, "REEVE_PLUGIN_RUNTIME=node",
-		`OPENCODE_CONFIG_CONTENT={"provider": {"own": {"options": {"baseURL": "`+provider.URL+`", "apiKey": "key"}, "models": {"m": {}}}}}`)
+	p.Env = append(p.Env, "REEVE_PLUGIN_RUNTIME=node", `OPENCODE_AUTH_CONTENT={"own": {"type": "api", "key": "stored-key"}}`)
 	out, _ := p.Command("reeve", "run", "--model", "own/m", "--agent", "build", "go").CombinedOutput() // the provider refuses
-	if got.Load() != "build, Bearer key" {
+	if got.Load() != "build, blue, Bearer traded-STORED-KEY" || strings.Contains(string(out), "plugin") || strings.Contains(string(out), "STORED-KEY") {
 		t.Errorf("the provider got %v\n%s", got.Load(), out)
 	}
 }

@@ -73,7 +73,7 @@ func (e *Engine) Retitle(ctx context.Context, id, prompt string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, titleTime)
 	defer cancel()
-	model, err := e.rt.Models.Resolve(ctx, cmp.Or(e.Config.SmallModel.Ref(), info.Model))
+	model, err := e.rt.Models.Resolve(ctx, e.smallModel(ctx, info.Model))
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -55,4 +56,13 @@ func (e *Engine) vetoAsk(ctx context.Context, ask func() chat.Ask) error {
 		return nil
 	}
 	return e.plugins.Veto(ctx, ask())
+}
+
+// smallModel returns the model for small jobs beside a session's: the user's choice, a plugin's, or the same one.
+func (e *Engine) smallModel(ctx context.Context, usual chat.ModelRef) chat.ModelRef {
+	small := e.Config.SmallModel.Ref()
+	if small.Model == "" && e.plugins != nil {
+		small = e.plugins.SmallModel(ctx, usual.Provider)
+	}
+	return cmp.Or(small, usual)
 }

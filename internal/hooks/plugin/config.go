@@ -10,60 +10,76 @@ import (
 	"github.com/reeve/reeve/internal/config"
 )
 
-// configure shows each plugin the settings, and takes the agents and commands that it adds.
+// configure shows each plugin the settings, and takes what it may add.
 func (h *Host) configure(ctx context.Context) {
 	for _, u := range h.with("config") {
-		shown, err := h.cfg.JSON()
 		var changes map[string]json.RawMessage
-		if err == nil && h.change(ctx, u, "config", nil, json.RawMessage(shown), &changes) {
-			err = h.adopt(u, changes)
+		shown, err := h.cfg.JSON()
+		if err != nil {
+			h.report("plugin %s: its config hook cannot be shown the settings: %v", u.Name, err)
+		} else if h.change(ctx, u, "config", nil, json.RawMessage(shown), &changes) {
+			h.adopt(u, changes)
+		}
+	}
+}
+
+func (h *Host) adopt(u *unit, changes map[string]json.RawMessage) {
+	var ignored []string
+	for _, key := range slices.Sorted(maps.Keys(changes)) {
+		var err error
+		switch value := changes[key]; key {
+		case "agent":
+			err = addEntries(&h.cfg.Agent, value, func(a *config.Agent) {
+				// What is left can narrow the user's rules but not widen them.
+				a.Permission = slices.DeleteFunc(a.Permission, func(r config.Rule) bool { return r.Action == config.Allow })
+				*a = a.Distrust()
+			})
+		case "command":
+			err = addEntries(&h.cfg.Command, value, func(*config.Command) {})
+		case "provider":
+			err = addEntries(&h.cfg.Provider, value, func(*config.Provider) {})
+		case "instructions":
+			var listed []string
+			err = json.Unmarshal(value, &listed)
+			h.cfg.Instructions = unite(h.cfg.Instructions, listed)
+		case "skills":
+			var skills config.Skills
+			err = json.Unmarshal(value, &skills)
+			h.cfg.Skills.Paths = unite(h.cfg.Skills.Paths, skills.Paths)
+		default:
+			ignored = append(ignored, key)
 		}
 		if err != nil {
-			h.report("plugin %s: its settings are not used: %v", u.Name, err)
+			h.report("plugin %s: its setting %s is not used: %v", u.Name, key, err)
 		}
 	}
+	if ignored != nil {
+		h.report("plugin %s: its config hook can only add agents, commands, providers, skills and instructions, so its changes to %s are not used", u.Name, strings.Join(ignored, ", "))
+	}
 }
 
-func (h *Host) adopt(u *unit, changes map[string]json.RawMessage) error {
-	ignored := slices.DeleteFunc(slices.Sorted(maps.Keys(changes)), func(key string) bool { return key == "agent" || key == "command" })
-	if len(ignored) > 0 {
-		h.report("plugin %s: its config hook can only add agents and commands, so its changes to %s are not used", u.Name, strings.Join(ignored, ", "))
-	}
-	agents, err := added(h.cfg.Agent, changes["agent"], func(a config.Agent) config.Agent {
-		// What is left can narrow the user's rules but not widen them.
-		a.Permission = slices.DeleteFunc(a.Permission, func(r config.Rule) bool { return r.Action == config.Allow })
-		return a.Distrust()
-	})
-	if err != nil {
+func unite(own, more []string) []string {
+	return slices.Concat(own, slices.DeleteFunc(more, func(item string) bool { return slices.Contains(own, item) }))
+}
+
+// addEntries replaces own with a copy that has the entries of a JSON object whose names are new.
+func addEntries[T any](own *map[string]T, encoded json.RawMessage, tame func(*T)) error {
+	var entries map[string]json.RawMessage
+	if err := json.Unmarshal(encoded, &entries); err != nil {
 		return err
 	}
-	commands, err := added(h.cfg.Command, changes["command"], func(c config.Command) config.Command { return c })
-	if err == nil {
-		h.cfg.Agent, h.cfg.Command = agents, commands
-	}
-	return err
-}
-
-// added returns a copy of own with the entries of a JSON object whose names are new.
-func added[T any](own map[string]T, encoded json.RawMessage, tame func(T) T) (map[string]T, error) {
-	var entries map[string]json.RawMessage
-	if encoded == nil {
-		return own, nil
-	}
-	if err := json.Unmarshal(encoded, &entries); err != nil {
-		return nil, err
-	}
-	all := map[string]T{}
-	maps.Copy(all, own)
+	added := map[string]T{}
 	for name, entry := range entries {
-		if _, taken := own[name]; taken {
+		if _, taken := (*own)[name]; taken {
 			continue
 		}
 		var value T
 		if _, err := config.ParseData(name+".json", string(entry), &value); err != nil {
-			return nil, err
+			return err
 		}
-		all[name] = tame(value)
+		tame(&value)
+		added[name] = value
 	}
-	return all, nil
+	*own = over(added, *own)
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -31,13 +32,15 @@ const (
 	onHistory    = "experimental.chat.messages.transform"
 	onSystem     = "experimental.chat.system.transform"
 	onCompacting = "experimental.session.compacting"
+	onContinue   = "experimental.compaction.autocontinue"
+	onSmallModel = "experimental.provider.small_model"
 	onReply      = "experimental.text.complete"
 )
 
 func supported(name string) bool {
 	switch name {
-	case "event", "config", "dispose", "tool", "name", "id", onMessage, onParams, onHeaders, beforeTool, afterTool,
-		onDefinition, onShellEnv, onCommand, onAsk, onHistory, onSystem, onCompacting, onReply:
+	case "event", "config", "dispose", "tool", "auth", "provider", "name", "id", onMessage, onParams, onHeaders, beforeTool, afterTool,
+		onDefinition, onShellEnv, onCommand, onAsk, onHistory, onSystem, onCompacting, onContinue, onSmallModel, onReply:
 		return true
 	}
 	return false
@@ -65,7 +68,7 @@ func (h *Host) atMoment(ctx context.Context, in *hook.Input) (hook.Outcome, erro
 	case hook.Replied:
 		h.editReply(ctx, in)
 	default:
-		h.addAnchors(ctx, in)
+		h.editCompaction(ctx, in)
 	}
 	return hook.Outcome{}, nil
 }
@@ -155,6 +158,34 @@ func (h *Host) Veto(ctx context.Context, ask chat.Ask) error {
 }
 
 func (h *Host) beforeRequest(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+	if u := h.pausing(ctx, in); u != nil {
+		return hook.Outcome{Action: hook.Halt, Reason: "the plugin " + u.Name + " stops the work after a compaction"}, nil
+	}
+	h.editParams(ctx, in)
+	return hook.Emit(h.editHistory(ctx, in)...), nil
+}
+
+// pausing returns the plugin, if any, that wants no request after the compaction just
+// made. None is asked while words of the user's are still to be answered.
+func (h *Host) pausing(ctx context.Context, in *hook.Input) (by *unit) {
+	_, start := in.Log.Epoch()
+	unread := in.Log.Unread()
+	if in.Compactions == 0 || start < len(in.Log.Messages())-len(unread) || slices.ContainsFunc(unread, (*chat.Message).FromUser) {
+		return nil
+	}
+	for _, u := range h.with(onContinue) {
+		input, changes := requestOf(in), struct{ Enabled bool }{by == nil}
+		input["overflow"] = false
+		if h.change(ctx, u, onContinue, input, object{"enabled": by == nil}, &changes); changes.Enabled {
+			by = nil
+		} else {
+			by = cmp.Or(by, u)
+		}
+	}
+	return by
+}
+
+func (h *Host) editParams(ctx context.Context, in *hook.Input) {
 	p := in.Params
 	for _, u := range h.with(onParams) {
 		output := object{"maxOutputTokens": cmp.Or(p.MaxOutput, in.Model.MaxOutput()), "options": p.Options, "temperature": p.Temperature, "topP": p.TopP}
@@ -174,13 +205,10 @@ func (h *Host) beforeRequest(ctx context.Context, in *hook.Input) (hook.Outcome,
 	}
 	for _, u := range h.with(onHeaders) {
 		var changes struct{ Headers map[string]string }
-		headers := map[string]string{}
-		maps.Copy(headers, p.Headers)
-		if h.change(ctx, u, onHeaders, requestOf(in), object{"headers": headers}, &changes) && changes.Headers != nil {
+		if h.change(ctx, u, onHeaders, requestOf(in), object{"headers": over(nil, p.Headers)}, &changes) && changes.Headers != nil {
 			p.Headers = changes.Headers
 		}
 	}
-	return hook.Emit(h.addToHistory(ctx, in)...), nil
 }
 
 // requestOf is the input of the hooks about a request.

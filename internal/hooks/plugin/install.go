@@ -38,7 +38,10 @@ func Install(ctx context.Context, p config.Paths, spec string, out io.Writer) er
 }
 
 // SharedInstalled reports whether [InstallShared] has run.
-func SharedInstalled(p config.Paths) bool { return exists(sharedModules(p)) }
+func SharedInstalled(p config.Paths) bool {
+	_, err := os.Stat(sharedModules(p))
+	return err == nil
+}
 
 // InstallShared fetches what any plugin may need: OpenCode's plugin library, and
 // a TypeScript transpiler for Node.

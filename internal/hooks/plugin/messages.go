@@ -1,10 +1,9 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/base64"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,6 +12,8 @@ import (
 	"github.com/reeve/reeve/internal/opencode"
 	"github.com/reeve/reeve/internal/tool"
 )
+
+const emptied = "(A plugin left this message empty.)"
 
 // part is what is read back of a part that a plugin has had.
 type part struct {
@@ -71,7 +72,7 @@ func (h *Host) setParts(u *unit, m *chat.Message, parts []part) {
 		}
 	}
 	if len(m.Parts) == 0 {
-		m.Add(synthetic("(A plugin left this message empty.)"))
+		m.Add(synthetic(emptied))
 	}
 }
 
@@ -112,7 +113,7 @@ func (h *Host) editReply(ctx context.Context, in *hook.Input) {
 	}
 }
 
-func (h *Host) addAnchors(ctx context.Context, in *hook.Input) {
+func (h *Host) editCompaction(ctx context.Context, in *hook.Input) {
 	for _, u := range h.with(onCompacting) {
 		var changes struct {
 			Context []string
@@ -122,30 +123,25 @@ func (h *Host) addAnchors(ctx context.Context, in *hook.Input) {
 		if len(changes.Context) > 0 {
 			in.Anchors = append(in.Anchors, chat.Section{Name: "plugin " + u.Name, Text: strings.Join(changes.Context, "\n")})
 		}
-		if changes.Prompt != "" {
-			h.report("plugin %s: its prompt for compaction is not used", u.Name)
-		}
+		in.Instructions = cmp.Or(changes.Prompt, in.Instructions)
 	}
 }
 
-// system returns what each plugin adds to the system prompt. The session freezes it for an epoch.
+// system lets each plugin change the agent's prompt and add to it. The session freezes the result for an epoch.
 func (h *Host) system(ctx context.Context, s *tool.Scope) (sections []chat.Section, _ error) {
+	role := s.Agent.Prompt
 	for _, u := range h.with(onSystem) {
 		var changes struct{ System []string }
 		input := object{"sessionID": s.SessionID, "model": modelOf(s)}
-		if !h.change(ctx, u, onSystem, input, object{"system": []string{s.Agent.Prompt}}, &changes) || changes.System == nil {
+		if !h.change(ctx, u, onSystem, input, object{"system": []string{role}}, &changes) || changes.System == nil {
 			continue
 		}
-		var added []string
-		kept := false
-		for _, text := range changes.System {
-			before, after, found := strings.Cut(text, s.Agent.Prompt)
-			added, kept = append(added, before, after), kept || found
-		}
-		if kept {
-			sections = append(sections, chat.Section{Name: "plugin " + u.Name, Text: joinText(added)})
+		// What is only added stays apart, so that a later change to it does not repeat the whole prompt.
+		if before, after, kept := strings.Cut(strings.Join(changes.System, "\n\n"), role); kept {
+			sections = append(sections, chat.Section{Name: "plugin " + u.Name, Text: joinText([]string{before, after})})
 		} else {
-			h.report("plugin %s: %s can only add to the system prompt, so its rewrite is not used", u.Name, onSystem)
+			role = joinText(changes.System)
+			sections = append(sections, chat.Section{Name: "role", Text: role})
 		}
 	}
 	return sections, nil
@@ -156,63 +152,4 @@ func joinText(texts []string) string {
 		texts[i] = strings.TrimSpace(texts[i])
 	}
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
-}
-
-// addToHistory returns, as reminders, the text that plugins add to a copy of the
-// conversation. Whatever else they do to the copy is lost, because requests only grow.
-func (h *Host) addToHistory(ctx context.Context, in *hook.Input) (events []chat.Event) {
-	for _, u := range h.with(onHistory) {
-		var logged []chat.Event
-		for _, m := range in.Log.Messages() {
-			logged = append(logged, chat.MessageEvent.New(m))
-		}
-		shown := opencode.Messages(chat.Session{ID: in.SessionID}, logged)
-		var changes struct {
-			Messages []struct{ Parts []historyPart }
-		}
-		if !h.change(ctx, u, onHistory, object{}, object{"messages": shown}, &changes) || changes.Messages == nil {
-			continue
-		}
-		var parts []historyPart
-		for _, m := range changes.Messages {
-			parts = append(parts, m.Parts...)
-		}
-		added, rewritten := additions(shown, parts)
-		if rewritten {
-			h.report("plugin %s: %s can only add text; the model still sees what it changed or removed", u.Name, onHistory)
-		}
-		for _, text := range added {
-			events = append(events, in.Once("plugin "+u.Name, fmt.Sprintf("plugin %x", sha256.Sum256([]byte(text))), text)...)
-		}
-	}
-	return events
-}
-
-type historyPart struct {
-	ID, Type, Text string
-	State          struct{ Output string }
-}
-
-// additions returns the different texts that parts have and messages do not, and whether anything of messages is gone.
-func additions(messages []opencode.Message, parts []historyPart) (added []string, rewritten bool) {
-	was := map[string]string{}
-	for _, m := range messages {
-		for _, p := range m.Parts {
-			if p.Text != nil {
-				was[p.ID] = *p.Text
-			} else if p.State != nil && p.State.Output != nil {
-				was[p.ID] = *p.State.Output
-			}
-		}
-	}
-	for _, p := range parts {
-		old, known := was[p.ID]
-		before, after, kept := strings.Cut(p.Text+p.State.Output, old)
-		if text := joinText([]string{before, after}); kept && text != "" && (known || p.Type == "text") && !slices.Contains(added, text) {
-			added = append(added, text)
-		}
-		delete(was, p.ID)
-		rewritten = rewritten || !kept
-	}
-	return added, rewritten || len(was) > 0
 }

@@ -2,8 +2,8 @@
 // or Bun child process.
 //
 // Plugins are the user's own programs, so they are not confined. Through their
-// hooks and their client, though, they can refuse and add but never grant, rewrite
-// the log or move the start of a request. A plugin that fails is reported, and a
+// hooks and their client, though, they can refuse, add and reword but never grant,
+// and whatever they change of a conversation is logged. A plugin that fails is reported, and a
 // call that it was to judge is refused.
 package plugin
 
@@ -69,8 +69,9 @@ type unit struct {
 }
 
 type exports struct {
-	Hooks []string
-	Tools []chat.ToolSpec
+	Hooks     []string
+	Providers []string // the ids that its auth and provider hooks are for
+	Tools     []chat.ToolSpec
 }
 
 // Host runs a project's plugins. It is safe for concurrent use.
@@ -126,11 +127,12 @@ func New(o Options) (h *Host, warning string) {
 	return &Host{Options: o, cfg: cfg, units: units, settings: settings{Timeout: 30, ToolTimeout: 600}, reported: map[string]bool{}}, warning
 }
 
-// Start loads the plugins now, and adds the agents and commands of their config
-// hooks to the settings. Without it they load when first needed, and add none.
+// Start loads the plugins now, and adds to the settings what their config, auth and
+// provider hooks have. Without it they load when first needed, and add nothing.
 func (h *Host) Start(ctx context.Context) (warnings []string) {
 	h.holdReports(&warnings)
 	h.configure(ctx)
+	h.provide(ctx)
 	h.holdReports(nil)
 	return warnings
 }
@@ -158,10 +160,14 @@ func (h *Host) report(format string, args ...any) {
 	}
 }
 
+func (h *Host) loaded() []*unit {
+	h.loading.Do(h.load)
+	return h.units
+}
+
 // with returns the plugins that have a hook, in the order loaded.
 func (h *Host) with(hook string) (units []*unit) {
-	h.loading.Do(h.load)
-	for _, u := range h.units {
+	for _, u := range h.loaded() {
 		if slices.Contains(u.has.Hooks, hook) {
 			units = append(units, u)
 		}

@@ -64,7 +64,7 @@ func unpack(p config.Paths) (string, error) {
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s", files))
 	dir := filepath.Join(home(p), fmt.Sprintf("host-%x", sum[:8]))
-	if exists(dir) {
+	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}
 	err := build(dir, func(draft string) (err error) {
@@ -96,13 +96,8 @@ func build(dir string, fill func(draft string) error, replace bool) error {
 			return err
 		}
 	}
-	if err := os.Rename(draft, dir); err != nil && !exists(dir) {
+	if err := os.Rename(draft, dir); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 import { format } from "node:util";
 import { call, describe, notify, serve } from "./channel.mjs";
 import { client, deliver, serverUrl } from "./client.mjs";
+import { provide, providersOf } from "./providers.mjs";
 import { parseArgs, toJSONSchema } from "./schema.mjs";
 import { $ } from "./shell.mjs";
 
@@ -83,7 +84,9 @@ async function load({ path, name, options, toolsOnly }) {
   const tools = new Map(hooks.flatMap((h) => Object.entries(h.tool ?? {})));
   const described = [...tools].map(([id, tool]) => ({ name: id, description: String(tool.description ?? ""), schema: toJSONSchema(tool.args) }));
   units.set(path, { name, hooks, tools });
-  return { hooks: [...new Set(hooks.flatMap((h) => Object.keys(h).filter((key) => h[key])))], tools: described };
+  const names = new Set(hooks.flatMap((h) => Object.keys(h).filter((key) => h[key])));
+  if (hooks.some((h) => h.auth?.methods?.some((/** @type {any} */ method) => method.authorize))) names.add("auth.methods");
+  return { hooks: [...names], tools: described, providers: providersOf(hooks) };
 }
 
 /**
@@ -149,4 +152,7 @@ for (const level of /** @type {const} */ (["debug", "log", "info", "warn", "erro
 for (const kind of ["uncaughtException", "unhandledRejection"]) {
   process.on(kind, (error) => warn(`a plugin threw outside any hook: ${describe(error)} ${/at .*/.exec(error?.stack)?.[0] ?? ""}`));
 }
-serve({ start, load, hook, execute, event, dispose, ping: () => null });
+serve({
+  start, load, hook, execute, event, dispose, ping: () => null,
+  provide: ({ path, provider, auth }) => provide(units.get(path)?.hooks ?? [], provider, auth),
+});
