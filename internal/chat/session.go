@@ -39,6 +39,10 @@ type Undone struct {
 	Prompts []string `json:"prompts"`         // ids of the user's messages, oldest first
 	Leaf    int64    `json:"leaf,omitempty"`  // where the conversation stood; 0 if it was left alone
 	Files   bool     `json:"files,omitempty"` // whether files were taken back
+
+	// Message and Part say where a prompt was cut, if it was not taken back whole.
+	Message string `json:"message,omitempty"`
+	Part    string `json:"part,omitempty"`
 }
 
 // State is where a session stands in its life.

@@ -28,7 +28,9 @@ func SessionOf(s chat.Session) Session {
 		Time:     SessionTime{Created: s.Created, Updated: s.Updated, Archived: s.Archived},
 		Metadata: s.Extra[MetadataKey], Permission: s.Extra[PermissionKey],
 	}
-	if n := len(s.Undone); n > 0 && s.Undone[n-1].Leaf != 0 {
+	if n := len(s.Undone); n > 0 && s.Undone[n-1].Part != "" {
+		converted.Revert = &Revert{s.Undone[n-1].Message, s.Undone[n-1].Part}
+	} else if n > 0 && s.Undone[n-1].Leaf != 0 {
 		converted.Revert = &Revert{MessageID: s.Undone[n-1].Prompts[0]}
 	}
 	if s.Model.Model != "" {

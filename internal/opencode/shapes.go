@@ -40,9 +40,10 @@ const (
 	PermissionKey = "permission"
 )
 
-// Revert names the earliest prompt that is undone.
+// Revert names the earliest prompt, or the part, that is undone.
 type Revert struct {
 	MessageID string `json:"messageID"`
+	PartID    string `json:"partID,omitempty"`
 }
 
 // FileDiff is what happened to one file.

@@ -2,22 +2,14 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/reeve/reeve/internal/chat"
-	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/opencode"
-	"github.com/reeve/reeve/internal/session"
 )
 
 type messageRef struct {
 	MessageID string `json:"messageID"`
-}
-
-type revertPoint struct {
-	MessageID string `json:"messageID" required:"true"`
-	PartID    string `json:"partID" desc:"No text or call of the message may come before it."`
 }
 
 func (c *call) todos() ([]chat.Todo, error) {
@@ -77,85 +69,4 @@ func (c *call) fork(in messageRef) (opencode.Session, error) {
 	}
 	forked, err := c.project.Fork(c.session.ID, in.MessageID)
 	return opencode.SessionOf(forked), err
-}
-
-func (c *call) revert(in revertPoint) (opencode.Session, error) {
-	if in.MessageID == "" {
-		return opencode.Session{}, engine.Usagef("messageID is missing: name the message to go back to")
-	}
-	if err := c.checkPart(in); err != nil {
-		return opencode.Session{}, err
-	}
-	return c.rewind(func() error {
-		undone := func(u chat.Undone) bool { return slices.Contains(u.Prompts, in.MessageID) }
-		if slices.ContainsFunc(c.session.Undone, undone) { // the point moves forward
-			if err := c.redoAll(); err != nil {
-				return err
-			}
-		}
-		m, err := c.findMessage(in.MessageID)
-		if err == nil {
-			_, err = c.project.Undo(c.session.ID, engine.Rewind{Files: true, Conversation: true, From: cmp.Or(m.Info.ParentID, m.Info.ID)})
-		}
-		return err
-	})
-}
-
-// checkPart refuses a point inside a message, since going back there would take more than was asked.
-func (c *call) checkPart(in revertPoint) error {
-	if in.PartID == "" {
-		return nil
-	}
-	m, err := c.findMessage(in.MessageID)
-	if err != nil {
-		return err
-	}
-	i := slices.IndexFunc(m.Parts, func(p opencode.Part) bool { return p.ID == in.PartID })
-	if i < 0 {
-		return notFound("message %s has no part %q", in.MessageID, in.PartID)
-	}
-	if slices.ContainsFunc(m.Parts[:i], func(p opencode.Part) bool { return p.Type == "text" || p.Type == "tool" }) {
-		return engine.Usagef("reeve takes back whole prompts, so it cannot keep what comes before part %s; leave out partID", in.PartID)
-	}
-	return nil
-}
-
-func (c *call) unrevert() (opencode.Session, error) { return c.rewind(c.redoAll) }
-
-func (c *call) redoAll() error {
-	info, err := c.project.Session(c.session.ID)
-	for i := 0; err == nil && i < len(info.Undone); i++ {
-		_, err = c.project.Redo(info.ID)
-	}
-	return err
-}
-
-// rewind moves a session that is not at work, and tells clients which messages went or came back.
-func (c *call) rewind(move func() error) (opencode.Session, error) {
-	if atWork(c.session) {
-		return opencode.Session{}, session.ErrBusy
-	}
-	err := c.enqueue(func(context.Context) error {
-		before, beforeErr := c.transcript()
-		moveErr := move()
-		after, afterErr := c.transcript()
-		for _, m := range before[min(len(after), len(before)):] {
-			c.announce("message.removed", opencode.Properties{MessageID: m.Info.ID})
-		}
-		for _, m := range after[min(len(after), len(before)):] {
-			c.announce("message.updated", opencode.Properties{Info: m.Info})
-			for i := range m.Parts {
-				c.announce("message.part.updated", opencode.Properties{Part: &m.Parts[i], Time: m.Info.Time.Created})
-			}
-		}
-		return cmp.Or(moveErr, beforeErr, afterErr)
-	})()
-	if err != nil {
-		return opencode.Session{}, err
-	}
-	return c.getSession()
-}
-
-func (c *call) announce(kind string, p opencode.Properties) {
-	c.project.Announce(c.session.ID, opencode.Announced.New(opencode.Event{Type: kind, Properties: p}))
 }

@@ -46,22 +46,6 @@ func (c *call) background() (bool, error) {
 	return true, nil
 }
 
-func (c *call) undo(what engine.Rewind) (engine.Rewound, error) {
-	return c.rewound(func() (engine.Rewound, error) { return c.project.Undo(c.session.ID, what) })
-}
-
-func (c *call) redo() (engine.Rewound, error) {
-	return c.rewound(func() (engine.Rewound, error) { return c.project.Redo(c.session.ID) })
-}
-
-func (c *call) rewound(move func() (engine.Rewound, error)) (done engine.Rewound, err error) {
-	_, err = c.rewind(func() (err error) {
-		done, err = move()
-		return err
-	})
-	return done, err
-}
-
 func (c *call) terminal(request json.RawMessage) (json.RawMessage, error) {
 	return c.project.terminal.Call(c.r.Context(), c.r.PathValue("command"), request)
 }

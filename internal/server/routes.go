@@ -29,7 +29,7 @@ func sessionRoutes() []route {
 		taking("POST /session/{id}/command", "session.command", "Run a slash command", (*call).runCommand),
 		taking("POST /session/{id}/shell", "session.shell", "Run the user's own shell command, in the sandbox", (*call).runShell),
 		taking("POST /session/{id}/fork", "session.fork", "Copy it, up to a message", (*call).fork),
-		taking("POST /session/{id}/revert", "session.revert", "Undo a message's prompt and all later ones", (*call).revert),
+		taking("POST /session/{id}/revert", "session.revert", "Undo a message's prompt, or from one of its parts, and all that follows", (*call).revert),
 		plain("POST /session/{id}/unrevert", "session.unrevert", "Redo all that was reverted", (*call).unrevert),
 		taking("POST /session/{id}/summarize", "session.summarize", "Compact its history", (*call).summarize),
 		taking("POST /session/{id}/init", "session.init", "Run /init", (*call).initProject),

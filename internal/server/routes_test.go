@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -79,12 +80,34 @@ func TestStoredMessageKeepsItsAgentAndModel(t *testing.T) {
 	f.expect("POST", f.session+"/message", `{"noReply": true, "parts": [{"type": "text", "text": "x"}], `+choices+`}`, 200, choices)
 }
 
-func TestRevertNeverTakesMoreThanThePartNamed(t *testing.T) {
-	f := newFixture(t, `{"text": "Done."}`)
-	reply := decoded[opencode.Message](f.expect("POST", f.session+"/message", `{"parts": [{"type": "text", "text": "go"}]}`, 200, "Done."))
-	at := func(part string) string { return fmt.Sprintf(`{"messageID": %q, "partID": %q}`, reply.Info.ID, part) }
-	f.expect("POST", f.session+"/revert", at("prt_none"), 404, "no part")
-	f.expect("POST", f.session+"/revert", at(reply.Parts[len(reply.Parts)-1].ID), 400, "whole prompts")
+func TestRevertToAPart(t *testing.T) {
+	f := newFixture(t, `{"text": "First.", "calls": [{"call": "glob", "args": {"pattern": "*"}}, {"call": "write", "args": {"filePath": "a", "content": "a"}}]}
+		{"text": "Second.", "call": "write", "args": {"filePath": "b", "content": "b"}} {"text": "Done."} {"text": "Again."}`)
+	f.prompt("/message")
+	messages := decoded[[]opencode.Message](f.expect("GET", f.session+"/message", "", 200, ""))
+	revert := func(message, part, status int, holds, files string) {
+		t.Helper()
+		m := messages[message]
+		f.expect("POST", f.session+"/revert", fmt.Sprintf(`{"messageID": %q, "partID": %q}`, m.Info.ID, m.Parts[part].ID), status, holds)
+		found := convert(must(filepath.Glob(f.engine.Config.Paths.Dir+"/*")), filepath.Base)
+		if got := strings.Join(found, ""); got != files {
+			t.Errorf("at part %d of message %d, the files are %q, not %q", part, message, got, files)
+		}
+	}
+	events := f.follow("/event", "")
+	f.expect("POST", f.session+"/revert", `{"messageID": "`+messages[1].Info.ID+`", "partID": "prt_none"}`, 404, "no part")
+	revert(2, 2, 400, "both before and after", "ab")
+	revert(1, 3, 200, `"partID"`, "")
+	events.until("message.part.removed")
+	revert(2, 2, 400, "both before and after", "") // a refusal leaves the last revert as it was
+	revert(2, 3, 200, `"partID"`, "ab")
+	revert(1, 0, 200, `"revert":{"messageID":"`+messages[0].Info.ID+`"}`, "")
+	f.expect("POST", f.session+"/unrevert", "", 200, "")
 	f.expect("GET", f.session+"/message", "", 200, "Done.")
-	f.expect("POST", f.session+"/revert", at(reply.Parts[0].ID), 200, `"revert"`)
+	revert(1, 3, 200, "", "")
+	f.prompt("/message")
+	left := string(f.expect("GET", f.session+"/message", "", 200, "Again."))
+	if !strings.Contains(left, "First.") || !strings.Contains(left, `"status":"completed"`) || strings.Contains(left, `"tool":"write"`) {
+		t.Errorf("what is left: %s", left)
+	}
 }
