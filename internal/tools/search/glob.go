@@ -54,9 +54,10 @@ func glob(ctx context.Context, w *workspace.Workspace, a globArgs) (tool.Result,
 	if err := selectFiles(w, &o, a.Pattern, ""); err != nil {
 		return tool.Result{}, err
 	}
-	found, missed := results{limit: globLimit}, gaps{}
+	found, missed, folders := results{limit: globLimit}, gaps{}, spread{}
 	err := missed.walk(ctx, w, o, func(_ context.Context, f workspace.WalkFile) error {
 		found.add(hit{path: f.Path, count: 1}, 1)
+		folders.add(f.Path)
 		return nil
 	})
 	if err != nil {
@@ -70,7 +71,7 @@ func glob(ctx context.Context, w *workspace.Workspace, a globArgs) (tool.Result,
 	if found.total == 0 {
 		lines = append(lines, noFiles)
 	} else if found.total > found.count {
-		lines = append(lines, "", fmt.Sprintf("(Showing the first %d of %d files. Narrow the pattern or the path.)", found.count, found.total))
+		lines = append(lines, "", fmt.Sprintf("(Showing the first %d of %d files. Narrow the pattern or the path.)%s", found.count, found.total, &folders))
 	}
 	return tool.Result{
 		Text: strings.Join(lines, "\n") + missed.String(), Title: a.Pattern,

@@ -156,7 +156,8 @@ func TestTheFirstResultsAreShownWithTheTotal(t *testing.T) {
 			t.Errorf("%s gave\n%s", args, got)
 		}
 	}
-	if got := p.call(Glob(), `{"pattern":"f*"}`); !strings.Contains(got, "d0/f099\n\n(Showing the first 100 of 600 files.") {
+	if got := p.call(Glob(), `{"pattern":"f*"}`); !strings.Contains(got, "d0/f099\n\n(Showing the first 100 of 600 files.") ||
+		!strings.HasSuffix(got, ": d0/ 100, d1/ 100, d2/ 100, d3/ 100, d4/ 100, d5/ 100)") {
 		t.Errorf("glob gave\n%s", got)
 	}
 }
