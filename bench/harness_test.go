@@ -41,6 +41,8 @@ type project struct {
 	b         *testing.B
 	dir, home string
 	window    int
+	front     func(url string) string // if set, puts something before the model
+	env       []string
 }
 
 func newProject(b *testing.B, files int) *project {
@@ -73,7 +75,7 @@ func (p *project) command(args ...string) *exec.Cmd {
 	path, err := binary()
 	p.check(err)
 	cmd := exec.Command(path, args...)
-	cmd.Dir, cmd.Env = p.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "SHELL=/bin/sh"}
+	cmd.Dir, cmd.Env = p.dir, append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "SHELL=/bin/sh"}, p.env...)
 	return cmd
 }
 
@@ -129,6 +131,9 @@ func (p *project) converse(turns []scripted.Turn, args ...string) *run {
 	})
 	p.check(err)
 	defer server.Close()
+	if p.front != nil {
+		server.URL = p.front(server.URL)
+	}
 	cmd.Env = append(cmd.Env, "OPENCODE_CONFIG_CONTENT="+server.Settings("model", p.window))
 	var stderr strings.Builder
 	cmd.Stderr = &stderr

@@ -8,62 +8,90 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // network holds the connections that all of a registry's providers share.
-// Certificates are read only once an https endpoint is wanted.
+//
+// Certificates are read only once an https endpoint is wanted, and at first only
+// one bundle of them: the system's folders mostly repeat it, at twice the cost.
 type network struct {
-	plain  func() *http.Client
-	secure func() (*http.Client, error)
-	warm   func()
+	plain   func() *http.Client
+	bundle  func() ([]byte, error)
+	quick   func() (*http.Client, error) // trusts the bundle; nil without one
+	full    func() *http.Client          // trusts the system's roots too
+	useFull atomic.Bool
+	warm    func()
 }
 
 func newNetwork(certFile string) *network {
 	n := &network{
 		plain:  sync.OnceValue(func() *http.Client { return newClient(nil) }),
-		secure: sync.OnceValues(func() (*http.Client, error) { return secureClient(certFile) }),
+		bundle: sync.OnceValues(func() ([]byte, error) { return readBundle(certFile) }),
 	}
-	n.warm = sync.OnceFunc(func() {
-		go func() { // any error comes up again with the first request
-			if _, err := n.secure(); err == nil && certFile == "" {
-				_, _ = x509.SystemCertPool()
-			}
-		}()
+	n.quick = sync.OnceValues(func() (*http.Client, error) {
+		pem, err := n.bundle()
+		if roots := x509.NewCertPool(); roots.AppendCertsFromPEM(pem) {
+			return newClient(roots), nil
+		} else if err == nil && certFile != "" {
+			err = errors.New("no certificate in " + certFile)
+		}
+		return nil, err
 	})
+	n.full = sync.OnceValue(func() *http.Client {
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			roots = x509.NewCertPool()
+		}
+		pem, _ := n.bundle()
+		roots.AppendCertsFromPEM(pem) // Go ignores SSL_CERT_FILE on macOS
+		return newClient(roots)
+	})
+	n.warm = sync.OnceFunc(func() { go n.quick() }) //nolint:errcheck // it comes up again with the first request
 	return n
 }
 
-// Do sends a request.
+// readBundle reads the named file or else, on Linux, the one where Go looks first.
+func readBundle(certFile string) ([]byte, error) {
+	if certFile != "" {
+		return os.ReadFile(certFile)
+	}
+	if runtime.GOOS == "linux" {
+		for _, path := range []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"} {
+			if pem, err := os.ReadFile(path); err == nil {
+				return pem, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+// Do sends a request. One with a body must have a GetBody.
 func (n *network) Do(req *http.Request) (*http.Response, error) {
 	if req.URL.Scheme != "https" {
 		return n.plain().Do(req)
 	}
-	client, err := n.secure()
+	quick, err := n.quick()
 	if err != nil {
 		return nil, &Error{Kind: Invalid, Said: "SSL_CERT_FILE: " + err.Error(), remedy: "Point it at a file of PEM certificates, or unset it."}
 	}
-	return client.Do(req)
-}
-
-// secureClient reads SSL_CERT_FILE itself, because Go does not on macOS.
-func secureClient(certFile string) (*http.Client, error) {
-	if certFile == "" {
-		return newClient(nil), nil
+	if quick != nil && !n.useFull.Load() {
+		resp, err := quick.Do(req)
+		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); !untrusted {
+			return resp, err
+		}
+		// The handshake failed, so nothing was sent.
+		n.useFull.Store(true)
+		if req = req.Clone(req.Context()); req.GetBody != nil {
+			if req.Body, err = req.GetBody(); err != nil {
+				return nil, err
+			}
+		}
 	}
-	pem, err := os.ReadFile(certFile)
-	if err != nil {
-		return nil, err
-	}
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		roots = x509.NewCertPool()
-	}
-	if !roots.AppendCertsFromPEM(pem) {
-		return nil, errors.New("no certificate in " + certFile)
-	}
-	return newClient(roots), nil
+	return n.full().Do(req)
 }
 
 func newClient(roots *x509.CertPool) *http.Client {
