@@ -75,6 +75,9 @@ func (r Runner) Run(ctx context.Context, c Check, approved bool) (Evidence, erro
 		e.Type = ManualCheck
 		e.Content, failure = r.judge(ctx, c.Judge)
 	}
+	if ctx.Err() != nil {
+		failure = errors.New("it was stopped")
+	}
 	if e.Passed = failure == nil; failure != nil {
 		e.Reason = failure.Error()
 	}

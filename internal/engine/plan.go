@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/plan"
-	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
@@ -175,11 +173,7 @@ func (e *Engine) promptPlan(ctx context.Context, p *Prompt, checks []check.Check
 
 // concludePlan logs a plan's summary and its receipt.
 func (e *Engine) concludePlan(ctx context.Context, p Prompt, h *plan.Host, run *plan.Run) (Reply, error) {
-	var file string
-	if rel, err := filepath.Rel(e.Config.Paths.Root, policy.Resolve(p.Proof.Receipt)); p.Proof.Receipt != "" && err == nil && filepath.IsLocal(rel) {
-		file = rel
-	}
-	judged, err := h.Conclude(ctx, run, file)
+	judged, err := h.Conclude(ctx, run, p.Proof.ReceiptIn(e.Config.Paths.Root))
 	if err != nil {
 		return Reply{}, err
 	}

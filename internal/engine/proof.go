@@ -20,7 +20,7 @@ import (
 var ErrNoReceipt = errors.New("the session has no receipt: it has changed nothing and run no check")
 
 func (e *Engine) wireProof() error {
-	e.prover = &proof.Prover{Runtime: e.rt, Crew: e.crew}
+	e.prover = &proof.Prover{Runtime: e.rt, Crew: e.crew, Detached: e.crew.Detached}
 	for _, raw := range e.Config.Algorithm.Checks {
 		var c check.Check
 		warnings, err := raw.Decode(&c)
@@ -39,6 +39,7 @@ func (e *Engine) wireProof() error {
 		e.prover.Speak = e.speak
 	}
 	e.addHooks(e.prover.Hooks()...)
+	e.rt.Sources = append(e.rt.Sources, e.prover.ChildTools)
 	return nil
 }
 

@@ -1,12 +1,19 @@
 package engine
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/proof/receipt"
+	"github.com/reeve/reeve/internal/scripted"
 )
 
 func TestACheckAddedLaterAnswersForTheWholeSession(t *testing.T) {
@@ -35,5 +42,63 @@ func TestAGuidedUserApprovesCriteria(t *testing.T) {
 	seen := f.run("go")
 	if !strings.Contains(seen, "did not approve these criteria (Cover 1900 too") || strings.Contains(seen, "✓ try1") || !strings.Contains(seen, "✓ try2") {
 		t.Error(seen)
+	}
+}
+
+func TestChecksGoToTheBackground(t *testing.T) {
+	// The check counts its runs, and waits for a file in an ignored folder.
+	const slow = "echo run >>ignored/runs; until test -e ignored/go; do sleep 0.01; done; test -e work"
+	const write = `{"call": "write", "args": {"filePath": "work", "content": "$N"}}`
+	for name, c := range map[string]struct{ script, runs string }{
+		"at the stop gate":   {write + `{"text": "Done."} {"text": "Still here."}`, "run\n"},
+		"in verify":          {write + `{"call": "verify", "args": {}} {"text": "Still here."}`, "run\n"},
+		"before more change": {write + `{"call": "verify", "args": {}}` + write + `{"text": "Still here."}`, "run\nrun\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, c.script)
+			in := func(name string) string { return filepath.Join(f.Config.Paths.Root, name) }
+			f.check(errors.Join(os.Mkdir(in("ignored"), 0o755), os.WriteFile(in(".gitignore"), []byte("ignored\n"), 0o644)))
+			f.check(f.AddCheck(f.session, slow))
+			var once sync.Once
+			on(f, proof.ProgressEvent, func(proof.Progress) {
+				once.Do(func() {
+					for _, err := os.Stat(in("ignored/runs")); err != nil; _, err = os.Stat(in("ignored/runs")) {
+						time.Sleep(time.Millisecond)
+					}
+					f.SendToBackground(f.session)
+					if name == "at the stop gate" {
+						_ = f.Steer(f.session, "Are you there?")
+					}
+				})
+			})
+			on(f, chat.MessageEvent, func(m *chat.Message) {
+				if m.Text() == "Still here." {
+					_ = os.WriteFile(in("ignored/go"), nil, 0o644)
+				}
+			})
+			f.run("go")
+			r, err := f.Receipt(f.session)
+			runs, _ := os.ReadFile(in("ignored/runs"))
+			if f.check(err); r.Verdict != receipt.Proven || string(runs) != c.runs {
+				t.Errorf("after the runs %q: %s", runs, r.JSON())
+			}
+		})
+	}
+}
+
+func TestADispatchGoesToTheBackground(t *testing.T) {
+	f := newFixture(t, `{"call": "dispatch", "args": {"steps": [{"id": "a", "prompt": "CHILD", "checks": ["test -e made"]}]}}
+		{"call": "write", "args": {"filePath": "meanwhile", "content": "x"}}
+		{"when": "CHILD", "until": "$WORK/meanwhile", "call": "write", "args": {"filePath": "made", "content": "x"}}`)
+	var once sync.Once
+	f.received = func(r *scripted.Request) {
+		if r.Route == "CHILD" {
+			once.Do(func() { f.SendToBackground(f.session) })
+		}
+	}
+	f.expect(f.run("go"), `task_id: `, `1 of 1 step passed`)
+	r, err := f.Receipt(f.session)
+	if f.check(err); r.Verdict != receipt.SelfChecked || !slices.Equal(r.Changed, []string{"made", "meanwhile"}) {
+		t.Errorf("got %s", r.JSON())
 	}
 }

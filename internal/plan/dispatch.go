@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/proof/receipt"
+	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
 )
 
@@ -60,6 +62,13 @@ func (r *Runner) dispatch(ctx context.Context, call *tool.Call, args dispatchArg
 			r.Adopt(call.PromptID, s.ID, s.State, s.Checks)
 		}
 	}
+	return r.Crew.Do(ctx, call, "dispatch", cmp.Or(p.Goal, "a plan of "+text.Count(len(p.Steps), "step")), func(ctx context.Context) (tool.Result, error) {
+		return h.report(ctx, run)
+	})
+}
+
+// report carries out a model's plan, and says how it went.
+func (h *Host) report(ctx context.Context, run *Run) (_ tool.Result, err error) {
 	var judged *receipt.Receipt
 	if err = h.Run(ctx, run); err == nil {
 		judged, err = h.Conclude(ctx, run, "")
@@ -84,8 +93,8 @@ func (r *Runner) admit(ctx context.Context, call *tool.Call, args dispatchArgs) 
 	if json.Unmarshal(args.Steps.RawMessage, &quoted) == nil && json.Valid([]byte(quoted)) {
 		args.Steps.RawMessage = json.RawMessage(quoted)
 	}
-	text, _ := json.Marshal(args) // it came from JSON
-	p, err := Parse("dispatch", string(text), names)
+	source, _ := json.Marshal(args) // it came from JSON
+	p, err := Parse("dispatch", string(source), names)
 	if err != nil {
 		return nil, err
 	}

@@ -33,10 +33,14 @@ func onlyLooks(name string) bool {
 // echoes reports whether a tool's result only repeats what a model or the user said.
 func echoes(name string) bool {
 	switch name {
-	case "criteria", "verify", "strategy", "learn", "voice_notify", "todowrite", "skill", "question", "recall":
+	case "voice_notify", "todowrite", "skill", "question", "recall":
 		return true
 	}
-	return false
+	return proves(name)
+}
+
+func proves(name string) bool {
+	return name == "criteria" || name == "verify" || name == "strategy" || name == "learn"
 }
 
 func edits(name string) bool { return name == "write" || name == "edit" || name == "apply_patch" }
@@ -49,6 +53,11 @@ func delegates(name string) bool {
 // in strict mode keeps it read-only until there are criteria and a strategy.
 func (j *Job) beforeCall(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
 	name := in.Call.Tool
+	if j.owns(in) && (!onlyLooks(name) || proves(name)) {
+		if err := j.recall(); err != nil {
+			return hook.Outcome{}, err
+		}
+	}
 	j.mu.Lock()
 	tracked, locked := j.tracked, j.locked
 	j.mu.Unlock()
@@ -78,11 +87,20 @@ func (j *Job) beforeCall(ctx context.Context, in *hook.Input) (hook.Outcome, err
 // afterCall follows the phase, and which results may be quoted.
 func (j *Job) afterCall(ctx context.Context, in *hook.Input) (out hook.Outcome, _ error) {
 	name := in.Call.Tool
-	if in.Level > 1 || echoes(name) || j.Mode == Off {
+	j.mu.Lock()
+	locked := j.locked
+	j.mu.Unlock()
+	switch {
+	case !locked || onlyLooks(name) || !lockedOut(in.Result.Text):
+	case in.Result.Err != nil && !delegates(name): // the gate's own refusal says to give up
+		in.Result.Text = lockedReason
+	case name == "bash":
+		in.Result.Text += "\n" + lockedReason
+	}
+	if !j.owns(in) || echoes(name) || j.Mode == Off {
 		return out, nil
 	}
 	j.mu.Lock()
-	locked := j.locked
 	quoting := slices.ContainsFunc(j.criteria, func(c *receipt.Criterion) bool { return len(c.Checks) == 0 })
 	if !quoting && !onlyLooks(name) { // with no snapshot to say otherwise, it may have changed something
 		j.unsure, j.quotable, j.seen = append(j.unsure, j.quotable...), nil, ""
@@ -97,11 +115,10 @@ func (j *Job) afterCall(ctx context.Context, in *hook.Input) (out hook.Outcome, 
 		}
 	}
 	switch {
-	case locked && name == "bash" && lockedOut(in.Result.Text):
-		in.Result.Text += "\n" + lockedReason
-	case !locked && (edits(name) || delegates(name)):
+	case locked:
+	case edits(name) || delegates(name):
 		out.Events = j.enter(Build)
-	case !locked && name == "bash":
+	case name == "bash":
 		out.Events = j.enter(Execute)
 	}
 	j.mu.Lock()

@@ -152,11 +152,18 @@ func (j *Job) examine(ctx context.Context, force bool) error {
 // settleDue makes the checks due once the job has changed the tree. Taking the
 // change back does not lift that.
 func (j *Job) settleDue(ctx context.Context) error {
+	var owed []string
+	if j.owed && !j.due {
+		if err := j.track(ctx); err != nil {
+			return err
+		}
+		owed = j.earlier
+	}
 	base, late := j.baseline()
 	if j.due || base == nil {
 		return nil
 	}
-	changes, err := j.changes(ctx, nil)
+	changes, err := j.changes(ctx, owed)
 	unrecorded := late && !j.prover.Runtime.Config.Snapshot
 	j.due = unrecorded || slices.ContainsFunc(changes, func(c tree.Change) bool { return !tamper.Cached(c.Path) })
 	return err

@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +44,7 @@ func (p proposal) amends(c *receipt.Criterion) bool {
 
 // declare is the criteria tool. It changes all that the call asks for, or nothing.
 func (j *Job) declare(ctx context.Context, call *tool.Call, a criteriaArgs) (tool.Result, error) {
-	if err := cmp.Or(j.permit(call), j.validate(a)); err != nil {
+	if err := j.validate(a); err != nil {
 		return tool.Result{}, err
 	}
 	if err := j.approve(ctx, call, a); err != nil {
@@ -61,23 +60,33 @@ func (j *Job) declare(ctx context.Context, call *tool.Call, a criteriaArgs) (too
 	if err == nil {
 		_, err = j.look(ctx)
 	}
-	if err == nil {
-		err = j.examiner.Baseline(ctx, fresh)
-	}
 	if err != nil {
 		return tool.Result{}, err
-	}
-	report := j.report() + hints(a.Criteria)
-	for _, c := range fresh {
-		if !c.Forfeited() {
-			c.Status = unexamined(c)
-		}
 	}
 	if i := a.Intent; i != nil {
 		j.account.Intent = &receipt.Intent{Wanted: j.own(i.Wanted), Implied: j.own(i.Implied), Unwanted: j.own(i.Unwanted), Pitfalls: j.own(i.Pitfalls)}
 	}
-	events := append(j.unlock(), ChecklistEvent.New(j.checklist()))
-	return tool.Result{Text: report, Title: fmt.Sprint(len(j.live()), " in all"), Events: events}, nil
+	if err := j.session.Record(append(j.unlock(), ChecklistEvent.New(j.checklist()))...); err != nil {
+		return tool.Result{}, err
+	}
+	result, report := tool.Result{Title: fmt.Sprint(len(j.live()), " declared"), Text: inBackground}, ""
+	ended, err := j.attend(ctx, func(ctx context.Context) error {
+		if err := j.examiner.Baseline(ctx, fresh); err != nil {
+			return err
+		}
+		report = j.report()
+		for _, c := range fresh {
+			if !c.Forfeited() && len(c.Checks) > 0 {
+				c.Status = receipt.Pending // its evidence stays, to show how it began
+			}
+		}
+		return j.session.Record(ChecklistEvent.New(j.checklist()))
+	})
+	if ended && err == nil {
+		result.Text = "Recorded. A check is expected to fail before the work; all run again when you finish.\n" + report
+	}
+	result.Text += hints(a.Criteria)
+	return result, err
 }
 
 func (j *Job) validate(a criteriaArgs) error {
@@ -189,9 +198,7 @@ func (j *Job) apply(ctx context.Context, a criteriaArgs) (fresh []*receipt.Crite
 		if c.State, c.Checks, c.BlockedBy = text.Line(p.State, 300), p.Checks, p.BlockedBy; changed {
 			c.Baseline, fresh = "", append(fresh, c)
 		}
-		if !c.Forfeited() {
-			c.Status, c.Evidence = unexamined(c), nil
-		}
+		reset(c)
 	}
 	return fresh, nil
 }
@@ -229,14 +236,14 @@ func (j *Job) report() string {
 		}
 		lines = append(lines, line)
 	}
-	return strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + Failures(j.live()))
+	return strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + failures(j.live()))
 }
 
 // hints remarks on wording that does not describe a state.
 func hints(proposals []proposal) (s string) {
 	verbs := strings.Fields("add build change check create delete ensure fix implement make refactor remove run update verify write")
 	for _, p := range proposals {
-		if words := strings.Fields(strings.ToLower(p.State)); len(words) < 4 || len(words) > 14 || slices.Contains(verbs, words[0]) {
+		if words := strings.Fields(strings.ToLower(p.State)); len(words) < 3 || len(words) > 14 || slices.Contains(verbs, words[0]) {
 			s += fmt.Sprintf("\nHint for %s: a state is about eight words that are true or false, not an action.", p.ID)
 		}
 	}

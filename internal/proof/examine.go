@@ -134,10 +134,9 @@ func (x *Examiner) pass(
 		}
 		x.watch(Progress{Check: c.String()})
 		evidence, err := x.Runner.Run(ctx, c, i >= len(models))
-		if err != nil {
+		if x.watch(Progress{Check: c.String(), Evidence: &evidence}); err != nil {
 			return nil, nil, err
 		}
-		x.watch(Progress{Check: c.String(), Evidence: &evidence})
 		if results[c] = evidence; c.Run == "" || evidence.Exit != nil { // a refusal says nothing of the tree
 			x.history = append(x.history, trial{c, on, evidence})
 		}

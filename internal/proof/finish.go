@@ -21,6 +21,7 @@ const concludeWithin = 10 * time.Second
 // never started, or that neither changed nor checked anything and asked for none.
 func (j *Job) Finish(ctx context.Context, cause error) (*receipt.Receipt, error) {
 	j.prover.jobs.Delete(j.prompt)
+	cause = cmp.Or(cause, j.recall())
 	asked := j.Receipt != "" || j.Require != ""
 	if base, _ := j.baseline(); j.scope.Log == nil || base == nil && !j.acted && !j.due && !j.held && !asked {
 		return nil, j.close(nil, cause)
@@ -85,6 +86,11 @@ func (j *Job) conclude(ctx context.Context, cause error) (*receipt.Receipt, erro
 	}
 	if r.Require = j.Require; j.Mode == Strict && (j.due || j.held) && r.Require.Below(receipt.SelfChecked) {
 		r.Require = receipt.SelfChecked
+	}
+	if j.unowned && r.Ownership == nil {
+		if r.Reasons = append(r.Reasons, "the agent gave no ownership of its approach, which strict mode asks for"); j.stage.Depth != Iteration {
+			r.Require = receipt.Proven
+		}
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()

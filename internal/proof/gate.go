@@ -22,14 +22,20 @@ const (
 
 func (j *Job) moment(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
 	switch {
-	case in.Level > 1 && in.Moment == hook.Stopped:
-		j.countChild(in.Log)
-	case in.Level > 1:
+	case !j.owns(in):
+		if in.Moment == hook.Stopped {
+			j.countChild(in.Log)
+		}
 	case in.Moment == hook.Prompted:
+		j.mu.Lock()
+		defer j.mu.Unlock()
 		j.account.Blocked = "" // the user has spoken
 	case in.Moment == hook.Stopping:
-		j.use(&in.Scope)
-		return j.gate(ctx)
+		return j.gate(ctx, in)
+	case j.top != nil:
+		return hook.Outcome{}, j.handOver(in.Err)
+	default:
+		return hook.Outcome{}, j.recall()
 	}
 	return hook.Outcome{}, nil
 }
@@ -48,7 +54,7 @@ func (j *Job) start(_ context.Context, in *hook.Input) (hook.Outcome, error) {
 		events = append(events, in.Once(source, terms, in.Workspace.Rights().Mask(terms))...)
 	}
 	if j.Mode != Off {
-		events = append(events, j.recall(in)...)
+		events = append(events, j.remind(in)...)
 	}
 	if j.locked {
 		return hook.Emit(append(events, j.enter(Observe)...)...), nil
@@ -63,9 +69,9 @@ func (j *Job) terms() string {
 	}
 	terms := ""
 	if b.Len() > 0 && j.due {
-		terms = "When you finish, reeve runs the user's checks, which must pass without any change to existing tests:" + b.String()
+		terms = "When you finish, reeve runs the user's checks, so you need not. They must pass with no change to existing tests:" + b.String()
 	} else if b.Len() > 0 {
-		terms = "If you change files, reeve runs the user's checks when you finish:" + b.String()
+		terms = "If you change files, reeve runs the user's checks when you finish, so you need not:" + b.String()
 	}
 	if protect := slices.Concat(j.prover.Runtime.Config.Algorithm.Protect, j.Protect); len(protect) > 0 {
 		terms += "\nFiles that match these cannot be changed, deleted or created: " + strings.Join(protect, ", ")
@@ -74,51 +80,56 @@ func (j *Job) terms() string {
 }
 
 // gate decides whether an agent that wants to finish may.
-func (j *Job) gate(ctx context.Context) (hook.Outcome, error) {
+func (j *Job) gate(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+	if j.busy() {
+		return hook.Outcome{Action: hook.Wait}, nil
+	}
+	if err := j.recall(); err != nil {
+		return hook.Outcome{}, err
+	}
+	j.use(&in.Scope)
 	if err := j.takeAdopted(ctx); err != nil {
 		return hook.Outcome{}, err
 	}
 	if err := j.settleDue(ctx); err != nil || !j.due {
 		return hook.Outcome{}, err
 	}
-	if j.account.Ownership == nil && j.nudge(Verify) {
-		return sendBack(append(j.enter(Verify), chat.Say(source, ownershipNudge))), nil
+	retries := j.prover.Runtime.Config.Algorithm.Retries
+	// An agent that is blocked or has no step left is judged, but never sent back.
+	able := j.account.Blocked == "" && !in.Spent
+	j.unowned = j.Mode == Strict && !j.locked && j.account.Ownership == nil && j.account.Blocked == ""
+	if able && j.unowned && j.nudged[Verify] < max(retries, 1) {
+		return j.nudge(Verify, ownershipNudge), nil
 	}
 	if err := j.session.Record(j.enter(Verify)...); err != nil {
 		return hook.Outcome{}, err
 	}
-	if err := j.examine(ctx, false); err != nil {
+	if ended, err := j.attend(ctx, func(ctx context.Context) error { return j.examine(ctx, false) }); err != nil {
 		return hook.Outcome{}, err
+	} else if !ended {
+		return hook.Outcome{Action: hook.Wait}, nil
 	}
 	j.attempts = len(j.failures) + 1
 	faults, err := j.faults(ctx)
 	switch {
-	case err != nil:
-		return hook.Outcome{}, err
-	case faults == "" && !j.learned && j.stage.Depth != Iteration && j.nudge(Learn):
-		return sendBack(append(j.enter(Learn), chat.Say(source, learnNudge))), nil
-	case faults == "" || j.account.Blocked != "" || len(j.failures) >= j.prover.Runtime.Config.Algorithm.Retries:
-		return hook.Outcome{}, nil
+	case err != nil || !able:
+	case faults != "" && len(j.failures) < retries:
+		return hook.Outcome{Action: hook.Continue, Events: j.retry(faults)}, nil
+	case faults == "" && j.account.Ownership != nil && j.Mode == Strict && !j.learned && j.stage.Depth != Iteration && j.nudged[Learn] == 0:
+		return j.nudge(Learn, learnNudge), nil
 	}
-	return sendBack(j.retry(faults)), nil
+	return hook.Outcome{}, err
 }
 
-func sendBack(events []chat.Event) hook.Outcome {
-	return hook.Outcome{Action: hook.Continue, Events: events}
-}
-
-// nudge reports whether strict mode is to ask for a phase that was skipped. It asks once.
-func (j *Job) nudge(phase Phase) bool {
-	if j.Mode != Strict || j.account.Blocked != "" || slices.Contains(j.nudged, phase) {
-		return false
-	}
-	j.nudged = append(j.nudged, phase)
-	return true
+// nudge sends the agent back for a phase of strict mode that it skipped.
+func (j *Job) nudge(phase Phase, words string) hook.Outcome {
+	j.nudged[phase]++
+	return hook.Outcome{Action: hook.Continue, Events: append(j.enter(phase), chat.Say(source, words))}
 }
 
 // faults describes what is wrong and could still be mended.
 func (j *Job) faults(ctx context.Context) (string, error) {
-	faults := Failures(j.live())
+	faults := failures(j.live())
 	if len(j.Protect)+len(j.prover.Runtime.Config.Algorithm.Protect) == 0 {
 		return faults, nil
 	}
@@ -132,8 +143,8 @@ func (j *Job) faults(ctx context.Context) (string, error) {
 	return strings.TrimSpace(faults), err
 }
 
-// Failures describes each failed check of the criteria with its output, for a model.
-func Failures(criteria []*receipt.Criterion) string {
+// failures describes each failed check of the criteria with its output, for a model.
+func failures(criteria []*receipt.Criterion) string {
 	var ids []string
 	var failed []check.Evidence
 	for _, c := range criteria {
@@ -171,8 +182,8 @@ func (j *Job) retry(faults string) []chat.Event {
 		b.WriteString("The files are as they were at the start: nothing changed. ")
 	}
 	j.failures = append(j.failures, fingerprint)
-	fmt.Fprintf(&b, "This is retry %d of %d. State the cause and what you will do differently, then do it. Do not weaken a test.", r.Number, r.Of)
-	if j.Mode != Off && j.offers(&j.scope) {
+	fmt.Fprintf(&b, "This is retry %d of %d. Do not weaken a test. State the cause and what you will do differently, then do it.", r.Number, r.Of)
+	if j.Mode != Off && offered(j.Mode == Strict, &j.scope) {
 		b.WriteString(" Record those two as `diagnosis` in verify; if the obstacle is outside your reach, give verify `blocked` instead.")
 	}
 	return append(j.enter(Build), RetryEvent.New(r), chat.Say(source, j.rights.Mask(b.String())))

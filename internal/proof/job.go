@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -14,7 +14,6 @@ import (
 	"github.com/reeve/reeve/internal/delegate"
 	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/hook"
-	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/tool"
@@ -22,22 +21,24 @@ import (
 	"github.com/reeve/reeve/internal/workspace/tree"
 )
 
-// Job is the proof of one prompt.
+// Job is the proof of one prompt, or of one subagent's part in it.
 //
-// The fields above mu belong to the top session's loop, and to its calls that
+// The fields above mu belong to its session's loop, and to its calls that
 // run alone. Those below are shared with parallel calls and child agents.
 type Job struct {
 	Options
 	prover  *Prover
+	top     *Job // nil, except in a subagent's
 	session *session.Session
 	prompt  string
 	began   time.Time
 
-	scope    tool.Scope   // the top session's, as last seen; its Log is nil until the job starts
+	scope    tool.Scope   // its session's, as last seen; its Log is nil until the job starts
 	rights   *gate.Rights // those that the prompt began with
 	examiner Examiner
 	criteria []*receipt.Criterion
 	earlier  []string // prompts whose changes this job answers for too
+	owed     bool     // those never reached the stop gate, so their changes make the checks due
 	due      bool     // the checks must pass before the job may end
 	failures []string // the fingerprint of each failed attempt
 	attempts int
@@ -45,9 +46,11 @@ type Job struct {
 	planned  bool
 	reopened bool // the model's criteria are those of the last job, which met them
 	learned  bool
-	nudged   []Phase
+	nudged   [Learn + 1]int // how often each phase has been asked for
+	unowned  bool           // strict mode's checks ran although the agent gave no ownership
 	spokenIn *chat.Message
 
+	away     atomic.Pointer[errand]
 	mu       sync.Mutex
 	tracked  bool           // the tree is to be recorded before it first changes
 	base     *tree.Snapshot // the tree before the job's changes
@@ -73,11 +76,8 @@ func (p *Prover) Begin(s *session.Session, o Options, in *session.Input) *Job {
 	o.Mode = cmp.Or(o.Mode, cfg.Algorithm.Mode)
 	j := &Job{Options: o, prover: p, session: s, began: time.Now(), tasks: map[string]delegate.Task{}}
 	j.examiner.Tree = p.Runtime.Undo.Tree()
-	if o.Receipt != "" {
-		if rel, err := filepath.Rel(cfg.Paths.Root, policy.Resolve(o.Receipt)); err == nil && filepath.IsLocal(rel) {
-			j.account.File, j.examiner.Omit = rel, []string{rel}
-		}
-	}
+	j.account.File = o.ReceiptIn(cfg.Paths.Root)
+	j.examiner.Omit = []string{j.account.File}
 	j.gather()
 	protect := slices.Concat(cfg.Algorithm.Protect, j.Protect)
 	j.tracked = len(j.criteria)+len(protect) > 0 || o.Mode == Strict || o.Receipt != ""
@@ -111,7 +111,7 @@ func (p *Prover) Begin(s *session.Session, o Options, in *session.Input) *Job {
 // gather lists the user's checks, and takes over what an earlier prompt left open.
 func (j *Job) gather() {
 	last, _ := ChecklistEvent.Last(j.session.Log())
-	j.earlier, j.due = last.Prompts, len(j.Checks) > 0
+	j.earlier, j.owed, j.due = last.Prompts, last.Open && !last.Blocked, len(j.Checks) > 0
 	if last.Open && len(j.Checks) == 0 {
 		j.Checks, j.due = last.Given, len(last.Given) > 0 && !last.Blocked
 		j.CheckTimeout = cmp.Or(j.CheckTimeout, last.CheckTimeout)
@@ -133,9 +133,7 @@ func (j *Job) gather() {
 	j.reopened = j.Mode == Strict && !last.Open && last.Planned && !failed
 	for _, c := range last.Criteria {
 		if (last.Open || j.reopened) && c.Owner == receipt.Model && c.Status != receipt.Dropped && j.Mode != Off && j.find(c.ID) == nil {
-			if !c.Forfeited() {
-				c.Status, c.Evidence = unexamined(&c), nil
-			}
+			reset(&c)
 			j.criteria, j.planned, j.stage.Depth = append(j.criteria, &c), last.Planned, Iteration
 		}
 	}
@@ -150,11 +148,15 @@ func UserCriterion(n int, c check.Check) *receipt.Criterion {
 	return &receipt.Criterion{ID: fmt.Sprint("check-", n), State: state, Owner: receipt.User, Status: receipt.Pending, Checks: []check.Check{c}}
 }
 
-func unexamined(c *receipt.Criterion) receipt.Status {
-	if len(c.Checks) == 0 {
-		return receipt.Unchecked
+// reset voids a criterion's evidence, unless it has failed for good.
+func reset(c *receipt.Criterion) {
+	switch {
+	case c.Forfeited():
+	case len(c.Checks) == 0:
+		c.Status, c.Evidence = receipt.Unchecked, nil
+	default:
+		c.Status, c.Evidence = receipt.Pending, nil
 	}
-	return receipt.Pending
 }
 
 func (j *Job) find(id string) *receipt.Criterion {
@@ -178,6 +180,8 @@ func (j *Job) live() []*receipt.Criterion {
 
 // checklist copies the criteria, so that it can be logged.
 func (j *Job) checklist() Checklist {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	list := Checklist{
 		Open: true, Given: j.Checks, Protect: j.Protect, Blocked: j.account.Blocked != "", Planned: j.planned,
 		CheckTimeout: j.CheckTimeout, Require: j.Require, Prompts: append(slices.Clip(j.earlier), j.prompt),
@@ -190,11 +194,14 @@ func (j *Job) checklist() Checklist {
 	return list
 }
 
+// owns reports whether a hook runs in the job's own session, and not in a child of it.
+func (j *Job) owns(in *hook.Input) bool { return in.SessionID == j.session.ID }
+
 // use makes s the scope in which checks run.
 func (j *Job) use(s *tool.Scope) {
 	j.scope, j.rights = *s, cmp.Or(j.rights, s.Workspace.Rights())
 	j.examiner.Runner = check.Runner{
-		Workspace: s.Workspace.During("bash", ""), Timeout: j.CheckTimeout, Judge: Judge(j.prover.Crew, s),
+		Workspace: s.Workspace.During("bash", ""), Timeout: j.CheckTimeout, Judge: Judge(j.prover.Crew, new(*s)),
 	}
 	j.examiner.Watch = func(p Progress) { j.session.Publish(ProgressEvent.New(p)) }
 }

@@ -50,8 +50,8 @@ func (j *Job) keepDiagnosis(r *receipt.Receipt) error {
 	return j.keep("A check failed: " + d.Cause + " What worked: " + d.Change)
 }
 
-// recall reminds the model, once each, of the few lessons that match the prompt.
-func (j *Job) recall(in *hook.Input) (events []chat.Event) {
+// remind tells the model, once each, of the few lessons that match the prompt.
+func (j *Job) remind(in *hook.Input) (events []chat.Event) {
 	rt := j.prover.Runtime
 	lessons, err := rt.Store.SearchLessons(rt.Config.Paths.Root, keywords(j.request()), recalled)
 	if err != nil {

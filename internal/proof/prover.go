@@ -2,6 +2,7 @@ package proof
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/hook"
+	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/tool"
@@ -31,6 +33,16 @@ type Options struct {
 	Require      receipt.Verdict `json:"require,omitempty"`
 	// Receipt is the absolute path that the front end will write the receipt to.
 	Receipt string `json:"receipt,omitempty"`
+}
+
+// ReceiptIn returns the receipt's path from a project's root, or "" if it is not inside.
+func (o Options) ReceiptIn(root string) string {
+	if o.Receipt != "" {
+		if rel, err := filepath.Rel(root, policy.Resolve(o.Receipt)); err == nil && filepath.IsLocal(rel) {
+			return rel
+		}
+	}
+	return ""
 }
 
 // The events from which a front end draws the proof, beside [receipt.Event].
@@ -82,7 +94,18 @@ type Prover struct {
 	// Speak is nil without algorithm.voice. It must not wait.
 	Speak func(string)
 
-	jobs sync.Map // *Job by prompt id
+	// Detached closes when the user sends what a session waits for to the background.
+	Detached func(sessionID string) <-chan struct{}
+
+	jobs       sync.Map // *Job by prompt id or, for a subagent's, by session id
+	offering   sync.Once
+	childTools []*tool.Tool
+}
+
+func (p *Prover) job(id string) *Job {
+	found, _ := p.jobs.Load(id)
+	j, _ := found.(*Job)
+	return j
 }
 
 // Hooks returns the hooks that the runtime needs. They follow every agent of a
@@ -99,8 +122,13 @@ func (p *Prover) Hooks() []hook.Hook {
 
 func (p *Prover) forJob(run func(*Job, context.Context, *hook.Input) (hook.Outcome, error)) func(context.Context, *hook.Input) (hook.Outcome, error) {
 	return func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
-		if job, ok := p.jobs.Load(in.PromptID); ok {
-			return run(job.(*Job), ctx, in)
+		if own := p.job(in.SessionID); own != nil {
+			if out, err := run(own, ctx, in); err != nil || out.Action != hook.Proceed {
+				return out, err
+			}
+		}
+		if top := p.job(in.PromptID); top != nil {
+			return run(top, ctx, in)
 		}
 		return hook.Outcome{}, nil
 	}

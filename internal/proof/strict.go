@@ -18,8 +18,8 @@ import (
 
 const (
 	lockedReason   = "strict mode keeps the project read-only until you have called criteria and then strategy"
-	ownershipNudge = "Before you finish, call verify with ownership: your approach, the alternatives, and whether you stand by it."
-	learnNudge     = "The checks pass. Call learn with any lessons for later jobs, and a summary of 8 to 24 words."
+	ownershipNudge = "reeve is in strict mode. Before you finish, call verify with ownership: your approach, the alternatives, and whether you stand by it."
+	learnNudge     = "reeve ran the checks, and they pass. Call learn with any lessons for later jobs, and a summary of 8 to 24 words."
 )
 
 // Phase is one of strict mode's seven steps, counted from 1.
@@ -121,7 +121,7 @@ func (j *Job) retakeBaselines(ctx context.Context) error {
 	}
 	err := j.examiner.Baseline(ctx, again)
 	for _, c := range again {
-		c.Status = receipt.Pending
+		reset(c)
 	}
 	return err
 }

@@ -55,48 +55,55 @@ type voiceArgs struct {
 	Message string `json:"message"`
 }
 
-// tools returns those of the job's mode. Outside strict mode, the schemas leave
-// out what is only asked for there.
+// tools returns those of the job's mode.
 func (j *Job) tools() (tools []*tool.Tool) {
 	if j.prover.Speak != nil {
 		tools = append(tools, tool.New(tool.Spec[voiceArgs]{
 			Name: "voice_notify", Doc: "Say one short sentence aloud to the user. Once a reply at most.", Run: j.speak,
 		}))
 	}
-	if j.Mode == Off {
-		return tools
-	}
-	var omit []string
 	if j.Mode == Strict {
 		tools = append(tools, j.strictTools()...)
-	} else {
-		omit = []string{"intent", "ownership"}
 	}
-	return append(tools,
-		tool.New(tool.Spec[criteriaArgs]{Name: "criteria", Doc: criteriaDoc, Omit: omit, Offer: j.offers, Run: j.declare}),
-		tool.New(tool.Spec[verifyArgs]{Name: "verify", Doc: verifyDoc, Omit: omit, Offer: j.offers, Run: j.verify}),
-	)
+	if j.Mode != Off {
+		tools = append(tools, criteriaTools(j.Mode == Strict, func(*tool.Scope) *Job { return j })...)
+	}
+	return tools
 }
 
-// offers follows the agent's rules, except that strict mode cannot work without its tools.
-func (j *Job) offers(s *tool.Scope) bool {
-	return j.Mode == Strict || s.Workspace.Rights().Offers("criteria", "criteria") && s.Workspace.Rights().Offers("verify", "verify")
+// criteriaTools returns criteria and verify. Outside strict mode, their schemas
+// leave out what is only asked for there.
+func criteriaTools(strict bool, jobOf func(*tool.Scope) *Job) []*tool.Tool {
+	return []*tool.Tool{jobTool("criteria", criteriaDoc, strict, jobOf, (*Job).declare), jobTool("verify", verifyDoc, strict, jobOf, (*Job).verify)}
 }
 
-// permit readies the job for a call of one of its tools.
-func (j *Job) permit(call *tool.Call) error {
-	if !j.offers(&call.Scope) {
-		return errors.New("this agent's rules deny criteria and verify; go on without them")
+func jobTool[A any](name, doc string, strict bool, jobOf func(*tool.Scope) *Job, run func(*Job, context.Context, *tool.Call, A) (tool.Result, error)) *tool.Tool {
+	spec := tool.Spec[A]{Name: name, Doc: doc, Needs: tool.ThroughWorkspace[A], Offer: func(s *tool.Scope) bool { return offered(strict, s) }}
+	if !strict {
+		spec.Omit = []string{"intent", "ownership"}
 	}
-	j.use(&call.Scope)
-	j.examiner.Runner.Live = call.Output
-	return nil
+	spec.Run = func(ctx context.Context, call *tool.Call, args A) (tool.Result, error) {
+		if !offered(strict, &call.Scope) {
+			return tool.Result{}, errors.New("this agent's rules deny criteria and verify; go on without them")
+		}
+		j := jobOf(&call.Scope)
+		j.use(&call.Scope)
+		j.examiner.Runner.Live = func(output string) {
+			if j.away.Load() == nil {
+				call.Output(output)
+			}
+		}
+		return run(j, ctx, call, args)
+	}
+	return tool.New(spec)
+}
+
+// offered follows the agent's rules, except that strict mode cannot work without its tools.
+func offered(strict bool, s *tool.Scope) bool {
+	return strict || s.Workspace.Rights().Offers("criteria", "criteria") && s.Workspace.Rights().Offers("verify", "verify")
 }
 
 func (j *Job) verify(ctx context.Context, call *tool.Call, a verifyArgs) (result tool.Result, err error) {
-	if err := j.permit(call); err != nil {
-		return result, err
-	}
 	if err := j.hear(a); err != nil {
 		return result, err
 	}
@@ -121,10 +128,11 @@ func (j *Job) verify(ctx context.Context, call *tool.Call, a verifyArgs) (result
 	if err := j.session.Record(j.enter(Verify)...); err != nil {
 		return result, err
 	}
-	if err := j.examine(ctx, true); err != nil {
+	if ended, err := j.attend(ctx, func(ctx context.Context) error { return j.examine(ctx, true) }); err != nil {
 		return result, err
+	} else if j.attempts = max(j.attempts, 1); !ended {
+		return tool.Result{Text: inBackground + refused, Title: "in the background"}, nil
 	}
-	j.attempts = max(j.attempts, 1)
 	live := j.live()
 	holding := slices.DeleteFunc(slices.Clone(live), func(c *receipt.Criterion) bool { return !c.Status.Holds() })
 	return tool.Result{Text: j.report() + refused, Title: fmt.Sprintf("%d of %d hold", len(holding), len(live))}, nil

@@ -35,6 +35,8 @@ func (c *Criterion) Line() string {
 func (c *Criterion) standing() string {
 	s := fmt.Sprintf("%s's, %s", c.Owner, c.Status)
 	switch {
+	case c.Status == Pending:
+		s = fmt.Sprintf("%s's, not run yet", c.Owner)
 	case c.Status.Holds() && c.Baseline == Fails:
 		s += ", failed before"
 	case c.Status.Holds() && c.Baseline.Holds():
