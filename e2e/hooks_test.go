@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -21,7 +22,8 @@ type firing struct {
 	trace        string // a pattern, sought in the last request and then in what reeve printed
 	model        modelOptions
 	files        map[string]string
-	drive        func(*testing.T, *project) string // by default, one run of "ulw go"
+	drive        func(*testing.T, *project) string // by default, one run that says ulw
+	topOnly      bool                              // the script is not for a child to play
 }
 
 func firings() []firing {
@@ -36,21 +38,21 @@ func firings() []firing {
 	file := map[string]string{"a.txt": "first line\nsecond line\n"}
 	talk := fmt.Sprintf(`{"repeat": 10, "text": %q, "call": "bash", "args": {"command": "echo $N"}}`, strings.Repeat("word ", 1600))
 	return []firing{
-		{hook: "keyword-detector", model: claude, files: thinker, trace: `"budget_tokens":32000`},
+		{hook: "keyword-detector", topOnly: true, model: claude, files: thinker, trace: `"budget_tokens":32000`},
 		{hook: "think-mode", model: claude, files: thinker, trace: `"budget_tokens":16000`, drive: runs("run", "go")},
-		{hook: "anthropic-effort", model: claude, files: thinker, trace: `"effort":"medium"`, drive: runs("run", "[review-mode] go")},
+		{hook: "anthropic-effort", topOnly: true, model: claude, files: thinker, trace: `"effort":"medium"`, drive: runs("run", "[review-mode] go")},
 		{hook: "directory-agents-injector", files: map[string]string{"AGENTS.md": "Use tabs."}, trace: "Use tabs"},
-		{hook: "directory-readme-injector", files: map[string]string{"README.md": "A date parser."}, trace: "A date parser"},
+		{hook: "directory-readme-injector", topOnly: true, files: map[string]string{"README.md": "A date parser."}, trace: "A date parser"},
 		{hook: "rules-injector", files: map[string]string{".claude/rules/go.md": "Wrap errors."}, trace: "Wrap errors"},
 		{hook: "context-window-monitor", script: `{"input": 170000, "call": "glob", "args": {"pattern": "*"}}`, trace: `window is 8\d% full`},
-		{hook: "preemptive-compaction", script: talk, model: modelOptions{Window: 20_000, RealWindow: 200_000}, trace: "compacted the history"},
-		{hook: "subagent-question-blocker", script: task + `{"when": "CHILD", ` + fmt.Sprintf(question, "A") + `}`, trace: "a subagent cannot ask"},
+		{hook: "preemptive-compaction", script: talk, model: modelOptions{Window: 20_000, RealWindow: 200_000}, trace: "conversation was compacted"},
+		{hook: "subagent-question-blocker", topOnly: true, script: task + `{"when": "CHILD", ` + fmt.Sprintf(question, "A") + `}`, trace: "a subagent cannot ask"},
 		{hook: "write-existing-file-guard", files: file, script: `{"call": "write", "args": {"filePath": "a.txt", "content": "x"}}`, trace: "has not been read"},
 		{hook: "tool-output-truncator", script: read, trace: "bytes left out", files: map[string]string{
 			"a.txt": strings.Repeat("line\n", 300), "opencode.json": `{"tool_output": {"max_bytes": 700}}`,
 		}},
 		{hook: "grep-output-truncator", files: map[string]string{"a.txt": strings.Repeat("hay\n", 60)}, script: `{"call": "grep", "args": {"pattern": "hay"}}`, trace: "first 50 of 60"},
-		{hook: "question-label-truncator", script: "{" + fmt.Sprintf(question, longLabel()) + "}", trace: `x…`, drive: answersQuestion},
+		{hook: "question-label-truncator", topOnly: true, script: "{" + fmt.Sprintf(question, longLabel()) + "}", trace: `x…`, drive: answersQuestion},
 		{hook: "edit-error-recovery", files: file, script: `{"call": "edit", "args": {"filePath": "a.txt", "oldString": "second lines", "newString": "x"}}`, trace: "closest lines"},
 		{hook: "delegate-task-retry", script: task + `{"when": "CHILD", "status": 503} {"when": "CHILD", "text": "Back after all."}`, trace: "Back after all", files: map[string]string{
 			"opencode.json": `{"provider": {"scripted": {"options": {"maxRetries": 0}}}}`,
@@ -58,15 +60,15 @@ func firings() []firing {
 		{hook: "iterative-error-recovery", script: strings.Repeat(read, 3), trace: "Try another approach"},
 		{hook: "empty-task-response-detector", script: task + `{"when": "CHILD", "text": "ok"}`, trace: "nearly empty"},
 		{hook: "comment-checker", script: fmt.Sprintf(`{"call": "write", "args": {"filePath": "a.py", "content": %q}}`, strings.Repeat("# one\na = 1\n", 5)), trace: "are comments"},
-		{hook: "context-window-limit-recovery", script: talk, model: modelOptions{RealWindow: 20_000}, trace: "compacted the history"},
-		{hook: "session-recovery", files: file, script: read, trace: "was interrupted, and resumes after", drive: func(t *testing.T, p *project) string {
+		{hook: "context-window-limit-recovery", script: talk, model: modelOptions{RealWindow: 20_000}, trace: "conversation was compacted"},
+		{hook: "session-recovery", topOnly: true, files: file, script: read, trace: "was interrupted, and resumes after", drive: func(t *testing.T, p *project) string {
 			return runs("run", "--max-turns", "1", "go")(t, p) + runs("run", "-c", "go on")(t, p)
 		}},
-		{hook: "compaction-context-injector", script: talk, model: small, trace: `word for word\\n.{0,40}ulw go`},
+		{hook: "compaction-context-injector", script: talk, model: small, trace: `word for word\\n.{0,40}go on with it`},
 		{hook: "compaction-todo-preserver", script: todo + talk, model: small, trace: `Open todos\\n- \[pending\] Paint`},
 		{hook: "todo-continuation-enforcer", script: todo, trace: "todos are still open"},
 		{hook: "unstable-agent-babysitter", script: strings.Repeat(task, 3) + `{"when": "CHILD", "repeat": 3, "status": 400}`, trace: "has failed 3 times"},
-		{hook: "session-notification", script: "{" + fmt.Sprintf(question, "A") + "}", trace: "notified: .*reeve", drive: answersQuestion},
+		{hook: "session-notification", topOnly: true, script: "{" + fmt.Sprintf(question, "A") + "}", trace: "notified: .*reeve", drive: answersQuestion},
 	}
 }
 
@@ -87,6 +89,29 @@ func TestEveryHookFires(t *testing.T) {
 	}
 }
 
+// TestEveryHookFiresInASubagent has a child play each script, and looks in its last request alone.
+func TestEveryHookFiresInASubagent(t *testing.T) {
+	t.Parallel()
+	for _, f := range slices.DeleteFunc(firings(), func(f firing) bool { return f.topOnly }) {
+		t.Run(f.hook, func(t *testing.T) {
+			t.Parallel()
+			f.script += `{"when": "PARENT", "call": "task", "args": {"prompt": "go on with it", "subagent_type": "worker"}}`
+			var childs []byte
+			f.drive = func(t *testing.T, p *project) string {
+				printed := runs("run", "PARENT")(t, p)
+				p.mu.Lock()
+				defer p.mu.Unlock()
+				childs, _ = os.ReadFile(filepath.Join(p.Requests, fmt.Sprint(p.counts[""]-1, ".json")))
+				return printed
+			}
+			printed := f.run(t, `{"agent": {"worker": {"mode": "subagent", "permission": {"task": "allow", "todowrite": "allow"}}}}`)
+			if !regexp.MustCompile(f.trace).Match(childs) || bytes.Contains(childs, []byte("PARENT")) {
+				t.Errorf("no trace of %s in:\n%s\n%s", f.trace, childs[max(len(childs)-3000, 0):], printed[max(len(printed)-1000, 0):])
+			}
+		})
+	}
+}
+
 func (f firing) run(t *testing.T, settings string) string {
 	p := newProject(t)
 	p.Env = append(p.Env, "OPENCODE_CONFIG_CONTENT="+settings)
@@ -98,7 +123,7 @@ func (f firing) run(t *testing.T, settings string) string {
 		t.Fatal(err)
 	}
 	if f.drive == nil {
-		f.drive = runs("run", "ulw go")
+		f.drive = runs("run", "ulw go on with it")
 	}
 	printed := f.drive(t, p)
 	last, err := os.ReadFile(filepath.Join(p.Requests, "last.json"))

@@ -25,8 +25,8 @@ func (a *app) statsCommand() *cobra.Command {
 	project := flags.String("project", "", "count only the project in this folder ('' for this one)")
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) > 0 { // the number after --models, whose value is optional
-			if err := flags.Set("models", args[0]); err != nil {
-				return &engine.UsageError{Err: err}
+			if !flags.Changed("models") || flags.Set("models", args[0]) != nil {
+				return engine.Usagef("stats takes no %q; see `reeve stats --help`", args[0])
 			}
 		}
 		e, err := a.engine(engine.Options{})

@@ -1,4 +1,5 @@
-// Package delegate runs child agents and background shell jobs for sessions.
+// Package delegate runs a session's tasks: child agents, shell jobs, and the long
+// work of a call.
 //
 // Every start and end of a task is an event in its parent's log. A result is
 // handed to the parent's model in the same commit that marks it as delivered, so
@@ -8,6 +9,10 @@
 //
 // What a child may do and spend is capped by packages session and gate. This
 // package adds the limits on depth, count and concurrency.
+//
+// A model's call comes in at tools.go, start.go turns it into a child (child.go),
+// and a [Handle] follows any task from its launch to its delivery. hooks.go ties
+// tasks to their parent's run, and recover.go finds them again after a crash.
 package delegate
 
 import (

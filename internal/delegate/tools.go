@@ -155,17 +155,20 @@ func (c *Crew) startOrSteer(ctx context.Context, call *tool.Call, req Request) (
 
 // vet checks a model's choice of agent, and lists the right ones if it is wrong.
 func (c *Crew) vet(call *tool.Call, req Request) error {
-	var wrong *agent.UnavailableError
-	switch a, err := c.agentFor(&req); {
-	case req.Agent == "" && req.Category == "" && req.Resume == "":
-		wrong = &agent.UnavailableError{Kind: "agent", Cause: errors.New("give subagent_type or category")}
-	case err == nil && a.Mode == agent.Primary:
-		wrong = &agent.UnavailableError{Kind: "agent", Name: a.Name, Cause: errors.New("it is not a subagent")}
-	case !errors.As(err, &wrong) || wrong.Kind != "agent":
-		return err
+	choices := func() []string {
+		return slices.DeleteFunc(c.rt.Roster.Subagents(), func(name string) bool { return denied(&call.Scope, policy.Task, name) })
 	}
-	wrong.Choices = slices.DeleteFunc(c.rt.Roster.Subagents(), func(name string) bool { return denied(&call.Scope, policy.Task, name) })
-	return wrong
+	if req.Agent == "" && req.Category == "" && req.Resume == "" {
+		return fmt.Errorf("give a category or a subagent_type; available: %s", strings.Join(choices(), ", "))
+	}
+	a, err := c.agentFor(&req)
+	if err == nil && a.Mode == agent.Primary {
+		err = &agent.UnavailableError{Kind: "agent", Name: a.Name, Cause: errors.New("it is not a subagent")}
+	}
+	if wrong, ok := errors.AsType[*agent.UnavailableError](err); ok && wrong.Kind == "agent" {
+		wrong.Choices = choices()
+	}
+	return err
 }
 
 // answer returns the result of the call that started a task. Unless the task is or

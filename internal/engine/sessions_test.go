@@ -3,7 +3,10 @@ package engine
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/reeve/reeve/internal/chat"
 )
 
 func TestUndoInAForkLeavesLaterPromptsAlone(t *testing.T) {
@@ -26,4 +29,17 @@ func TestSteeringAttachesWhatItMentions(t *testing.T) {
 	_, err := f.Run(t.Context(), Prompt{Session: f.session, Text: "go", Mentions: true})
 	f.check(err)
 	f.expect(f.last.Load().Transcript(), "1: some notes")
+}
+
+func TestUndoEmptiesTheInbox(t *testing.T) {
+	f := newFixture(t, "")
+	f.run("one")
+	f.check(f.Steer(f.session, "too late"))
+	f.check(f.rt.Post(f.session, "note", chat.Reminder("test", "about the undone work")))
+	undone, err := f.Undo(f.session, Rewind{Conversation: true})
+	f.check(err)
+	f.expect(strings.Join(undone.Notes, "\n"), "had not yet read this message.*too late$")
+	if transcript := f.run("two"); strings.Contains(transcript, "too late") || strings.Contains(transcript, "undone work") {
+		t.Errorf("the inbox outlived the undo:\n%s", transcript)
+	}
 }

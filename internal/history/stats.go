@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -29,30 +30,41 @@ func (s Spending) plus(m *chat.Message) Spending {
 }
 
 // Stats adds up the messages since a time, of one project or, with "", of all.
-// Subagents and undone prompts count; what a fork copied counts once.
+// Subagents, summaries and undone prompts count; what a fork copied counts once.
 func (r *Records) Stats(project string, since time.Time) (Stats, error) {
-	stats := Stats{Models: map[string]Spending{}, Tools: map[string]int{}}
+	stats, seen := Stats{Models: map[string]Spending{}, Tools: map[string]int{}}, map[string]bool{}
 	tops, err := r.store.List(store.Query{Project: project, Archived: true})
-	seen := map[string]bool{}
 	for i := 0; err == nil && i < len(tops) && tops[i].Updated >= since.UnixMilli(); i++ {
 		stats.Sessions++
-		var family []chat.Session
-		family, err = r.store.Family(tops[i].ID)
-		for j := 0; err == nil && j < len(family); j++ {
-			err = r.store.Each(family[j].ID, string(chat.MessageEvent), func(event chat.Event) {
-				if m, ok := chat.MessageEvent.Of(event); ok && !seen[m.ID] && event.Time >= since.UnixMilli() {
-					seen[m.ID] = true
-					stats.count(m, j == 0)
-				}
-			})
-		}
+		err = r.eachMessage(tops[i].ID, func(m *chat.Message, at int64, top bool) {
+			if !seen[m.ID] && at >= since.UnixMilli() {
+				seen[m.ID] = true
+				stats.count(m, top)
+			}
+		})
 	}
 	return stats, err
 }
 
+// eachMessage visits the messages and the summaries of a session and its descendants.
+func (r *Records) eachMessage(id string, visit func(m *chat.Message, at int64, top bool)) error {
+	family, err := r.store.Family(id)
+	for _, s := range family {
+		one := func(event chat.Event) {
+			m, _ := chat.MessageEvent.Of(event)
+			c, _ := chat.CompactionEvent.Of(event)
+			if m = cmp.Or(m, c.Summary); m != nil {
+				visit(m, event.Time, s.ID == id)
+			}
+		}
+		err = cmp.Or(err, r.store.Each(s.ID, string(chat.MessageEvent), one), r.store.Each(s.ID, string(chat.CompactionEvent), one))
+	}
+	return err
+}
+
 func (s *Stats) count(m *chat.Message, top bool) {
 	switch {
-	case m.Role == chat.Assistant:
+	case m.Role == chat.Assistant, m.Usage.Total() > 0:
 		s.Spending, s.Models[m.Model.String()] = s.plus(m), s.Models[m.Model.String()].plus(m)
 	case m.Result != nil:
 		s.Tools[m.Result.Tool]++

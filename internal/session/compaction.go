@@ -126,7 +126,7 @@ func (r *run) planCompaction(ctx context.Context, how hook.Compaction, manual bo
 	if summarise && len(old) > 0 {
 		notes := r.summarise(ctx, in.Instructions, old, min(max(room/5, leastRoom/2), longestSummary), window)
 		c.Summary, c.Stubs = compact.Summary(in.Anchors, notes.Text()), map[string]string{}
-		c.Summary.Usage, c.Summary.Cost = notes.Usage, notes.Cost
+		c.Summary.Model, c.Summary.Usage, c.Summary.Cost = notes.Model, notes.Usage, notes.Cost
 		if len(kept) > 0 {
 			c.Keep = kept[0].ID
 		}
@@ -146,8 +146,8 @@ func (r *run) planCompaction(ctx context.Context, how hook.Compaction, manual bo
 // summarise returns notes of at most room bytes on the messages, with what they
 // cost. If the model fails, or says next to nothing, the log supplies them.
 func (r *run) summarise(ctx context.Context, instructions string, messages []*chat.Message, room, window int) *chat.Message {
-	total, notes := &chat.Message{}, ""
 	model := r.summariser(ctx)
+	total, notes := &chat.Message{Model: model.Ref}, ""
 	if own := compact.Window(r.log, model) * compact.BytesPerToken; own > 0 && model != r.scope.Model {
 		window = own
 	}
@@ -193,6 +193,7 @@ func (r *run) askForNotes(ctx context.Context, model *provider.Model, instructio
 		Params:   provider.Params{MaxOutput: min(model.MaxOutput(), room)},
 	}
 	reply, err := model.Stream(ctx, &request, func(p provider.Progress) {
+		r.observe(progressEvent("", p)) // no screen shows it, but a child that is summarising has not stalled
 		if p.Kind == provider.Retry && (p.Attempt > 1 || p.Wait > 30*time.Second) {
 			cancel(errors.New(p.Text))
 		}

@@ -2,7 +2,9 @@ package session
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +13,12 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 )
+
+// TestMain fixes the seed, so that a failure is never a fluke. -rapid.seed=0 draws a new one.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // rapid declares it
+	os.Exit(m.Run())
+}
 
 func someModel(t *rapid.T) chat.ModelRef {
 	return chat.ModelRef{Provider: "p", Model: rapid.SampledFrom([]string{"a", "b"}).Draw(t, "model")}

@@ -67,7 +67,7 @@ type command struct {
 	servers []string
 }
 
-func (c command) run(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
+func (c command) run(ctx context.Context, in *hook.Input) (out hook.Outcome, _ error) {
 	input, subjects, applies := c.input(in)
 	if !applies || subjects != nil && !matches(c.Matcher, subjects) {
 		return hook.Outcome{}, nil
@@ -78,66 +78,33 @@ func (c command) run(ctx context.Context, in *hook.Input) (hook.Outcome, error) 
 			input["transcript_path"] = path
 		}
 	}
+	for _, one := range perFile(in, input) {
+		next := c.consult(ctx, in, one)
+		if next.Events = append(out.Events, next.Events...); next.Action != hook.Proceed {
+			return next, nil
+		}
+		out = next
+	}
+	return out, nil
+}
+
+// consult runs the hook once, and tells the user if it fails.
+func (c command) consult(ctx context.Context, in *hook.Input, input map[string]any) hook.Outcome {
 	a, err := call(ctx, in.Workspace, c.ClaudeHook, input)
 	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("the %s hook %q failed: %w", c.Event, text.Line(cmp.Or(c.Command, fetch.Name(c.URL)), 60), err)
 		in.Publish(chat.NoticeEvent.New(err.Error()))
 	}
-	if c.Event == "PreToolUse" && (errors.Is(err, errTimeout) || ctx.Err() != nil) {
-		return hook.Outcome{Action: hook.Refuse, Reason: fmt.Sprintf("not run, because %v", err)}, nil
-	}
-	if err != nil {
-		return hook.Outcome{}, err
-	}
-	if a.SystemMessage != "" {
+	switch {
+	case c.Event == "PreToolUse" && (errors.Is(err, errTimeout) || ctx.Err() != nil):
+		return hook.Outcome{Action: hook.Refuse, Reason: fmt.Sprintf("not run, because %v", err)}
+	case err != nil:
+		return hook.Outcome{}
+	case a.SystemMessage != "":
 		in.Publish(chat.NoticeEvent.New(text.Line(a.SystemMessage, 500)))
 	}
-	return c.heed(in, a), nil
+	return c.heed(in, a)
 }
-
-// input returns what the hook is told, and what its matcher is tested against.
-func (c command) input(in *hook.Input) (input map[string]any, subjects []string, applies bool) {
-	input = map[string]any{
-		"session_id": in.SessionID, "transcript_path": "", "cwd": in.Workspace.Dir(), "permission_mode": "default", "hook_event_name": c.Event,
-	}
-	if in.Agent.Plans() {
-		input["permission_mode"] = "plan"
-	}
-	top, subject := in.Level == 1, func(key, value string) { input[key], subjects = value, []string{value} }
-	switch c.Event {
-	case "PreToolUse", "PostToolUse":
-		subjects = toolNames(in.Call.Tool, c.servers)
-		arguments := toolInput(in.Call.Args, foreign(subjects))
-		if path, ok := arguments["file_path"].(string); ok && !foreign(subjects) {
-			arguments["file_path"] = in.Workspace.Abs(path)
-		}
-		input["tool_name"], input["tool_input"], input["tool_use_id"] = subjects[0], arguments, in.Call.ID
-		if in.Result != nil {
-			input["tool_response"] = map[string]any{"output": in.Result.Text, "success": in.Result.Err == nil}
-		}
-		return input, subjects, in.Result == nil || in.Result.Err == nil
-	case "UserPromptSubmit":
-		input["prompt"] = in.Message.Text()
-	case "Stop", "SubagentStop":
-		input["stop_hook_active"], input["last_assistant_message"] = timesSentBack(in) > 0, in.Log.LastReply().Text()
-		return input, nil, top == (c.Event == "Stop")
-	case "PreCompact":
-		subject("trigger", map[bool]string{true: "manual", false: "auto"}[in.Manual])
-		return input, subjects, true
-	case "SessionStart":
-		subject("source", map[hook.Moment]string{hook.Created: "startup", hook.Resumed: "resume", hook.Compacted: "compact"}[in.Moment])
-	case "SessionEnd":
-		subject("reason", "other")
-	case "Notification":
-		input["message"] = in.Notice
-		subject("notification_type", "permission_prompt")
-		return input, subjects, true
-	}
-	return input, subjects, top
-}
-
-// foreign reports whether a tool is an MCP server's, whose arguments are passed as they are.
-func foreign(names []string) bool { return strings.HasPrefix(names[0], "mcp__") }
 
 func timesSentBack(in *hook.Input) (n int) {
 	for _, prompt := range sentBackEvent.All(in.Log) {

@@ -1,7 +1,9 @@
 package compact
 
 import (
+	"flag"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -9,6 +11,12 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 )
+
+// TestMain fixes the seed, so that a failure is never a fluke. -rapid.seed=0 draws a new one.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // rapid declares it
+	os.Exit(m.Run())
+}
 
 func someHistory(t *rapid.T) (messages []*chat.Message) {
 	words := func() chat.Part { return chat.Text(strings.Repeat("wörd ", rapid.IntRange(1, 2000).Draw(t, "words"))) }

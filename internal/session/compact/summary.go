@@ -92,7 +92,8 @@ func Digest(messages []*chat.Message, room int) string {
 			}
 		}
 	}
-	return earlier.String() + "Steps, from the log:\n" + text.Tail(steps.String(), room-earlier.Len())
+	earlier.WriteString("Steps, from the log:\n")
+	return earlier.String() + text.Tail(steps.String(), room-earlier.Len())
 }
 
 // Anchors returns the sections that hooks want carried over, as text.
