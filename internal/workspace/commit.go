@@ -26,20 +26,20 @@ var errReadOnly = errors.New("the file is read-only; if it is meant to change, m
 func (w *Workspace) commit(files []*staged) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(f *staged) bool { return !f.changed() })
 	t := transaction{folders: map[string]int{}, scratch: fmt.Sprintf(".reeve-%012x-", rand.Uint64()>>16)}
-	defer t.close()
-	if err := w.announce(files, t.scratch); err != nil {
+	done, err := w.announce(files, t.scratch)
+	if err != nil {
 		return err
 	}
-	swaps := make([]*swap, len(files))
-	for i, f := range files {
-		var err error
-		if swaps[i], err = t.prepare(f); err != nil {
+	defer done()
+	defer t.close()
+	for _, f := range files {
+		if err := t.prepare(f); err != nil {
 			return w.fail(f.path, err)
 		}
 	}
-	for i, s := range swaps {
+	for i, s := range t.swaps {
 		if err := s.apply(); err != nil {
-			return errors.Join(w.fail(s.path, err), w.rollBack(swaps[:i]))
+			return errors.Join(w.fail(s.path, err), w.rollBack(t.swaps[:i]))
 		}
 	}
 	t.made = nil
@@ -50,20 +50,20 @@ func (w *Workspace) commit(files []*staged) error {
 }
 
 // announce gives the undo journal what it needs to take back a commit that is cut off.
-func (w *Workspace) announce(files []*staged, scratch string) error {
+func (w *Workspace) announce(files []*staged, scratch string) (done func(), err error) {
 	next := map[string]tree.Hash{}
 	for _, f := range files {
 		if err := w.journal.Save(f.path); err != nil {
-			return w.fail(f.path, fmt.Errorf("not changed, since the old content could not be saved for undo: %s", err.Error()))
+			return nil, w.fail(f.path, fmt.Errorf("not changed, since the old content could not be saved for undo: %s", err.Error()))
 		}
 		if next[f.path] = (tree.Hash{}); f.now.exists {
 			next[f.path] = sha256.Sum256(f.now.content)
 		}
 	}
-	if err := w.journal.Expect(next, scratch); err != nil {
-		return fmt.Errorf("nothing was changed, since it could not be recorded for undo: %s", err.Error())
+	if done, err = w.journal.Expect(next, scratch); err != nil {
+		return nil, fmt.Errorf("nothing was changed, since it could not be recorded for undo: %s", err.Error())
 	}
-	return nil
+	return done, nil
 }
 
 func (w *Workspace) rollBack(done []*swap) error {
@@ -110,29 +110,29 @@ func (t *transaction) folder(path string) (int, error) {
 	return fd, err
 }
 
-func (t *transaction) prepare(f *staged) (*swap, error) {
+func (t *transaction) prepare(f *staged) error {
 	dir, err := t.folder(filepath.Dir(f.path))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	s := &swap{staged: f, dir: dir, name: filepath.Base(f.path), scratch: t.scratch}
 	t.swaps = append(t.swaps, s)
 	if !f.now.exists {
-		return s, nil
+		return nil
 	}
 	if f.was.exists {
 		// A rename would succeed whatever the file's own mode says.
 		if errors.Is(unix.Faccessat(dir, s.name, unix.W_OK, 0), unix.EACCES) {
-			return nil, errReadOnly
+			return errReadOnly
 		}
 		if s.inPlace = f.sharesContent(); s.inPlace {
-			return s, nil
+			return nil
 		}
 	}
 	if err = s.writeTemp(f.now); f.was.exists && (errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EROFS)) {
 		s.inPlace, err = true, nil // the folder takes no new file, or the owner could not be kept
 	}
-	return s, err
+	return err
 }
 
 func (t *transaction) close() {

@@ -18,10 +18,11 @@ import (
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/policy"
+	"github.com/reeve/reeve/internal/workspace/tree"
 )
 
 // MaxFile is the size of the largest file that is edited, hashed or read whole.
-const MaxFile = 64 << 20
+const MaxFile = tree.MaxHashed
 
 // smallFile is the size up to which one read serves both the hash and the caller.
 const smallFile = 1 << 20

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -16,7 +17,7 @@ import (
 // MaxHashed is the size of the largest file that is read. A larger one, sparse
 // or not, is never opened: its hash covers its inode and change time instead,
 // so it differs after any write, and also between two copies of the project.
-const MaxHashed = 32 << 20
+const MaxHashed = 64 << 20
 
 // Hash is the SHA-256 of a file's content or of a symbolic link's target.
 type Hash [sha256.Size]byte
@@ -46,7 +47,7 @@ func Read(path string) (Entry, []byte, error) {
 	if err != nil {
 		return Entry{}, nil, &fs.PathError{Op: "lstat", Path: path, Err: err}
 	}
-	return load(path, s, nil)
+	return load(path, s, nil, MaxHashed)
 }
 
 // Times returns the modification time of path, which a move keeps, and its
@@ -114,18 +115,22 @@ func (s stamp) opaque() Entry {
 }
 
 // load reads and hashes the file that had the status s, using buf if it is
-// large enough.
-func load(path string, s stamp, buf []byte) (Entry, []byte, error) {
+// large enough. It returns no content for a file over keep bytes.
+func load(path string, s stamp, buf []byte, keep int64) (Entry, []byte, error) {
 	var err error
+	entry := Entry{Mode: s.mode}
 	switch {
 	case s.mode.IsDir():
-		return Entry{Mode: s.mode}, nil, nil
+		return entry, nil, nil
 	case s.mode&fs.ModeSymlink != 0:
 		var target string
 		target, err = os.Readlink(path)
 		buf = append(buf[:0], target...)
 	case !s.mode.IsRegular() || s.size > MaxHashed:
 		return s.opaque(), nil, nil
+	case s.size > keep:
+		buf = nil
+		entry.Size, entry.Hash, err = hashFile(path)
 	default:
 		buf, err = readFile(path, s.size, buf)
 	}
@@ -137,7 +142,21 @@ func load(path string, s stamp, buf []byte) (Entry, []byte, error) {
 	case err != nil:
 		return Entry{}, nil, &fs.PathError{Op: "read", Path: path, Err: err}
 	}
-	return Entry{Mode: s.mode, Size: int64(len(buf)), Hash: sha256.Sum256(buf)}, buf, nil
+	if entry.Hash == (Hash{}) {
+		entry.Size, entry.Hash = int64(len(buf)), sha256.Sum256(buf)
+	}
+	return entry, buf, nil
+}
+
+func hashFile(path string) (size int64, h Hash, err error) {
+	fd, err := openAt(unix.AT_FDCWD, path, unix.O_NOFOLLOW)
+	if err != nil {
+		return 0, h, err
+	}
+	defer fd.Close()
+	sum := sha256.New()
+	size, err = io.Copy(sum, io.LimitReader(fd, MaxHashed))
+	return size, Hash(sum.Sum(nil)), err
 }
 
 // readFile reads a file of about the given size, stopping once past MaxHashed.

@@ -158,7 +158,7 @@ func (s *scan) read(u unread, buf []byte) ([]byte, error) {
 		// Its status is all that will be recorded: let the tick pass.
 		time.Sleep(min(Tick(changed), time.Until(changed.Add(Tick(changed)))))
 	}
-	entry, content, err := load(path, u.status, buf)
+	entry, content, err := load(path, u.status, buf, max(s.KeepSize, 1<<20))
 	if u.file.Entry = entry; settled && entry.Size == u.status.size {
 		u.file.seen = u.status
 		s.learned.Add(openCost + int64(len(content)))

@@ -1,8 +1,11 @@
 package undo
 
 import (
+	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/workspace/tree"
@@ -11,48 +14,95 @@ import (
 // intent is a write that was announced and is not known to have ended.
 type intent struct {
 	hash    tree.Hash // of the new content; zero for a deletion
-	scratch string    // how the names of its temporary files begin
+	scratch string    // how the names of its temporary files begin, which the writes of one change share
 }
 
 // Expect announces what saved files are about to hold, by real path, with the zero
-// hash for a deletion. If the process dies half-way, that tells its writes from the
-// user's later ones. Files beside them whose names begin with scratch are then removed.
-func (j *Journal) Expect(next map[string]tree.Hash, scratch string) error {
+// hash for a deletion; call done when they do, or never will. If the process dies
+// half-way, [Store.Mend] takes back the part that was made, and removes the files
+// beside them whose names begin with scratch.
+func (j *Journal) Expect(next map[string]tree.Hash, scratch string) (done func(), err error) {
+	done = func() {}
 	if j == nil || len(next) == 0 {
-		return nil
+		return done, nil
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if err := j.open(); err != nil {
-		return err
+		return nil, err
 	}
 	for path, hash := range next {
 		j.expect(j.store.name(path), intent{hash, scratch})
 	}
-	return j.commit()
+	if err := j.commit(); err != nil || len(next) == 1 { // one rename needs no mending
+		return done, err
+	}
+	flag := filepath.Join(j.store.dir, writingName, scratch)
+	return func() { _ = os.Remove(flag) }, errors.Join(os.MkdirAll(filepath.Dir(flag), 0o700), os.WriteFile(flag, []byte(j.id), 0o600))
 }
 
-// claimWrites marks as the agent's the announced writes that a dead process made,
-// with the folders that it made for them.
-func (j *Journal) claimWrites() {
-	swept := map[string]bool{}
+// Mend takes back each change to several files that a dead process left half
+// made, and returns the files that it put back. If there is none, it only lists an empty folder.
+func (s *Store) Mend() (names []string, err error) {
+	dir := filepath.Join(s.dir, writingName)
+	flags, _ := os.ReadDir(dir)
+	for _, flag := range flags {
+		path := filepath.Join(dir, flag.Name())
+		id, _ := os.ReadFile(path) // its change may just have ended, or just begun
+		if len(id) == 0 {
+			continue
+		}
+		j, failure := s.reopen(string(id))
+		if j != nil {
+			names, failure = append(names, j.mended...), j.close()
+		}
+		if failure == nil {
+			failure = remove(path)
+		}
+		if !errors.Is(failure, ErrBusy) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return names, err
+}
+
+// finishWrites deals with the announced writes of a dead process. A change
+// that has files still to write is taken back. What then holds its announced
+// content is marked as the agent's, with the folders that were made for it.
+func (j *Journal) finishWrites() error {
+	cutOff, swept := map[string]bool{}, map[string]bool{}
 	for name, in := range j.next {
 		path := j.store.abs(name)
-		if now, _, err := read(path); err == nil && now.Hash == in.hash && !now.Mode.IsDir() {
-			j.writing[name] = true
+		if now, _, err := read(path); err == nil && now == j.files[name].After {
+			cutOff[in.scratch] = true
 		}
-		dir := filepath.Dir(path)
-		if key := filepath.Join(dir, in.scratch); !swept[key] && in.scratch != "" && direct(path) {
-			swept[key] = true
-			sweep(dir, in.scratch)
+		if prefix := filepath.Join(filepath.Dir(path), in.scratch); !swept[prefix] && in.scratch != "" && direct(path) {
+			swept[prefix] = true
+			sweep(filepath.Dir(path), in.scratch)
 		}
-		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			c, known := j.files[j.store.name(dir)]
-			if now, _, _ := read(dir); known && !c.After.Exists() && now.Mode.IsDir() {
-				j.writing[c.Path] = true
+	}
+	back := map[string]move{}
+	for name, in := range j.next {
+		for path := j.store.abs(name); ; path = filepath.Dir(path) {
+			c, known := j.files[j.store.name(path)]
+			if !known || c.Path != name && c.After.Exists() {
+				break
+			}
+			now, err := j.capture(path)
+			if made := now.Mode.IsDir() == (c.Path != name) && (c.Path != name || now.Hash == in.hash); made && err == nil {
+				if j.writing[c.Path] = true; cutOff[in.scratch] {
+					back[c.Path] = move{c.Path, path, now, c.After}
+				}
 			}
 		}
 	}
+	if err := j.pack.flush(); err != nil {
+		return err
+	}
+	r := restorer{blobs: j.store.blobs, changed: errChanged}
+	r.apply(slices.SortedFunc(maps.Values(back), func(a, b move) int { return strings.Compare(a.name, b.name) }))
+	j.mended = slices.Concat(r.Restored, r.Removed)
+	return nil
 }
 
 func sweep(dir, prefix string) {

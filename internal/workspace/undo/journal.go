@@ -34,6 +34,7 @@ type opened struct {
 	before    *baseline       // nil until a command has run, or if the tree has no snapshot
 	tried     bool            // the snapshot was taken or refused
 	pulse     *time.Timer
+	mended    []string // the files that opening it put back
 }
 
 // Save keeps what stands at realPath, or the fact that nothing does. Call it

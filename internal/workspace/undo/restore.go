@@ -94,6 +94,8 @@ type move struct {
 	from, to   tree.Entry
 }
 
+var errChanged = errors.New("it changed after the agent left it")
+
 type restorer struct {
 	Report
 	blobs   *blobs
@@ -105,7 +107,7 @@ func (s *Store) restore(promptID string, redo bool) (Report, error) {
 	if j == nil {
 		return Report{}, err
 	}
-	r := restorer{Report: Report{Notes: j.notes}, blobs: s.blobs, changed: errors.New("it changed after the agent left it")}
+	r := restorer{Report: Report{Notes: j.notes}, blobs: s.blobs, changed: errChanged}
 	if redo {
 		r.changed = errors.New("it changed since the undo")
 	}

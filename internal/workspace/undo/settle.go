@@ -45,7 +45,9 @@ func (j *Journal) recover() error {
 		return err
 	}
 	j.closeSpans(info.ModTime())
-	j.claimWrites()
+	if err := j.finishWrites(); err != nil {
+		return err
+	}
 	file := j.store.file(j.id, snapshotExt)
 	if info, err := os.Stat(file); err == nil {
 		if snapshot, err := tree.ReadFile(file); err != nil {

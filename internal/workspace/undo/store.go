@@ -4,7 +4,8 @@
 // before they write; what shell commands change is found by comparing one
 // snapshot of the tree before the prompt's first command with one at its end.
 // Records and content are on disk before the change that they describe, so a
-// killed process leaves a journal that still works.
+// killed process leaves a journal that still works, and from which the next
+// one takes back a change to several files that was cut off.
 //
 // Undo and redo replace a file only while it is exactly as the agent, or the
 // undo, left it, and name every file that they spare. Content is stored once
@@ -68,7 +69,8 @@ func (s *Store) Begin(promptID string) *Journal { return &Journal{store: s, id: 
 const (
 	journalExt  = ".journal"
 	snapshotExt = ".snapshot"
-	lockName    = "lock" // holds the project's root, then a NUL
+	lockName    = "lock"    // holds the project's root, then a NUL
+	writingName = "writing" // a folder with a file for each change to several files that is under way
 )
 
 func (s *Store) file(promptID, ext string) string {

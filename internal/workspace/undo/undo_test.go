@@ -323,7 +323,7 @@ func TestAJournalOutlivesItsProcess(t *testing.T) {
 	p.sh("grep -q old tool; grep -q old shell; test ! -e made -a ! -e d/deleted; grep -q mine user")
 }
 
-func TestAPatchThatWasCutOffIsUndone(t *testing.T) {
+func TestAPatchThatWasCutOffIsTakenBack(t *testing.T) {
 	p := newProject(t, "for f in swapped deleted waiting user; do echo old >$f; done")
 	want, j := p.state(), p.Begin("p")
 	next := map[string]tree.Hash{p.abs("deleted"): {}}
@@ -333,13 +333,37 @@ func TestAPatchThatWasCutOffIsUndone(t *testing.T) {
 	for path := range next {
 		p.must(j.Save(path))
 	}
-	p.must(j.Expect(next, ".scratch-"))
+	_, err := j.Expect(next, ".scratch-")
+	p.must(err)
 	p.sh("mkdir -p new/deep empty; mv deleted .scratch-1; for f in swapped new/deep/made .scratch-2 empty/.scratch-3; do echo new >$f; done")
+	if names, err := p.Mend(); names != nil || err != nil {
+		t.Fatalf("a running patch was mended: %q, %v", names, err)
+	}
 	p.must(errors.Join(j.log.Close(), j.lock.Close()))
 	p.user("echo mine >user")
 
-	p.undo("p")
+	if names, err := p.Mend(); strings.Join(names, " ") != "deleted swapped new/deep/made" || err != nil {
+		t.Errorf("mended %q, %v", names, err)
+	}
 	want["user"] = strings.Replace(want["user"], "old", "mine", 1)
+	p.expect(want)
+	p.undo("p")
+	p.expect(want)
+}
+
+func TestAPatchThatWasWholeWhenCutOffStays(t *testing.T) {
+	p := newProject(t, "echo old >a; echo old >b")
+	want, j, hash := p.state(), p.Begin("p"), sha256.Sum256([]byte("new\n"))
+	p.must(errors.Join(j.Save(p.abs("a")), j.Save(p.abs("b"))))
+	_, err := j.Expect(map[string]tree.Hash{p.abs("a"): hash, p.abs("b"): hash}, ".scratch-")
+	p.sh("echo new >a; echo new >b")
+	j.Wrote(p.abs("a"))
+	p.must(errors.Join(err, j.log.Close(), j.lock.Close()))
+
+	_, err = p.Mend()
+	p.must(err)
+	p.sh("grep -q new a; grep -q new b")
+	p.undo("p")
 	p.expect(want)
 }
 
