@@ -60,6 +60,9 @@ func (a *app) explainCommand() *cobra.Command {
 			req.Target = g.Config.Paths.Home + req.Target[1:]
 		}
 		d := g.For("", who.Rules).Judge(req)
+		if err := g.Security.Err(); err != nil {
+			return err
+		}
 		if format.json() {
 			return a.printJSON(map[string]any{"action": d.Action, "key": d.Key, "target": d.Target, "reason": d.Reason(), "file": d.Rule.File, "line": d.Rule.Line})
 		}

@@ -1,9 +1,15 @@
 package engine
 
 import (
+	"context"
+	"fmt"
+	"strings"
+
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/sandbox"
+	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tools/astgrep"
 )
 
@@ -17,6 +23,22 @@ func (e *Engine) gateOptions(secrets []string) gate.Options {
 		o.Ask = e.ask
 	}
 	return o
+}
+
+// wireGate stops a run whose rules cannot be enforced, and takes back a patch that a killed reeve left half made.
+func (e *Engine) wireGate() {
+	e.addHooks(hook.Hook{Name: "gate", Chain: hook.PreLLM, Required: true, Run: func(context.Context, *hook.Input) (hook.Outcome, error) {
+		if err := e.pool.Require(); err != nil {
+			return hook.Outcome{}, &UsageError{err}
+		}
+		return hook.Outcome{}, e.rt.Gate.Security.Err()
+	}})
+	switch names, err := e.undo.Mend(); {
+	case err != nil:
+		e.warnings = append(e.warnings, fmt.Sprintf("reeve was killed in the middle of a patch, which could not be taken back: %v; try reeve undo", err))
+	case len(names) > 0:
+		e.warnings = append(e.warnings, "reeve was killed in the middle of a patch, so its changes were taken back: "+text.Line(strings.Join(names, ", "), 300))
+	}
 }
 
 func (e *Engine) recordRefusal(session string, refusal chat.Refusal) {

@@ -53,6 +53,7 @@ func (e *Engine) wire() error {
 	)
 
 	// These have more to set up, each in a file of its own.
+	e.wireGate()
 	e.wireMCP()
 	e.wirePlans()
 	if err := e.wireProof(); err != nil {

@@ -18,7 +18,7 @@ func (r *Rights) ConfineAnalyser() sandbox.Spec {
 	spec := sandbox.Spec{
 		Writable:  slices.Concat(g.policy.Temp, g.caches(), cfg.Sandbox.Writable),
 		ReadOnly:  slices.Concat(g.policy.Governing, []string{root, cfg.Paths.Root, cfg.Paths.Home}),
-		Hidden:    slices.DeleteFunc(g.credentials(), func(path string) bool { return within(cfg.Sandbox.Expose, path) }),
+		Hidden:    slices.DeleteFunc(g.credentials(), func(path string) bool { return policy.WithinAny(cfg.Sandbox.Expose, path) }),
 		NoNetwork: !cfg.Sandbox.Network,
 	}
 	if root == cfg.Paths.Root && cfg.Paths.Git {

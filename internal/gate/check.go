@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,15 +14,24 @@ import (
 	"github.com/reeve/reeve/internal/text"
 )
 
-const maxTarget = 500 // bytes of a target in a refusal or the audit log
+const (
+	maxTarget = 500 // bytes of a target in a refusal or the audit log
+	// maxAudited bounds the entries for one question, which could otherwise push all others out of the log.
+	maxAudited = 100
+)
 
 // Judge returns the verdict on a request, without asking or auditing.
 func (r *Rights) Judge(req policy.Request) policy.Decision { return policy.Strictest(r.judge(req)) }
 
 func (r *Rights) judge(req policy.Request) []policy.Decision {
 	parts := r.scope.Judge(req)
+	approvals := sync.OnceValues(r.gate.Approvals.List)
 	for i, d := range parts {
-		if d.Action == config.Ask && r.gate.Approvals.cover(d) {
+		if d.Action != config.Ask {
+			continue
+		}
+		list, _ := approvals() // unreadable approvals approve nothing
+		if slices.ContainsFunc(list, func(a Approval) bool { return d.CoveredBy(a.Key, a.Pattern) }) {
 			parts[i].Action, parts[i].Why = config.Allow, "you answered \"always\" to "+d.Reason()
 			parts[i].Rule = config.Rule{}
 		}
@@ -40,10 +50,10 @@ func (r *Rights) Check(ctx context.Context, callID string, reqs ...policy.Reques
 		for _, d := range r.judge(req) {
 			if d.Action == config.Deny {
 				r.refuse(req.Tool, d, "", nil)
-				return fmt.Errorf("%s %s is denied: %s. Do not try another way around this; go on without it, or tell the user",
-					d.Key, text.Line(d.Target, maxTarget), d.Reason())
+				return fmt.Errorf("%s %s is denied: %s. %s", d.Key, text.Line(d.Target, maxTarget), d.Reason(),
+					cmp.Or(d.Instead, "Do not try another way around this; go on without it, or tell the user"))
 			}
-			if d.Action == config.Ask && !slices.Contains(asks, d) {
+			if d.Action == config.Ask {
 				asks = append(asks, d)
 			}
 			if d.Opens != "" && req.Key == policy.Bash {
@@ -55,7 +65,7 @@ func (r *Rights) Check(ctx context.Context, callID string, reqs ...policy.Reques
 		}
 	}
 	if len(asks) > 0 {
-		if err := r.ask(ctx, callID, asking, asks); err != nil {
+		if err := r.ask(ctx, callID, asking, distinct(asks)); err != nil {
 			return err
 		}
 	}
@@ -100,13 +110,20 @@ func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, 
 		}
 		return fmt.Errorf("the user refused %s; do not try it again. %s", what, answer.Message)
 	}
-	for _, d := range asks {
-		r.audit(tool, d, "allowed", result, nil)
-		if answer.Reply == chat.Always && d.Always != "" {
-			if err := g.Approvals.add(Approval{d.Key, d.Always}); err != nil {
-				return fmt.Errorf("cannot save the approval: %w", err)
-			}
+	var always []Approval
+	for i, d := range asks {
+		if i < maxAudited {
+			r.audit(tool, d, "allowed", result, nil)
 		}
+		if answer.Reply == chat.Always && d.Always != "" {
+			always = append(always, Approval{d.Key, d.Always})
+		}
+	}
+	if always == nil {
+		return nil
+	}
+	if err := g.Approvals.edit(func(list []Approval) []Approval { return distinct(append(list, always...)) }); err != nil {
+		return fmt.Errorf("cannot save the approval: %w", err)
 	}
 	return nil
 }
@@ -115,31 +132,38 @@ func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, 
 func approval(reqs []policy.Request, asks []policy.Decision) *chat.Approval {
 	a := &chat.Approval{Tool: reqs[0].Tool, Key: policy.Strictest(asks).Key, Insist: policy.Strictest(asks).Insist}
 	var rules, previews []string
-	add := func(list *[]string, item string) {
-		if item != "" && !slices.Contains(*list, item) {
-			*list = append(*list, item)
-		}
-	}
 	for _, req := range reqs {
 		if req.Key == policy.Bash {
-			add(&a.Targets, req.Target)
+			a.Targets = append(a.Targets, req.Target)
 		}
 		if req.Preview != nil {
-			add(&previews, req.Preview())
+			previews = append(previews, req.Preview())
 		}
 	}
 	for _, d := range asks {
 		if d.Key != policy.Bash {
-			add(&a.Targets, d.Target)
+			a.Targets = append(a.Targets, d.Target)
 		}
-		add(&rules, d.Reason())
 		if d.Always != "" && d.Key != a.Key {
 			d.Always = d.Key + " " + d.Always
 		}
-		add(&a.Always, d.Always)
+		a.Always, rules = append(a.Always, d.Always), append(rules, d.Reason())
 	}
-	a.Rule, a.Preview = strings.Join(rules, "; "), strings.Join(previews, "\n")
+	a.Targets, a.Always = distinct(a.Targets), distinct(a.Always)
+	a.Rule, a.Preview = strings.Join(distinct(rules), "; "), strings.Join(distinct(previews), "\n")
 	return a
+}
+
+// distinct drops repeats and zero values, and keeps the order.
+func distinct[T comparable](items []T) (kept []T) {
+	var zero T
+	seen := map[T]bool{zero: true}
+	for _, item := range items {
+		if !seen[item] {
+			seen[item], kept = true, append(kept, item)
+		}
+	}
+	return kept
 }
 
 // refuse records a deny, or an ask with its answer. content is the file, if that was the cause.

@@ -21,7 +21,7 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 	line, parseErr := shell.Analyse(command, cmp.Or(dir, root), g.env)
 	s := r.survey()
 	if s.err != nil {
-		return spec, nil, fmt.Errorf("cannot hide protected segments from the command: %w", s.err)
+		return spec, nil, fmt.Errorf("the command was not run, because protected content could not be hidden from it: %w", s.err)
 	}
 	if parseErr == nil && g.trusted(line) {
 		return sandbox.Spec{Off: true}, func() {}, nil
@@ -33,7 +33,9 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 	if slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Name() == "mkdir" }) {
 		r.makeOpened(opened, granted)
 	}
-	exposed := func(path string) bool { return within(cfg.Sandbox.Expose, path) || within(g.policy.Exposed, path) }
+	exposed := func(path string) bool {
+		return policy.WithinAny(cfg.Sandbox.Expose, path) || policy.WithinAny(g.policy.Exposed, path)
+	}
 	approved := func(path string) bool {
 		return slices.ContainsFunc(opened, func(p string) bool { return policy.Within(path, p) && r.scope.Governs(p) })
 	}
@@ -47,7 +49,7 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 	spec.ReadOnly = append(spec.ReadOnly, r.withheld()...)
 	// The home folder and the project are not scratch space, even inside a temp folder.
 	for _, path := range []string{cfg.Paths.Home, cfg.Paths.Root} {
-		if !policy.Within(root, path) && !slices.Contains(spec.Writable, path) && within(g.policy.Temp, path) {
+		if !policy.Within(root, path) && !slices.Contains(spec.Writable, path) && policy.WithinAny(g.policy.Temp, path) {
 			spec.ReadOnly = append(spec.ReadOnly, path)
 		}
 	}
@@ -62,7 +64,7 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 		spec.ReadOnly = append(spec.ReadOnly, filepath.Join(root, "../../../repo/objects"))
 	}
 	for _, path := range cfg.Sandbox.Expose {
-		if within(spec.Hidden, path) {
+		if policy.WithinAny(spec.Hidden, path) {
 			spec.ReadOnly = append(spec.ReadOnly, path)
 		}
 	}
@@ -85,7 +87,7 @@ func (g *Gate) trusted(line shell.Line) bool {
 	}
 	// A program of the same name that an agent could have written does not count.
 	name, list := c.Words[0].Text, g.Security.Top.TrustedCommands
-	system := filepath.IsAbs(name) && !within(slices.Concat(g.policy.Temp, g.caches(), []string{g.Config.Paths.Root}), policy.Resolve(name))
+	system := filepath.IsAbs(name) && !policy.WithinAny(slices.Concat(g.policy.Temp, g.caches(), []string{g.Config.Paths.Root}), policy.Resolve(name))
 	return slices.Contains(list, name) || (system && slices.Contains(list, c.Name()))
 }
 
@@ -109,7 +111,7 @@ func (r *Rights) granted(opened []string) []string {
 // makeOpened makes the approved folders that a command could not make itself, since their parents stay read-only.
 func (r *Rights) makeOpened(opened, granted []string) {
 	for _, dir := range opened {
-		if slices.Contains(granted, dir) && !within(granted, filepath.Dir(dir)) && !r.scope.Governs(dir) {
+		if slices.Contains(granted, dir) && !policy.WithinAny(granted, filepath.Dir(dir)) && !r.scope.Governs(dir) {
 			_ = os.MkdirAll(dir, 0o755) // the command itself reports a failure
 		}
 	}
@@ -163,8 +165,4 @@ func tidy(spec *sandbox.Spec, root string) {
 		slices.Sort(*list)
 		*list = slices.Compact(*list)
 	}
-}
-
-func within(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return policy.Within(dir, path) })
 }

@@ -55,17 +55,7 @@ func (r *Rights) refuseContent(key, path string, content []byte, err error) erro
 func (r *Rights) Mask(text string) string {
 	g := r.gate
 	text = g.maskSegments(text)
-	var secrets []secret
-	for _, value := range g.Secrets {
-		if len(value) >= 10 || (len(value) >= 8 && strings.ContainsAny(value, "0123456789")) {
-			secrets = append(secrets, secret{value: value})
-		}
-	}
-	g.disk.scanned.Do(func() {
-		for _, dir := range g.Config.Paths.Chain() {
-			g.disk.findDotEnvs(dir)
-		}
-	})
+	secrets := slices.Clone(g.secrets())
 	g.disk.dotenvs.Range(func(key, _ any) bool {
 		path := key.(string)
 		if _, shown := g.disclosed.Load(path); !shown && r.scope.Content(path).Action != config.Allow {
@@ -80,11 +70,11 @@ func (r *Rights) Mask(text string) string {
 	return text
 }
 
-// maskSegments hides what programs print of segments that they may read and models may not.
+// maskSegments hides the segments that programs print: those that they may read, and old copies such as git's.
 func (g *Gate) maskSegments(text string) string {
 	if here := g.Config.Paths.Dir + "/output"; g.Security.Segmented(here) {
 		content := []byte(text)
-		text = string(protect.Redact(content, g.Security.Spans(protect.LLM, here, content)))
+		text = string(protect.Redact(content, g.Security.Spans(protect.Read, here, content)))
 	}
 	g.disk.segments.Range(func(_, s any) bool {
 		for _, line := range s.(segmented).lines {
@@ -93,6 +83,34 @@ func (g *Gate) maskSegments(text string) string {
 		return true
 	})
 	return text
+}
+
+// findSecrets returns the credentials that reeve was given or that its environment
+// holds, and notes the .env files from the root to the starting folder.
+func (g *Gate) findSecrets() (secrets []secret) {
+	for _, dir := range g.Config.Paths.Chain() {
+		g.disk.findDotEnvs(dir)
+	}
+	values := slices.Clone(g.Secrets)
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if credentialName(name) && !filepath.IsAbs(value) {
+			values = append(values, value)
+		}
+	}
+	for _, value := range distinct(values) {
+		if len(value) >= 10 || (len(value) >= 8 && strings.ContainsAny(value, "0123456789")) {
+			secrets = append(secrets, secret{value: value})
+		}
+	}
+	return secrets
+}
+
+// credentialName is stricter than sensitive, since most of an environment is no secret.
+func credentialName(name string) bool {
+	name = "_" + strings.ToUpper(name)
+	return slices.ContainsFunc([]string{"_TOKEN", "_SECRET", "PASSWORD", "_API_KEY", "_APIKEY", "_ACCESS_KEY", "_SECRET_KEY", "_PRIVATE_KEY"},
+		func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
 // A secret is masked wherever it follows lead.

@@ -38,11 +38,10 @@ type listing struct {
 
 // disk remembers what the gate has seen of the file system, for all agents.
 type disk struct {
-	listings sync.Map  // folder -> listing
-	notables sync.Map  // root -> func() notables
-	dotenvs  sync.Map  // path -> dotenv
-	segments sync.Map  // path -> segmented
-	scanned  sync.Once // for the .env files from the root to the starting folder
+	listings sync.Map // folder -> listing
+	notables sync.Map // root -> func() notables
+	dotenvs  sync.Map // path -> dotenv
+	segments sync.Map // path -> segmented
 }
 
 func (d *disk) list(dir string) listing {

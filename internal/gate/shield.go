@@ -151,7 +151,7 @@ func (g *Gate) refreshView(view *view, r repo, masks []string) error {
 	marked := r.marked()
 	for _, entry := range entries {
 		// A mark that is not ours is the user's, and stays.
-		if name := entry[2:]; (entry[0] == 'H' || slices.Contains(marked, name)) && within(masks, r.root+"/"+name) {
+		if name := entry[2:]; (entry[0] == 'H' || slices.Contains(marked, name)) && policy.WithinAny(masks, r.root+"/"+name) {
 			view.tracked = append(view.tracked, name)
 		}
 	}

@@ -36,6 +36,9 @@ func (r *Rights) survey() *survey {
 	for _, dir := range slices.Concat([]string{root}, found.folders) {
 		s.settings(dir)
 		g.disk.findDotEnvs(dir)
+		if _, s.err = g.Security.Files(r.scope.Original(dir)); s.err != nil {
+			return s
+		}
 	}
 	for _, dir := range slices.Compact([]string{root, g.Config.Paths.Root}) {
 		s.hide(dir)

@@ -22,17 +22,18 @@ func (s *Scope) line(text, dir string) []Decision {
 	line, err := shell.Analyse(text, dir, s.policy.Env)
 	switch {
 	case whole.Action == config.Deny:
-	case errors.Is(err, shell.ErrTooLong):
-		whole.Action, whole.Why, text = config.Deny, err.Error(), "the command"
+	case errors.As(err, new(shell.LimitError)):
+		whole.Action, whole.Why, text = config.Deny, err.Error(), "command"
+		whole.Instead = "Write it to a script file instead"
 	case err != nil:
 		whole.Action, whole.Why = config.Ask, "the command cannot be parsed: "+err.Error()
 	}
 	whole.Key, whole.Target = Bash, text
-	var parts []Decision
+	parts := make([]Decision, 0, len(line.Commands)+4)
 	for _, c := range line.Commands {
 		parts = append(parts, s.command(c))
 	}
-	parts = slices.Concat(parts, s.pipes(line.Pipes), []Decision{whole})
+	parts = append(append(parts, s.pipes(line.Pipes)...), whole)
 	seen := map[shell.File]bool{}
 	for _, f := range append(line.Files, shell.File{Path: dir, Use: shell.Enter}) {
 		if !seen[f] {
@@ -45,6 +46,11 @@ func (s *Scope) line(text, dir string) []Decision {
 
 // pipes applies the rules that restrict a pipeline, such as "curl * | sh".
 func (s *Scope) pipes(runs []string) (parts []Decision) {
+	restricted := false
+	s.eachRule(Bash, func(r *rule) { restricted = restricted || strings.Contains(r.Pattern, "|") })
+	if !restricted {
+		return nil
+	}
 	for _, run := range runs {
 		d := s.capped(Bash, func(rs *ruleset) Decision {
 			if d := rs.decide(Bash, subject{texts: []string{run}, piped: true}); strings.Contains(d.Rule.Pattern, "|") {
@@ -186,7 +192,7 @@ func (s *Scope) operand(f shell.File) []Decision {
 		if key == Read {
 			outside.Opens = ""
 		}
-		granted := withinAny(s.policy.Writable, target) || key == Read && withinAny(s.policy.Exposed, target)
+		granted := WithinAny(s.policy.Writable, target) || key == Read && WithinAny(s.policy.Exposed, target)
 		if granted && outside.Source == FromDefault || f.Use == shell.Scan && (outside.Action != config.Deny || !outside.specific()) {
 			return parts
 		}

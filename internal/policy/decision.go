@@ -87,6 +87,8 @@ type Decision struct {
 	Insist bool
 	// Always is the pattern that an answer of "always" would cover; empty if none is offered.
 	Always string
+	// Instead tells the model of a deny how it may do the same thing, if there is a way.
+	Instead string
 	// Opens is the path that a command must be able to write if this is allowed.
 	Opens string
 }
@@ -163,13 +165,17 @@ func describe(r config.Rule) string {
 	return fmt.Sprintf("%s \"%s\": %s", r.Key, r.Pattern, r.Action)
 }
 
-func where(r config.Rule) string {
-	switch {
-	case r.File == "":
-		return ""
-	case r.Line == 0:
-		return " (" + r.File + ")"
-	default:
-		return fmt.Sprintf(" (%s:%d)", r.File, r.Line)
+// place is where a rule was written, if that is known.
+func place(r config.Rule) string {
+	if r.File == "" || r.Line == 0 {
+		return r.File
 	}
+	return fmt.Sprintf("%s:%d", r.File, r.Line)
+}
+
+func where(r config.Rule) string {
+	if r.File == "" {
+		return ""
+	}
+	return " (" + place(r) + ")"
 }

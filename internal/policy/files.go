@@ -13,6 +13,9 @@ import (
 
 // file judges reading or editing a path under each of its names.
 func (s *Scope) file(key, tool, path string) []Decision {
+	if len(path) > MaxPath {
+		return []Decision{{Action: config.Deny, Key: key, Target: path, Agent: s.Agent(), Why: "the path is over the limit of 4,096 bytes", Instead: "Use a shorter one"}}
+	}
 	names := spellings(path)
 	d := s.names(names, func(name string) Decision { return s.path(key, name, false) })
 	parts := []Decision{d}
@@ -91,7 +94,7 @@ func DotEnv(path string) bool {
 }
 
 func (s *Scope) guardSecrets(d Decision, path string) Decision {
-	if s.policy.Credential != nil && s.policy.Credential(s.Original(path)) && !withinAny(s.policy.Exposed, path) {
+	if s.policy.Credential != nil && s.policy.Credential(s.Original(path)) && !WithinAny(s.policy.Exposed, path) {
 		named := Within(filepath.Dir(path), literal(s.policy.expandHome(d.Rule.Pattern)))
 		d = guard(d, config.Deny, Read, path, named)
 	}
@@ -111,7 +114,8 @@ func (s *Scope) guardEdit(path string) Decision {
 	if glob, ok := s.protected(path); ok {
 		d.Action, d.Why = config.Deny, "it is protected for this job (--protect "+glob+")"
 	} else if Within(s.policy.Root, path) && !Within(s.root, path) {
-		d.Action, d.Why = config.Deny, "this agent works in its own copy of the project, "+s.root
+		d.Action, d.Why = config.Deny, "this agent works in its own copy of the project"
+		d.Instead = "Use " + s.root + path[len(s.policy.Root):] + " instead, or a relative path"
 	} else if s.Governs(path) {
 		d.Action, d.Why, d.Insist = config.Ask, "the file governs reeve, so only a person can approve a change", true
 	}
@@ -159,7 +163,7 @@ func (s *Scope) external(path string, command bool) Decision {
 	folder := filepath.Join(dir, "*")
 	sub := s.pathSubject(path)
 	sub.texts = append(sub.texts, folder)
-	temp, free := s.temp(path), Within(s.root, path) || Within(s.policy.Root, path) || withinAny(s.policy.Free, path)
+	temp, free := s.temp(path), Within(s.root, path) || Within(s.policy.Root, path) || WithinAny(s.policy.Free, path)
 	d := s.capped(External, func(rs *ruleset) Decision {
 		d := rs.decide(External, sub)
 		refused := d.Action == config.Deny && d.Rule.Key == External && !command
@@ -196,7 +200,7 @@ func (s *Scope) Governs(path string) bool {
 	}
 	for _, governing := range s.policy.Governing {
 		if Within(governing, path) && (!Within(s.root, path) || !Within(governing, s.root)) {
-			return !withinAny(s.policy.Working, path)
+			return !WithinAny(s.policy.Working, path)
 		}
 	}
 	return false

@@ -1,37 +1,50 @@
 package policy
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
+
+// MaxPath is the longest path that is judged. The kernel opens no longer one.
+const MaxPath = 4096
 
 // Resolve returns the absolute path with every link and ".." followed as the
 // kernel would. The path need not exist: a dangling link leads to its target.
 func Resolve(path string) string {
 	const maxLinks = 40
-	done, links := "/", 0
+	done := make([]byte, 0, len(path)+1)
+	links, missing := 0, 0 // missing counts the last names of done that do not exist
 	for rest := path; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
-		next := filepath.Join(done, name)
-		if name == "" || name == "." || name == ".." || links == maxLinks {
-			done = next
+		if name == ".." {
+			done, missing = done[:max(0, bytes.LastIndexByte(done, '/'))], max(0, missing-1)
+		}
+		if name == "" || name == "." || name == ".." {
 			continue
 		}
-		target, err := os.Readlink(next)
-		if err != nil {
-			done = next
+		parent := len(done)
+		if done = append(append(done, '/'), name...); missing > 0 || links == maxLinks {
+			missing++
 			continue
 		}
-		links++
-		if filepath.IsAbs(target) {
-			done = "/"
+		switch target, err := os.Readlink(string(done)); {
+		case err == nil:
+			if filepath.IsAbs(target) {
+				parent = 0
+			}
+			done, rest, links = done[:parent], target+"/"+rest, links+1
+		case !errors.Is(err, syscall.EINVAL): // which says that it is no link
+			missing++
 		}
-		rest = target + "/" + rest
 	}
-	return done
+	return cmp.Or(string(done), "/")
 }
 
 // Within reports whether path is dir or lies below it.
@@ -40,7 +53,8 @@ func Within(dir, path string) bool {
 	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
-func withinAny(dirs []string, path string) bool {
+// WithinAny is [Within] for any of several folders.
+func WithinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
 }
 

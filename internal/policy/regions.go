@@ -87,22 +87,6 @@ func onlyPrints(c shell.Command) bool {
 		slices.Contains([]string{"cat", "echo", "printf", "head", "tail", "wc", "grep", "ls", "pwd", "true"}, c.Words[0].Text)
 }
 
-// Shadowed describes the rules that can never decide, because a later one matches all that they do.
-func Shadowed(rules config.Rules) []string {
-	var warnings []string
-	for i, r := range rules {
-		for _, later := range rules[i+1:] {
-			covers := later.Pattern == "*" || (!strings.Contains(later.Pattern, "?") && glob(later.Pattern, r.Pattern))
-			if covers && Match(later.Key, r.Key) && later.Action != r.Action && later.File == r.File && later.Untrusted == r.Untrusted {
-				warnings = append(warnings, "rule "+describe(r)+where(r)+" can never decide: the last match wins, and "+
-					describe(later)+" comes after it; put the general rule first")
-				break
-			}
-		}
-	}
-	return warnings
-}
-
 // SinglesOut reports whether editing in dir is denied by name, and not just along with everything else.
 func (s *Scope) SinglesOut(dir string) bool {
 	d := s.path(Edit, dir+"/\x00", false)

@@ -1,11 +1,14 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/reeve/reeve/internal/config"
 )
@@ -77,19 +80,17 @@ func (p *Policy) compile(rules config.Rules, closed bool) layer {
 }
 
 // allowLists finds the pattern maps that start with an allow and have no "*" entry.
-func allowLists(rules config.Rules) []config.Rule {
-	var lists []config.Rule
-	for i, r := range rules {
-		if !r.Mapped || r.Action != config.Allow {
-			continue
-		}
-		earlier := func(o config.Rule) bool { return o.Key == r.Key && o.Mapped }
-		open := func(o config.Rule) bool { return o.Key == r.Key && o.Mapped && blanket(o.Pattern) }
-		if !slices.ContainsFunc(rules[:i], earlier) && !slices.ContainsFunc(rules, open) {
-			lists = append(lists, r)
+func allowLists(rules config.Rules) (lists []config.Rule) {
+	seen, open := map[string]bool{}, map[string]bool{}
+	for _, r := range rules {
+		if r.Mapped {
+			if !seen[r.Key] && r.Action == config.Allow {
+				lists = append(lists, r)
+			}
+			seen[r.Key], open[r.Key] = true, open[r.Key] || blanket(r.Pattern)
 		}
 	}
-	return lists
+	return slices.DeleteFunc(lists, func(r config.Rule) bool { return open[r.Key] })
 }
 
 // last returns the last rule that matches. When key has an allow-list that
@@ -134,6 +135,10 @@ func (p *Policy) forms(r config.Rule) []string {
 	for _, form := range forms {
 		forms = append(forms, strings.ReplaceAll(strings.TrimPrefix(form, "**/"), "/**/", "/"))
 	}
+	for _, form := range forms { // an accent can be typed and stored in two ways
+		forms = append(forms, norm.NFC.String(form), norm.NFD.String(form))
+	}
+	forms = slices.Compact(forms)
 	// A link inside the project could have been planted, so it never widens an allow.
 	if r.Action != config.Allow || filepath.IsAbs(pattern) {
 		for _, form := range forms {
@@ -280,4 +285,28 @@ func guard(d Decision, action config.Action, key, pattern string, named bool) De
 		Action: action, Source: FromGuard, Agent: d.Agent,
 		Rule: config.Rule{Key: key, Pattern: pattern, Action: action},
 	})
+}
+
+// Shadowed describes the rules that can never decide, because a later one matches all that they do.
+func Shadowed(rules config.Rules) (warnings []string) {
+	const most = 500 // each is compared with every other
+	rules = rules[max(0, len(rules)-most):]
+	dead := make([][]string, len(rules)) // by the rule that comes after them
+	for i, r := range rules {
+		for j := i + 1; j < len(rules); j++ {
+			later := rules[j]
+			if later.Action != r.Action && later.File == r.File && later.Untrusted == r.Untrusted && Match(later.Key, r.Key) &&
+				!strings.Contains(later.Pattern, "?") && glob(later.Pattern, r.Pattern) {
+				dead[j] = append(dead[j], describe(r))
+				break
+			}
+		}
+	}
+	for j, names := range dead {
+		if names != nil {
+			warnings = append(warnings, fmt.Sprintf("%s: %s can never decide: the last match wins, and %s comes later; put the general rule first",
+				cmp.Or(place(rules[j]), "permission"), strings.Join(names, ", "), describe(rules[j])))
+		}
+	}
+	return warnings
 }

@@ -36,6 +36,18 @@ func Explain(spec Spec, method Method, output string, failed bool) string {
 }
 
 func explainLine(spec Spec, method Method, line string, says func(...string) bool) string {
+	// These programs do not name the file that they missed.
+	for _, sign := range [...]struct{ phrase, path, reason string }{
+		{"permission denied (publickey", "/.ssh/", "hides the keys in ~/.ssh. The setting sandbox.expose lets them through."},
+		{"unable to locate credentials", "/.aws", "hides ~/.aws. The setting sandbox.expose lets it through."},
+		{"gpg failed to sign", "/.gnupg", "hides ~/.gnupg. The setting sandbox.expose lets it through."},
+		{"unable to write new index file", "/index", "keeps git's index read-only for scripts while a tracked file is hidden. Run git in the command line itself."},
+	} {
+		covers := func(path string) bool { return strings.Contains(path, sign.path) }
+		if method != Landlock && says(sign.phrase) && slices.ContainsFunc(slices.AppendSeq(slices.Clone(spec.Hidden), maps.Keys(spec.Replace)), covers) {
+			return "The sandbox " + sign.reason
+		}
+	}
 	denied := says("permission denied", "eacces") || method == Seatbelt && says("operation not permitted", "eperm")
 	unwritable := says("read-only file system", "erofs")
 	busy := method == Namespaces && says("device or resource busy", "ebusy")
@@ -65,8 +77,9 @@ func explainLine(spec Spec, method Method, line string, says func(...string) boo
 		return "The sandbox may have closed that Unix socket. Adding its path to the setting sandbox.writable opens it."
 	case unwritable, denied && method != Namespaces:
 		return "The sandbox lets commands write only to temp folders, tool caches and what this agent may edit. The setting sandbox.writable adds a folder."
-	case busy && mentioned(line, ancestors(slices.Concat(protected, spec.Hidden))) != "":
-		return "The sandbox does not let a folder that holds a protected path be renamed or removed."
+	case busy:
+		return "The sandbox does not let a protected file be replaced, nor a folder that holds one be renamed or removed. " +
+			"That follows from this agent's permission rules, or the path governs reeve or git."
 	}
 	return ""
 }
@@ -86,14 +99,4 @@ func mentioned(line string, paths []string) string {
 		}
 	}
 	return best
-}
-
-func ancestors(paths []string) []string {
-	var dirs []string
-	for _, path := range paths {
-		for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
 }

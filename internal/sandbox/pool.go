@@ -47,6 +47,11 @@ func (p *Pool) Start(ctx context.Context, spec Spec, cmd Cmd) (*Process, error) 
 		return nil, err
 	}
 	spec.Off = spec.Off || p.options.Mode == "off"
+	if !spec.Off {
+		if err := p.Require(); err != nil {
+			return nil, err
+		}
+	}
 	helper, method, err := p.helperFor(spec)
 	if err != nil {
 		return nil, err
@@ -73,6 +78,18 @@ func (p *Pool) Probe() (Status, error) {
 		return Status{}, err
 	}
 	return p.chosen.Status, nil
+}
+
+// Require fails if the mode is "required" and this machine cannot enforce all of a [Spec].
+func (p *Pool) Require() error {
+	if p.options.Mode != "required" {
+		return nil
+	}
+	status, err := p.Probe()
+	if err == nil && status.Gap != "" {
+		err = fmt.Errorf("sandbox.mode is \"required\", but %s; see `reeve doctor`", status.Gap)
+	}
+	return err
 }
 
 // Close ends every process, and returns when they are gone.
@@ -103,9 +120,6 @@ func (p *Pool) helperFor(spec Spec) (*client, Method, error) {
 	}
 	if err := p.probe(); err != nil {
 		return nil, None, err
-	}
-	if p.chosen.Gap != "" && p.options.Mode == "required" {
-		return nil, None, fmt.Errorf("the command was not run, because sandbox.mode is \"required\" and %s. The user can see more with `reeve doctor`", p.chosen.Gap)
 	}
 	helper, err := revive(&p.confined, *p.chosen)
 	return helper, p.chosen.Method, err

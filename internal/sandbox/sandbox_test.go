@@ -229,7 +229,8 @@ func TestSeatbeltArguments(t *testing.T) {
 }
 
 func TestExplain(t *testing.T) {
-	spec := Spec{ReadOnly: []string{"/p/db/migrations", "/p/.git/config"}, Hidden: []string{"/p/secrets"}, NoNetwork: true}
+	spec := Spec{ReadOnly: []string{"/p/db/migrations", "/p/.git/config"}, Hidden: []string{"/p/secrets", "/h/.ssh/id"}, NoNetwork: true}
+	spec.Replace = map[string]string{"/p/.git/index": "/copy"}
 	for _, c := range []struct {
 		output string
 		failed bool
@@ -239,6 +240,10 @@ func TestExplain(t *testing.T) {
 		{"Error: EROFS: read-only file system, open 'db/migrations/1.sql'", true, "/p/db/migrations read-only"},
 		{"error: could not write config file .git/config: Device or resource busy", true, "/p/.git/config read-only"},
 		{"mv: cannot move 'db' to 'old': Device or resource busy", true, "renamed"},
+		{"sed: cannot rename db/sedDo8DAK: Device or resource busy", true, "replaced"},
+		{"git@example.com: Permission denied (publickey).", true, "~/.ssh"},
+		{"Unable to locate credentials", true, ""},
+		{"fatal: Unable to write new index file", true, "command line itself"},
 		{"cat: secrets/a.txt: Permission denied", true, "sandbox.expose"},
 		{"cat: secrets/a.txt: No such file or directory", true, "hides /p/secrets"},
 		{"cat: a.txt: No such file or directory", true, ""},

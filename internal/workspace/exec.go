@@ -28,7 +28,7 @@ type Command struct {
 	// Timeout stops the command with all that it started. Zero means two
 	// minutes to Run, and no limit to Start.
 	Timeout time.Duration
-	// Unsandboxed runs it unconfined, if the user agrees.
+	// Unsandboxed runs it unconfined and with the whole environment, if the user agrees.
 	Unsandboxed bool
 	// Approved says that the user wrote the line, as with a check: the rules
 	// for commands are skipped, and the sandbox stays.
@@ -68,11 +68,12 @@ type Outcome struct {
 type Process struct {
 	Line string
 
-	shell   *sandbox.Process
-	spec    sandbox.Spec
-	output  *capture
-	pump    *pump
-	started time.Time
+	shell    *sandbox.Process
+	spec     sandbox.Spec
+	withheld []string // from its environment
+	output   *capture
+	pump     *pump
+	started  time.Time
 
 	timedOut atomic.Bool
 	detached atomic.Bool
@@ -112,7 +113,7 @@ func (w *Workspace) Run(ctx context.Context, c Command) (Outcome, error) {
 }
 
 func (w *Workspace) defaultTimeout() time.Duration {
-	if ms, err := strconv.ParseInt(w.project.cfg.Env("OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"), 10, 32); err == nil && ms > 0 {
+	if ms, err := strconv.ParseInt(w.project.Config.Env("OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"), 10, 32); err == nil && ms > 0 {
 		return time.Duration(ms) * time.Millisecond
 	}
 	return 2 * time.Minute
@@ -168,8 +169,11 @@ func (w *Workspace) startShell(ctx context.Context, c Command, dir string, spec 
 	}
 	defer writer.Close()
 	p := &Process{Line: c.Line, spec: spec, started: time.Now(), exited: make(chan struct{})}
-	p.shell, err = w.project.pool.Start(ctx, spec, sandbox.Cmd{
-		Argv: w.shellArgv(c.Line), Env: w.commandEnv(dir, c.Env), Dir: dir, Stdout: writer, Stderr: writer,
+	if !c.Unsandboxed {
+		p.withheld = w.project.withheld()
+	}
+	p.shell, err = w.project.Pool.Start(ctx, spec, sandbox.Cmd{
+		Argv: w.shellArgv(c.Line), Env: w.commandEnv(dir, c.Env, p.withheld), Dir: dir, Stdout: writer, Stderr: writer,
 	})
 	if err != nil {
 		_ = reader.Close()
@@ -183,7 +187,7 @@ func (w *Workspace) startShell(ctx context.Context, c Command, dir string, spec 
 // shellArgv prefers bash to the user's login shell: it is the language that
 // models write and that the rules parse.
 func (w *Workspace) shellArgv(line string) []string {
-	shell := w.project.cfg.Shell
+	shell := w.project.Config.Shell
 	if shell == "" {
 		shell = "/bin/sh"
 		if bash, err := exec.LookPath("bash"); err == nil {
@@ -250,5 +254,10 @@ func (p *Process) outcome() Outcome {
 	o := p.output.outcome()
 	o.Exit, o.TimedOut, o.Duration = p.shell.Wait(), p.timedOut.Load(), p.duration
 	o.Sandbox = sandbox.Explain(p.spec, p.shell.Method, o.Output, o.Exit != 0)
+	for _, name := range p.withheld {
+		if o.Exit != 0 && (strings.Contains(o.Output, name) || strings.Contains(p.Line, name)) {
+			o.Sandbox = "The sandbox takes " + name + " out of the environment. The setting sandbox.env lets it through."
+		}
+	}
 	return o
 }

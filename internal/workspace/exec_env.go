@@ -8,8 +8,8 @@ import (
 )
 
 // commandEnv returns the environment of a command that a model may have
-// written: without reeve's secrets, and with nothing that waits for a person.
-func (w *Workspace) commandEnv(dir string, extra []string) []string {
+// written: without the withheld variables, and with nothing that waits for a person.
+func (w *Workspace) commandEnv(dir string, extra, withheld []string) []string {
 	unattended := []string{
 		"PWD=" + dir, "TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat",
 		// An editor that succeeds accepts the prepared message, as `git rebase --continue` needs.
@@ -17,26 +17,21 @@ func (w *Workspace) commandEnv(dir string, extra []string) []string {
 		"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never", "GH_PROMPT_DISABLED=1",
 		"DEBIAN_FRONTEND=noninteractive", "PIP_NO_INPUT=1", "PYTHONUNBUFFERED=1",
 	}
-	keys := w.project.hideEnv
-	if w.project.keysInUse != nil {
-		keys = slices.Concat(keys, w.project.keysInUse())
-	}
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return w.project.withholds(envName(entry), keys) })
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return slices.Contains(withheld, envName(entry)) })
 	return overlayEnv(env, slices.Concat(unattended, w.env, extra))
 }
 
-// withholds reports whether commands must not see a variable.
-func (p *Project) withholds(name string, keys []string) bool {
-	switch name {
-	case "REEVE_SERVER_PASSWORD", "OPENCODE_SERVER_PASSWORD", "OPENCODE_AUTH_CONTENT", "OPENCODE_CONFIG_CONTENT":
-	default:
-		if !slices.Contains(keys, name) {
-			return false
-		}
+// withheld names the variables that are set and that commands must not see.
+func (p *Project) withheld() []string {
+	names := append([]string{"REEVE_SERVER_PASSWORD", "OPENCODE_SERVER_PASSWORD", "OPENCODE_AUTH_CONTENT", "OPENCODE_CONFIG_CONTENT"}, p.HideEnv...)
+	if p.KeysInUse != nil {
+		names = append(names, p.KeysInUse()...)
 	}
-	return !slices.ContainsFunc(p.cfg.Sandbox.Env, func(pattern string) bool {
-		matches, _ := path.Match(pattern, name)
-		return matches
+	return slices.DeleteFunc(names, func(name string) bool {
+		return os.Getenv(name) == "" || slices.ContainsFunc(p.Config.Sandbox.Env, func(pattern string) bool {
+			matches, _ := path.Match(pattern, name)
+			return matches
+		})
 	})
 }
 

@@ -26,6 +26,9 @@ type place struct {
 
 // resolve follows path as the kernel would, also through dangling links.
 func (w *Workspace) resolve(path string) place {
+	if len(path) > policy.MaxPath {
+		return place{real: w.anchor(path), err: syscall.ENAMETOOLONG}
+	}
 	p := place{real: "/"}
 	todo := parts(w.anchor(path))
 	for links := 0; len(todo) > 0; {

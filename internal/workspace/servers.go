@@ -49,7 +49,7 @@ func (w *Workspace) Find(program string, dirs ...string) string {
 	if strings.Contains(program, "/") {
 		dirs, program = []string{filepath.Dir(w.Abs(program))}, filepath.Base(program)
 	} else {
-		dirs = slices.Concat(dirs, filepath.SplitList(w.project.cfg.Env("PATH")))
+		dirs = slices.Concat(dirs, filepath.SplitList(w.project.Config.Env("PATH")))
 	}
 	for _, dir := range dirs {
 		if path := filepath.Join(dir, program); filepath.IsAbs(dir) && runnable(path) {

@@ -71,12 +71,12 @@ func (w *Workspace) Spawn(ctx context.Context, p Program) (*Child, error) {
 	}
 	cmd := sandbox.Cmd{Argv: p.Argv, Dir: dir}
 	if p.Confined {
-		cmd.Env = w.commandEnv(dir, p.Env)
+		cmd.Env = w.commandEnv(dir, p.Env, w.project.withheld())
 	} else {
 		cmd.Env = overlayEnv(os.Environ(), append([]string{"PWD=" + dir}, p.Env...))
 	}
 	child := &Child{errors: &lastBytes{limit: maxProgramErrors}, done: make(chan struct{})}
-	stderr, err := child.start(ctx, w.project.pool, spec, cmd)
+	stderr, err := child.start(ctx, w.project.Pool, spec, cmd)
 	if err != nil {
 		ended()
 		return nil, err

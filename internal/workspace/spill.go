@@ -35,7 +35,7 @@ func (w *Workspace) Spill(output string) (path string, err error) {
 }
 
 func (w *Workspace) createSpill() (*os.File, error) {
-	dir := spillFolder(w.project.cfg.Paths.Data)
+	dir := spillFolder(w.project.Config.Paths.Data)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}

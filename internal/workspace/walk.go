@@ -117,7 +117,7 @@ func (w *Workspace) Walk(ctx context.Context, o WalkOptions, visit func(WalkFile
 		v.answered = w.judgeOutside(start.real).Rule
 	}
 	return tree.Walk(ctx, start.real, tree.Options{
-		Env: w.project.cfg.Env, Top: w.root, SearchIgnores: true,
+		Env: w.project.Config.Env, Top: w.root, SearchIgnores: true,
 		NoIgnore: o.NoIgnore, SkipHidden: o.SkipHidden, Follow: o.Follow, MaxDepth: o.MaxDepth, Include: o.Include, Exclude: o.Exclude,
 		OpenRoot: v.openRoot, Enter: v.enter, Unreadable: o.Skipped,
 	}, v.file)

@@ -35,17 +35,12 @@ type Options struct {
 
 // Project is what every session in one project shares.
 type Project struct {
-	cfg       *config.Config
-	pool      *sandbox.Pool
-	hideEnv   []string
-	keysInUse func() []string
-	locks     pathLocks
+	Options
+	locks pathLocks
 }
 
 // NewProject returns a project. It does no I/O.
-func NewProject(o Options) *Project {
-	return &Project{cfg: o.Config, pool: o.Pool, hideEnv: o.HideEnv, keysInUse: o.KeysInUse}
-}
+func NewProject(o Options) *Project { return &Project{Options: o} }
 
 // Workspace is a project as one agent may use it.
 type Workspace struct {
@@ -60,7 +55,7 @@ type Workspace struct {
 
 // For returns the workspace of an agent with these rights. The journal may be nil.
 func (p *Project) For(rights *gate.Rights, journal *undo.Journal) *Workspace {
-	return &Workspace{project: p, rights: rights, journal: journal, root: p.cfg.Paths.Root, dir: p.cfg.Paths.Dir}
+	return &Workspace{project: p, rights: rights, journal: journal, root: p.Config.Paths.Root, dir: p.Config.Paths.Dir}
 }
 
 // With returns the same folders and journal under other rights, such as a child's.
@@ -96,7 +91,7 @@ func (w *Workspace) Root() string { return w.root }
 func (w *Workspace) Dir() string { return w.dir }
 
 // Config returns the project's settings.
-func (w *Workspace) Config() *config.Config { return w.project.cfg }
+func (w *Workspace) Config() *config.Config { return w.project.Config }
 
 // Rights returns the rights that the workspace is bound to.
 func (w *Workspace) Rights() *gate.Rights { return w.rights }
@@ -112,7 +107,7 @@ func (w *Workspace) anchor(path string) string {
 	case filepath.IsAbs(path):
 		return path
 	case path == "~" || strings.HasPrefix(path, "~/"):
-		return w.project.cfg.Paths.Home + path[1:]
+		return w.project.Config.Paths.Home + path[1:]
 	}
 	return w.dir + "/" + path
 }

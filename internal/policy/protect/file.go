@@ -1,8 +1,9 @@
 // Package protect applies .opencode-security.json: paths and marked segments
 // that no agent may read, change or send to a model.
 //
-// It fails closed. A file that does not load protects everything below it, and
-// a nested file can only add to what the files above it protect.
+// It fails closed. A file that does not load protects everything below it until
+// the run is stopped, a role that is not defined exempts nobody else, and a
+// nested file can only add to what the files above it protect.
 package protect
 
 import (
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/reeve/reeve/internal/config"
 )
@@ -136,8 +138,8 @@ func (f *File) validate() (err error) {
 
 // matches reports whether the rule's pattern covers rel, or for a directory a folder above it.
 func (r *Rule) matches(rel string) bool {
-	pattern := strings.Trim(strings.TrimPrefix(r.Pattern, "./"), "/")
-	for name := rel; name != "." && name != "/"; name = filepath.Dir(name) {
+	pattern := norm.NFC.String(strings.Trim(strings.TrimPrefix(r.Pattern, "./"), "/"))
+	for name := norm.NFC.String(rel); name != "." && name != "/"; name = filepath.Dir(name) {
 		if doublestar.MatchUnvalidated(pattern, name) ||
 			(!strings.Contains(pattern, "/") && doublestar.MatchUnvalidated(pattern, filepath.Base(name))) {
 			return true

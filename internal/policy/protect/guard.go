@@ -2,11 +2,13 @@ package protect
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/reeve/reeve/internal/config"
 )
@@ -24,7 +26,8 @@ type Guard struct {
 	off    bool
 	finder Finder
 	levels map[string]float64
-	chains sync.Map // folder -> *chain
+	chains sync.Map               // folder -> *chain
+	broken atomic.Pointer[string] // the folder of a nested file that did not load
 }
 
 // A chain holds the files from the root down to a folder.
@@ -46,7 +49,18 @@ func Open(paths config.Paths, enabled bool, finder Finder) (*Guard, error) {
 	}
 	g.chains.Store(g.root, top)
 	g.chooseRole(paths)
+	g.warnOfUndefinedRoles()
 	return g, g.chain(paths.Dir).err
+}
+
+func (g *Guard) warnOfUndefinedRoles() {
+	for _, r := range slices.Concat(g.Top.Rules, g.Top.Segments.Markers, g.Top.Segments.AST) {
+		for _, role := range r.Allowed {
+			if len(g.levels) > 0 && !g.HasRole(role) {
+				g.Warnings = append(g.Warnings, fmt.Sprintf("%s:%d: the role %q is not in roles, so it exempts nobody", g.Top.Path, r.Pos.Line, role))
+			}
+		}
+	}
 }
 
 func exists(path string) bool {
@@ -66,6 +80,8 @@ func (g *Guard) chain(dir string) *chain {
 		f, _, err := load(path)
 		if c = (&chain{files: slices.Clip(c.files), err: err}); err == nil {
 			c.files = append(c.files, f)
+		} else {
+			g.broken.Store(&dir)
 		}
 	}
 	g.chains.Store(dir, c)
@@ -76,6 +92,21 @@ func (g *Guard) chain(dir string) *chain {
 func (g *Guard) Files(dir string) ([]*File, error) {
 	c := g.chain(dir)
 	return c.files, c.err
+}
+
+// Err returns the fault of a nested file that was found broken, unless it has been mended since.
+func (g *Guard) Err() error {
+	dir := g.broken.Load()
+	if dir == nil {
+		return nil
+	}
+	g.chains.Range(func(key, c any) bool {
+		if c.(*chain).err != nil {
+			g.chains.Delete(key)
+		}
+		return true
+	})
+	return g.chain(*dir).err
 }
 
 // Denial says why a path is protected.
@@ -121,7 +152,10 @@ func (g *Guard) binds(r Rule, op Op) bool {
 	if op != Write && slices.Contains(r.Denied, LLM) {
 		return true
 	}
-	exempt := func(role string) bool { return role == g.Role || g.levels[g.Role] > g.levels[role] }
+	exempt := func(role string) bool {
+		level, defined := g.levels[role]
+		return role == g.Role || defined && g.levels[g.Role] > level
+	}
 	return slices.Contains(r.Denied, op) && !slices.ContainsFunc(r.Allowed, exempt)
 }
 

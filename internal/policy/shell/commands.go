@@ -2,7 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -95,15 +94,23 @@ func wrapperSyntax(name string) (short, long string, skip int, ok bool) {
 	return "", "", 0, false
 }
 
+// list adds a command to the line, and reports whether the walk may go on.
+func (w *walker) list(c Command) bool {
+	c.Dir = w.dir
+	w.Commands = append(w.Commands, c)
+	for _, assignment := range c.Env {
+		w.spend(len(assignment))
+	}
+	return w.spend(len(c.Source))
+}
+
 func (w *walker) command(c Command, stdin *Word) {
 	if w.depth++; w.depth > maxDepth {
-		w.err = cmp.Or(w.err, errors.New("commands are nested too deeply"))
+		w.limit = LimitError("16 commands that start each other")
 	}
 	defer func() { w.depth-- }()
-	c.Dir = w.dir
 	at := len(w.Commands)
-	w.Commands = append(w.Commands, c)
-	if len(c.Words) == 0 || w.depth > maxDepth {
+	if !w.list(c) || len(c.Words) == 0 {
 		return
 	}
 	defer func(outer []string) { w.outer = outer }(w.outer)
@@ -148,7 +155,7 @@ func (w *walker) unwrap(c Command, stdin *Word) bool {
 // code analyses text that a shell will run.
 func (w *walker) code(text Word) {
 	if text.Unknown {
-		w.Commands = append(w.Commands, Command{Words: []Word{text}, Dynamic: true, Dir: w.dir})
+		w.list(Command{Words: []Word{text}, Dynamic: true})
 	}
 	w.script(text.Text)
 }

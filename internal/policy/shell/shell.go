@@ -5,9 +5,9 @@ package shell
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -17,10 +17,21 @@ import (
 // MaxLength is the longest line that is analysed.
 const MaxLength = 256 << 10
 
-// ErrTooLong is returned for a line over MaxLength.
-var ErrTooLong = errors.New("the command is over the limit of 256 KiB; write it to a script file instead")
+const (
+	maxPath  = 4096 // the kernel takes no longer one
+	maxDepth = 16   // of wrappers and scripts inside each other
+	// maxWork bounds the bytes that a line may expand to, since variables and
+	// nesting multiply it. Each word and each name in a path counts as itemCost more.
+	maxWork  = 32 << 20
+	itemCost = 48
+)
 
-const maxDepth = 16 // of wrappers and scripts inside each other
+// LimitError names the limit that kept a line from being analysed.
+type LimitError string
+
+func (e LimitError) Error() string {
+	return "the command is over the limit of " + string(e)
+}
 
 // Word is one word of a command, expanded and unquoted.
 type Word struct {
@@ -81,7 +92,9 @@ type walker struct {
 	outer []string // assignments made by enclosing wrappers
 	maybe int      // depth of constructs that may not run
 	depth int
-	err   error
+	work  int
+	err   error // the first syntax error
+	limit error // once set, the walk ends
 }
 
 // place is where commands run. If a cd fails they run where they were, which
@@ -91,22 +104,36 @@ type place struct {
 	pending, doubt []string
 }
 
-// Analyse takes apart a line that starts in dir. With an error, it also
-// returns what it found before that.
+// Analyse takes apart a line that starts in dir. With a syntax error, it also
+// returns what it found before that. Any other error is a [LimitError].
 func Analyse(line, dir string, env func(string) string) (Line, error) {
 	if len(line) > MaxLength {
-		return Line{}, ErrTooLong
+		return Line{}, LimitError("256 KiB")
 	}
 	w := &walker{env: env, vars: map[string]Word{}, place: place{dir: dir}}
 	w.script(line)
+	if w.limit != nil {
+		return Line{}, w.limit
+	}
 	return w.Line, w.err
 }
 
+// spend counts work, and reports whether the walk may go on.
+func (w *walker) spend(bytes int) bool {
+	if w.work += bytes + itemCost; w.work > maxWork {
+		w.limit = LimitError("32 MiB once it is expanded")
+	}
+	return w.limit == nil
+}
+
 func (w *walker) script(source string) {
+	if !w.spend(len(source)) {
+		return
+	}
 	defer func(outer string) { w.source = outer }(w.source)
 	w.source = source
 	// A shell runs the statements that come before a syntax error.
-	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(source)) {
+	for stmt, err := range syntax.NewParser().StmtsSeq(shallow{strings.NewReader(source), w}) {
 		if err != nil {
 			w.err = cmp.Or(w.err, err)
 			continue
@@ -114,6 +141,22 @@ func (w *walker) script(source string) {
 		w.walk(stmt)
 		w.settle()
 	}
+}
+
+// shallow cuts off the input of a parser that has recursed too deeply, since
+// the parser has no limit of its own and would exhaust the stack.
+type shallow struct {
+	*strings.Reader
+	w *walker
+}
+
+func (s shallow) Read(p []byte) (int, error) {
+	const maxFrames, step = 10_000, 1 << 10
+	if s.Size() > step && runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		s.w.limit = LimitError("several hundred levels of nesting")
+		return 0, s.w.limit
+	}
+	return s.Reader.Read(p[:min(len(p), step)])
 }
 
 func (w *walker) settle() {
@@ -134,6 +177,9 @@ func (w *walker) apart(f func()) {
 }
 
 func (w *walker) visit(node syntax.Node) bool {
+	if w.limit != nil {
+		return false
+	}
 	switch n := node.(type) {
 	case *syntax.Stmt:
 		if n.Background {
@@ -158,7 +204,7 @@ func (w *walker) visit(node syntax.Node) bool {
 		for _, a := range n.Args {
 			words = append(words, Word{Text: w.assign(a, true)})
 		}
-		w.Commands = append(w.Commands, Command{Source: w.text(n), Words: words, Dir: w.dir})
+		w.list(Command{Source: w.text(n), Words: words})
 	default:
 		return true
 	}
@@ -166,36 +212,48 @@ func (w *walker) visit(node syntax.Node) bool {
 }
 
 func (w *walker) binary(n *syntax.BinaryCmd) {
-	if isPipe(n) {
-		w.pipe(n)
-		w.apart(func() { w.walk(n.X) })
-		w.apart(func() { w.walk(n.Y) })
+	// A chain nests to the left, too deeply to recurse.
+	piped, chain := isPipe(n), []*syntax.BinaryCmd{n}
+	for {
+		left, nested := n.X.Cmd.(*syntax.BinaryCmd)
+		if !nested || isPipe(left) != piped || len(n.X.Redirs) > 0 {
+			break
+		}
+		chain, n = append(chain, left), left
+	}
+	slices.Reverse(chain)
+	if piped {
+		stages := []*syntax.Stmt{n.X}
+		for _, link := range chain {
+			stages = append(stages, link.Y)
+		}
+		w.pipeline(stages)
 		return
 	}
 	w.walk(n.X)
-	if n.Op == syntax.OrStmt {
-		w.apart(func() { w.settle(); w.walk(n.Y) })
-		return
+	for _, link := range chain {
+		if link.Op == syntax.OrStmt {
+			w.apart(func() { w.settle(); w.walk(link.Y) })
+			continue
+		}
+		w.maybe++
+		w.walk(link.Y)
+		w.maybe--
 	}
-	w.maybe++
-	w.walk(n.Y)
-	w.maybe--
 }
 
 func isPipe(n *syntax.BinaryCmd) bool { return n.Op == syntax.Pipe || n.Op == syntax.PipeAll }
 
-// pipe notes the runs of stages that end with n's last. Pipelines nest to the left.
-func (w *walker) pipe(n *syntax.BinaryCmd) {
-	const most = 4
-	run := w.stage(n.Y)
-	for range most {
-		left, nested := n.X.Cmd.(*syntax.BinaryCmd)
-		if !nested || !isPipe(left) {
-			w.Pipes = append(w.Pipes, w.stage(n.X)+" | "+run)
-			return
+// pipeline walks the stages, and notes each run of up to five.
+func (w *walker) pipeline(stages []*syntax.Stmt) {
+	for i, stage := range stages {
+		w.apart(func() { w.walk(stage) })
+		run := w.stage(stage)
+		for _, earlier := range slices.Backward(stages[max(0, i-4):i]) {
+			if run = w.stage(earlier) + " | " + run; w.spend(len(run)) {
+				w.Pipes = append(w.Pipes, run)
+			}
 		}
-		run, n = w.stage(left.Y)+" | "+run, left
-		w.Pipes = append(w.Pipes, run)
 	}
 }
 
@@ -227,7 +285,12 @@ func (w *walker) statement(s *syntax.Stmt) {
 		c.Redirected = cmp.Or(c.Redirected, c.Source) + " " + w.between(r.Pos(), r.Word.End())
 	}
 	for _, arg := range call.Args {
-		c.Words = append(c.Words, w.fields(arg)...)
+		for _, word := range w.fields(arg) {
+			if !w.spend(len(word.Text)) {
+				return
+			}
+			c.Words = append(c.Words, word)
+		}
 	}
 	for _, a := range call.Assigns {
 		c.Env = append(c.Env, w.assign(a, len(call.Args) == 0))
@@ -253,7 +316,7 @@ func (w *walker) redirect(r *syntax.Redirect) *Word {
 		w.file(word, Redirect)
 		for _, dir := range w.doubt {
 			if !filepath.IsAbs(word.Text) {
-				w.Files = append(w.Files, File{dir + "/" + word.Text, Stray})
+				w.file(Word{Text: dir + "/" + word.Text}, Stray)
 			}
 		}
 	}
@@ -261,11 +324,11 @@ func (w *walker) redirect(r *syntax.Redirect) *Word {
 }
 
 func (w *walker) file(word Word, use Use) {
-	if word.Text == "" {
+	if word.Text == "" || len(word.Text) > maxPath {
 		return
 	}
 	path := w.abs(word.Text)
-	if dir := filepath.Dir(filepath.Clean(path)); dir != "/dev" && dir != "/dev/fd" {
+	if dir := filepath.Dir(filepath.Clean(path)); w.spend(len(path)+itemCost*strings.Count(path, "/")) && dir != "/dev" && dir != "/dev/fd" {
 		w.Files = append(w.Files, File{path, use})
 	}
 }

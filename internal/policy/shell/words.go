@@ -143,6 +143,7 @@ func (w *walker) assign(a *syntax.Assign, lasts bool) string {
 		return w.text(a)
 	}
 	value := w.word(a.Value)
+	w.spend(len(value.Text))
 	value.Unknown = value.Unknown || a.Append || a.Array != nil
 	if lasts {
 		w.vars[a.Name.Value] = value

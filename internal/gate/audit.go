@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
@@ -145,50 +144,4 @@ func readLog[T any](paths ...string) ([]T, error) {
 		}
 	}
 	return items, nil
-}
-
-// Approval is one answer of "always".
-type Approval struct {
-	Key     string `json:"key"`
-	Pattern string `json:"pattern"`
-}
-
-// Approvals are kept per project and read at each ask, so revoking one reaches running sessions.
-type Approvals struct{ file string }
-
-// List returns the approvals, oldest first.
-func (a *Approvals) List() ([]Approval, error) { return readLog[Approval](a.file) }
-
-func (a *Approvals) cover(d policy.Decision) bool {
-	list, _ := a.List() // unreadable approvals approve nothing
-	return slices.ContainsFunc(list, func(p Approval) bool { return d.CoveredBy(p.Key, p.Pattern) })
-}
-
-func (a *Approvals) add(approval Approval) error {
-	return locked(a.file, func(f *os.File) error {
-		if list, err := a.List(); err != nil || slices.Contains(list, approval) {
-			return err
-		}
-		return json.NewEncoder(f).Encode(approval)
-	})
-}
-
-// Revoke removes the approvals that match, and returns their number.
-func (a *Approvals) Revoke(match func(Approval) bool) (removed int, err error) {
-	err = locked(a.file, func(f *os.File) error {
-		list, err := a.List()
-		if err != nil {
-			return err
-		}
-		err = f.Truncate(0)
-		for _, approval := range list {
-			if match(approval) {
-				removed++
-			} else if err == nil {
-				err = json.NewEncoder(f).Encode(approval)
-			}
-		}
-		return err
-	})
-	return removed, err
 }
