@@ -1,14 +1,11 @@
 package server
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
@@ -18,9 +15,6 @@ import (
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/store"
 )
-
-// maxBody is the most bytes that a request may carry.
-const maxBody = 32 << 20
 
 // call is one request, with the project and the session that it is about.
 type call struct {
@@ -67,22 +61,27 @@ func streaming(pattern, id, summary string, frame any, handle func(*call) error,
 	return route{pattern: pattern, id: id, summary: summary, query: query, reply: frame, stream: true, handle: handle}
 }
 
-func (s *Server) serve(route route) http.HandlerFunc {
+func (s *Server) handler(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := &call{Server: s, w: w, r: r}
-		err := c.locate()
-		if err == nil {
-			if route.stream { // it needs only the store, and must not keep the project from being reopened
-				s.done(c.project)
-			} else {
-				defer s.done(c.project)
-			}
-			err = route.handle(c)
-		}
-		if err != nil {
+		if err := (&call{Server: s, w: w, r: r}).serve(route); err != nil {
 			writeError(w, err)
 		}
 	}
+}
+
+func (c *call) serve(route route) error {
+	if c.r.ContentLength > maxBody {
+		return tooLarge(maxBody>>20, "MiB")
+	}
+	if err := c.locate(); err != nil {
+		return err
+	}
+	if route.stream { // it needs only the store, and must not keep the project from being reopened
+		c.done(c.project)
+	} else {
+		defer c.done(c.project)
+	}
+	return route.handle(c)
 }
 
 // locate finds the call's project. A session runs in the folder where it began,
@@ -105,30 +104,6 @@ func (c *call) locate() error {
 		c.project, err = c.use(dir)
 	}
 	return err
-}
-
-func (c *call) decode(into any) error {
-	tooLarge := refusal(http.StatusRequestEntityTooLarge, "BadRequest", "the request body is over the limit of 32 MiB")
-	if c.r.ContentLength > maxBody {
-		return tooLarge
-	}
-	if c.r.Body == nil {
-		return nil
-	}
-	data, err := io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, maxBody))
-	if is[*http.MaxBytesError](err) {
-		return tooLarge
-	}
-	if err == nil && len(bytes.TrimSpace(data)) > 0 {
-		err = json.Unmarshal(data, into)
-	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return engine.Usagef("the request body has a JSON %s where %q needs another type; see GET /doc", mismatch.Value, strings.TrimSuffix("body."+mismatch.Field, "."))
-	}
-	if err != nil {
-		return engine.Usagef("the request body is not valid JSON: %w", err)
-	}
-	return nil
 }
 
 func (c *call) answer(reply any, err error) error {

@@ -56,7 +56,7 @@ func New(first *engine.Engine, open Opener, logger *slog.Logger) *Server {
 		s.hub.subscribe = first.Subscribe
 	}
 	for _, r := range routes() {
-		s.mux.HandleFunc(r.pattern, s.serve(r))
+		s.mux.HandleFunc(r.pattern, s.handler(r))
 	}
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		writeError(w, notFound("reeve has no route %s %s; GET /doc lists those it has", r.Method, r.URL.Path))

@@ -4,11 +4,14 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -181,7 +184,7 @@ func TestBadRequestsGetOpenCodesErrors(t *testing.T) {
 	}{
 		{"POST", message, `{"parts": [`, 400, "not valid JSON"},
 		{"POST", message, `{"parts": "hello"}`, 400, "body.parts"},
-		{"POST", message, strings.Repeat("[", 100_000), 400, "not valid JSON"},
+		{"POST", message, strings.Repeat("[", 50_000), 400, "not valid JSON"},
 		{"POST", message, ``, 400, "parts is missing"},
 		{"POST", message, `{"parts": [{"type": "video"}]}`, 400, "part 1"},
 		{"POST", message, `{"parts": [{"type": "file", "url": "ftp:x"}]}`, 400, "file: or data:"},
@@ -209,12 +212,53 @@ func TestBadRequestsGetOpenCodesErrors(t *testing.T) {
 			t.Errorf("%s %s %.40s: %d %s", c.method, c.path, c.body, status, body)
 		}
 	}
-	// The length of this one is not declared.
-	reply := httptest.NewRecorder()
-	f.server.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, message, io.MultiReader(strings.NewReader(strings.Repeat(" ", maxBody+1)))))
-	if reply.Code != 413 || !strings.Contains(reply.Body.String(), "32 MiB") {
-		t.Errorf("an oversized body: %d %s", reply.Code, reply.Body)
+}
+
+// endless is a body that never stops.
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestHugeBodiesAreRefusedInBoundedMemory(t *testing.T) {
+	f := newFixture(t, "")
+	for _, c := range []struct {
+		body   io.Reader
+		length int64
+		says   string
+	}{
+		{iotest.ErrReader(io.ErrNoProgress), 2 << 30, "32 MiB"}, // it is not even read
+		{endless{}, -1, "32 MiB"},
+		{strings.NewReader(`{"parts": [` + strings.Repeat("{},", 2<<20) + "{}]}"), -1, "100000 JSON values"},
+	} {
+		request, reply := httptest.NewRequest(http.MethodPost, f.session+"/message", c.body), httptest.NewRecorder()
+		request.ContentLength = c.length
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		f.server.ServeHTTP(reply, request)
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; reply.Code != 413 || !strings.Contains(reply.Body.String(), c.says) || used > 6*maxBody {
+			t.Errorf("%d %s, after allocating %d MiB", reply.Code, reply.Body, used>>20)
+		}
 	}
+}
+
+func FuzzCountValues(f *testing.F) {
+	f.Add(`{"a\\": [1, "[,{\"", {}], "b": null}`)
+	f.Fuzz(func(t *testing.T, data string) {
+		var decoded any
+		if json.Unmarshal([]byte(data), &decoded) != nil {
+			return
+		}
+		values := []any{decoded}
+		for i := 0; i < len(values); i++ {
+			items, _ := values[i].([]any)
+			members, _ := values[i].(object)
+			values = slices.AppendSeq(append(values, items...), maps.Values(members))
+		}
+		if got := countValues([]byte(data)); got < len(values) {
+			t.Errorf("counted %d of %d", got, len(values))
+		}
+	})
 }
 
 func TestRepliesFitTheDocument(t *testing.T) {
