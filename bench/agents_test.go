@@ -11,7 +11,7 @@ import (
 // BenchmarkAgents starts subagents in one reply. Each is answered late enough for
 // all to be at work at once, and over_ms is what the whole takes beyond that wait.
 func BenchmarkAgents(b *testing.B) {
-	for _, c := range []struct{ agents, waitMS int }{{20, 500}, {100, 1000}, {1000, 5000}} {
+	for _, c := range []struct{ agents, waitMS int }{{20, 500}, {100, 1000}, {200, 1000}, {1000, 5000}} {
 		b.Run(fmt.Sprint(c.agents), func(b *testing.B) {
 			p := newProject(b, 200)
 			p.write("reeve.json", fmt.Sprintf(`{"delegation": {"max_agents": %d}}`, c.agents))

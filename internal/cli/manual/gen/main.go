@@ -45,11 +45,16 @@ func extras() (map[string]string, error) {
 // thirdParty returns the licence of Go, of the catalogue and of each module in the binaries.
 func thirdParty() (string, error) {
 	const format = `{{if .Standard}}Go {{.Root}}{{else if not .Module.Main}}{{.Module.Path}}@{{.Module.Version}} {{.Module.Dir}}{{end}}`
-	listing, err := exec.Command("go", "list", "-deps", "-f", format, "./cmd/...").Output()
-	if err != nil {
-		return "", err
+	sources := []string{"charm.land/catwalk internal/provider/catalog"}
+	for _, system := range []string{"linux", "darwin"} {
+		list := exec.Command("go", "list", "-deps", "-f", format, "./cmd/...")
+		list.Env = append(os.Environ(), "GOOS="+system)
+		listing, err := list.Output()
+		if err != nil {
+			return "", err
+		}
+		sources = append(sources, strings.Split(strings.TrimSpace(string(listing)), "\n")...)
 	}
-	sources := append(strings.Split(strings.TrimSpace(string(listing)), "\n"), "charm.land/catwalk internal/provider/catalog")
 	slices.Sort(sources)
 	var b strings.Builder
 	for _, source := range slices.Compact(sources) {
