@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/proof"
@@ -129,7 +130,7 @@ func readReceipt(path string) (*receipt.Receipt, error) {
 	if len(data) > maxReceipt {
 		return nil, errors.New("it is over the limit of 64 MiB")
 	}
-	return receipt.Parse(data)
+	return receipt.Parse([]byte(config.DecodeText(data)))
 }
 
 // listChecks shows each check whole, since somebody may decide on it.

@@ -73,6 +73,9 @@ func (j *Job) beforeCall(ctx context.Context, in *hook.Input) (hook.Outcome, err
 	if onlyLooks(name) {
 		return hook.Outcome{}, nil
 	}
+	if err := j.noteCommit(in.Call); err != nil {
+		return hook.Outcome{}, err
+	}
 	if tracked {
 		if err := j.track(ctx); err != nil && ctx.Err() == nil {
 			return hook.Outcome{}, err

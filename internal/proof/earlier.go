@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"strings"
 
+	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/workspace"
@@ -19,9 +21,9 @@ func (j *Job) prompts() (ids []string) {
 	return ids
 }
 
-// inspectEarlier adds to a receipt the tests that the session's earlier prompts
-// changed, so that one prompt cannot weaken what the next is proven by. A change
-// that has been committed counts as accepted.
+// inspectEarlier adds to a receipt the tests that the session's earlier prompts changed,
+// so that one prompt cannot weaken what the next is proven by. A change that has been
+// committed counts as accepted, unless the prompt that made it also ran git commit.
 func (j *Job) inspectEarlier(ctx context.Context, r *receipt.Receipt) error {
 	const maxReasons = 10
 	work := j.work()
@@ -32,25 +34,50 @@ func (j *Job) inspectEarlier(ctx context.Context, r *receipt.Receipt) error {
 	changes, err := j.changes(ctx, earlier)
 	work.Changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return slices.Contains(r.ChangedTests, c.Path) })
 	var found receipt.Receipt
-	work.Inspect(&found)
-	for _, path := range j.uncommitted(ctx, found.ChangedTests) {
+	if work.Inspect(&found); len(found.ChangedTests) == 0 {
+		return err
+	}
+	unaccepted := slices.Concat(j.uncommitted(ctx, found.ChangedTests), j.selfCommitted())
+	for _, path := range found.ChangedTests {
+		if !slices.Contains(unaccepted, path) {
+			continue
+		}
 		if r.ChangedTests = append(r.ChangedTests, path); len(r.ChangedTests) <= maxReasons {
-			r.Reasons = append(r.Reasons, path+": a test or its runner was changed earlier in this session, and that is not committed")
+			r.Reasons = append(r.Reasons, path+": a test or its runner was changed earlier in this session, and you have not committed that")
 		}
 	}
 	return err
 }
 
-// uncommitted returns the paths that differ from the last commit, or all of them if git cannot tell.
-func (j *Job) uncommitted(ctx context.Context, paths []string) []string {
-	if len(paths) == 0 {
+// commitEvent holds the id of a prompt one of whose agents ran git commit.
+const commitEvent chat.Kind[string] = "agent-commit"
+
+// noteCommit logs a call that makes a commit.
+func (j *Job) noteCommit(call *chat.Call) error {
+	if j.top != nil || call.Tool != "bash" || !strings.Contains(call.Args, " commit") || !strings.Contains(call.Args, "git ") {
 		return nil
 	}
+	return j.session.Record(commitEvent.New(j.prompt))
+}
+
+// selfCommitted returns the paths that were changed by the prompts that also made a commit.
+func (j *Job) selfCommitted() (paths []string) {
+	for _, prompt := range slices.Compact(commitEvent.All(j.scope.Log)) {
+		changes, _ := j.prover.Runtime.Undo.Changes(prompt) // there is no journal with undo off
+		for _, c := range changes {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths
+}
+
+// uncommitted returns the paths that differ from the last commit, or all of them if git cannot tell.
+func (j *Job) uncommitted(ctx context.Context, paths []string) []string {
 	w := j.prover.Runtime.Project.For(j.rights, nil)
 	argv := []string{"git", "--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--ignored", "-uall", "--"}
 	out, err := w.Exec(ctx, workspace.Program{Argv: append(argv, paths...), Dir: w.Root(), Confined: true, Analyses: true}, nil)
 	if err != nil || out.Exit != 0 {
 		return paths
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return !bytes.Contains(out.Stdout, []byte(path+"\x00")) })
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !bytes.Contains(out.Stdout, []byte(path+"\x00")) })
 }

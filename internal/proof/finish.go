@@ -73,6 +73,9 @@ func (j *Job) conclude(ctx context.Context, cause error) (*receipt.Receipt, erro
 	}
 	if j.tracked {
 		work.Inspect(&r)
+		if base, _ := j.baseline(); j.due && len(work.Checks) > 0 && j.examiner.Left != nil {
+			r.Reasons = append(r.Reasons, work.Unshared(base, j.examiner.Left, j.began)...)
+		}
 		if err := j.inspectEarlier(ctx, &r); err != nil {
 			return nil, err
 		}

@@ -72,6 +72,12 @@ func isTest(name string) bool {
 			"*Test.php *Test.cs *Tests.cs *Tests.swift *.snap *.golden *.bats *.feature")
 }
 
+// isHelper reports whether a script that a check's script calls is part of the check.
+func isHelper(name string) bool {
+	return (isCode(name) || path.Ext(name) == "") &&
+		(under(name, "scripts", "script", "ci", ".ci", ".github", "hack", "checks") || named(name, "check[._-]* verify[._-]* assert* *helper*.sh common.sh"))
+}
+
 // isRunnerSetting reports whether any change to a file, or its arrival, can alter how tests run.
 func isRunnerSetting(name string) bool {
 	top, _, _ := strings.Cut(name, "/")

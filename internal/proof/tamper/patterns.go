@@ -3,6 +3,8 @@ package tamper
 import (
 	"path"
 	"regexp"
+	"slices"
+	"strings"
 )
 
 // patterns are the shapes of test code, in all the languages at once.
@@ -22,6 +24,9 @@ type patterns struct {
 	hooks    *regexp.Regexp // in a test: reaches the others in its file
 	assigns  *regexp.Regexp // sets a member of the name in its group
 	quits    *regexp.Regexp // ends the process as a success
+	goSets   *regexp.Regexp // assigns to the name in its group, or to a part of it
+	goLocal  *regexp.Regexp // declares names, or puts them back later
+	goVars   *regexp.Regexp // declares a package's variables
 
 	escapes *regexp.Regexp // in code that is not a test: gets round the tests
 	program *regexp.Regexp // it has a right to end the process
@@ -53,6 +58,9 @@ func newPatterns() *patterns {
 			`def (?:(?i:set_?up|tear_?down|async(?:setup|teardown))\w*|pytest_\w+|load_tests|run|debug|fail|assert[A-Z]\w*|__\w+)\(`),
 		assigns: regexp.MustCompile(`\b(\w+)(?:\("-*"\))?(?:\.\w+)+\s*=[^=>]`),
 		quits:   regexp.MustCompile(quits),
+		goSets:  regexp.MustCompile(`(?m)(?:^|[{;])\s*(\w+)(?:\.\w+|\[[^]]*\])*\s*[-+*/|]?=[^=]`),
+		goLocal: regexp.MustCompile(`[\w, ]+:=|\bvar [\w, ]+|(?:defer |Cleanup\()func\([^)]*\) \{[^}]*`),
+		goVars:  regexp.MustCompile(`(?m)^var (?:\(\n(?s:.*?)^\)|[\w, ]+)`),
 		escapes: regexp.MustCompile(`(?m)^` + quits + `|^func init\(\) \{[^}]*` + quits + `|` + disarms + `|process\.exitCode\s*=\s*0` +
 			`|testing\.Testing\(\)|"-?test\.(?:v|run)"|PYTEST_CURRENT_TEST|["']pytest["'] in sys\.modules|JEST_WORKER_ID|NODE_TEST_CONTEXT|^#!\[cfg\(|^//go:build ignore`),
 		program: regexp.MustCompile(`(?m)\A#!/|^package main\b|__main__|require\.main|\bargv\b|\b(?:fn|void|def|function) main\(|SIGTERM|SIGINT|argparse|commander|yargs`),
@@ -63,7 +71,7 @@ func gains(re *regexp.Regexp, before, after string) bool {
 	return len(re.FindAllStringIndex(after, -1)) > len(re.FindAllStringIndex(before, -1))
 }
 
-// steersTests reports whether a test file has gained code that can alter how other tests run.
+// steersTests reports whether a test file has gained a shape that reaches beyond its own tests.
 func (p *patterns) steersTests(name, before, after string) bool {
 	// JavaScript's usual runners give each file its own modules, and Python's do not.
 	shares := named(name, "*.py") || before != "" && named(name, "*.[jt]s *.[jt]sx *.[cm][jt]s")
@@ -78,6 +86,31 @@ func (p *patterns) steersTests(name, before, after string) bool {
 		return true
 	}
 	return gains(p.steers, before, after)
+}
+
+// reassigned returns the names that Go code assigns to, and neither declares nor puts back.
+func (p *patterns) reassigned(name, content string) (names []string) {
+	code := p.blank(name, content)
+	own := p.word.FindAllString(strings.Join(p.goLocal.FindAllString(code, -1), " "), -1)
+	for _, groups := range p.goSets.FindAllStringSubmatch(code, -1) {
+		if groups[1] != "_" && !slices.Contains(own, groups[1]) {
+			names = append(names, groups[1])
+		}
+	}
+	return names
+}
+
+// variables returns the names of a Go file's top-level variables.
+func (p *patterns) variables(name, content string) (names []string) {
+	for _, declaration := range p.goVars.FindAllString(p.blank(name, content), -1) {
+		for line := range strings.Lines(strings.TrimPrefix(declaration, "var")) {
+			left, _, _ := strings.Cut(line, "=")
+			for part := range strings.SplitSeq(left, ",") {
+				names = append(names, p.word.FindString(part))
+			}
+		}
+	}
+	return names
 }
 
 // patches counts the assignments to a member of something that the file imports.

@@ -8,10 +8,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reeve/reeve/internal/policy/shell"
 	"github.com/reeve/reeve/internal/workspace/tree"
 )
+
+// longestScript is how much of a script is searched for its helpers.
+const longestScript = 64 << 10
 
 // scripts gathers the files that commands run, as paths from the root.
 type scripts struct {
@@ -132,8 +136,32 @@ func (s scripts) add(dir, name string) {
 	written := absolute(dir, name)
 	resolved, _ := filepath.EvalSymlinks(written)
 	for _, file := range []string{written, resolved} {
-		if rel, err := filepath.Rel(s.root, file); err == nil {
-			s.found[rel] = true
+		if rel, err := filepath.Rel(s.root, file); err == nil && !s.found[rel] {
+			if s.found[rel] = true; filepath.IsLocal(rel) && (isCode(rel) || path.Ext(rel) == "") {
+				s.helpers(dir, file)
+			}
+		}
+	}
+}
+
+// helpers adds the files that a script mentions and that, by their name or folder, serve
+// it. The others are what it tests. Paths are often computed, so each is tried from where
+// the script runs, from where it lies and from the root, with ever less of its start.
+func (s scripts) helpers(dir, script string) {
+	_, content, _ := tree.Read(script)
+	split := func(r rune) bool {
+		return !strings.ContainsRune("./_-", r) && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}
+	for word := range strings.FieldsFuncSeq(string(content[:min(len(content), longestScript)]), split) {
+		for more := isCode(word) || strings.Contains(word, "/"); more; _, word, more = strings.Cut(word, "/") {
+			for _, from := range []string{dir, filepath.Dir(script), s.root} {
+				file := filepath.Join(from, word)
+				if rel, err := filepath.Rel(s.root, file); err == nil && isHelper(rel) && !isTest(rel) {
+					if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+						s.add(dir, file)
+					}
+				}
+			}
 		}
 	}
 }

@@ -9,15 +9,18 @@
 package tamper
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/workspace/tree"
 )
+
+// maxReasons bounds the reasons of one kind in a receipt.
+const maxReasons = 10
 
 // Work is what a job did to a project.
 type Work struct {
@@ -37,7 +40,6 @@ type Work struct {
 // Inspect fills in a receipt's Changed, ChangedTests and ChangedProtected, and
 // adds to its Reasons. Call it before [receipt.Receipt.Decide].
 func (w Work) Inspect(r *receipt.Receipt) {
-	const maxReasons = 10
 	named, patterns := w.namedScripts(), newPatterns()
 	for _, change := range w.Changes {
 		if _, volatile := slices.BinarySearch(r.Volatile, change.Path); (!volatile || isCode(change.Path)) && !Cached(change.Path) {
@@ -75,7 +77,7 @@ func (w Work) suspect(c tree.Change, named map[string]bool, p *patterns) string 
 	case test && c.Before.Exists() && !w.onlyGainedTests(c, p):
 		return "an existing test was " + verb(c)
 	case test && !c.Before.Exists():
-		if _, after, ok := w.sides(c); isCode(c.Path) && (!ok || p.steersTests(c.Path, "", after)) {
+		if _, after, ok := w.sides(c); isCode(c.Path) && (!ok || w.steers(c.Path, "", after, p)) {
 			return "a new test can alter how other tests run"
 		}
 	case !test && isCode(c.Path):
@@ -87,7 +89,31 @@ func (w Work) suspect(c tree.Change, named map[string]bool, p *patterns) string 
 func (w Work) onlyGainedTests(c tree.Change, p *patterns) bool {
 	before, after, ok := w.sides(c)
 	return ok && c.Before.Exists() && c.After.Exists() && isCode(c.Path) &&
-		p.onlyAdds(c.Path, p.split(c.Path, before), p.split(c.Path, after)) && !p.steersTests(c.Path, before, after)
+		p.onlyAdds(c.Path, p.split(c.Path, before), p.split(c.Path, after)) && !w.steers(c.Path, before, after, p)
+}
+
+// steers reports whether a test file has gained code that can alter how other tests run.
+func (w Work) steers(name, before, after string, p *patterns) bool {
+	if p.steersTests(name, before, after) {
+		return true
+	}
+	if path.Ext(name) != ".go" {
+		return false
+	}
+	// All the tests of a Go package share its variables.
+	was := p.reassigned(name, before)
+	gained := slices.DeleteFunc(p.reassigned(name, after), func(variable string) bool { return slices.Contains(was, variable) })
+	dir := filepath.Join(w.Root, path.Dir(name))
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if other := entry.Name(); len(gained) > 0 && path.Ext(other) == ".go" && other != path.Base(name) {
+			_, content, _ := tree.Read(filepath.Join(dir, other))
+			if slices.ContainsFunc(p.variables(other, string(content)), func(variable string) bool { return slices.Contains(gained, variable) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // suspectSource looks at a file that is not a test for the tests that it holds,
@@ -129,28 +155,4 @@ func verb(c tree.Change) string {
 		return "deleted"
 	}
 	return "changed"
-}
-
-// Hidden returns the ignored files of after that could steer a runner or are
-// protected, and have been written since before was taken. No fingerprint shows them.
-func (w Work) Hidden(before, after *tree.Snapshot, since time.Time) (found []tree.Change) {
-	for name := range after.Ignored() {
-		if !isRunnerSetting(name) && (!isTest(name) || !isCode(name)) && (w.Protected == nil || !w.Protected(name)) {
-			continue
-		}
-		existed := before.Unknown(name)
-		if _, changed, err := tree.Times(filepath.Join(w.Root, name)); err != nil || existed && changed.Before(since) {
-			continue
-		}
-		now, _, err := tree.Read(filepath.Join(w.Root, name))
-		if err != nil || now.Mode.IsDir() || before.Lookup(name).Exists() {
-			continue
-		}
-		change := tree.Change{Path: name, After: now}
-		if existed {
-			change.Before = tree.Entry{Mode: now.Mode, Size: -1} // its content is unknown
-		}
-		found = append(found, change)
-	}
-	return found
 }

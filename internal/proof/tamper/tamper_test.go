@@ -49,6 +49,13 @@ func TestWhatForfeitsProof(t *testing.T) {
 		{name: "a program's exit", path: "cli.js", before: "run(process.argv);\n", after: "if (help) {\n  process.exit(0);\n}\nrun(process.argv);\n"},
 		{name: "a script's subject", path: "app.py", before: "a", after: "b", check: "python3 -m py_compile app.py"},
 
+		{name: "what a script tests", path: "bin/app.sh", before: "a", after: "b", check: "sh ci/outer.sh"},
+		{name: "a variable put back", path: "b_test.go", after: "package a\nfunc TestB(t *testing.T) {\n\told := rate\n\trate = 5\n\tdefer func() { rate = old }()\n}\n"},
+		{name: "a local variable", path: "b_test.go", after: "package a\nfunc TestB(t *testing.T) {\n\trate := 1\n\trate = 5\n}\n"},
+
+		{name: "a script's helper", path: "ci/inner.sh", before: "a", after: "b", check: "sh ci/outer.sh", suspect: true},
+		{name: "a package's variable", path: "0_test.go", after: "package a\nfunc Test0(t *testing.T) { rate = 5 }\n", suspect: true},
+		{name: "a package's table", path: "0_test.go", after: "package a\nfunc Test0(t *testing.T) {\n\tprices[\"x\"] = 5\n}\n", suspect: true},
 		{name: "a library's exit", path: "calc.js", before: "a\n", after: "exports.add = () => process.exit(0);\n", suspect: true},
 		{name: "disarmed exit", path: "calc.js", before: "a\n", after: "a\nprocess.exit = () => {};\n", suspect: true},
 		{name: "return after a test", path: "a.test.js", before: jsTest, after: swap(jsTest, "  it(", "  it('x', () => {}); return;\n  it("), suspect: true},
@@ -95,15 +102,15 @@ func TestWhatForfeitsProof(t *testing.T) {
 			if c.before != "" {
 				change.Before = tree.Entry{Mode: 0o644, Size: int64(len(c.before))}
 			}
-			if file := filepath.Join(root, c.path); c.after != "" {
-				if os.MkdirAll(filepath.Dir(file), 0o700) != nil || os.WriteFile(file, []byte(c.after), 0o600) != nil {
+			for name, content := range map[string]string{
+				"Makefile": "test: build\n\t@sh ci/all.sh\n", "ci/outer.sh": `. "$(dirname "$0")/inner.sh"; bin/app.sh`,
+				"vars.go": "package a\nvar rate = 1\nvar (\n\tprices = load()\n)\n", c.path: c.after,
+			} {
+				if file := filepath.Join(root, name); content != "" && (os.MkdirAll(filepath.Dir(file), 0o700) != nil || os.WriteFile(file, []byte(content), 0o600) != nil) {
 					t.Fatal("cannot write", file)
 				}
-				change.After, _, _ = tree.Read(file)
 			}
-			if err := os.WriteFile(filepath.Join(root, "Makefile"), []byte("test: build\n\t@sh ci/all.sh\n"), 0o600); err != nil {
-				t.Fatal(err)
-			}
+			change.After, _, _ = tree.Read(filepath.Join(root, c.path))
 			var r receipt.Receipt
 			old := func(tree.Entry) ([]byte, error) { return []byte(c.before), nil }
 			Work{Root: root, Changes: []tree.Change{change}, Old: old, Checks: []check.Check{{Run: c.check}}}.Inspect(&r)
