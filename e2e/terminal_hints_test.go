@@ -7,7 +7,7 @@ import (
 
 func TestTerminalShowsItsKeysAndWhyItRefuses(t *testing.T) {
 	w := newWindow(t, `{"until": "$HOME/proceed", "call": "bash", "args": {"command": "touch ran"}}`,
-		"opencode.json", `{"permission": {"bash": "ask"}}`, "my notes.md", "")
+		"opencode.json", `{"permission": {"bash": "ask"}}`, "my notes.md", "the marker\n")
 	w.open("")
 	w.see(`/help · ctrl\+p commands`)
 	w.keys("C-x")
@@ -21,7 +21,7 @@ func TestTerminalShowsItsKeysAndWhyItRefuses(t *testing.T) {
 	w.keys("Tab")
 	w.see(`^❯ read @"my notes.md"$`)
 	w.keys("Enter")
-	w.asked("1", "my notes.md")
+	w.asked("1", "Attached my notes.md.*the marker")
 
 	w.say("/new")
 	w.see(`^❯ /new\n  /new must wait`)

@@ -144,6 +144,20 @@ func TestTerminalSendsACommandToTheBackground(t *testing.T) {
 	w.see(`it runs\n\n  ◐ job .*in the background\n\n❯`)
 }
 
+func TestTerminalSendsACheckToTheBackground(t *testing.T) {
+	w := newWindow(t, editPort+`{"text": "moved it"} {"text": "still here"}`,
+		"app.conf", "port = 8080\n", "check.sh", "until [ -e \"$HOME/proceed\" ]; do sleep 0.05; done\n")
+	w.open("")
+	w.say("/check sh check.sh")
+	w.say("move the port")
+	w.see(`◐ check +sh check.sh`)
+	w.keys("C-b")
+	w.say("are you there")
+	w.see(`still here\n\n  ◐ check +sh check.sh  in the background`)
+	w.write("~/proceed", "")
+	w.idle(`PROVEN`)
+}
+
 func TestTerminalUndoRedoAndResume(t *testing.T) {
 	w := newWindow(t, editPort+`{"call": "write", "args": {"filePath": "notes.txt", "content": "agent\n"}} {"text": "moved it"} {"text": "resumed"}`,
 		"app.conf", "port = 8080\n")
@@ -278,6 +292,8 @@ func TestTerminalShowsCriteriaAndAPlan(t *testing.T) {
 	w.start(80, 40, "reeve --prompt build")
 	w.see(`GOAL +○ The first file exists in the project  test -f one`, `○ first  One exists`, `○ second .*after first`,
 		`◐ plan  0 of 3 steps passed\n    ◐ step  first`)
+	w.keys("C-b")
+	w.see(`✓ dispatch(?s:.*)◐ plan  0 of 3`)
 	w.write("~/proceed", "")
 	w.see(`✓ step  first`, `✗ step  second`, `– step  third  blocked`, `VERIFY  ✓ The first file exists`)
 }

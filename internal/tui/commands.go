@@ -60,9 +60,13 @@ func builtins() []*command {
 	}
 }
 
+func (c *command) answersTo(name string) bool {
+	return c.name == name || slices.Contains(strings.Fields(c.aliases), name)
+}
+
 func findBuiltin(name string) *command {
 	for _, c := range builtins() {
-		if c.name == name || slices.Contains(strings.Fields(c.aliases), name) {
+		if c.answersTo(name) {
 			return c
 		}
 	}
@@ -78,7 +82,7 @@ func (a *app) offers(name string) bool {
 func (a *app) run(c *command, arguments string) bool {
 	switch {
 	case c.needs&rest != 0 && a.busy():
-		a.flash = dotted("/"+c.name+" must wait until the work is done", a.keys.hint(interrupt, "interrupts"))
+		a.flash = style.Dotted("/"+c.name+" must wait until the work is done", a.keys.hint(interrupt, "interrupts"))
 	case c.needs&history != 0 && !a.view.stored:
 		a.flash = "nothing has happened in this session yet"
 		return true
@@ -116,7 +120,7 @@ func (a *app) commandItems(typed bool) (items []pane.Item) {
 	word, _ := a.editor.Word()
 	for _, c := range builtins() {
 		name := c.name
-		if typed && findBuiltin(word[1:]) != nil && findBuiltin(word[1:]).name == name {
+		if typed && c.answersTo(word[1:]) {
 			name = word[1:] // an alias, typed in full
 		}
 		if !a.offers(name) {
@@ -186,7 +190,7 @@ func (a *app) showHelp(string) {
 	add("!command", "run a command, and show the model its output")
 	rows = append(rows, nil)
 	for _, c := range builtins() {
-		add("/"+c.name, dotted(c.help, strings.Trim(c.takes, "[]"), a.keys.key(c.action)))
+		add("/"+c.name, style.Dotted(c.help, strings.Trim(c.takes, "[]"), a.keys.key(c.action)))
 	}
 	t.Note(append(append(rows, nil), style.Muted.Block("Type / for the project's own commands and skills as well.", t.Inner())...)...)
 }

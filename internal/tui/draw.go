@@ -83,16 +83,14 @@ func (a *app) composer(height int) term.Frame {
 	return term.Frame{Rows: rows, Row: row, Column: column + 2, Cursor: true}
 }
 
-func dotted(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
-}
-
 func (a *app) placeholder() string {
 	switch {
 	case a.work.waiting():
 		return "↑ edits what is waiting"
+	case a.prompting():
+		return style.Dotted(a.keys.hint(submit, "steers"), a.keys.hint(queue, "queues"))
 	case a.busy():
-		return dotted(a.keys.hint(submit, "steers"), a.keys.hint(queue, "queues"))
+		return a.keys.hint(submit, "queues")
 	case a.work.resumable:
 		return a.keys.hint(submit, "carries on, or ") + "say what to do instead"
 	case !a.view.stored:
@@ -163,7 +161,7 @@ func (a *app) withPointers(row style.Line) style.Line {
 	const gap = "    "
 	pointers := []string{"/help", a.keys.hint(palette, "commands"), a.keys.hint(nextAgent, "agents"), a.keys.hint(newline, "new line")}
 	for n := len(pointers); n > 0; n-- {
-		if more := style.Faint.Text(gap + dotted(slices.Clone(pointers[:n])...)); row.Width()+more.Width() <= a.width() {
+		if more := style.Faint.Text(gap + style.Dotted(pointers[:n]...)); row.Width()+more.Width() <= a.width() {
 			return style.Join(row, more)
 		}
 	}
@@ -194,11 +192,11 @@ func (a *app) activity(now int64) style.Line {
 	}
 	if a.work.stopping {
 		doing, hints = "Stopping", ""
-	} else if since, waits := t.Waiting(); waits && now-since >= patience {
-		hints = dotted(hints, a.keys.hint(background, "backgrounds it"))
+	} else if since, waits := t.Waiting(); waits && a.prompting() && now-since >= patience {
+		hints = style.Dotted(hints, a.keys.hint(background, "backgrounds it"))
 	}
 	return style.Accent.Text("  "+transcript.Spinner(now)+" ").Add(style.Plain, doing).
-		Add(style.Faint, "  "+dotted(transcript.Since(a.work.since, now), hints))
+		Add(style.Faint, "  "+style.Dotted(transcript.Since(a.work.since, now), hints))
 }
 
 func (a *app) waiting() (rows []style.Line) {

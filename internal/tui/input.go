@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/tui/editor"
-	"github.com/reeve/reeve/internal/tui/link"
 	"github.com/reeve/reeve/internal/tui/pane"
 	"github.com/reeve/reeve/internal/tui/term"
 )
@@ -61,10 +60,7 @@ func (a *app) act(action string) bool {
 	case interrupt:
 		a.interrupt()
 	case background:
-		if _, waits := a.view.transcript.Waiting(); !waits {
-			return false
-		}
-		send(a, link.Background, a.view.id, nil)
+		return a.toBackground()
 	case palette:
 		a.show(pane.NewPicker("Commands", a.commandItems(false)))
 	case nextAgent:

@@ -44,7 +44,7 @@ func defaultBindings() []binding {
 		bind(queue, "alt+enter", "queue for when the work is done"),
 		bind(newline, "ctrl+j shift+enter ctrl+enter", "new line"),
 		bind(interrupt, "esc", "interrupt, and get queued text back"),
-		bind(background, "ctrl+b", "send the running command or agent to the background"),
+		bind(background, "ctrl+b", "send a command, agent, check or plan to the background"),
 		bind(palette, "ctrl+p", "search the commands"),
 		bind(nextAgent, "tab", "next agent"),
 		bind(previousAgent, "shift+tab", "previous agent"),

@@ -10,6 +10,7 @@ import (
 	"github.com/reeve/reeve/internal/provider/catalog"
 	"github.com/reeve/reeve/internal/tui/link"
 	"github.com/reeve/reeve/internal/tui/pane"
+	"github.com/reeve/reeve/internal/tui/style"
 	"github.com/reeve/reeve/internal/tui/transcript"
 )
 
@@ -104,7 +105,7 @@ func (a *app) modelItems(models []link.Model) (items []pane.Item) {
 			facts = append(facts, fmt.Sprintf("$%.3g in, $%.3g out", m.Input, m.Output))
 		}
 		items = append(items, pane.Item{
-			Mark: current(m.Ref.Same(a.chosen.Model.Ref)), Label: m.Ref.String(), Note: dotted(facts...),
+			Mark: current(m.Ref.Same(a.chosen.Model.Ref)), Label: m.Ref.String(), Note: style.Dotted(facts...),
 			Pick: func() { a.setModel(m.Ref) },
 		})
 	}

@@ -44,9 +44,9 @@ func (a *app) pickSession(string) {
 		var items []pane.Item
 		for _, s := range sessions {
 			if s.ID != a.view.id {
-				note := dotted(s.Agent, ago(s.Updated))
+				note := style.Dotted(s.Agent, ago(s.Updated))
 				if s.State == chat.Interrupted {
-					note = dotted("interrupted", note)
+					note = style.Dotted("interrupted", note)
 				}
 				items = append(items, pane.Item{Label: cmp.Or(s.Title, "Untitled"), Note: note, Pick: func() { a.turnTo(s.ID, nil) }})
 			}
@@ -116,7 +116,7 @@ func (a *app) undoFrom(message, what string) {
 					a.editor.Prepend(editor.NewDraft(done.Prompt))
 					a.refilled = done.Prompt
 				}
-				a.rewound(said+cmp.Or(text.Line(done.Prompt, 60), "the compaction"), done)
+				a.rewound(said+cmp.Or(text.Line(done.Prompt, 60), "the last step"), done)
 			})
 		}
 	}

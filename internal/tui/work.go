@@ -35,6 +35,21 @@ func (w *work) waiting() bool { return len(w.steering)+len(w.queued) > 0 }
 
 func (a *app) busy() bool { return a.work.current != nil || a.view.running }
 
+// prompting reports whether the work under way is an agent's, which alone can be steered or go to the background.
+func (a *app) prompting() bool {
+	return a.busy() && (a.work.current == nil || a.work.current.Kind == link.Prompt)
+}
+
+// toBackground reports whether there was anything to send there.
+func (a *app) toBackground() bool {
+	if _, waits := a.view.transcript.Waiting(); !waits || !a.prompting() {
+		return false
+	}
+	a.view.transcript.Background()
+	send(a, link.Background, a.view.id, nil)
+	return true
+}
+
 // dispatch does what a draft says.
 func (a *app) dispatch(d editor.Draft, later bool) {
 	if a.work.resumable && !a.busy() && d.Label() == "" {
@@ -49,7 +64,6 @@ func (a *app) dispatch(d editor.Draft, later bool) {
 		}
 		return
 	}
-	steerable := a.busy() && (a.work.current == nil || a.work.current.Kind == link.Prompt)
 	switch {
 	case words == "", words == "!":
 		return
@@ -57,7 +71,7 @@ func (a *app) dispatch(d editor.Draft, later bool) {
 		o.Command, o.Text = name, arguments
 	case strings.HasPrefix(words, "!"):
 		o.Kind, o.Text = link.Shell, strings.TrimSpace(words[1:])
-	case steerable && !later && !a.work.stopping && o.Media == nil:
+	case a.prompting() && !later && !a.work.stopping && o.Media == nil:
 		a.work.steering = append(a.work.steering, words)
 		try(a, link.Steer, link.Words{ID: a.view.id, Text: words}, func(_ link.None, err error) {
 			if err != nil {

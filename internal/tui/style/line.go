@@ -225,3 +225,8 @@ func (s Style) Block(t string, width int) (rows []Line) {
 	}
 	return rows
 }
+
+// Dotted joins the facts that are not empty with dots.
+func Dotted(facts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(facts), func(s string) bool { return s == "" }), " · ")
+}

@@ -23,6 +23,8 @@ const (
 	shellRows   = 40 // of the user's own command
 )
 
+const inBackground = "in the background"
+
 // call is a call that has no result yet.
 type call struct {
 	chat.Call
@@ -121,6 +123,8 @@ func (t *Transcript) result(m *chat.Message) {
 		remark, body = style.Bad.Text("stopped"), t.ending(c.output, outputRows)
 	case r.Failed:
 		body = t.excerpt(m.Text())
+	case d.TaskID != "" && d.Exit == nil && (r.Tool == "bash" || r.Tool == "dispatch"):
+		remark, body = style.Muted.Text(inBackground), t.ending(c.output, outputRows)
 	case d.Diff != "":
 		remark, body = t.changes(d.Diff)
 	case r.Tool == "bash" && d.Output != nil:
@@ -144,8 +148,6 @@ func delegates(tool string) bool { return tool == "task" || tool == "delegate_ta
 
 func commandEnd(d detail, took time.Duration) (ok bool, remark style.Line) {
 	switch {
-	case d.Exit == nil && d.TaskID != "":
-		return true, style.Muted.Text("in the background")
 	case d.Exit == nil:
 		return false, style.Bad.Text("stopped after " + Duration(took))
 	case *d.Exit > 0:
@@ -235,7 +237,7 @@ func (t *Transcript) Waiting() (since int64, ok bool) {
 		}
 	}
 	for _, c := range t.checks {
-		if c.Evidence == nil {
+		if c.Evidence == nil && !c.background {
 			return c.began, true
 		}
 	}

@@ -26,7 +26,7 @@ func (t *Transcript) task(task engine.Task) {
 	if task.Cost > 0 {
 		facts = append(facts, Dollars(task.Cost))
 	}
-	rows := t.heading(TaskMark(task.State), TaskName(task), task.Description, style.Muted.Text(strings.Join(facts, " · ")))
+	rows := t.heading(TaskMark(task.State), TaskName(task), task.Description, style.Muted.Text(style.Dotted(facts...)))
 	if task.State == job.Failed || t.Full && task.Background {
 		rows = append(rows, t.excerpt(cmp.Or(task.Error, task.Result))...)
 	}
@@ -136,7 +136,7 @@ func (m *member) row(depth int, now int64, width int) style.Line {
 	facts := []string{m.doing}
 	switch {
 	case m.Shell():
-		facts[0] = "in the background"
+		facts[0] = inBackground
 	case m.State == job.Pending:
 		facts[0] = "queued"
 	case m.calls > 0:
@@ -146,7 +146,7 @@ func (m *member) row(depth int, now int64, width int) style.Line {
 		facts = append(facts, Since(m.Started, now))
 	}
 	left := style.Join(style.Plain.Text(strings.Repeat("  ", depth+1)), TaskMark(m.State), style.Bold.Text(" "+text.Line(TaskName(m.Task), 24)).Pad(5))
-	right := style.Muted.Text("  " + strings.TrimPrefix(strings.Join(facts, " · "), " · "))
+	right := style.Muted.Text("  " + style.Dotted(facts...))
 	what := style.Plain.Text("  " + text.Line(m.Description, 200)).Clip(max(width-left.Width()-right.Width(), 8))
 	return style.Join(left, what, right)
 }

@@ -17,7 +17,20 @@ import (
 // checking is a check of the examination under way.
 type checking struct {
 	proof.Progress
-	began int64
+	began      int64
+	background bool
+}
+
+// Background notes that the checks that are running have been sent to the background.
+func (t *Transcript) Background() {
+	for i := range t.checks {
+		t.checks[i].background = true
+	}
+}
+
+// dropEndedChecks leaves those that go on in the background.
+func (t *Transcript) dropEndedChecks() {
+	t.checks = slices.DeleteFunc(t.checks, func(c checking) bool { return c.Evidence != nil })
 }
 
 // prove draws the events about criteria and their checks.
@@ -25,7 +38,8 @@ func (t *Transcript) prove(e chat.Event) {
 	if list, ok := proof.ChecklistEvent.Of(e); ok {
 		t.declare(list.Criteria)
 	} else if p, ok := proof.ProgressEvent.Of(e); ok {
-		t.checks = append(slices.DeleteFunc(t.checks, func(c checking) bool { return c.Check == p.Check }), checking{p, e.Time})
+		behind := slices.ContainsFunc(t.checks, func(c checking) bool { return c.background }) // as are all of one examination
+		t.checks = append(slices.DeleteFunc(t.checks, func(c checking) bool { return c.Check == p.Check }), checking{p, e.Time, behind})
 	} else if r, ok := proof.RetryEvent.Of(e); ok {
 		t.finishing = false
 		said := fmt.Sprintf("Not done: retry %d of %d.", r.Number, r.Of)
@@ -57,7 +71,8 @@ func (t *Transcript) declare(criteria []receipt.Criterion) {
 		}
 		t.Note(labelled("GOAL", rows)...)
 	}
-	t.criteria, t.checks = criteria, nil
+	t.criteria = criteria
+	t.dropEndedChecks()
 }
 
 func (t *Transcript) checklist(criteria []receipt.Criterion) (rows []style.Line) {
@@ -98,7 +113,7 @@ func (t *Transcript) criterion(c receipt.Criterion) []style.Line {
 	if c.Status != receipt.Passed && c.Status != receipt.Fails && c.Status != receipt.Pending {
 		facts = append(facts, string(c.Status))
 	}
-	row := style.Plain.Text(state).Add(style.Muted, strings.TrimRight("  "+strings.Join(slices.DeleteFunc(facts, func(s string) bool { return s == "" }), " · "), " "))
+	row := style.Plain.Text(state).Add(style.Muted, strings.TrimRight("  "+style.Dotted(facts...), " "))
 	return append(style.Hang(criterionMark(c.Status), row, width), style.Prefix(style.Faint.Text("  │ "), output)...)
 }
 
@@ -148,6 +163,8 @@ func (t *Transcript) liveChecks(now int64) (rows []style.Line) {
 		mark, remark := style.Accent.Text("◐"), elapsed(c.began, now)
 		if c.Evidence != nil {
 			mark, remark = outcome(c.Evidence.Passed), style.Muted.Text(ended(*c.Evidence))
+		} else if c.background {
+			remark = style.Muted.Text(inBackground)
 		}
 		rows = append(rows, t.heading(mark, "check", c.Check, remark)...)
 	}

@@ -144,7 +144,7 @@ func (t *Transcript) head(s string, ink style.Style, width, limit int) (rows []s
 }
 
 func (t *Transcript) more(lines int) style.Line {
-	return style.Faint.Text(strings.TrimSuffix("… "+text.Count(lines, "more line")+" · "+t.Details, " · "))
+	return style.Faint.Text(style.Dotted("… "+text.Count(lines, "more line"), t.Details))
 }
 
 // Apply draws the next event of the session.
@@ -194,7 +194,7 @@ func (t *Transcript) message(m *chat.Message) {
 	t.finishing = m.Role == chat.Assistant && m.Calls() == nil
 	switch {
 	case m.Role == chat.Assistant:
-		t.checks = nil
+		t.dropEndedChecks()
 		t.answer(m)
 	case m.Result != nil:
 		t.result(m)
@@ -248,14 +248,14 @@ func (t *Transcript) Live(now int64, crew []style.Line, limit int) []style.Line 
 // Activity says in a word or two what the session is doing.
 func (t *Transcript) Activity(crew *Crew) string {
 	switch {
-	case len(t.checks) > 0:
-		return "Checking"
 	case t.reply.tool != "":
 		return "Preparing " + text.Line(t.reply.tool, 30)
 	case t.reply.thought != "":
 		return "Thinking"
 	case t.reply.said.Len() > 0:
 		return "Writing"
+	case len(t.checks) > 0:
+		return "Checking"
 	case t.finishing && crew.hasAgents():
 		return "Waiting for agents"
 	}
