@@ -56,16 +56,14 @@ func find(ctx context.Context, w *workspace.Workspace, q query, extra ...string)
 	if strings.TrimSpace(q.Pattern) == "" {
 		return nil, errors.New("the pattern is empty; give a piece of code, such as f($A)")
 	}
-	paths, withheld, err := candidates(ctx, w, q, endings)
+	found := &findings{}
+	paths, err := found.candidates(ctx, w, q, lang, endings)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errors.New("the search took more than a minute; narrow it with paths or globs"))
 	defer cancel()
-	found, args := &findings{}, slices.Concat([]string{"run", "--json=stream", "--lang=" + lang}, patternArgs(lang, q.Pattern), extra, []string{"--"})
-	if withheld > 0 {
-		found.note("Skipped " + text.Count(withheld, "file") + " that you may not read.")
-	}
+	args := slices.Concat([]string{"run", "--json=stream", "--lang=" + lang}, patternArgs(lang, q.Pattern), extra, []string{"--"})
 	if slices.ContainsFunc(paths, w.Rights().Redacts) {
 		found.note("Protected segments are skipped.")
 	}
@@ -116,8 +114,8 @@ func isCall(pattern string) bool {
 	return false
 }
 
-// candidates lists the files to search, and counts those that the rules withhold.
-func candidates(ctx context.Context, w *workspace.Workspace, q query, endings []string) (paths []string, withheld int, err error) {
+// candidates lists the files to search, and notes those that the model would wrongly take for searched.
+func (f *findings) candidates(ctx context.Context, w *workspace.Workspace, q query, lang string, endings []string) (paths []string, err error) {
 	var include, exclude []string
 	for _, glob := range q.Globs {
 		if rest, negated := strings.CutPrefix(glob, "!"); negated {
@@ -127,7 +125,7 @@ func candidates(ctx context.Context, w *workspace.Workspace, q query, endings []
 		}
 	}
 	var mu sync.Mutex
-	seen := map[string]bool{}
+	seen, withheld := map[string]bool{}, 0
 	wanted := func(path string) bool { return slices.Contains(endings, strings.TrimPrefix(filepath.Ext(path), ".")) }
 	o := workspace.WalkOptions{Skipped: func(path string, err error) {
 		mu.Lock()
@@ -144,17 +142,24 @@ func candidates(ctx context.Context, w *workspace.Workspace, q query, endings []
 			o.Path = q.Paths[i]
 		}
 		named := w.RealPath(o.Path)
-		err = w.Walk(ctx, o, func(f workspace.WalkFile) error {
+		err = w.Walk(ctx, o, func(file workspace.WalkFile) error {
 			// A link is left out: its target is searched under its own name, and changed once.
-			if !f.Link && (wanted(f.Path) || f.Path == named) {
-				mu.Lock()
-				defer mu.Unlock()
-				seen[f.Path] = true
+			mu.Lock()
+			defer mu.Unlock()
+			if !file.Link && (wanted(file.Path) || file.Path == named) {
+				seen[file.Path] = true
+			} else if lang == "typescript" && filepath.Ext(file.Path) == ".tsx" {
+				f.note("There are also .tsx files, which need lang tsx.")
 			}
 			return nil
 		})
 	}
-	return slices.Sorted(maps.Keys(seen)), withheld, err
+	if withheld > 0 {
+		f.note("Skipped " + text.Count(withheld, "file") + " that you may not read.")
+	} else if len(seen) == 0 {
+		f.note("No file there ends in ." + strings.Join(endings, ", .") + ".")
+	}
+	return slices.Sorted(maps.Keys(seen)), err
 }
 
 func batches(paths []string) func(func([]string) bool) {
