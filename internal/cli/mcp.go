@@ -2,10 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"maps"
-	"os/exec"
-	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,11 +10,10 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/text"
-	"github.com/reeve/reeve/internal/tools/mcp/client"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	return group("mcp", "List, add and sign in to MCP servers", a.mcpListCommand(), a.mcpAddCommand(), a.mcpAuthCommand(), a.mcpLogoutCommand())
+	return group("mcp", "List, add and sign in to MCP servers", a.mcpListCommand(), a.mcpAddCommand(), a.mcpAuthCommand(), a.mcpLogoutCommand(), a.mcpDebugCommand())
 }
 
 func (a *app) mcpListCommand() *cobra.Command {
@@ -104,55 +99,26 @@ func describeServer(command []string, address string, env, headers []string) (ma
 	return server, nil
 }
 
-func (a *app) mcpAuthCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "auth NAME", Short: "Sign in to a remote server with OAuth", Args: cobra.ExactArgs(1),
-		RunE: func(c *cobra.Command, args []string) error {
-			cfg, err := a.config()
-			if err != nil {
-				return err
-			}
-			a.warn(cfg.Warnings...)
-			if _, ok := cfg.MCP[args[0]]; !ok {
-				return engine.Usagef("there is no MCP server named %q; the settings have: %s", args[0], strings.Join(slices.Sorted(maps.Keys(cfg.MCP)), ", "))
-			}
-			if err := client.Login(a.interruptible(c.Context()), cfg, args[0], a.showSignIn); err != nil {
-				return err
-			}
-			fmt.Fprintln(a.stdout, text.Clean("Signed in to "+args[0]))
-			return nil
-		},
+func (a *app) mcpDebugCommand() *cobra.Command {
+	c := &cobra.Command{Use: "debug NAME", Short: "Connect to one server, and list its tools or say why it fails", Args: cobra.ExactArgs(1)}
+	c.RunE = func(c *cobra.Command, args []string) error {
+		e, err := a.engine(engine.Options{})
+		if err != nil {
+			return err
+		}
+		a.warn(e.Config.Warnings...)
+		if err := unknownServer(e.Config, args[0]); err != nil {
+			return err
+		}
+		tools, err := e.MCPTools(a.interruptible(c.Context()), args[0])
+		if err != nil {
+			return err
+		}
+		rows := [][]string{{"TOOL", "RULE KEY", "DESCRIPTION"}}
+		for _, t := range tools {
+			rows = append(rows, []string{t.Name, t.Key, text.Line(t.Spec(nil).Description, 80)})
+		}
+		return a.printTable(rows)
 	}
-}
-
-// showSignIn prints the address, and opens it for a user at a terminal.
-func (a *app) showSignIn(address string) {
-	fmt.Fprintln(a.stderr, "Open this address to sign in:\n"+text.Clean(address))
-	opener := "xdg-open"
-	if runtime.GOOS == "darwin" {
-		opener = "open"
-	}
-	if isTerminal(a.stderr) && strings.HasPrefix(address, "https://") {
-		go func() { _ = exec.Command(opener, address).Run() }() // the printed address does as well
-	}
-}
-
-func (a *app) mcpLogoutCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "logout NAME", Short: "Forget a server's OAuth tokens", Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			paths, err := config.FindPaths(a.dir, a.env)
-			if err != nil {
-				return err
-			}
-			if config.LoadMCPGrant(paths, args[0]) == nil {
-				return engine.Usagef("you are not signed in to %q", args[0])
-			}
-			if err := config.SaveMCPGrant(paths, args[0], nil); err != nil {
-				return err
-			}
-			fmt.Fprintln(a.stdout, text.Clean("Signed out of "+args[0]))
-			return nil
-		},
-	}
+	return c
 }

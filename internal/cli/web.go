@@ -23,13 +23,19 @@ func (a *app) webCommand() *cobra.Command {
 			if *noOpen {
 				return
 			}
-			browser := exec.Command(cmp.Or(a.env("BROWSER"), browserProgram), address+"/#ticket="+guard.Ticket()) //nolint:noctx // it is meant to outlive this process
-			if err := browser.Start(); err != nil {
+			if err := a.openBrowser(address + "/#ticket=" + guard.Ticket()); err != nil {
 				a.warn(fmt.Sprintf("no browser could be started (%v); open %s yourself", err, address))
-				return
 			}
-			go func() { _ = browser.Wait() }()
 		})
 	}
 	return c
+}
+
+func (a *app) openBrowser(address string) error {
+	browser := exec.Command(cmp.Or(a.env("BROWSER"), browserProgram), address) //nolint:noctx // it is meant to outlive this process
+	err := browser.Start()
+	if err == nil {
+		go func() { _ = browser.Wait() }()
+	}
+	return err
 }

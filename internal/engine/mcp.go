@@ -48,6 +48,11 @@ func (e *Engine) ReconnectMCP(ctx context.Context, name string) error {
 	return e.mcp.Reconnect(ctx, name)
 }
 
+// MCPTools connects to one server and returns its tools, whichever agents may use them.
+func (e *Engine) MCPTools(ctx context.Context, name string) ([]*tool.Tool, error) {
+	return e.mcp.ToolsOf(ctx, name)
+}
+
 // MCPCommands connects to the servers and returns their prompts, which
 // [Prompt.Command] takes like the roster's commands.
 func (e *Engine) MCPCommands(ctx context.Context) (commands []*agent.Command) {

@@ -160,6 +160,11 @@ func (s *Servers) Status(ctx context.Context, start bool) []Status {
 			status.Error = "blocked by " + protect.FileName
 		} else if server := s.find(name); server != nil {
 			state, catalog, err := server.Status()
+			if start && state == client.NeedsAuth {
+				if refused := server.CheckRegistration(ctx); refused != nil {
+					state, err = client.NeedsRegistration, refused
+				}
+			}
 			status.Status, status.Tools, status.Prompts = state, len(catalog.Tools), len(catalog.Prompts)
 			if err != nil {
 				status.Error = s.Workspace.Rights().Mask(err.Error())
@@ -174,7 +179,7 @@ func (s *Servers) Status(ctx context.Context, start bool) []Status {
 func (s *Servers) Reconnect(ctx context.Context, name string) error {
 	server := s.find(name)
 	if server == nil {
-		return fmt.Errorf("no MCP server named %q is switched on", name)
+		return switchedOff(name)
 	}
 	server.Reset()
 	if _, err := server.Catalog(ctx); err != nil {
@@ -182,4 +187,21 @@ func (s *Servers) Reconnect(ctx context.Context, name string) error {
 	}
 	_, _, err := server.Status()
 	return err
+}
+
+// ToolsOf starts one server, and returns all its tools.
+func (s *Servers) ToolsOf(ctx context.Context, name string) ([]*tool.Tool, error) {
+	server := s.find(name)
+	if server == nil {
+		return nil, switchedOff(name)
+	}
+	catalog, err := server.Catalog(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("MCP server %s is unavailable: %s", name, s.Workspace.Rights().Mask(err.Error()))
+	}
+	return s.toolsOf(offer{server, catalog}), nil
+}
+
+func switchedOff(name string) error {
+	return fmt.Errorf("no MCP server named %q is switched on; `reeve mcp list` says why", name)
 }

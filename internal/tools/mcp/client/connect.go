@@ -95,7 +95,7 @@ func unreachable(err error) bool {
 // plain drops the address from an error, since it may hold a key.
 func (s *Server) plain(err error) error {
 	if errors.Is(err, errUnauthorized) {
-		if s.usesOAuth() {
+		if UsesOAuth(s.Settings) {
 			return fmt.Errorf("%w; run `reeve mcp auth %s`", errUnauthorized, s.Name)
 		}
 		return fmt.Errorf("it refused the credentials (401); check mcp.%s.headers", s.Name)

@@ -33,6 +33,17 @@ type storedGrant struct {
 	last *oauth2.Token
 }
 
+func (s *storedGrant) load() (g grant, ok bool) {
+	err := json.Unmarshal(config.LoadMCPGrant(s.paths, s.name), &g)
+	return g, err == nil && g.URL == s.url && g.Token != nil
+}
+
+// SignedIn reports whether a server has a stored token that is good, or can be renewed.
+func SignedIn(cfg *config.Config, name string) bool {
+	g, ok := (&storedGrant{paths: cfg.Paths, name: name, url: cfg.MCP[name].URL}).load()
+	return ok && (g.Token.Valid() || g.Token.RefreshToken != "")
+}
+
 // token returns an access token other than the rejected one, or "" if the user must sign in.
 func (s *storedGrant) token(ctx context.Context, rejected string) string {
 	if s == nil {
@@ -44,8 +55,8 @@ func (s *storedGrant) token(ctx context.Context, rejected string) string {
 	if usable(s.last) {
 		return s.last.AccessToken
 	}
-	var g grant
-	if json.Unmarshal(config.LoadMCPGrant(s.paths, s.name), &g) != nil || g.URL != s.url || g.Token == nil {
+	g, ok := s.load()
+	if !ok {
 		return ""
 	}
 	if !usable(g.Token) {

@@ -25,7 +25,7 @@ const loginTimeout = 5 * time.Minute
 // show the address for the user's browser, and waits for the browser to come back.
 func Login(ctx context.Context, cfg *config.Config, name string, show func(address string)) error {
 	s := &Server{Options: Options{Name: name, Settings: cfg.MCP[name], Config: cfg}}
-	if !s.usesOAuth() {
+	if !UsesOAuth(s.Settings) {
 		return fmt.Errorf("%s does not use OAuth: it is local, has an Authorization header, or has oauth set to false", name)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, loginTimeout, errors.New("nobody signed in within five minutes"))
@@ -39,17 +39,54 @@ func Login(ctx context.Context, cfg *config.Config, name string, show func(addre
 	options.AuthorizationCodeFetcher = func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 		return awaitCode(ctx, listener, args.URL, show)
 	}
+	return s.authorize(ctx, options)
+}
+
+var errOnlyLooking = errors.New("nothing is sent during a check")
+
+// readOnly lets through only the requests that look metadata up.
+type readOnly struct{}
+
+func (readOnly) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Method != http.MethodGet {
+		return nil, errOnlyLooking
+	}
+	return http.DefaultTransport.RoundTrip(req)
+}
+
+// CheckRegistration returns an error if a sign-in would fail for want of a client
+// id. It reads the service's metadata, and registers nothing.
+func (s *Server) CheckRegistration(ctx context.Context) error {
+	if s.Settings.OAuth.ClientID != "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.startTimeout())
+	defer cancel()
+	options := s.loginOptions("http://127.0.0.1/")
+	options.Client.Transport = readOnly{}
+	options.AuthorizationCodeFetcher = func(context.Context, *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+		return nil, errOnlyLooking
+	}
+	if err := s.authorize(ctx, options); errors.Is(err, errNoClient) && !errors.Is(err, errOnlyLooking) {
+		return err
+	}
+	return nil
+}
+
+var errNoClient = errors.New("register a client with the service")
+
+func (s *Server) authorize(ctx context.Context, options *auth.AuthorizationCodeHandlerConfig) error {
 	handler, err := auth.NewAuthorizationCodeHandler(options)
 	if err != nil {
 		return err
 	}
-	req, challenge, err := s.challenge(ctx, options.Client)
+	req, challenge, err := s.challenge(ctx)
 	if err != nil {
 		return s.plain(err)
 	}
 	defer challenge.Body.Close()
 	if err = handler.Authorize(ctx, req, challenge); err != nil && s.Settings.OAuth.ClientID == "" && strings.Contains(err.Error(), "regist") {
-		return fmt.Errorf("%w; register a client with the service, and set mcp.%s.oauth.clientId", err, name)
+		return fmt.Errorf("%w; %w, and set mcp.%s.oauth.clientId", err, errNoClient, s.Name)
 	}
 	return err
 }
@@ -83,14 +120,14 @@ func (s *Server) loginOptions(redirect string) *auth.AuthorizationCodeHandlerCon
 }
 
 // challenge makes a request without a token, whose refusal says where to sign in.
-func (s *Server) challenge(ctx context.Context, client *http.Client) (*http.Request, *http.Response, error) {
+func (s *Server) challenge(ctx context.Context) (*http.Request, *http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.Settings.URL, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
 	if err != nil {
 		return nil, nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json, text/event-stream")
-	resp, err := client.Do(req)
+	resp, err := (&http.Client{Timeout: oauthTimeout}).Do(req)
 	if err == nil {
 		resp.StatusCode = http.StatusUnauthorized // the user wants to sign in, even where a ping needs none
 	}

@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/version"
 )
 
@@ -30,19 +31,20 @@ func (s *Server) httpClient() (*http.Client, error) {
 		return nil, errors.New("its url must start with http:// or https://")
 	}
 	t := &credentials{home: home, headers: s.Settings.Headers}
-	if s.usesOAuth() {
+	if UsesOAuth(s.Settings) {
 		t.grant = &storedGrant{paths: s.Config.Paths, name: s.Name, url: s.Settings.URL}
 	}
 	return &http.Client{Transport: t}, nil
 }
 
-func (s *Server) usesOAuth() bool {
-	for name := range s.Settings.Headers {
+// UsesOAuth reports whether a user can sign in to a server.
+func UsesOAuth(settings config.MCP) bool {
+	for name := range settings.Headers {
 		if http.CanonicalHeaderKey(name) == "Authorization" {
 			return false
 		}
 	}
-	return !s.Local() && !s.Settings.OAuth.Off
+	return settings.Type == "remote" && !settings.OAuth.Off
 }
 
 // credentials adds a server's headers and token to requests, and lets none go elsewhere.

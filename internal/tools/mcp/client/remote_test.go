@@ -144,7 +144,7 @@ func TestHeadersDoNotFollowARedirect(t *testing.T) {
 }
 
 // guarded serves the greeter behind OAuth. Only the latest token that it issued is good.
-func guarded(t *testing.T) (address string, issued *atomic.Int32) {
+func guarded(t *testing.T, enrols bool) (address string, issued *atomic.Int32) {
 	mux, mcp := http.NewServeMux(), greeter()
 	web := httptest.NewServer(mux)
 	t.Cleanup(web.Close)
@@ -167,7 +167,7 @@ func guarded(t *testing.T) (address string, issued *atomic.Int32) {
 	})
 	mux.HandleFunc("/.well-known/oauth-authorization-server", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, `{"issuer": "%[1]s", "authorization_endpoint": "%[1]s/allow", "token_endpoint": "%[1]s/issue",
-			"registration_endpoint": "%[1]s/enrol", "code_challenge_methods_supported": ["S256"]}`, web.URL)
+			"registration_endpoint": %[2]q, "code_challenge_methods_supported": ["S256"]}`, web.URL, map[bool]string{true: web.URL + "/enrol"}[enrols])
 	})
 	mux.HandleFunc("/enrol", func(w http.ResponseWriter, _ *http.Request) { reply(w, `{"client_id": "enrolled"}`) })
 	mux.HandleFunc("/allow", func(w http.ResponseWriter, r *http.Request) {
@@ -185,8 +185,17 @@ func guarded(t *testing.T) (address string, issued *atomic.Int32) {
 	return web.URL + "/mcp", issued
 }
 
+func TestCheckRegistration(t *testing.T) {
+	for _, enrols := range []bool{true, false} {
+		address, _ := guarded(t, enrols)
+		if err := remote(t, config.MCP{URL: address}).CheckRegistration(t.Context()); (err == nil) != enrols {
+			t.Errorf("with registration %v: %v", enrols, err)
+		}
+	}
+}
+
 func TestOAuth(t *testing.T) {
-	address, issued := guarded(t)
+	address, issued := guarded(t, true)
 	s := remote(t, config.MCP{URL: address})
 	_, _ = s.Catalog(t.Context())
 	if state, _, err := s.Status(); state != NeedsAuth || !strings.Contains(err.Error(), "reeve mcp auth far") {
@@ -201,6 +210,9 @@ func TestOAuth(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+	if !SignedIn(s.Config, "far") {
+		t.Error("the sign-in is not listed")
 	}
 	s.Reset()
 	wantAnswer(t, s, "greet", "{}", "hello")

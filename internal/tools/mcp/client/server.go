@@ -36,6 +36,8 @@ const (
 	Disabled  State = "disabled"
 	Failed    State = "failed"
 	NeedsAuth State = "needs_auth"
+	// NeedsRegistration is NeedsAuth for a server that fails [Server.CheckRegistration].
+	NeedsRegistration State = "needs_client_registration"
 )
 
 // Catalog is what a server offers. It is never changed once it is returned.
