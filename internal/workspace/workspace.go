@@ -80,7 +80,7 @@ func (w *Workspace) In(root string) *Workspace {
 // name that call, and [Workspace.Touched] lists what it did.
 func (w *Workspace) During(tool, callID string) *Workspace {
 	call := *w
-	call.tool, call.callID, call.touches = tool, callID, new(touchLog)
+	call.tool, call.callID, call.touches = tool, callID, &touchLog{at: map[string]int{}}
 	return &call
 }
 
@@ -137,6 +137,7 @@ func below(dir, path string) (rel string, ok bool) {
 type touchLog struct {
 	mu   sync.Mutex
 	list []chat.Touch
+	at   map[string]int // by path
 }
 
 // Touched returns the files that this call read or changed, each once.
@@ -156,9 +157,9 @@ func (w *Workspace) touch(t chat.Touch) {
 	}
 	log.mu.Lock()
 	defer log.mu.Unlock()
-	i := slices.IndexFunc(log.list, func(old chat.Touch) bool { return old.Path == t.Path })
-	if i < 0 {
-		log.list = append(log.list, t)
+	i, known := log.at[t.Path]
+	if !known {
+		log.at[t.Path], log.list = len(log.list), append(log.list, t)
 		return
 	}
 	t.Base, t.Changed = log.list[i].Base, t.Changed || log.list[i].Changed

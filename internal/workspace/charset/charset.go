@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 )
 
 type kind int
@@ -114,12 +115,13 @@ func (e Encoding) order() interface {
 }
 
 // Decode returns a file's text, without its byte order mark. It fails only on
-// broken UTF-16, which could not be written back as it was.
+// broken UTF-16, which could not be written back as it was. The text may share
+// the memory of data, which must not be changed afterwards.
 func Decode(data []byte) (string, Encoding, error) {
 	e := Detect(data)
 	body := data[len(e.bom):]
 	if e.verbatim() {
-		return string(body), e, nil
+		return unsafe.String(unsafe.SliceData(body), len(body)), e, nil
 	}
 	text, _ := e.decode(nil, body, true)
 	if e.Wide() && !bytes.Equal(e.Encode(string(text)), data) {

@@ -166,37 +166,37 @@ func (p *packer) Put(h tree.Hash, content []byte) error {
 	p.indexBuf = append(p.indexBuf, h[:]...)
 	p.indexBuf = binary.LittleEndian.AppendUint64(p.indexBuf, uint64(p.written)+uint64(len(p.dataBuf)))
 	p.indexBuf = binary.LittleEndian.AppendUint32(p.indexBuf, uint32(len(content)))
-	if p.dataBuf = append(p.dataBuf, content...); len(p.dataBuf) < flushSize {
-		return nil
+	if len(p.dataBuf)+len(content) >= flushSize {
+		return p.write(content)
 	}
-	return p.write()
+	p.dataBuf = append(p.dataBuf, content...)
+	return nil
 }
 
 func (p *packer) flush() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.write()
+	return p.write(nil)
 }
 
-// write empties the buffers. If it fails their content is forgotten, and the
-// next write goes to the same offsets.
-func (p *packer) write() error {
+// write empties the buffers, whose last record may be that of more. If it fails their
+// content is forgotten.
+func (p *packer) write(more []byte) error {
 	if len(p.indexBuf) == 0 {
 		return nil
 	}
 	data, records := p.dataBuf, p.indexBuf
 	p.dataBuf, p.indexBuf = data[:0], records[:0]
 	clear(p.buffered)
-	if cap(data) > 4*flushSize {
-		p.dataBuf = nil
-	}
 	if err := p.create(); err != nil {
 		return err
 	}
-	if _, err := p.data.WriteAt(data, p.written); err != nil {
-		return err
+	for _, piece := range [...][]byte{data, more} {
+		if _, err := p.data.WriteAt(piece, p.written); err != nil {
+			return err
+		}
+		p.written += int64(len(piece))
 	}
-	p.written += int64(len(data))
 	p.blobs.mu.Lock()
 	defer p.blobs.mu.Unlock()
 	if _, err := p.index.WriteAt(records, p.info.indexed); err != nil {

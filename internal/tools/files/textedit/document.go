@@ -1,136 +1,57 @@
 package textedit
 
 import (
-	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reeve/reeve/internal/diff"
 )
 
-// A level is one way to compare lines. Each forgives more than the one before.
-type level int
-
-const (
-	exactly level = iota
-	butTrailingSpace
-	butIndentation
-	butSpacing
-	butPunctuation
-	levels
-)
-
-func (l level) String() string {
-	return [...]string{"", "trailing whitespace", "indentation", "whitespace", "whitespace and typographic punctuation"}[l]
-}
-
-// andAlso says what a match at this level ignored, given what else was ignored.
-func (l level) andAlso(other string) string {
-	if l != exactly && other != "" {
-		return l.String() + " and " + other
-	}
-	return cmp.Or(l.String(), other, "the final newline")
-}
-
-// key returns what this level compares of a line that has no ending.
-func (l level) key(line string) string {
-	switch l {
-	case exactly:
-		return line
-	case butTrailingSpace:
-		return strings.TrimRight(line, " \t\r")
-	case butIndentation:
-		return strings.TrimSpace(line)
-	case butSpacing:
-		return strings.Join(strings.Fields(line), " ")
-	default:
-		return butSpacing.key(strings.Map(plainPunctuation, line))
-	}
-}
-
-func plainPunctuation(r rune) rune {
-	switch {
-	case r >= '‐' && r <= '―', r == '−':
-		return '-'
-	case r >= '‘' && r <= '‛':
-		return '\''
-	case r >= '“' && r <= '‟':
-		return '"'
-	}
-	return r
-}
-
 // document is a text being edited by whole lines, from top to bottom.
 type document struct {
 	text    string
-	lines   []string // each with an ending
-	unended string   // the ending that the last line was lent, if it had none
-	keyed   [levels]*keyedLines
+	ended   string  // text, with an ending lent to a last line that had none
+	offsets []int32 // of each line, and of the end
+
+	places map[uint64][]int32 // by [sketch]
+	// patience is the bytes that may still be compared. It runs out only on
+	// many loose matches among repeated lines, which would take quadratic time.
+	patience int
+	style    func() style
 
 	out    strings.Builder
 	done   int // lines dealt with
-	offset int // their length in bytes
 	starts []int
 	loose  []Loose
 }
 
-// keyedLines is every line's key, each between two newlines, so that a search
-// for lines is a search for a string.
-type keyedLines struct {
-	text   string
-	starts []int // of the newline before each line, and of the last newline
-}
-
-func newDocument(text string) *document {
-	d := &document{text: text, lines: slices.Collect(strings.Lines(text))}
+// newDocument readies a text for these hunks, and no others.
+func newDocument(text string, hunks []Hunk) *document {
+	d := &document{text: text, ended: text, patience: 64<<20 + 8*len(text)}
 	if text != "" && !strings.HasSuffix(text, "\n") {
-		_, d.unended = endingAt(text, len(text))
-		d.lines[len(d.lines)-1] += d.unended
+		_, ending := endingAt(text, len(text))
+		d.ended += ending
 	}
+	d.offsets = make([]int32, 1, strings.Count(d.ended, "\n")+1)
+	for line := range strings.Lines(d.ended) {
+		d.offsets = append(d.offsets, d.offsets[d.length()]+int32(len(line)))
+	}
+	d.style = sync.OnceValue(func() style { return styleOf(indentsOf(d.lines(0, min(d.length(), 2000)))) })
+	d.index(hunks)
 	return d
 }
 
+func (d *document) length() int { return len(d.offsets) - 1 }
+
+// line returns a line with its ending.
+func (d *document) line(i int) string { return d.ended[d.offsets[i]:d.offsets[i+1]] }
+
+func (d *document) lines(from, to int) []string {
+	return slices.Collect(strings.Lines(d.ended[d.offsets[from]:d.offsets[to]]))
+}
+
 func body(line string) string { return line[:len(line)-len(endingOf(line, ""))] }
-
-func keyLines(l level, lines []string) *keyedLines {
-	var text strings.Builder
-	starts := make([]int, 0, len(lines)+1)
-	for _, line := range lines {
-		starts = append(starts, text.Len())
-		text.WriteByte('\n')
-		text.WriteString(l.key(body(line)))
-	}
-	starts = append(starts, text.Len())
-	text.WriteByte('\n')
-	return &keyedLines{text: text.String(), starts: starts}
-}
-
-// find returns where want starts, from a line on, at the strictest level that
-// has any match.
-func (d *document) find(want []string, from int) ([]int, level) {
-	for l := range levels {
-		if found := d.findAt(l, want, from); len(found) > 0 {
-			return found, l
-		}
-	}
-	return nil, exactly
-}
-
-func (d *document) findAt(l level, want []string, from int) (found []int) {
-	if d.keyed[l] == nil {
-		d.keyed[l] = keyLines(l, d.lines)
-	}
-	keyed, needle := d.keyed[l], keyLines(l, want).text
-	for from < len(d.lines) && len(found) < maxListed {
-		i := strings.Index(keyed.text[keyed.starts[from]:], needle)
-		if i < 0 {
-			break
-		}
-		line, _ := slices.BinarySearch(keyed.starts, keyed.starts[from]+i)
-		found, from = append(found, line), line+1
-	}
-	return found
-}
 
 func (d *document) ambiguous(found []int, l level) error {
 	numbers := make([]int, len(found))
@@ -142,24 +63,20 @@ func (d *document) ambiguous(found []int, l level) error {
 
 // keep copies the lines before this one.
 func (d *document) keep(line int) {
-	for ; d.done < line; d.done++ {
-		d.out.WriteString(d.lines[d.done])
-		d.offset += len(d.lines[d.done])
-	}
+	d.out.Grow(len(d.ended) - min(d.out.Len(), len(d.ended)))
+	d.out.WriteString(d.ended[d.offsets[d.done]:d.offsets[line]])
+	d.done = line
 }
 
 // replace applies a hunk that matched at this line, having ignored something if
 // the match was loose.
 func (d *document) replace(line int, h Hunk, ignoring string) {
 	d.keep(line)
-	d.starts = append(d.starts, d.offset)
-	found := d.lines[line : line+len(h.Old)]
-	indents := newIndenter(h, found, d.lines)
+	d.starts = append(d.starts, int(d.offsets[line]))
+	indents := newIndenter(h, d.lines(line, line+len(h.Old)), d.style)
 	for _, c := range diff.Lines(h.Old, h.New) {
 		d.keep(line + c.Old)
-		for _, removed := range found[c.Old : c.Old+c.Removed] {
-			d.done, d.offset = d.done+1, d.offset+len(removed)
-		}
+		d.done += c.Removed
 		for n, added := range h.New[c.New : c.New+c.Added] {
 			near := counterpart(c, n)
 			d.out.WriteString(indents.apply(added, near))
@@ -173,16 +90,16 @@ func (d *document) replace(line int, h Hunk, ignoring string) {
 }
 
 func (d *document) ending(line int) string {
-	if len(d.lines) == 0 {
+	if d.length() == 0 {
 		return "\n"
 	}
-	return endingOf(d.lines[min(line, len(d.lines)-1)], "\n")
+	return endingOf(d.line(min(line, d.length()-1)), "\n")
 }
 
 func (d *document) result() (Result, error) {
-	d.keep(len(d.lines))
+	d.keep(d.length())
 	text := d.out.String()
-	if d.unended != "" {
+	if d.ended != d.text {
 		text = body(text)
 	}
 	if text == d.text {

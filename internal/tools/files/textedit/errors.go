@@ -13,7 +13,10 @@ const (
 	maxText = 192 << 20
 )
 
-var errTooLarge = errors.New("the result would be over the limit of 64 MiB for a file to edit")
+var (
+	errTooLarge = errors.New("the result would be over the limit of 64 MiB for a file to edit")
+	errTooVague = errors.New("too many lines of the file are nearly like the text to change; copy it exactly, or change less at a time")
+)
 
 // ErrNoChange means that an edit would leave the text as it is.
 var ErrNoChange = errors.New("the new text is the same as the old")

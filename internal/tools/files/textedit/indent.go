@@ -29,7 +29,7 @@ type style struct {
 const tabWidth = 4
 
 // newIndenter returns nil if the hunk is already indented as the file is.
-func newIndenter(h Hunk, found, file []string) *indenter {
+func newIndenter(h Hunk, found []string, fileStyle func() style) *indenter {
 	var in indenter
 	var ofHunk, ofFile []string
 	for i, line := range h.Old {
@@ -44,7 +44,7 @@ func newIndenter(h Hunk, found, file []string) *indenter {
 	// The matched lines are the best guide, as they show the same steps in both styles.
 	if in.hunk, in.file = styleOf(ofHunk), styleOf(ofFile); in.hunk.width == 0 || in.file.width == 0 {
 		in.hunk = cmp.Or(styleOf(indentsOf(h.New)), styleOf(append([]string{""}, ofHunk...)))
-		in.file = styleOf(indentsOf(file[:min(len(file), 2000)]))
+		in.file = fileStyle()
 	}
 	in.file.width = cmp.Or(in.file.width, in.hunk.width, tabWidth)
 	in.hunk.width = cmp.Or(in.hunk.width, in.file.width)

@@ -188,16 +188,18 @@ func anchorOf(line string) string {
 // first one; a loose match must be the only one, unless anchors lead to it. It
 // fails as [Replace] does.
 func Patch(text string, hunks []Hunk) (Result, error) {
-	doc := newDocument(text)
+	doc := newDocument(text, hunks)
 	var appended []string
 	for i, h := range hunks {
 		if len(h.Old) == 0 {
 			appended = append(appended, h.New...)
-		} else if err := doc.apply(h); err != nil {
+		} else if err := doc.apply(h); doc.patience < 0 {
+			return Result{}, errTooVague
+		} else if err != nil {
 			return Result{}, fmt.Errorf("hunk %d: %w", i+1, err)
 		}
 	}
-	doc.replace(len(doc.lines), Hunk{New: appended}, "")
+	doc.replace(doc.length(), Hunk{New: appended}, "")
 	return doc.result()
 }
 
@@ -212,11 +214,11 @@ func (d *document) apply(h Hunk) error {
 		}
 		start := from
 		if h.AtEnd {
-			start = max(from, len(d.lines)-len(try.Old))
+			start = max(from, d.length()-len(try.Old))
 		}
-		found, l := d.find(try.Old, start)
+		found, l := d.find(try.Old, start, 1)
 		if len(found) == 0 && len(h.Anchors) > 0 && !h.AtEnd {
-			found, l = d.find(try.Old, max(from-1, d.done)) // the hunk may repeat its anchor
+			found, l = d.find(try.Old, max(from-1, d.done), 1) // the hunk may repeat its anchor
 		}
 		if len(found) > 1 && l != exactly && len(h.Anchors) == 0 {
 			return d.ambiguous(found, l)
@@ -242,17 +244,16 @@ func (d *document) pass(anchors []string) (line int, ok bool) {
 
 func (d *document) passFrom(from int, anchors []string) (int, bool) {
 	for _, anchor := range anchors {
-		if found, _ := d.find([]string{anchor}, from); len(found) > 0 {
+		if found, _ := d.find([]string{anchor}, from, 1); len(found) > 0 {
 			from = found[0] + 1
 			continue
 		}
-		i := slices.IndexFunc(d.lines[from:], func(line string) bool {
-			return strings.HasPrefix(strings.TrimSpace(line), strings.TrimSpace(anchor))
-		})
-		if i < 0 {
-			return 0, false
+		for passed := false; !passed; from++ {
+			if d.patience--; from == d.length() {
+				return 0, false
+			}
+			passed = strings.HasPrefix(strings.TrimSpace(d.line(from)), strings.TrimSpace(anchor))
 		}
-		from += i + 1
 	}
 	return from, true
 }

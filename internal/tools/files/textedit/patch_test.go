@@ -1,7 +1,10 @@
 package textedit
 
 import (
+	"errors"
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -84,4 +87,25 @@ func FuzzPatch(f *testing.F) {
 			}
 		}
 	})
+}
+
+// Each of these would take minutes if a hunk cost a pass over the file.
+func TestManyHunksInALongFile(t *testing.T) {
+	const lines = 200_000
+	var text strings.Builder
+	var hunks []Hunk
+	for i := range lines {
+		fmt.Fprintf(&text, "line %d\n", i)
+		if i%10 == 0 {
+			hunks = append(hunks, Hunk{Old: []string{fmt.Sprint("line  ", i)}, New: []string{"new"}})
+		}
+	}
+	if got, err := Patch(text.String(), hunks); err != nil || strings.Count(got.Text, "new\n") != len(hunks) {
+		t.Errorf("%d loose matches, error %v", len(got.Loose), err)
+	}
+	line := strings.Repeat("a", 100)
+	vague := slices.Repeat([]Hunk{{Anchors: []string{line + " "}, Old: []string{line}, New: []string{"b"}}}, 10_000)
+	if _, err := Patch(strings.Repeat(line+"\n", 30_000), vague); !errors.Is(err, errTooVague) {
+		t.Errorf("loose anchors among equal lines: %v", err)
+	}
 }

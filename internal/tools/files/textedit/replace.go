@@ -54,6 +54,9 @@ func unix(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
 // occurrences finds every separate occurrence if all is set. Otherwise it looks
 // for ambiguity, so it counts overlapping ones too and stops at maxListed.
 func occurrences(text, old string, all bool) (starts []int) {
+	if all {
+		starts = make([]int, 0, strings.Count(text, old))
+	}
 	for at := 0; all || len(starts) < maxListed; {
 		i := strings.Index(text[at:], old)
 		if i < 0 {
@@ -85,6 +88,7 @@ func replaceAt(text string, starts []int, old, replacement string) Result {
 	changes := diff.Lines(oldLines, newLines)
 	var out strings.Builder
 	out.Grow(len(text) + len(replacement))
+	var found []string // the lines of a match
 	at, flatAt := 0, 0
 	lineEnd, ending := -1, "" // of the line that the latest match ends on
 	for i, flatStart := range starts {
@@ -94,7 +98,10 @@ func replaceAt(text string, starts []int, old, replacement string) Result {
 			lineEnd, ending = endingAt(text, end-1)
 		}
 		out.WriteString(text[at:start])
-		found, kept := strings.SplitAfter(text[start:end], "\n"), 0
+		if found = append(found[:0], text[start:end]); len(oldLines) > 1 {
+			found = strings.SplitAfter(found[0], "\n")
+		}
+		kept := 0
 		for _, c := range changes {
 			writeAll(&out, found[kept:c.Old])
 			kept = c.Old + c.Removed
@@ -160,27 +167,22 @@ func endingNear(found []string, c diff.Change, n int, otherwise string) string {
 // replaceLoosely tries old as whole lines: as given, without the blank lines at
 // its ends, and with one level of backslash escapes removed.
 func replaceLoosely(text, old, replacement string) (Result, error) {
-	doc := newDocument(text)
 	given := Hunk{Old: bodies(old), New: bodies(replacement)}
 	unescape := strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, "\\`", "`")
-	for i, try := range []struct {
-		hunk     Hunk
-		ignoring string
-	}{
-		{given, ""},
-		{given.withoutBlankEnds(), "blank lines at its ends"},
-		{Hunk{Old: bodies(unescape.Replace(old)), New: bodies(unescape.Replace(replacement))}, "backslash escapes"},
-	} {
-		h := try.hunk
+	tries := []Hunk{given, given.withoutBlankEnds(), {Old: bodies(unescape.Replace(old)), New: bodies(unescape.Replace(replacement))}}
+	doc := newDocument(text, tries)
+	for i, ignoring := range []string{"", "blank lines at its ends", "backslash escapes"} {
+		h := tries[i]
 		if !slices.ContainsFunc(h.Old, hasText) || i > 0 && slices.Equal(h.Old, given.Old) {
 			continue
 		}
-		lines, level := doc.find(h.Old, 0)
-		if len(lines) > 1 {
+		switch lines, level := doc.find(h.Old, 0, maxListed); {
+		case doc.patience < 0:
+			return Result{}, errTooVague
+		case len(lines) > 1:
 			return Result{}, doc.ambiguous(lines, level)
-		}
-		if len(lines) == 1 {
-			doc.replace(lines[0], h, level.andAlso(try.ignoring))
+		case len(lines) == 1:
+			doc.replace(lines[0], h, level.andAlso(ignoring))
 			return doc.result()
 		}
 	}
