@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/policy/protect"
@@ -44,10 +43,10 @@ func (a *app) securityCommand() *cobra.Command {
 
 // createFile writes a new file and says so; it never replaces one.
 func (a *app) createFile(path string, content []byte, mode os.FileMode) error {
-	if _, err := os.Lstat(path); err == nil {
+	if filesys.Exists(path) {
 		return &config.Error{File: path, Problem: "it exists already", Remedy: "move it away first"}
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, mode)); err != nil {
+	if err := filesys.Replace(path, content, mode); err != nil {
 		return err
 	}
 	return a.printTable([][]string{{"wrote", path}})
@@ -58,22 +57,12 @@ func (a *app) securityStatus(g *gate.Gate, _ []string) error {
 	for _, warning := range g.Security.Warnings {
 		rows = append(rows, []string{"warning", warning})
 	}
-	err := filepath.WalkDir(g.Config.Paths.Root, func(path string, entry fs.DirEntry, _ error) error {
-		if entry == nil || entry.Name() == ".git" && entry.IsDir() || entry.Name() == "node_modules" && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if entry.Name() != protect.FileName {
-			return nil
-		}
-		files, err := g.Security.Files(filepath.Dir(path))
-		if err == nil && len(files) > 0 {
-			f := files[len(files)-1]
-			rows = append(rows, []string{"file", fmt.Sprintf("%s: %d rules, %d markers, %d ast rules", path, len(f.Rules), len(f.Segments.Markers), len(f.Segments.AST))})
-		}
-		return err
-	})
+	files, err := g.SecurityFiles()
 	if err != nil {
 		return err
+	}
+	for _, f := range files {
+		rows = append(rows, []string{"file", fmt.Sprintf("%s: %d rules, %d markers, %d ast rules", f.Path, len(f.Rules), len(f.Segments.Markers), len(f.Segments.AST))})
 	}
 	return a.printTable(rows)
 }

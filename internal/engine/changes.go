@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
 
-	"github.com/reeve/reeve/internal/diff"
 	"github.com/reeve/reeve/internal/opencode"
 	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/undo"
@@ -46,26 +44,21 @@ func (e *Engine) Diff(id, message string) ([]opencode.FileDiff, error) {
 	return diffs, nil
 }
 
-// fileDiff leaves out the patch of a file that is not text, or that the rules protect.
+// fileDiff leaves out the patch of a file that is not text, or that the rules hide.
 func (e *Engine) fileDiff(w *workspace.Workspace, c undo.Change) opencode.FileDiff {
 	file := opencode.FileDiff{File: c.Path, Status: "modified"}
-	oldName, newName := "a/"+c.Path, "b/"+c.Path
-	var before, after []byte
-	var beforeErr, afterErr error
-	if c.Before.Exists() {
-		before, beforeErr = e.undo.Content(c.Before)
-	} else {
-		file.Status, oldName = "added", "/dev/null"
+	if !c.Before.Exists() {
+		file.Status = "added"
+	} else if !c.After.Exists() {
+		file.Status = "deleted"
 	}
-	if c.After.Exists() {
-		after, afterErr = e.undo.Content(c.After)
-	} else {
-		file.Status, newName = "deleted", "/dev/null"
-	}
-	rights, path := w.Rights(), e.Config.Paths.Abs(w.Root(), c.Path)
-	if cmp.Or(beforeErr, afterErr) == nil && rights.CanRead(path) && !rights.Redacts(path) && bytes.IndexByte(before, 0) < 0 && bytes.IndexByte(after, 0) < 0 {
-		d := diff.Unified(oldName, newName, string(before), string(after))
-		file.Patch, file.Additions, file.Deletions = rights.Mask(d.Text), d.Added, d.Removed
+	before, beforeErr := e.undo.Content(c.Before)
+	after, afterErr := e.undo.Content(c.After)
+	if beforeErr == nil && afterErr == nil {
+		d := w.Compare(workspace.Replacement{
+			Name: c.Path, Old: workspace.Item{Exists: c.Before.Exists(), Content: before}, New: workspace.Item{Exists: c.After.Exists(), Content: after},
+		})
+		file.Patch, file.Additions, file.Deletions = d.Text, d.Added, d.Removed
 	}
 	return file
 }

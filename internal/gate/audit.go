@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/logfile"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/text"
@@ -119,14 +120,11 @@ func locked(path string, use func(*os.File) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	f, err := filesys.Lock(path, syscall.LOCK_EX)
 	if err != nil {
 		return err
 	}
-	if err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX); err == nil {
-		err = use(f)
-	}
-	return errors.Join(err, f.Close())
+	return errors.Join(use(f), f.Close())
 }
 
 func readLog[T any](paths ...string) ([]T, error) {

@@ -75,6 +75,24 @@ func (r *Rights) Confine(command, dir string) (spec sandbox.Spec, release func()
 	return spec, release, err
 }
 
+// ConfineAnalyser says what the kernel must enforce for a language server, which
+// may run the project's build scripts. It sees all of the project, or its answers
+// would be wrong, and writes only to caches and ignored folders.
+func (r *Rights) ConfineAnalyser() sandbox.Spec {
+	g, root, cfg := r.gate, r.scope.Root(), r.gate.Config
+	spec := sandbox.Spec{
+		Writable:  slices.Concat(g.policy.Temp, g.caches(), cfg.Sandbox.Writable),
+		ReadOnly:  slices.Concat(g.policy.Governing, []string{root, cfg.Paths.Root, cfg.Paths.Home}),
+		Hidden:    slices.DeleteFunc(g.credentials(), func(path string) bool { return policy.WithinAny(cfg.Sandbox.Expose, path) }),
+		NoNetwork: !cfg.Sandbox.Network,
+	}
+	if root == cfg.Paths.Root && cfg.Paths.Git {
+		spec.Writable = append(spec.Writable, r.buildFolders(findRepo(root))...)
+	}
+	tidy(&spec, root)
+	return spec
+}
+
 // trusted reports whether a line is one command that the security file exempts from the sandbox.
 func (g *Gate) trusted(line shell.Line) bool {
 	if !g.Config.Trusted || len(line.Commands) != 1 {
@@ -135,11 +153,7 @@ func (r *Rights) openProject(spec *sandbox.Spec, git repo, line shell.Line) {
 		edits = slices.ContainsFunc(spec.Writable, func(path string) bool {
 			return policy.Within(root, path) && filepath.Base(filepath.Dir(path)) != "plans"
 		})
-		for _, dir := range r.gate.ignoredFolders(git) {
-			if !r.scope.SinglesOut(dir) && !r.scope.Governs(dir) {
-				spec.Writable = append(spec.Writable, dir)
-			}
-		}
+		spec.Writable = append(spec.Writable, r.buildFolders(git)...)
 	}
 	switch {
 	case git.common == "":
@@ -148,6 +162,11 @@ func (r *Rights) openProject(spec *sandbox.Spec, git repo, line shell.Line) {
 	default:
 		spec.ReadOnly = append(spec.ReadOnly, git.common)
 	}
+}
+
+// buildFolders lists the ignored folders, which stay writable where the project is not.
+func (r *Rights) buildFolders(git repo) []string {
+	return slices.DeleteFunc(slices.Clone(r.gate.ignoredFolders(git)), func(dir string) bool { return r.scope.SinglesOut(dir) || r.scope.Governs(dir) })
 }
 
 // tidy settles paths that are listed twice, and drops those that would show through a hidden folder.

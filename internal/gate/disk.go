@@ -94,12 +94,21 @@ func (g *Gate) checkNested(git repo) error {
 	if !g.Config.Security.Enabled || g.Security.Top.Path == "" && !git.mentions(protect.FileName) {
 		return nil
 	}
-	for _, dir := range g.notable(git.root).folders {
-		if _, err := g.Security.Files(dir); err != nil {
-			return err
+	_, err := g.SecurityFiles()
+	return err
+}
+
+// SecurityFiles searches the project for its security files, and fails on one that is broken.
+func (g *Gate) SecurityFiles() (all []*protect.File, err error) {
+	root := g.Config.Paths.Root
+	for _, dir := range append([]string{root}, g.notable(root).folders...) {
+		files, err := g.Security.Files(dir)
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, files...)
 	}
-	return nil
+	return distinct(all), nil
 }
 
 // findNotable looks at up to most folders, the shallowest first.

@@ -51,7 +51,8 @@ type Gate struct {
 	disk      disk
 	index     indexes
 	caches    func() []string
-	secrets   func() []secret
+	secrets   sync.Map  // the values to mask
+	searched  sync.Once // for more of them
 	undoMade  sync.Once
 	disclosed sync.Map // the .env files that the user agreed to show
 }
@@ -65,7 +66,7 @@ func Open(o Options) (*Gate, error) {
 	}
 	g := &Gate{Options: o, Security: security, Approvals: &Approvals{file: projectFile(p, "approvals", ".jsonl")}}
 	g.index.ignored, g.index.views = map[string]ignored{}, map[string]*view{}
-	g.caches, g.secrets = sync.OnceValue(g.toolCaches), sync.OnceValue(g.findSecrets)
+	g.caches = sync.OnceValue(g.toolCaches)
 	g.policy = policy.New(policy.Options{
 		Root: p.Root, Dir: p.Dir, Home: p.Home, Env: g.env, Rules: cfg.Permission,
 		OpenLists: !cfg.Features.StrictPermissions, PrimaryTools: cfg.Experimental.PrimaryTools,

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/policy"
 )
 
@@ -19,7 +20,7 @@ type repo struct{ root, dir, common string }
 
 func findRepo(root string) repo {
 	r := repo{root: root}
-	if dir := root + "/.git"; isDir(dir) {
+	if dir := root + "/.git"; filesys.IsDir(dir) {
 		r.dir = dir
 	} else if dir = follow(root, ".git", "gitdir: "); dir != "" && len(existing(under(dir, "HEAD"))) > 0 {
 		r.dir = dir

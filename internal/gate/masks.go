@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/reeve/reeve/internal/filesys"
 )
 
 // maskLifetime is how long a copy that no command was shown is kept.
@@ -15,23 +17,11 @@ func (g *Gate) masksFolder() string { return filepath.Join(g.Config.Paths.Cache,
 
 // keep stores content for the sandbox to show in place of a file, under its hash.
 func (g *Gate) keep(content []byte, mode os.FileMode) (string, error) {
-	dir := g.masksFolder()
-	path := fmt.Sprintf("%s/%.16x-%o", dir, sha256.Sum256(content), mode)
+	path := fmt.Sprintf("%s/%.16x-%o", g.masksFolder(), sha256.Sum256(content), mode)
 	if kept(path) {
 		return path, nil
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	temp, err := os.MkdirTemp(dir, "new")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(temp)
-	if err := os.WriteFile(temp+"/copy", content, mode); err != nil {
-		return "", err
-	}
-	return path, os.Rename(temp+"/copy", path)
+	return path, filesys.Replace(path, content, mode)
 }
 
 // kept reports whether a copy is still there, and renews it if it is getting old.
@@ -44,11 +34,4 @@ func kept(path string) bool {
 }
 
 // SweepMasks deletes the copies that no command has needed for days. One that is needed again is made again.
-func (g *Gate) SweepMasks() {
-	entries, _ := os.ReadDir(g.masksFolder())
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > maskLifetime {
-			_ = os.RemoveAll(filepath.Join(g.masksFolder(), entry.Name())) // the next sweep tries again
-		}
-	}
-}
+func (g *Gate) SweepMasks() { filesys.Sweep(g.masksFolder(), time.Now().Add(-maskLifetime)) }

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/policy/shell"
 	"github.com/reeve/reeve/internal/sandbox"
@@ -79,7 +79,7 @@ func (g *Gate) exclude(spec *sandbox.Spec, r repo, masks []string) error {
 	file := r.common + "/info/exclude"
 	content, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = locked(file, func(*os.File) error { return nil })
+		err = filesys.Replace(file, nil, 0o644)
 	}
 	if err != nil {
 		return err
@@ -158,7 +158,7 @@ func (g *Gate) refreshView(view *view, r repo, masks []string) error {
 	if content, err := os.ReadFile(index); err == nil && len(view.tracked) > 0 {
 		copied := fmt.Sprintf("%s/%s.index", g.masksFolder(), rand.Text())
 		defer os.Remove(copied)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(copied), 0o700), os.WriteFile(copied, content, 0o600), r.skip(copied, "--skip-worktree", view.tracked)); err != nil {
+		if err := errors.Join(filesys.Replace(copied, content, 0o600), r.skip(copied, "--skip-worktree", view.tracked)); err != nil {
 			return err
 		}
 		if content, err = os.ReadFile(copied); err != nil {

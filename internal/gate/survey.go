@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/policy/protect"
 	"github.com/reeve/reeve/internal/sandbox"
@@ -45,7 +46,7 @@ func (r *Rights) survey() *survey {
 	}
 	s.lock(root, true)
 	for _, path := range r.scope.Named(policy.Read) {
-		s.hideEntry(path, isDir(path))
+		s.hideEntry(path, filesys.IsDir(path))
 	}
 	for _, path := range r.scope.Named(policy.Edit) {
 		if r.scope.ClosedBelow(policy.Edit, path) || r.scope.Closed(policy.Edit, path) {
@@ -216,9 +217,4 @@ func distinctLines(content []byte, spans []protect.Span) (lines []string) {
 		}
 	}
 	return lines
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -3,13 +3,13 @@ package policy
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/policy/shell"
 )
 
@@ -183,7 +183,7 @@ func (s *Scope) operand(f shell.File) []Decision {
 		parts = append(parts, d)
 	case d.Action == config.Deny && (d.specific() || f.Use == shell.Stray),
 		d.Action == config.Ask && d.specific() && d.Source != FromGuard && f.Use != shell.Stray:
-		if _, err := os.Lstat(target); key == Edit || err == nil {
+		if key == Edit || filesys.Exists(target) {
 			parts = append(parts, d)
 		}
 	}

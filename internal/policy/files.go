@@ -2,13 +2,13 @@ package policy
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/filesys"
 )
 
 // file judges reading or editing a path under each of its names.
@@ -157,7 +157,7 @@ func (s *Scope) protected(path string) (string, bool) {
 // external judges going outside the project to a real path. Commands use temp folders whatever the rules say.
 func (s *Scope) external(path string, command bool) Decision {
 	dir := path
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if !filesys.IsDir(path) {
 		dir = filepath.Dir(path)
 	}
 	folder := filepath.Join(dir, "*")

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/packed"
 )
 
 // maxViews bounds the threads kept for reuse. Dropping one does not affect the
@@ -97,23 +99,23 @@ func (v *view) do(job func()) {
 // fingerprint identifies spec and the very files that it names. A mount sticks
 // to a file and not to its name, so a view is stale once a file is replaced.
 func fingerprint(spec Spec) [sha256.Size]byte {
-	e := newEncoder().spec(spec)
+	e := spec.pack(nil)
 	paths := slices.Concat(spec.Writable, spec.ReadOnly, spec.Hidden)
 	for _, path := range slices.Sorted(maps.Keys(spec.Replace)) {
 		paths = append(paths, path, spec.Replace[path])
 	}
 	for _, path := range paths {
-		e = e.identity(path)
+		e = identity(e, path)
 	}
 	return sha256.Sum256(e)
 }
 
-// identity tells the file at path from any that was there before. An inode
+// identity adds what tells the file at path from any that was there before. An inode
 // number alone is soon reused; a handle includes its generation.
-func (e encoder) identity(path string) encoder {
+func identity(e packed.Writer, path string) packed.Writer {
 	handle, mount, err := unix.NameToHandleAt(unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
 	if err == nil {
-		return e.number(uint64(mount)).text(string(handle.Bytes()))
+		return e.Number(uint64(mount)).Text(string(handle.Bytes()))
 	}
 	var s unix.Statx_t
 	_ = unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_TYPE|unix.STATX_INO|unix.STATX_BTIME|unix.STATX_CTIME, &s)
@@ -121,7 +123,7 @@ func (e encoder) identity(path string) encoder {
 	if s.Mask&unix.STATX_BTIME == 0 && s.Mode&unix.S_IFMT != unix.S_IFDIR {
 		born = s.Ctime
 	}
-	return e.number(unix.Mkdev(s.Dev_major, s.Dev_minor)).number(s.Ino).number(uint64(born.Sec)).number(uint64(born.Nsec))
+	return e.Number(unix.Mkdev(s.Dev_major, s.Dev_minor)).Number(s.Ino).Number(uint64(born.Sec)).Number(uint64(born.Nsec))
 }
 
 func (c *confiner) confineThread(spec Spec) error {

@@ -2,16 +2,16 @@ package sandbox
 
 import (
 	"encoding/binary"
-	"errors"
 	"io"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/reeve/reeve/internal/packed"
 )
 
-// The pool and its helper exchange frames: a length, then numbers and byte
-// strings in a fixed order. JSON would not do, since paths, arguments and
-// variables need not be UTF-8.
+// The pool and its helper exchange frames: a length, then the fields of a
+// request or a reply, packed.
 
 const headerSize = 4
 
@@ -40,19 +40,19 @@ type reply struct {
 }
 
 func (r request) encode() []byte {
-	e := newEncoder().number(r.ID).number(r.Stop).number(uint64(r.Grace))
-	return e.spec(r.Spec).text(r.Program).text(r.Dir).list(r.Argv).list(r.Env).frame()
+	e := packed.Writer{}.Number(r.ID).Number(r.Stop).Number(uint64(r.Grace))
+	return frame(r.pack(e).Text(r.Program).Text(r.Dir).List(r.Argv).List(r.Env))
 }
 
 func decodeRequest(body []byte) (request, error) {
-	d := &decoder{rest: body}
-	r := request{ID: d.number(), Stop: d.number(), Grace: time.Duration(d.number())}
-	r.launch = launch{Spec: d.spec(), Program: d.text(), Dir: d.text(), Argv: d.list(), Env: d.list()}
-	return r, d.err
+	d := &packed.Reader{Rest: body}
+	r := request{ID: d.Number(), Stop: d.Number(), Grace: time.Duration(d.Number())}
+	r.launch = launch{Spec: unpackSpec(d), Program: d.Text(), Dir: d.Text(), Argv: d.List(), Env: d.List()}
+	return r, d.Err
 }
 
 func (r reply) encode() []byte {
-	return newEncoder().number(r.ID).flag(r.Last).number(uint64(r.Code)).text(r.Problem).frame()
+	return frame(packed.Writer{}.Number(r.ID).Flag(r.Last).Number(uint64(r.Code)).Text(r.Problem))
 }
 
 func readReply(from io.Reader) (reply, error) {
@@ -60,9 +60,9 @@ func readReply(from io.Reader) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	d := &decoder{rest: body}
-	r := reply{ID: d.number(), Last: d.flag(), Code: int(d.number()), Problem: d.text()}
-	return r, d.err
+	d := &packed.Reader{Rest: body}
+	r := reply{ID: d.Number(), Last: d.Flag(), Code: int(d.Number()), Problem: d.Text()}
+	return r, d.Err
 }
 
 func readFrame(from io.Reader) ([]byte, error) {
@@ -75,92 +75,24 @@ func readFrame(from io.Reader) ([]byte, error) {
 	return body, err
 }
 
-type encoder []byte
-
-func newEncoder() encoder { return make(encoder, headerSize, 256) }
-
-func (e encoder) frame() []byte {
-	binary.BigEndian.PutUint32(e, uint32(len(e)-headerSize))
-	return e
+func frame(body []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
 }
 
-func (e encoder) number(n uint64) encoder { return binary.AppendUvarint(e, n) }
-func (e encoder) text(s string) encoder   { return append(e.number(uint64(len(s))), s...) }
-
-func (e encoder) flag(set bool) encoder {
-	if set {
-		return e.number(1)
-	}
-	return e.number(0)
-}
-
-func (e encoder) list(items []string) encoder {
-	e = e.number(uint64(len(items)))
-	for _, item := range items {
-		e = e.text(item)
-	}
-	return e
-}
-
-// spec gives equal specs equal bytes.
-func (e encoder) spec(s Spec) encoder {
+// pack gives equal specs equal bytes.
+func (s Spec) pack(w packed.Writer) packed.Writer {
 	replaced := slices.Sorted(maps.Keys(s.Replace))
-	e = e.flag(s.Off).flag(s.NoNetwork).list(s.Writable).list(s.ReadOnly).list(s.Hidden).list(replaced)
+	w = w.Flag(s.Off).Flag(s.NoNetwork).List(s.Writable).List(s.ReadOnly).List(s.Hidden).List(replaced)
 	for _, path := range replaced {
-		e = e.text(s.Replace[path])
+		w = w.Text(s.Replace[path])
 	}
-	return e
+	return w
 }
 
-// decoder returns zero values from the first fault on.
-type decoder struct {
-	rest []byte
-	err  error
-}
-
-func (d *decoder) fail() { d.rest, d.err = nil, errors.New("damaged frame") }
-
-func (d *decoder) number() uint64 {
-	n, size := binary.Uvarint(d.rest)
-	if size <= 0 {
-		d.fail()
-		return 0
-	}
-	d.rest = d.rest[size:]
-	return n
-}
-
-// count reads a number of things that each take at least a byte.
-func (d *decoder) count() int {
-	n := d.number()
-	if n > uint64(len(d.rest)) {
-		d.fail()
-		return 0
-	}
-	return int(n)
-}
-
-func (d *decoder) flag() bool { return d.number() != 0 }
-
-func (d *decoder) text() string {
-	n := d.count()
-	s := string(d.rest[:n])
-	d.rest = d.rest[n:]
-	return s
-}
-
-func (d *decoder) list() []string {
-	var items []string
-	for range d.count() {
-		items = append(items, d.text())
-	}
-	return items
-}
-
-func (d *decoder) spec() Spec {
-	s := Spec{Off: d.flag(), NoNetwork: d.flag(), Writable: d.list(), ReadOnly: d.list(), Hidden: d.list(), Replace: map[string]string{}}
-	for _, path := range d.list() {
-		s.Replace[path] = d.text()
+func unpackSpec(r *packed.Reader) Spec {
+	s := Spec{Off: r.Flag(), NoNetwork: r.Flag(), Writable: r.List(), ReadOnly: r.List(), Hidden: r.List(), Replace: map[string]string{}}
+	for _, path := range r.List() {
+		s.Replace[path] = r.Text()
 	}
 	return s
 }

@@ -106,17 +106,11 @@ func (d *draft) file(path string, p place) (*staged, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if file.IsDir {
-		return nil, d.w.fail(path, errFolder)
-	}
-	was := version{exists: true}
-	if was.info, err = file.os.Stat(); err == nil {
-		was.content, err = readAll(file, file.Size)
-	}
+	content, err := file.upTo(MaxFile + 1)
 	if err != nil {
-		return nil, d.w.fail(path, err)
+		return nil, err
 	}
-	return d.keep(p.real, was), nil
+	return d.keep(p.real, version{exists: true, content: content, info: file.info}), nil
 }
 
 // unlink stages the removal of a link.
@@ -163,7 +157,7 @@ func (d *draft) add(s step) (Changed, error) {
 	if !s.readable && !old.written {
 		shown = nil
 	}
-	change.Diff = d.w.compare(change, shown, edited)
+	change.Diff = d.w.compare(d.w.Rel(s.Path), d.w.Rel(cmp.Or(s.MoveTo, s.Path)), Item{Exists: old.exists, Content: shown}, Item{Exists: !s.Delete, Content: edited})
 	return change, nil
 }
 
@@ -200,15 +194,15 @@ func (d *draft) write(s step, from *staged, shown []byte) (edited []byte, err er
 	return edited, nil
 }
 
-func (w *Workspace) compare(c Changed, before, after []byte) diff.Diff {
-	oldName, newName := w.Rel(c.Path), w.Rel(cmp.Or(c.MoveTo, c.Path))
-	if c.Created {
+// compare returns a masked diff of content that the agent may see.
+func (w *Workspace) compare(oldName, newName string, before, after Item) diff.Diff {
+	if !before.Exists {
 		oldName = os.DevNull
 	}
-	if c.Deleted {
+	if !after.Exists {
 		newName = os.DevNull
 	}
-	d := diff.Unified(oldName, newName, asText(before), asText(after))
+	d := diff.Unified(oldName, newName, asText(before.Content), asText(after.Content))
 	d.Text = w.rights.Mask(d.Text)
 	return d
 }

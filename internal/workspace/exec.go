@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/sandbox"
 )
@@ -132,18 +133,13 @@ func (w *Workspace) Start(ctx context.Context, c Command) (*Process, error) {
 			return nil, err
 		}
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !filesys.IsDir(dir) {
 		return nil, fmt.Errorf("cannot run in %s, which is not a folder; create it or choose another", dir)
 	}
-	spec, release, err := w.confine(c.Line, dir, !c.Unsandboxed)
+	spec, ended, err := w.ready(ctx, c.Line, dir, !c.Unsandboxed, true)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.journal.BeforeCommand(ctx); err != nil {
-		release()
-		return nil, err
-	}
-	ended := func() { release(); w.journal.AfterCommand() }
 	p, err := w.startShell(ctx, c, dir, spec)
 	if err != nil {
 		ended()
@@ -153,13 +149,21 @@ func (w *Workspace) Start(ctx context.Context, c Command) (*Process, error) {
 	return p, nil
 }
 
-// confine returns what the kernel must enforce, and a function to call when
-// the command has ended.
-func (w *Workspace) confine(line, dir string, confined bool) (sandbox.Spec, func(), error) {
-	if !confined {
-		return sandbox.Spec{Off: true}, func() {}, nil
+// ready returns what the kernel must enforce for a process, and a function to
+// call when it has ended. If it writes, undo covers what changes until then.
+func (w *Workspace) ready(ctx context.Context, line, dir string, confined, writes bool) (spec sandbox.Spec, ended func(), err error) {
+	spec, release := sandbox.Spec{Off: true}, func() {}
+	if confined {
+		spec, release, err = w.rights.Confine(line, dir)
 	}
-	return w.rights.Confine(line, dir)
+	if err != nil || !writes {
+		return spec, release, err
+	}
+	if err := w.journal.BeforeCommand(ctx); err != nil {
+		release()
+		return spec, nil, err
+	}
+	return spec, func() { release(); w.journal.AfterCommand() }, nil
 }
 
 func (w *Workspace) startShell(ctx context.Context, c Command, dir string, spec sandbox.Spec) (*Process, error) {

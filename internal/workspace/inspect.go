@@ -39,10 +39,7 @@ func (w *Workspace) Unredacted(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	if f.IsDir {
-		return nil, w.fail(path, errFolder)
-	}
-	return readAll(f.os, f.Size)
+	return f.upTo(MaxFile + 1)
 }
 
 // HasSegments reports whether a file has parts that an edit must leave as they

@@ -28,7 +28,7 @@ type Item struct {
 
 // Replacement is one path's part in a merge.
 type Replacement struct {
-	Name     string // from the root
+	Name     string // from the root; for [Workspace.Compare] it may be absolute
 	Old, New Item
 }
 
@@ -81,23 +81,17 @@ func (w *Workspace) Install(ctx context.Context, list []Replacement) error {
 // Compare returns a replacement's diff as this agent may see it. It has no text
 // for a file that is binary, or that the agent may not read.
 func (w *Workspace) Compare(r Replacement) diff.Diff {
-	path := filepath.Join(w.root, r.Name)
-	before, oldErr := w.redact(path, r.Old.Content)
-	after, newErr := w.redact(path, r.New.Content)
-	was, now := asText(before), asText(after)
-	if oldErr != nil || newErr != nil || !w.rights.CanRead(path) || strings.ContainsRune(was, 0) || strings.ContainsRune(now, 0) {
-		return diff.Diff{}
+	path := r.Name
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(w.root, path)
 	}
-	oldName, newName := "a/"+r.Name, "b/"+r.Name
-	if !r.Old.Exists {
-		oldName = os.DevNull
+	for _, side := range []*Item{&r.Old, &r.New} {
+		var err error
+		if side.Content, err = w.redact(path, side.Content); err != nil || !w.rights.CanRead(path) || strings.ContainsRune(asText(side.Content), 0) {
+			return diff.Diff{}
+		}
 	}
-	if !r.New.Exists {
-		newName = os.DevNull
-	}
-	d := diff.Unified(oldName, newName, was, now)
-	d.Text = w.rights.Mask(d.Text)
-	return d
+	return w.compare("a/"+r.Name, "b/"+r.Name, r.Old, r.New)
 }
 
 // holds reports whether path has the item. For nothing, it disregards what is about to be removed.

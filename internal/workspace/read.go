@@ -45,6 +45,7 @@ type File struct {
 	w       *Workspace
 	real    string
 	os      *os.File
+	info    fs.FileInfo
 	content io.Reader
 }
 
@@ -88,7 +89,7 @@ func (w *Workspace) open(path string, p place) (*File, error) {
 	if err != nil {
 		return nil, w.fail(path, err)
 	}
-	return &File{Path: w.Abs(path), Size: info.Size(), IsDir: info.IsDir(), w: w, real: p.real, os: file, content: file}, nil
+	return &File{Path: w.Abs(path), Size: info.Size(), IsDir: info.IsDir(), w: w, real: p.real, os: file, info: info, content: file}, nil
 }
 
 // openReal opens the file or folder at a real path, and never waits.
@@ -181,12 +182,17 @@ func (w *Workspace) ReadFile(ctx context.Context, path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
+	return f.upTo(MaxFile + 1)
+}
+
+// upTo returns the content, or its first limit bytes.
+func (f *File) upTo(limit int64) ([]byte, error) {
 	if f.IsDir {
-		return nil, w.fail(path, errFolder)
+		return nil, f.w.fail(f.Path, errFolder)
 	}
-	content, err := readAll(f, f.Size)
+	content, err := readAll(io.LimitReader(f, limit), min(f.Size, limit))
 	if err != nil {
-		return nil, w.fail(path, err)
+		return nil, f.w.fail(f.Path, err)
 	}
 	return content, nil
 }
@@ -210,19 +216,12 @@ func (w *Workspace) Peek(path string, limit int) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	if f.IsDir {
-		return nil, w.fail(path, errFolder)
-	}
-	if w.rights.Redacts(f.real) {
+	if !f.IsDir && w.rights.Redacts(f.real) {
 		if _, err := f.load(); err != nil {
 			return nil, w.fail(path, err)
 		}
 	}
-	content, err := readAll(io.LimitReader(f, int64(limit)), min(f.Size, int64(limit)))
-	if err != nil {
-		return nil, w.fail(path, err)
-	}
-	return content, nil
+	return f.upTo(int64(limit))
 }
 
 // PeekDir is to [Workspace.ReadDir] what [Workspace.Peek] is to ReadFile.

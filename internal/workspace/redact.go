@@ -6,13 +6,11 @@ import (
 	"errors"
 	"io"
 
+	"github.com/reeve/reeve/internal/policy/protect"
 	"github.com/reeve/reeve/internal/workspace/charset"
 )
 
-// redactionMark starts the text that stands in for protected content.
-const redactionMark = "[REDACTED"
-
-var errHidden = errors.New("it has protected lines, shown as [REDACTED: Security Protected] and the empty lines after that; they must stay as they are, so edit only the text around them")
+var errHidden = errors.New("it has protected lines, shown as " + protect.Marker + " and the empty lines after that; they must stay as they are, so edit only the text around them")
 
 // narrow returns UTF-16 content as UTF-8, so that the gate can find markers in
 // it, and any other content as it is.
@@ -88,7 +86,7 @@ func hiddenSpans(content, shown []byte) (spans []hiddenSpan, ok bool) {
 	var realStart, realEnd, shownStart, shownEnd int
 	for i, line := range shownLines {
 		differs := !bytes.Equal(line, realLines[i])
-		if differs && (len(spans) == 0 || bytes.Contains(line, []byte(redactionMark))) {
+		if differs && (len(spans) == 0 || bytes.Contains(line, []byte(protect.Marker))) {
 			spans, realStart, shownStart = append(spans, hiddenSpan{}), realEnd, shownEnd
 		}
 		realEnd, shownEnd = realEnd+len(realLines[i]), shownEnd+len(line)

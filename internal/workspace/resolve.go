@@ -34,7 +34,7 @@ func (w *Workspace) resolve(path string) place {
 	for links := 0; len(todo) > 0; {
 		next := filepath.Join(p.real, todo[0])
 		todo = todo[1:]
-		if _, holdsRoot := below(next, w.root); holdsRoot && len(todo) > 0 {
+		if policy.Within(next, w.root) && len(todo) > 0 {
 			p.real = next // the root is a real path, and opening proves that it still is
 			continue
 		}

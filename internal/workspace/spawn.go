@@ -54,20 +54,12 @@ type ProgramResult struct {
 // matches [os.ErrNotExist].
 func (w *Workspace) Spawn(ctx context.Context, p Program) (*Child, error) {
 	dir := w.Abs(p.Dir)
-	spec, release, err := w.confine(strings.Join(p.Argv, " "), dir, p.Confined && !p.Analyses)
+	spec, ended, err := w.ready(ctx, strings.Join(p.Argv, " "), dir, p.Confined && !p.Analyses, p.Writes)
 	if err != nil {
 		return nil, err
 	}
 	if p.Analyses {
 		spec = w.rights.ConfineAnalyser()
-	}
-	ended := release
-	if p.Writes {
-		if err := w.journal.BeforeCommand(ctx); err != nil {
-			release()
-			return nil, err
-		}
-		ended = func() { release(); w.journal.AfterCommand() }
 	}
 	cmd := sandbox.Cmd{Argv: p.Argv, Dir: dir}
 	if p.Confined {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/text"
 )
 
@@ -44,13 +45,7 @@ func (w *Workspace) createSpill() (*os.File, error) {
 
 // SweepSpills removes the spill files that have expired.
 func SweepSpills(dataDir string, now time.Time) {
-	dir := spillFolder(dataDir)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > spillLifetime {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
+	filesys.Sweep(spillFolder(dataDir), now.Add(-spillLifetime))
 }
 
 func spillFolder(dataDir string) string { return filepath.Join(dataDir, spillName) }

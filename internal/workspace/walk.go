@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -123,11 +122,6 @@ func (w *Workspace) Walk(ctx context.Context, o WalkOptions, visit func(WalkFile
 	}, v.file)
 }
 
-func (w *Workspace) holds(realPath string) bool {
-	rest, ok := strings.CutPrefix(realPath, w.root)
-	return ok && (rest == "" || rest[0] == '/' || w.root == "/")
-}
-
 // visitor puts the rules between a walk of the tree and its caller.
 type visitor struct {
 	w        *Workspace
@@ -152,8 +146,7 @@ func (v *visitor) reaches(path string) bool {
 		return true
 	}
 	d := v.w.judgeOutside(path)
-	_, inside := below(v.start.real, path)
-	return d.Action == config.Allow || d.Action == config.Ask && inside && d.Rule == v.answered
+	return d.Action == config.Allow || d.Action == config.Ask && policy.Within(v.start.real, path) && d.Rule == v.answered
 }
 
 func (w *Workspace) judgeOutside(path string) policy.Decision {

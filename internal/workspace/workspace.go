@@ -19,6 +19,7 @@ import (
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/gate"
+	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/sandbox"
 	"github.com/reeve/reeve/internal/workspace/undo"
 )
@@ -69,10 +70,7 @@ func (w *Workspace) In(root string) *Workspace {
 	if resolved, err := filepath.EvalSymlinks(root); err == nil {
 		root = resolved
 	}
-	dir := root
-	if rel, ok := below(w.root, w.dir); ok {
-		dir = filepath.Join(root, rel)
-	}
+	dir := filepath.Join(root, strings.TrimPrefix(w.dir, w.root))
 	return &Workspace{project: w.project, rights: w.rights.In(root), root: root, dir: dir}
 }
 
@@ -116,7 +114,7 @@ func (w *Workspace) anchor(path string) string {
 // relative to Dir inside the project, and absolute outside it.
 func (w *Workspace) Rel(path string) string {
 	abs := w.Abs(path)
-	if _, inside := below(w.root, abs); inside {
+	if w.holds(abs) {
 		if rel, err := filepath.Rel(w.dir, abs); err == nil {
 			return rel
 		}
@@ -124,14 +122,7 @@ func (w *Workspace) Rel(path string) string {
 	return abs
 }
 
-// below returns path relative to dir, if it is dir or lies under it. Both are
-// clean and absolute.
-func below(dir, path string) (rel string, ok bool) {
-	if path == dir {
-		return ".", true
-	}
-	return strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
+func (w *Workspace) holds(path string) bool { return policy.Within(w.root, path) }
 
 // touchLog holds a call's latest touch of each file.
 type touchLog struct {

@@ -3,7 +3,6 @@ package protect
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/filesys"
 )
 
 // Guard applies a project's security files, each read once, when first needed.
@@ -40,7 +40,7 @@ type chain struct {
 func Open(paths config.Paths, enabled bool, finder Finder) (*Guard, error) {
 	g := &Guard{root: paths.Root, off: !enabled, finder: finder, Top: &File{}, levels: map[string]float64{}}
 	top := &chain{}
-	if path := filepath.Join(g.root, FileName); enabled && exists(path) {
+	if path := filepath.Join(g.root, FileName); enabled && filesys.Exists(path) {
 		var err error
 		if g.Top, g.Warnings, err = load(path); err != nil {
 			return nil, err
@@ -63,11 +63,6 @@ func (g *Guard) warnOfUndefinedRoles() {
 	}
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func (g *Guard) chain(dir string) *chain {
 	if g.off || !strings.HasPrefix(dir, strings.TrimSuffix(g.root, "/")+"/") {
 		dir = g.root
@@ -76,7 +71,7 @@ func (g *Guard) chain(dir string) *chain {
 		return c.(*chain)
 	}
 	c := g.chain(filepath.Dir(dir))
-	if path := dir + "/" + FileName; c.err == nil && !strings.Contains(path[len(g.root):], "/node_modules/") && exists(path) {
+	if path := dir + "/" + FileName; c.err == nil && !strings.Contains(path[len(g.root):], "/node_modules/") && filesys.Exists(path) {
 		f, _, err := load(path)
 		if c = (&chain{files: slices.Clip(c.files), err: err}); err == nil {
 			c.files = append(c.files, f)
@@ -135,16 +130,11 @@ func (g *Guard) Denies(op Op, path string) (Denial, bool) {
 				return Denial{"security rule \"" + r.Pattern + "\"", r.Pos}, true
 			}
 		}
-		if f.Allowlist != nil && inside && !slices.ContainsFunc(*f.Allowlist, matches) && !isDir(path) {
+		if f.Allowlist != nil && inside && !slices.ContainsFunc(*f.Allowlist, matches) && !filesys.IsDir(path) {
 			return Denial{"it is not on the security allowlist", config.Pos{File: f.Path}}, true
 		}
 	}
 	return Denial{}, false
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // binds reports whether r denies op to the user's role. Whatever an agent reads reaches a model.

@@ -5,10 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/reeve/reeve/internal/filesys"
 )
 
 // Tree takes snapshots of one project and remembers the last, so that the next
@@ -71,10 +72,7 @@ func (t *Tree) Snapshot(ctx context.Context, opts SnapshotOptions) (*Snapshot, e
 	t.last = snapshot
 	if t.unsaved += s.learned.Load(); t.unsaved >= saveAfter && t.dataDir != "" {
 		t.unsaved = 0
-		// Without the file the next process is slower, and no less right.
-		if os.MkdirAll(filepath.Dir(t.cacheFile()), 0o700) == nil {
-			_ = snapshot.WriteFile(t.cacheFile())
-		}
+		_ = snapshot.WriteFile(t.cacheFile()) // without it the next process is slower, and no less right
 	}
 	return snapshot, nil
 }
@@ -94,18 +92,7 @@ func (t *Tree) cacheFile() string {
 	return filepath.Join(t.dataDir, "trees", hex.EncodeToString(id[:8]))
 }
 
-// Sweep deletes the remembered hashes of trees that have not been saved for a
-// month, and what killed processes left half written.
+// Sweep deletes the remembered hashes of trees that have not been saved for a month.
 func Sweep(dataDir string) {
-	dir := filepath.Join(dataDir, "trees")
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		life := 30 * 24 * time.Hour
-		if filepath.Ext(e.Name()) == TempExt {
-			life = time.Hour
-		}
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > life {
-			_ = os.Remove(filepath.Join(dir, e.Name()))
-		}
-	}
+	filesys.Sweep(filepath.Join(dataDir, "trees"), time.Now().AddDate(0, -1, 0))
 }

@@ -120,34 +120,11 @@ func matchClass(pattern string, c byte) (width int, ok bool) {
 }
 
 func inNamedClass(class string, c byte) bool {
-	var ranges string // pairs of first and last byte
-	switch class {
-	case "alnum":
-		ranges = "09AZaz"
-	case "alpha":
-		ranges = "AZaz"
-	case "blank":
-		ranges = "  \t\t"
-	case "cntrl":
-		ranges = "\x00\x1f\x7f\x7f"
-	case "digit":
-		ranges = "09"
-	case "graph":
-		ranges = "!~"
-	case "lower":
-		ranges = "az"
-	case "print":
-		ranges = " ~"
-	case "punct":
-		ranges = "!/:@[`{~"
-	case "space":
-		ranges = "\t\n\r\r  "
-	case "upper":
-		ranges = "AZ"
-	case "xdigit":
-		ranges = "09AFaf"
-	}
-	for ; ranges != ""; ranges = ranges[2:] {
+	// Each name is followed by pairs of first and last byte.
+	const classes = "|alnum=09AZaz|alpha=AZaz|blank=  \t\t|cntrl=\x00\x1f\x7f\x7f|digit=09|graph=!~|lower=az|print= ~" +
+		"|punct=!/:@[`{~|space=\t\n\r\r  |upper=AZ|xdigit=09AFaf"
+	_, ranges, _ := strings.Cut(classes, "|"+class+"=")
+	for ; len(ranges) > 1 && ranges[0] != '|'; ranges = ranges[2:] {
 		if ranges[0] <= c && c <= ranges[1] {
 			return true
 		}

@@ -114,6 +114,14 @@ func (b *blobs) size() int64 {
 	return b.bytes
 }
 
+// content is get for an entry, which needs none if it is empty.
+func (b *blobs) content(e tree.Entry) ([]byte, error) {
+	if e.Size == 0 {
+		return nil, nil
+	}
+	return b.get(e.Hash)
+}
+
 // get returns content, checked against its hash.
 func (b *blobs) get(h tree.Hash) ([]byte, error) {
 	at, ok := b.find(h)

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/workspace/tree"
 )
 
@@ -193,7 +194,7 @@ func (c *collector) sweep() error {
 			_, err := os.Lstat(strings.TrimSuffix(path, ext) + partner)
 			return errors.Is(err, fs.ErrNotExist)
 		}
-		if ext == tree.TempExt || ext == packExt && lacks(indexExt) || ext == snapshotExt && lacks(journalExt) {
+		if ext == filesys.TempExt || ext == packExt && lacks(indexExt) || ext == snapshotExt && lacks(journalExt) {
 			err = errors.Join(err, remove(path))
 		}
 	}

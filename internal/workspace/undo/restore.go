@@ -62,10 +62,7 @@ func (s *Store) Changes(promptID string) ([]Change, error) {
 // for the zero Entry. The error is [ErrNotKept] for an oversized file. Read
 // rules and redaction have not been applied.
 func (s *Store) Content(e tree.Entry) ([]byte, error) {
-	if e.Size == 0 {
-		return nil, nil
-	}
-	if content, err := s.blobs.get(e.Hash); err == nil {
+	if content, err := s.blobs.content(e); err == nil {
 		return content, nil
 	}
 	lock, err := s.share()
@@ -73,7 +70,7 @@ func (s *Store) Content(e tree.Entry) ([]byte, error) {
 		return nil, err
 	}
 	defer lock.Close()
-	return s.blobs.get(e.Hash)
+	return s.blobs.content(e)
 }
 
 // reopen opens a prompt's journal, or returns nil if it has none.
@@ -187,15 +184,8 @@ func (r *restorer) kept(e tree.Entry) bool {
 	return ok || e.Size == 0
 }
 
-func (r *restorer) content(e tree.Entry) ([]byte, error) {
-	if e.Size == 0 {
-		return nil, nil
-	}
-	return r.blobs.get(e.Hash)
-}
-
 func (r *restorer) build(m move) error {
-	content, err := r.content(m.to)
+	content, err := r.blobs.content(m.to)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/workspace/tree"
 )
 
@@ -111,21 +112,12 @@ func (s *Store) share() (*os.File, error) {
 // ErrBusy means that the prompt is still running, perhaps in another process.
 var ErrBusy = errors.New("the prompt is still running: stop it or let it end, then try again")
 
-// openLocked opens a file for appending and locks it until it is closed. On a
-// file system without locks it goes on unlocked.
 func openLocked(path string, how int) (*os.File, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Flock(int(f.Fd()), how)
-	}
+	f, err := filesys.Lock(path, how)
 	if errors.Is(err, unix.EWOULDBLOCK) {
-		_ = f.Close()
-		return nil, ErrBusy
+		err = ErrBusy
 	}
-	return f, nil
+	return f, err
 }
 
 // Baseline returns the snapshot that a running prompt took before its first command, or nil.
