@@ -114,7 +114,9 @@ func (m *Message) Add(parts ...Part) {
 }
 
 // Reminder returns the event by which source, a hook or a part of reeve, speaks to the model.
+// Nothing in the text can close the reminder, and so pass for the user's words.
 func Reminder(source, text string) Event {
+	text = strings.ReplaceAll(text, "</system-reminder", "&lt;/system-reminder")
 	return Say(source, reminderStart+text+"\n</system-reminder>")
 }
 

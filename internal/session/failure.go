@@ -24,6 +24,8 @@ type Halted struct {
 	Reason string
 	// Shared says that the turns or the money of the whole tree of agents ran out.
 	Shared bool
+
+	timedOut bool // the same for its time
 }
 
 func (h *Halted) Error() string { return "halted: " + h.Reason }

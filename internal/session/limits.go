@@ -22,7 +22,7 @@ func (l Limits) bound(ctx context.Context) (context.Context, context.CancelFunc)
 	if l.Time <= 0 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, l.Time, &Halted{Reason: fmt.Sprintf("the time limit of %v was reached", l.Time)})
+	return context.WithTimeoutCause(ctx, l.Time, &Halted{Reason: fmt.Sprintf("the time limit of %v was reached", l.Time), timedOut: true})
 }
 
 // budget is what a tree of agents has used of its limits.
@@ -31,7 +31,8 @@ type budget struct {
 	mu       sync.Mutex
 	turns    int
 	cost     float64
-	unpriced bool // a model without a price has replied
+	unpriced bool     // a model without a price has replied
+	chain    []string // down to the first agent that a limit stopped
 }
 
 func (b *budget) takeTurn() error {
@@ -69,17 +70,29 @@ func (b *budget) blind() bool {
 	return first && b.Cost > 0
 }
 
-// Checkpoint describes a halt of the session's current run.
-func (s *Session) Checkpoint(reason string) chat.Halt {
-	halt := chat.Halt{Reason: reason, Open: []string{}}
-	for r := s.running.Load(); r != nil; r = r.parent {
-		halt.Chain = append(halt.Chain, r.shared.Load().Agent.Name)
+// firstStopped returns the first chain that it was given.
+func (b *budget) firstStopped(chain []string) []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.chain == nil {
+		b.chain = chain
 	}
-	slices.Reverse(halt.Chain)
-	if r := s.running.Load(); r != nil {
-		halt.Open = append(halt.Open, r.openWork()...)
+	return b.chain
+}
+
+// haltEvent records a halt. A limit of the whole tree stops every agent in it, and
+// leaves one checkpoint: the top session's, with the chain to where it struck first.
+func (r *run) haltEvent(halted *Halted) chat.Event {
+	var chain []string
+	for above := r; above != nil; above = above.parent {
+		chain = slices.Insert(chain, 0, above.shared.Load().Agent.Name)
 	}
-	return halt
+	if halted.Shared || halted.timedOut {
+		if chain = r.budget.firstStopped(chain); r.parent != nil {
+			return chat.ErrorEvent.New(Failure(halted, ""))
+		}
+	}
+	return chat.HaltEvent.New(chat.Halt{Reason: halted.Reason, Chain: chain, Open: append([]string{}, r.openWork()...)})
 }
 
 func (r *run) openWork() (open []string) {

@@ -175,21 +175,7 @@ func (r *run) accept(ctx context.Context, m *chat.Message) ([]chat.Event, error)
 func (r *run) end(ctx context.Context, cause error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpWithin)
 	defer cancel()
-	state := chat.Interrupted
-	var events []chat.Event
-	if halted, ok := errors.AsType[*Halted](cause); ok {
-		events = append(events, chat.HaltEvent.New(r.Checkpoint(halted.Reason)))
-	} else if !errors.Is(cause, context.Canceled) {
-		if state = chat.BetweenTurn; r.in.Instead != nil && r.compactions > 0 {
-			state = chat.Compacted
-		}
-		if r.Info().State == chat.Interrupted { // the prompt never began, so the session is still to be resumed
-			state = chat.Interrupted
-		}
-		if cause != nil {
-			events = append(events, chat.ErrorEvent.New(Failure(cause, r.scope.ModelRef().Provider)))
-		}
-	}
+	ending := r.ending(cause) // before the hooks clear away the open work
 	out, err := r.chain(ctx, hook.Lifecycle, &hook.Input{Moment: hook.Stopped, Err: cause})
 	if r.parent == nil {
 		for _, note := range r.journal.Notes() {
@@ -199,9 +185,28 @@ func (r *run) end(ctx context.Context, cause error) error {
 			r.Publish(chat.NoticeEvent.New(fmt.Sprintf("undo may miss some of this prompt's changes: %v", err)))
 		}
 	}
-	events = append(append(out.Events, events...), chat.StateEvent.New(state))
 	r.rt.Logger.Info("run ended", "session", r.ID, "agent", r.scope.Agent.Name, "model", r.scope.ModelRef().String(), "requests", r.steps, "error", cause)
-	return cmp.Or(cause, err, r.Record(events...))
+	return cmp.Or(cause, err, r.Record(append(out.Events, ending...)...))
+}
+
+// ending returns the events that say why the run ended, and in what state.
+func (r *run) ending(cause error) (events []chat.Event) {
+	state := chat.BetweenTurn
+	halted, _ := errors.AsType[*Halted](cause)
+	switch {
+	case halted != nil:
+		return []chat.Event{r.haltEvent(halted), chat.StateEvent.New(chat.Interrupted)}
+	case errors.Is(cause, context.Canceled):
+		return []chat.Event{chat.StateEvent.New(chat.Interrupted)}
+	case r.Info().State == chat.Interrupted: // the prompt never began, so the session is still to be resumed
+		state = chat.Interrupted
+	case r.in.Instead != nil && r.Info().State == chat.Compacted:
+		state = chat.Compacted
+	}
+	if cause != nil {
+		events = append(events, chat.ErrorEvent.New(Failure(cause, r.scope.Model.Ref.Provider)))
+	}
+	return append(events, chat.StateEvent.New(state))
 }
 
 // chain runs hooks in this run's scope, unless in has one of its own.

@@ -9,7 +9,7 @@
 // A [Runtime] holds what a project's sessions share, a [Session] is one open log,
 // and a run is one [Input] being worked on. Read run.go, then loop.go. A turn goes
 // through inbox.go, epoch.go (the frozen start of each request), wire.go (the log as
-// a provider takes it), request.go and calls.go, and at times compaction.go.
+// a provider takes it), request.go and calls.go, and at times compaction.go and summary.go.
 package session
 
 import (
