@@ -29,11 +29,12 @@ func listedInstructions(cfg *config.Config) func(context.Context, *tool.Scope) [
 		err   error
 	}
 	var once sync.Once
-	entries := make([]entry, len(cfg.Instructions))
+	var entries []entry
 	return func(ctx context.Context, s *tool.Scope) (sections []chat.Section) {
 		once.Do(func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), fetchWithin) // later prompts use the answers too
 			defer cancel()
+			entries = make([]entry, len(cfg.Instructions)) // only now, since plugins add to them
 			var all sync.WaitGroup
 			for i, name := range cfg.Instructions {
 				e := &entries[i]
