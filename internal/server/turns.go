@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -72,7 +73,7 @@ func (t *turn) run(work func(context.Context) error) error {
 	}
 	p, id := t.call.project, t.call.session.ID
 	for { // a plugin, or the terminal, may be at work in the session too
-		if err := errors.Join(context.Cause(t.ctx), p.Wait(t.ctx, id)); err != nil {
+		if err := cmp.Or(context.Cause(t.ctx), p.Wait(t.ctx, id)); err != nil {
 			return err
 		}
 		if err := work(t.ctx); !errors.Is(err, session.ErrBusy) || !p.Busy(id) {

@@ -7,18 +7,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/reeve/reeve/internal/chat"
-	"github.com/reeve/reeve/internal/opencode"
 	"github.com/reeve/reeve/internal/rpc"
-	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/text"
 )
 
@@ -87,19 +85,11 @@ func (h *Host) request(ctx context.Context, r *rpc.Request) (object, error) {
 		w.status = http.StatusBadRequest
 		_ = json.NewEncoder(w).Encode(object{"name": "BadRequest", "data": object{"message": err.Error()}}) // strings always encode
 	} else {
-		h.API().ServeHTTP(w, withBody(request, body))
+		encoded, _ := json.Marshal(body) // it came from JSON
+		request.Body = io.NopCloser(bytes.NewReader(encoded))
+		h.API().ServeHTTP(w, request)
 	}
 	return object{"status": cmp.Or(w.status, http.StatusOK), "body": w.body.String()}, nil
-}
-
-func withBody(r *http.Request, body object) *http.Request {
-	var encoded []byte
-	if body != nil {
-		encoded, _ = json.Marshal(body) // it came from JSON
-	}
-	whole, _ := http.NewRequestWithContext(r.Context(), r.Method, r.URL.String(), bytes.NewReader(encoded)) // r was made the same way
-	whole.Header.Set("Content-Type", "application/json")
-	return whole
 }
 
 // answerHere serves the routes that only speak to the user, and reports whether route is one.
@@ -169,47 +159,4 @@ func (h *Host) mayRun(id string, body object) error {
 		return fmt.Errorf("session %s was stopped, and only the user can start it again", id)
 	}
 	return nil
-}
-
-// watcher is the subscription that feeds the plugins' event hooks.
-type watcher struct {
-	starting sync.Once
-	sub      *store.Subscription
-	done     chan struct{}
-}
-
-// watch starts to send the child the project's events, in OpenCode's shapes.
-func (h *Host) watch() {
-	w := &h.watcher
-	w.starting.Do(func() {
-		w.sub, w.done = h.Project.Subscribe(0, nil), make(chan struct{})
-		go h.forward()
-	})
-}
-
-func (h *Host) forward() {
-	defer close(h.watcher.done)
-	translator := opencode.Translator{Source: h.Project}
-	for {
-		events, err := h.watcher.sub.Next(context.Background())
-		if err != nil {
-			return
-		}
-		for _, event := range events {
-			for _, frame := range translator.Translate(event) {
-				if c, err := h.child(); err == nil {
-					frame.ID = chat.NewID("evt")
-					_ = c.conn.Notify("event", frame) // a child that died is reported
-				}
-			}
-		}
-	}
-}
-
-// close returns when the events that were waiting have been sent.
-func (w *watcher) close() {
-	if w.starting.Do(func() {}); w.sub != nil {
-		w.sub.Close()
-		<-w.done
-	}
 }

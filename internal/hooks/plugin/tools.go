@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,8 +13,6 @@ import (
 	"github.com/reeve/reeve/internal/rpc"
 	"github.com/reeve/reeve/internal/tool"
 )
-
-const maxToolName = 64
 
 // runningCall is a custom tool's call, which may have more to ask the gate.
 type runningCall func(requests ...policy.Request) error
@@ -50,13 +47,10 @@ func (h *Host) addTools(u *unit) {
 
 // validName returns a name that every provider takes.
 func validName(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, cmp.Or(name, "_"))
-	return name[:min(len(name), maxToolName)]
+	if name = tool.PlainName(name); name < "A" {
+		name = "_" + name
+	}
+	return name[:min(len(name), tool.MaxName)]
 }
 
 // Tools is the [tool.Source] of the custom tools, and of the built-in ones as plugins describe them.

@@ -32,7 +32,7 @@ func (s *server) prompts(listed []*sdk.Prompt) (prompts []*Prompt) {
 			}
 		}
 		prompts = append(prompts, &Prompt{server: s, listed: &clean, Command: agent.Command{
-			Name: plain(s.Name) + ":" + plain(p.Name), Description: p.Description, Hint: strings.Join(hints, " "), Source: "mcp",
+			Name: tool.PlainName(s.Name) + ":" + tool.PlainName(p.Name), Description: p.Description, Hint: strings.Join(hints, " "), Source: "mcp",
 		}})
 	}
 	return prompts
@@ -49,7 +49,7 @@ func (s *Servers) Prompts(ctx context.Context) (prompts []*Prompt) {
 // Prompt returns the prompt that a command names, or nil. It starts only that server.
 func (s *Servers) Prompt(ctx context.Context, command string) (*Prompt, error) {
 	for _, server := range s.on {
-		if !strings.HasPrefix(command, plain(server.Name)+":") {
+		if !strings.HasPrefix(command, tool.PlainName(server.Name)+":") {
 			continue
 		}
 		catalog, err := server.Catalog(ctx)

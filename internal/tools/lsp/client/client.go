@@ -33,7 +33,7 @@ const (
 	codeServerCancelled = -32802
 )
 
-var errSilent = fmt.Errorf("it did not answer within %v", requestTimeout)
+var errSilent = fmt.Errorf("it did not answer within %v, and may still be indexing; use grep now, or try again later", requestTimeout)
 
 // Options describe a server.
 type Options struct {
