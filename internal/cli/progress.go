@@ -126,7 +126,8 @@ func (p *progress) result(event chat.Event, m *chat.Message) {
 	delete(p.calls, key)
 	p.status = ""
 	var detail struct {
-		Exit     int
+		Exit     *int
+		TaskID   string
 		Filediff *struct{ Additions, Deletions int }
 	}
 	_ = json.Unmarshal(r.Detail, &detail) // most tools have neither
@@ -135,8 +136,10 @@ func (p *progress) result(event chat.Event, m *chat.Message) {
 	case r.Failed:
 		mark = p.paint(red, "✗")
 		reason, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimSpace(m.Text()), subject+": "), "\n")
-	case detail.Exit != 0:
-		mark, note = p.paint(red, "✗"), fmt.Sprint("exit ", detail.Exit)
+	case detail.Exit != nil && *detail.Exit != 0:
+		mark, note = p.paint(red, "✗"), fmt.Sprint("exit ", *detail.Exit)
+	case r.Tool == "bash" && detail.Exit == nil && detail.TaskID == "":
+		mark, note = p.paint(red, "✗"), "timed out"
 	case detail.Filediff != nil:
 		note = fmt.Sprintf("+%d -%d", detail.Filediff.Additions, detail.Filediff.Deletions)
 	}
@@ -145,7 +148,11 @@ func (p *progress) result(event chat.Event, m *chat.Message) {
 		head += "  " + p.paint(dim, note)
 	}
 	if p.line(plain, "  "+mark+" "+head); reason != "" {
-		p.line(dim, "      "+text.Line(reason, 2*p.width-6))
+		room := 300 // a log can take more than a row
+		if p.live {
+			room = max(p.width-7, 20)
+		}
+		p.line(dim, "      "+text.Line(reason, room))
 	}
 }
 
