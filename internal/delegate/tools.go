@@ -196,10 +196,10 @@ func (h *Handle) started(note string) tool.Result {
 	return tool.Result{Title: t.Description, Text: fmt.Sprintf("task_id: %s\n%s", t.ID, note), Detail: h.detail(t)}
 }
 
-// detail is nil for a task that has no session.
+// detail is a [Detail] for a child, and only the id for any other task.
 func (h *Handle) detail(t Task) any {
 	if !t.Child() {
-		return nil
+		return map[string]string{"taskId": t.ID}
 	}
 	return Detail{Parent: h.parent, Session: t.ID, Agent: t.Agent, Model: t.Model, State: t.State, Background: t.Background, answer: t.Result}
 }

@@ -82,8 +82,15 @@ func repeated(ctx context.Context, in *hook.Input, files project) (repeat, bool)
 	return now, true
 }
 
-// seenBefore looks for the same call and result since the user spoke or a tool changed a file.
+// seenBefore looks for the same call and result since the user spoke or a tool
+// changed a file. It compares calls as the model wrote them, not as hooks left them.
 func seenBefore(in *hook.Input) bool {
+	written := in.Call
+	for _, call := range in.Log.LastReply().Calls() {
+		if call.ID == in.Call.ID {
+			written = call
+		}
+	}
 	same := map[string]bool{} // ids of calls with the same result
 	result := steady(in.Result.Text)
 	equal := func(s string) bool { return s == result || result != in.Result.Text && steady(s) == result }
@@ -92,10 +99,10 @@ func seenBefore(in *hook.Input) bool {
 		switch {
 		case m.FromUser(), slices.ContainsFunc(m.Touched(), func(t chat.Touch) bool { return t.Changed }):
 			return false
-		case m.Result != nil && m.Result.Tool == in.Call.Tool && len(m.Parts) > 0 && equal(m.Parts[0].Text):
+		case m.Result != nil && len(m.Parts) > 0 && equal(m.Parts[0].Text):
 			same[m.Result.CallID] = true
 		case m.Role == chat.Assistant && len(same) > 0:
-			if slices.ContainsFunc(m.Calls(), func(c *chat.Call) bool { return same[c.ID] && sameArgs(c.Args, in.Call.Args) }) {
+			if slices.ContainsFunc(m.Calls(), func(c *chat.Call) bool { return same[c.ID] && sameCall(c, written) }) {
 				return true
 			}
 			clear(same)
@@ -116,7 +123,9 @@ func steady(result string) string {
 	return strings.Join(pieces, "")
 }
 
-func sameArgs(a, b string) bool { return a == b || canonical(a) == canonical(b) }
+func sameCall(a, b *chat.Call) bool {
+	return strings.EqualFold(a.Tool, b.Tool) && (a.Args == b.Args || canonical(a.Args) == canonical(b.Args))
+}
 
 // canonical spells arguments one way, whatever their order.
 func canonical(args string) string {
