@@ -13,11 +13,6 @@ import (
 func (a *app) acpCommand() *cobra.Command {
 	c := &cobra.Command{Use: "acp", Short: "Serve an editor over the Agent Client Protocol, on standard input and output", Args: cobra.NoArgs}
 	c.Flags().StringVar(&a.dir, "cwd", "", "the folder for requests that name none")
-	// OpenCode's acp also listens on a port, so editors' settings may pass these.
-	for _, name := range []string{"port", "hostname"} {
-		c.Flags().String(name, "", "")
-		_ = c.Flags().MarkHidden(name) // it was just defined
-	}
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		return acp.Serve(a.interruptible(c.Context()), a.stdin, a.stdout, a.editorEngine)
 	}

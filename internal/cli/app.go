@@ -29,13 +29,16 @@ type app struct {
 	closers []func() error
 }
 
+// paths finds the project's folders and the user's.
+func (a *app) paths() (config.Paths, error) { return config.FindPaths(a.dir, a.env) }
+
 // config loads the project's settings, without showing their warnings.
 func (a *app) config() (*config.Config, error) {
 	env := a.env
 	if a.pure {
 		env = withEnv(env, "OPENCODE_PURE", "1")
 	}
-	paths, err := config.FindPaths(a.dir, env)
+	paths, err := a.paths()
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/text"
 )
 
@@ -31,7 +32,7 @@ func (a *app) authCommand() *cobra.Command {
 }
 
 func (a *app) storedKeys() (config.Paths, map[string]config.Credential, error) {
-	paths, err := config.FindPaths(a.dir, a.env)
+	paths, err := a.paths()
 	if err != nil {
 		return paths, nil, err
 	}
@@ -42,8 +43,10 @@ func (a *app) storedKeys() (config.Paths, map[string]config.Credential, error) {
 func (a *app) loginCommand() *cobra.Command {
 	c := &cobra.Command{Use: "login [PROVIDER]", Short: "Store an API key, typed or piped in", Args: cobra.MaximumNArgs(1)}
 	named := c.Flags().StringP("provider", "p", "", "the provider's id, such as anthropic")
+	c.Flags().StringP("method", "m", "", "accepted for OpenCode; only API keys can be stored")
+	_ = c.Flags().MarkHidden("method")
 	c.RunE = func(_ *cobra.Command, args []string) error {
-		paths, err := config.FindPaths(a.dir, a.env)
+		paths, err := a.paths()
 		if err != nil {
 			return err
 		}
@@ -64,9 +67,22 @@ func (a *app) loginCommand() *cobra.Command {
 			return err
 		}
 		fmt.Fprintln(a.stdout, text.Clean("Saved the key for "+provider+" in "+paths.AuthFile()))
+		a.warnIfUnused(provider)
 		return nil
 	}
 	return c
+}
+
+// warnIfUnused says why a key that was just stored would not be sent.
+func (a *app) warnIfUnused(id string) {
+	cfg, err := a.config()
+	switch {
+	case err != nil: // the next command reports it
+	case !provider.New(cfg, nil).Knows(id):
+		a.warn("there is no provider " + id + " yet; check the spelling, or set provider." + id + ".options.baseURL in the settings")
+	case cfg.Provider[id].Options.APIKey != nil:
+		a.warn("provider." + id + ".options.apiKey in the settings outranks this key")
+	}
 }
 
 func (a *app) readKey(provider string) (key string, err error) {
@@ -113,7 +129,7 @@ func (a *app) authListCommand() *cobra.Command {
 		Source   string `json:"source"`
 	}
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the stored keys, without showing them", Args: cobra.NoArgs}
-	format := formatFlag(c)
+	show := a.listing(c)
 	c.RunE = func(*cobra.Command, []string) error {
 		_, auth, err := a.storedKeys()
 		if err != nil {
@@ -128,10 +144,7 @@ func (a *app) authListCommand() *cobra.Command {
 			}
 			rows = append(rows, []string{provider, stored.Type, stored.Source})
 		}
-		if format.json() {
-			return a.printJSON(entries)
-		}
-		return a.printTable(rows)
+		return show(entries, rows)
 	}
 	return c
 }

@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/sandbox"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/text"
@@ -28,18 +31,6 @@ type finding struct {
 	Status string `json:"status"`
 	Check  string `json:"check"`
 	Detail string `json:"detail"`
-}
-
-// doctorChecks lists the checks that need the settings, in the order shown.
-func doctorChecks() []func(context.Context, *config.Config) []finding {
-	return []func(context.Context, *config.Config) []finding{
-		checkSettings,
-		checkStorage,
-		checkModel,
-		checkPrograms,
-		checkCodeTools,
-		checkSandbox,
-	}
 }
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -68,26 +59,27 @@ func (a *app) doctorCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) examine(ctx context.Context) (findings []finding) {
-	cfg, err := a.config()
+// examine starts no plugin and no server, and sends nothing to a model.
+func (a *app) examine(ctx context.Context) []finding {
+	e, err := a.engine(engine.Options{})
 	if err != nil {
 		return []finding{{broken, "settings", err.Error()}}
 	}
-	for _, check := range doctorChecks() {
-		findings = append(findings, check(ctx, cfg)...)
-	}
-	return findings
+	cfg := e.Config
+	return slices.Concat(checkSettings(e), checkStorage(cfg), checkModels(ctx, e), checkPrograms(cfg), checkCodeTools(ctx, cfg), checkSandbox(ctx, cfg))
 }
 
-func checkSettings(_ context.Context, cfg *config.Config) []finding {
-	findings := []finding{{healthy, "settings", "loaded for " + cfg.Paths.Root}}
-	for _, warning := range cfg.Warnings {
+func checkSettings(e *engine.Engine) []finding {
+	roster := e.Roster()
+	findings := []finding{{healthy, "settings", fmt.Sprintf("%s, with %s, %s and %s (`reeve debug paths` names the files)", e.Config.Paths.Root,
+		text.Count(len(roster.Agents()), "agent"), text.Count(len(roster.Commands()), "command"), text.Count(len(roster.Skills()), "skill"))}}
+	for _, warning := range e.Warnings() {
 		findings = append(findings, finding{limited, "settings", warning})
 	}
 	return findings
 }
 
-func checkStorage(_ context.Context, cfg *config.Config) []finding {
+func checkStorage(cfg *config.Config) []finding {
 	s, err := store.Open(cfg.Paths.Data)
 	if err == nil {
 		err = s.Close()
@@ -98,19 +90,47 @@ func checkStorage(_ context.Context, cfg *config.Config) []finding {
 	return []finding{{healthy, "storage", cfg.Paths.Data}}
 }
 
-func checkModel(ctx context.Context, cfg *config.Config) []finding {
-	auth, err := config.LoadAuth(cfg.Paths, cfg.Env)
+// checkModels resolves the model that a prompt would get, and then every other
+// that the settings name. Those that fail for one reason share a line.
+func checkModels(ctx context.Context, e *engine.Engine) (findings []finding) {
+	main, err := e.AgentFor("", "")
 	if err != nil {
 		return []finding{{broken, "model", err.Error()}}
 	}
-	model, err := provider.New(cfg, auth).Resolve(ctx, chat.ModelRef{})
-	if err != nil {
-		return []finding{{limited, "model", err.Error()}}
+	users := map[string][]string{} // by problem
+	if model, _, err := e.ModelFor(ctx, "", main, chat.ModelRef{}); err != nil {
+		users[err.Error()] = []string{main.Name}
+	} else {
+		findings = append(findings, finding{healthy, "model", fmt.Sprintf("%s runs on %s (no request was sent to it)", main.Name, model.Ref)})
 	}
-	return []finding{{healthy, "model", model.Ref.String() + " is the default (no request was sent to it)"}}
+	try := func(user string, refs ...chat.ModelRef) {
+		for _, ref := range refs {
+			if ref.Provider == "" { // a bare name is only a wish
+				continue
+			}
+			if _, err := e.Models().Resolve(ctx, ref); err != nil && !slices.Contains(users[err.Error()], user) {
+				users[err.Error()] = append(users[err.Error()], user)
+			}
+		}
+	}
+	for _, found := range e.Roster().Agents() {
+		try(found.Name, found.Model)
+	}
+	for _, category := range e.Roster().Categories() {
+		try("category "+category.Name, category.Model)
+	}
+	for _, command := range e.Roster().Commands() {
+		try("/"+command.Name, command.Model)
+	}
+	try("small_model", e.Config.SmallModel.Ref())
+	try("fallback_models", e.Config.FallbackModels.Refs()...)
+	for _, problem := range slices.Sorted(maps.Keys(users)) {
+		findings = append(findings, finding{limited, "model", "for " + strings.Join(users[problem], ", ") + ": " + problem})
+	}
+	return findings
 }
 
-func checkPrograms(_ context.Context, cfg *config.Config) (findings []finding) {
+func checkPrograms(cfg *config.Config) (findings []finding) {
 	shell := [2]string{"bash", "commands run in sh"}
 	if cfg.Shell != "" {
 		shell = [2]string{cfg.Shell, "no command can run; change the shell setting"}

@@ -62,11 +62,5 @@ func (k Kit) Interruptible(ctx context.Context) context.Context { return k.app.i
 
 // Listing gives a command --format, and returns what prints its result either way.
 func (k Kit) Listing(c *cobra.Command) func(value any, rows [][]string) error {
-	format := formatFlag(c)
-	return func(value any, rows [][]string) error {
-		if format.json() {
-			return k.app.printJSON(value)
-		}
-		return k.app.printTable(rows)
-	}
+	return k.app.listing(c)
 }

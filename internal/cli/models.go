@@ -9,12 +9,13 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/provider"
 )
 
 func (a *app) modelsCommand() *cobra.Command {
 	c := &cobra.Command{Use: "models [PROVIDER]", Short: "List the models of the connected providers", Args: cobra.MaximumNArgs(1)}
-	format := formatFlag(c)
+	show := a.listing(c)
 	verbose := c.Flags().Bool("verbose", false, "show limits, prices and variants")
 	refresh := c.Flags().Bool("refresh", false, "OpenCode's flag; the catalogue is built in")
 	_ = c.Flags().MarkHidden("refresh")
@@ -22,10 +23,12 @@ func (a *app) modelsCommand() *cobra.Command {
 		if *refresh {
 			a.warn("--refresh does nothing: the catalogue is built in, and local servers are always asked")
 		}
-		registry, err := a.providers()
+		e, err := a.engine(engine.Options{Plugins: true}) // they may add providers
 		if err != nil {
 			return err
 		}
+		a.warn(e.Config.Warnings...)
+		registry := e.Models()
 		models, err := registry.List(c.Context(), optional(args))
 		if err != nil {
 			return err
@@ -35,26 +38,9 @@ func (a *app) modelsCommand() *cobra.Command {
 				a.warn(why.Error())
 			}
 		}
-		if format.json() {
-			return a.printJSON(modelEntries(models))
-		}
-		return a.printTable(modelRows(models, *verbose))
+		return show(modelEntries(models), modelRows(models, *verbose))
 	}
 	return c
-}
-
-// providers returns the registry alone, for a command that needs no store.
-func (a *app) providers() (*provider.Registry, error) {
-	cfg, err := a.config()
-	if err != nil {
-		return nil, err
-	}
-	a.warn(cfg.Warnings...)
-	auth, err := config.LoadAuth(cfg.Paths, cfg.Env)
-	if err != nil {
-		return nil, err
-	}
-	return provider.New(cfg, auth), nil
 }
 
 // modelEntry is a model in a JSON listing. Zero limits are unknown.

@@ -49,6 +49,17 @@ func formatFlag(c *cobra.Command) *format {
 
 func (f *format) json() bool { return *f == "json" }
 
+// listing gives a command --format, and returns what prints its result either way.
+func (a *app) listing(c *cobra.Command) func(value any, rows [][]string) error {
+	format := formatFlag(c)
+	return func(value any, rows [][]string) error {
+		if format.json() {
+			return a.printJSON(value)
+		}
+		return a.printTable(rows)
+	}
+}
+
 // printJSON prints a value, indented.
 func (a *app) printJSON(v any) error {
 	encoder := json.NewEncoder(a.stdout)

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -69,11 +70,12 @@ func (a *app) dress(root *cobra.Command) *cobra.Command {
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{Use: "reeve", Short: "A coding agent whose rules hold and whose work is proven"}
 	a.openByDefault(root)
+	a.withoutServer(root)
 	section(root, "Work",
-		a.runCommand(),
+		a.withoutServer(a.runCommand()),
 		a.planCommand(),
 		a.patchCommand(),
-		a.acpCommand(),
+		a.withoutServer(a.acpCommand()),
 		a.demoCommand(),
 	)
 	section(root, "Remote",
@@ -119,14 +121,6 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
-func (a *app) debugCommand() *cobra.Command {
-	return group("debug", "Show what the settings come to",
-		a.debugConfigCommand(),
-		a.debugAgentCommand(),
-		a.debugSkillCommand(),
-	)
-}
-
 // section adds commands under a heading of the help.
 func section(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -140,6 +134,23 @@ func section(root *cobra.Command, title string, commands ...*cobra.Command) {
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
 	c.AddCommand(commands...)
+	return c
+}
+
+// withoutServer gives a command the network flags that it has in OpenCode, where
+// it also listens, so that scripts and editors that pass them still work.
+func (a *app) withoutServer(c *cobra.Command) *cobra.Command {
+	flags, names := c.Flags(), []string{"port", "hostname", "cors", "mdns", "mdns-domain"}
+	for _, name := range names {
+		flags.StringArray(name, nil, "accepted for OpenCode; no effect")
+		flags.Lookup(name).Hidden = true
+	}
+	flags.Lookup("mdns").NoOptDefVal = "true"
+	c.PreRun = func(*cobra.Command, []string) {
+		if i := slices.IndexFunc(names, flags.Changed); i >= 0 {
+			a.warn("--" + names[i] + " has no effect: only `reeve serve` and `reeve web` listen, and mDNS is not offered")
+		}
+	}
 	return c
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -93,6 +94,7 @@ func (a *app) runCommand() *cobra.Command {
 	var f jobFlags
 	var schema string
 	var where attachFlags
+	var files fileFlag
 	c := &cobra.Command{
 		Use:   "run [PROMPT]",
 		Short: "Do one job without the terminal interface",
@@ -103,9 +105,7 @@ func (a *app) runCommand() *cobra.Command {
 			if err := refuseFlags(c, "share", "interactive"); err != nil {
 				return err
 			}
-			if dash := c.ArgsLenAtDash(); dash > 0 && f.prompt.Files != nil { // -f a b -- prompt
-				f.prompt.Files, args = append(f.prompt.Files, args[:dash]...), args[dash:]
-			}
+			f.prompt.Files, args = files.split(args, c.ArgsLenAtDash())
 			if f.prompt.Schema, err = readSchema(schema); err != nil {
 				return err
 			}
@@ -124,17 +124,15 @@ func (a *app) runCommand() *cobra.Command {
 	f.register(c)
 	tournamentFlags(c, &f)
 	flags := c.Flags()
-	flags.StringArrayVarP(&f.prompt.Files, "file", "f", nil, "attach this file or folder (repeatable)")
+	files.words = flags.NArg
+	flags.VarP(&files, "file", "f", "attach this file or folder (repeatable)")
 	flags.StringVar(&f.prompt.Command, "command", "", "run this slash command, with the prompt as its arguments")
 	flags.StringVar(&schema, "output-schema", "", "print the answer as JSON that fits the JSON Schema in this file")
 	flags.StringVar(&where.address, "attach", "", "run on the server at this address")
 	where.register(c)
 	flags.Bool("share", false, "not offered")
 	flags.BoolP("interactive", "i", false, "not offered")
-	flags.Int("port", 0, "accepted for OpenCode; a run needs no port")
-	for _, name := range []string{"share", "interactive", "port"} {
-		_ = flags.MarkHidden(name)
-	}
+	_, _ = flags.MarkHidden("share"), flags.MarkHidden("interactive")
 	return c
 }
 
@@ -170,8 +168,8 @@ type work func(*engine.Engine, context.Context, engine.Prompt) (engine.Reply, er
 
 // settle validates the flags, before any work is paid for.
 func (f *jobFlags) settle() (err error) {
-	if limits := f.prompt.Limits; limits.Turns < 0 || limits.Cost < 0 || limits.Time < 0 {
-		return engine.Usagef("a limit cannot be negative")
+	if limits := f.prompt.Limits; limits.Turns < 0 || limits.Cost < 0 || math.IsNaN(limits.Cost) || limits.Time < 0 {
+		return engine.Usagef("a limit must be a positive number, or 0 for none")
 	}
 	f.prompt.Proof, err = f.proof.options()
 	return err

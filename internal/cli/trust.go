@@ -47,9 +47,9 @@ func (a *app) trustFolder(dir string) error {
 
 func (a *app) trustListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the trusted projects", Args: cobra.NoArgs}
-	format := formatFlag(c)
+	show := a.listing(c)
 	c.RunE = func(*cobra.Command, []string) error {
-		paths, err := config.FindPaths(a.dir, a.env)
+		paths, err := a.paths()
 		if err != nil {
 			return err
 		}
@@ -57,14 +57,11 @@ func (a *app) trustListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if format.json() {
-			return a.printJSON(folders)
-		}
 		rows := [][]string{{"FOLDER", "SINCE"}}
 		for _, folder := range folders {
 			rows = append(rows, []string{folder.Path, when(folder.Since.UnixMilli())})
 		}
-		return a.printTable(rows)
+		return show(folders, rows)
 	}
 	return c
 }

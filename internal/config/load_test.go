@@ -212,7 +212,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestOhMyOpenCode(t *testing.T) {
 	c := newWorld(t, map[string]string{
-		"home/.config/opencode/oh-my-opencode.json": `{"google_auth": false, "disabled_hooks": ["a"], "disabled_agents": ["OmO-Plan"],
+		"home/.config/opencode/oh-my-opencode.json": `{"google_auth": false, "disabled_hooks": ["anthropic-context-window-limit-recovery"], "disabled_agents": ["OmO-Plan"],
 			"agents": {"OmO": {"model": "p/old", "displayName": "x", "fallback_models": ["p/a", {"model": "p/b", "variant": "max"}]},
 				"Metis (Plan Consultant)": {}, "document-writer": {"model": "p/x"}},
 			"background_task": {"maxDepth": 5, "taskTtlMs": 1}, "claude_code": {"skills": false, "plugins": false}}`,
@@ -225,7 +225,7 @@ func TestOhMyOpenCode(t *testing.T) {
 	equal(t, []any{len(c.Agent), string(main.Model), len(main.Options), *c.Agent["metis"].Enabled}, []any{2, "p/new", 0, true})
 	equal(t, main.FallbackModels.Refs()[1].Variant, "max")
 	equal(t, []config.ModelName{c.Categories["quick"].Model, c.Categories["quick"].FallbackModels[0].Model}, []config.ModelName{"p/q", "p/r"})
-	equal(t, append(c.DisabledHooks, c.DisabledAgents...), []string{"a", "b", "prometheus"})
+	equal(t, append(c.DisabledHooks, c.DisabledAgents...), []string{"context-window-limit-recovery", "b", "prometheus"})
 	equal(t, []any{c.Delegation.MaxDepth, c.ClaudeCode.Skills}, []any{5, false})
 }
 
@@ -303,7 +303,7 @@ func TestShownSettingsHideSecrets(t *testing.T) {
 	if strings.Contains(string(shown), "SECRET") {
 		t.Errorf("a secret is shown:\n%s", shown)
 	}
-	for _, want := range []string{"{\n  \"username\": \"ann\",\n  \"provider\"", `"plain"`, "&v=1", `"max_depth": 3`} {
+	for _, want := range []string{`{"username":"ann","provider"`, `"plain"`, "&v=1", `"max_depth":3`} {
 		contains(t, string(shown), want)
 	}
 }

@@ -83,7 +83,12 @@ func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
 				name.Text = OMOAgentName(name.Text)
 			}
 			root.Set(m.Key, m)
-		case "fallback_models", "disabled_hooks", "disabled_mcps", "disabled_skills", "disabled_commands", "disabled_tools", "disabled_providers":
+		case "disabled_hooks":
+			for _, name := range m.Elements() {
+				name.Text = strings.Replace(name.Text, "anthropic-context-window", "context-window", 1)
+			}
+			root.Set(m.Key, m)
+		case "fallback_models", "disabled_mcps", "disabled_skills", "disabled_commands", "disabled_tools", "disabled_providers":
 			root.Set(m.Key, m)
 		case "background_task":
 			root.Set(m.Key, only(m, "defaultConcurrency", "providerConcurrency", "modelConcurrency", "staleTimeoutMs", "maxDepth", "persist_on_exit"))

@@ -31,7 +31,7 @@ type ProviderOptions struct {
 	ChunkTimeout  Timeout           `json:"chunkTimeout" desc:"Milliseconds of silence in a stream, or false."`
 	SetCacheKey   *bool             `json:"setCacheKey" desc:"Send a prompt cache key."`
 	IncludeUsage  *bool             `json:"includeUsage" desc:"Ask a compatible server for token counts."`
-	EnterpriseURL string            `json:"enterpriseUrl" desc:"Address of an enterprise installation."`
+	EnterpriseURL string            `json:"enterpriseUrl" desc:"Accepted for OpenCode; no effect."`
 	// Extra holds every other key: region, profile, project, location...
 	Extra map[string]any `json:"-" rest:"true"`
 }

@@ -5,7 +5,7 @@ package config
 // Schema; package bind describes them.
 type Settings struct {
 	Schema   string `json:"$schema" desc:"Schema for editors."`
-	Username string `json:"username" desc:"Name shown for you."`
+	Username string `json:"username" desc:"Accepted for OpenCode; no effect."`
 	Shell    string `json:"shell" desc:"Shell that runs commands."`
 	LogLevel string `json:"logLevel" enum:"DEBUG,INFO,WARN,ERROR" desc:"How much to log."`
 
@@ -249,10 +249,10 @@ type Server struct {
 type Experimental struct {
 	PrimaryTools        []string `json:"primary_tools" merge:"unite" desc:"Tools denied to subagents."`
 	MCPTimeout          int      `json:"mcp_timeout" min:"0" desc:"Milliseconds that an MCP call may take."`
-	OpenTelemetry       bool     `json:"openTelemetry" desc:"Record traces."`
-	DisablePasteSummary bool     `json:"disable_paste_summary" desc:"Do not fold large pastes."`
+	OpenTelemetry       bool     `json:"openTelemetry" desc:"Accepted for OpenCode; the OTEL_ variables switch tracing on."`
+	DisablePasteSummary bool     `json:"disable_paste_summary" desc:"Accepted for OpenCode; no effect."`
 	Policies            []Policy `json:"policies" desc:"Rules on which providers may be used."`
-	ContinueLoopOnDeny  bool     `json:"continue_loop_on_deny" desc:"Go on after you refuse a call."`
+	ContinueLoopOnDeny  bool     `json:"continue_loop_on_deny" desc:"Accepted for OpenCode; no effect."`
 	BatchTool           bool     `json:"batch_tool" desc:"Accepted for OpenCode; no effect."`
 }
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/url"
 	"slices"
@@ -13,9 +12,18 @@ import (
 // mask stands for a secret in what is shown.
 const mask = "********"
 
-// JSON returns the resolved settings, indented: what was written, in the order
-// written, then the defaults. Secrets are masked.
-func (c *Config) JSON() ([]byte, error) {
+// Files returns the files and variables that settings came from, weakest first.
+func (c *Config) Files() []string {
+	files := []string{}
+	for _, layer := range c.layers {
+		files = append(files, layer.root.File)
+	}
+	return slices.Compact(files)
+}
+
+// JSON returns the resolved settings: what was written, in the order written,
+// then the defaults. Secrets are masked.
+func (c *Config) JSON() (json.RawMessage, error) {
 	root := c.merged(isAny).Clone()
 	resolved, err := c.resolved()
 	if err != nil {
@@ -23,9 +31,7 @@ func (c *Config) JSON() ([]byte, error) {
 	}
 	maskSecrets(root, false)
 	maskSecrets(resolved, false)
-	var out bytes.Buffer
-	err = json.Indent(&out, syntax.Merge(root, resolved).JSON(), "", "  ")
-	return out.Bytes(), err
+	return syntax.Merge(root, resolved).JSON(), nil
 }
 
 // MaskOptions returns request options as JSON, masked as [Config.JSON] masks them.

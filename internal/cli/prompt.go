@@ -17,12 +17,48 @@ import (
 // often leave standard input open and never write to it.
 const stdinPatience = 3 * time.Second
 
-// readPrompt joins the words of the command line and appends piped input.
+// fileFlag is --file, which in OpenCode takes all the words that follow it.
+type fileFlag struct {
+	paths  []string
+	words  func() int // how many words have been parsed that are not flags
+	before int        // that number at the first --file
+}
+
+func (*fileFlag) String() string { return "" }
+func (*fileFlag) Type() string   { return "path" }
+
+func (f *fileFlag) Set(path string) error {
+	if f.paths == nil {
+		f.before = f.words()
+	}
+	f.paths = append(f.paths, path)
+	return nil
+}
+
+// split tells files from the prompt. The words after --file are files if the
+// prompt came before it, or comes after "--", whose place is dash.
+func (f *fileFlag) split(args []string, dash int) (files, prompt []string) {
+	files, end := f.paths, dash
+	if dash < 0 && f.before > 0 {
+		end = len(args)
+	}
+	for i, word := range args {
+		if files != nil && f.before <= i && i < end && word != "-" {
+			files = append(files, word)
+		} else {
+			prompt = append(prompt, word)
+		}
+	}
+	return files, prompt
+}
+
+// readPrompt joins the words of the command line and appends piped input. A word
+// with a space is quoted, as in OpenCode, unless it is the whole of a plain prompt.
 func (a *app) readPrompt(p *engine.Prompt, args []string) error {
 	words := slices.DeleteFunc(slices.Clone(args), func(word string) bool { return word == "-" })
 	wait := len(words) < len(args)
 	for i, word := range words {
-		if len(words) > 1 && strings.Contains(word, " ") {
+		if (len(words) > 1 || p.Command != "") && strings.Contains(word, " ") {
 			words[i] = `"` + strings.ReplaceAll(word, `"`, `\"`) + `"`
 		}
 	}
