@@ -293,7 +293,7 @@ func TestTerminalShowsCriteriaAndAPlan(t *testing.T) {
 	w.see(`GOAL +○ The first file exists in the project  test -f one`, `○ first  One exists`, `○ second .*after first`,
 		`◐ plan  0 of 3 steps passed\n    ◐ step  first`)
 	w.keys("C-b")
-	w.see(`✓ dispatch(?s:.*)◐ plan  0 of 3`)
+	w.see(`✓ dispatch .*in the background(?s:.*)◐ plan  0 of 3`)
 	w.write("~/proceed", "")
 	w.see(`✓ step  first`, `✗ step  second`, `– step  third  blocked`, `VERIFY  ✓ The first file exists`)
 }

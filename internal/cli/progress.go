@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -23,11 +24,15 @@ const (
 	yellow = "33"
 )
 
-// progress tells a person what a headless job is doing: a line for each call
-// that ends and, on a terminal, one more that is redrawn to show what is running.
+// patience is how long something runs before a log says so.
+const patience = 10 * time.Second
+
+// progress tells a person what a headless job is doing: a line for each call that ends, and
+// one for what is running, which a terminal redraws and a log gets once it has taken long.
 type progress struct {
-	w            *bufio.Writer
-	quiet        bool // warnings only
+	out          io.Writer
+	w            *bufio.Writer // to out
+	quiet        bool          // warnings only
 	thinking     bool
 	live, colour bool
 	width        int
@@ -39,6 +44,8 @@ type progress struct {
 	planned  bool
 	status   string
 	drawn    bool
+	timed    string // the status that slow will print
+	slow     *time.Timer
 	began    time.Time
 	requests int
 	usage    chat.Usage
@@ -47,7 +54,7 @@ type progress struct {
 
 func (a *app) newProgress(quiet, thinking bool) *progress {
 	p := &progress{
-		w: bufio.NewWriter(a.stderr), quiet: quiet, thinking: thinking, width: 160, began: time.Now(),
+		out: a.stderr, w: bufio.NewWriter(a.stderr), quiet: quiet, thinking: thinking, width: 160, began: time.Now(),
 		agents: map[string]string{}, steps: map[string]string{}, calls: map[string]chat.Call{},
 	}
 	if width, _, err := term.GetSize(int(a.stderr.Fd())); err == nil && width > 0 && a.env("TERM") != "dumb" {
@@ -192,6 +199,20 @@ func (p *progress) flush() {
 		fmt.Fprint(p.w, "\x1b[?7l", p.paint(dim, "  … "+text.Line(p.status, p.width-5)), "\x1b[?7h")
 	}
 	_ = p.w.Flush() // there is nowhere left to report it
+	if !p.live && !p.quiet && p.status != p.timed {
+		p.time()
+	}
+}
+
+// time has the status printed once, if it still stands after a while.
+func (p *progress) time() {
+	if p.slow != nil {
+		p.slow.Stop()
+	}
+	if p.timed = p.status; p.status != "" {
+		line := "  … " + text.Line(p.status, p.width-4) + "\n"
+		p.slow = time.AfterFunc(patience, func() { fmt.Fprint(p.out, line) })
+	}
 }
 
 func (p *progress) finish() {
