@@ -30,8 +30,10 @@ func (r *Rights) CheckChange(realPath string, before, after []byte) error {
 	if err := r.gate.Security.CheckChange(path, before, after); err != nil {
 		return r.refuseContent(policy.Edit, path, before, err)
 	}
-	if n := bytes.Count(after, []byte(masked)); n > bytes.Count(before, []byte(masked)) && r.Mask(string(before)) != string(before) {
-		return fmt.Errorf("the new text of %s has %s in place of a real value; edit only the lines around it", path, masked)
+	for _, mask := range []string{masked, protect.Marker} {
+		if bytes.Count(after, []byte(mask)) > bytes.Count(before, []byte(mask)) && r.Mask(string(before)) != string(before) {
+			return fmt.Errorf("the new text of %s has %s in place of a real value; edit only the lines around it", path, mask)
+		}
 	}
 	return nil
 }

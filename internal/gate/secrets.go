@@ -47,8 +47,8 @@ func (g *Gate) maskSegments(text string) string {
 		text = string(protect.Redact(content, g.Security.Spans(protect.Read, here, content)))
 	}
 	g.disk.segments.Range(func(_, s any) bool {
-		for _, line := range s.(segmented).lines {
-			text = strings.ReplaceAll(text, line, protect.Marker)
+		for _, telltale := range s.(segmented).telltales {
+			text = strings.ReplaceAll(text, telltale, protect.Marker)
 		}
 		return true
 	})

@@ -172,10 +172,10 @@ func (s *survey) mark(path string, writable bool) {
 
 // segmented is what the segment rules mean for one file.
 type segmented struct {
-	stamp  stamp
-	shown  string   // the redacted copy, if a segment is denied to read
-	locked bool     // it has a protected segment, which a program must not move or change
-	lines  []string // that programs may read and models may not
+	stamp     stamp
+	shown     string   // the redacted copy, if a segment is denied to read
+	locked    bool     // it has a protected segment, which a program must not move or change
+	telltales []string // of segments that programs may read and models may not
 }
 
 func (s *survey) redact(path string) {
@@ -196,7 +196,7 @@ func (s *survey) redact(path string) {
 				return
 			}
 		} else {
-			seg.lines = distinctLines(content, spans)
+			seg.telltales = telltales(content, spans)
 		}
 		g.disk.segments.Store(path, seg)
 	}
@@ -207,14 +207,19 @@ func (s *survey) redact(path string) {
 	}
 }
 
-// distinctLines returns the lines inside spans that are long enough to be recognised in output.
-func distinctLines(content []byte, spans []protect.Span) (lines []string) {
+// telltales returns the lines and the quoted strings inside spans that would
+// hardly turn up in output by chance, the longest first.
+func telltales(content []byte, spans []protect.Span) (found []string) {
 	for _, span := range spans {
 		for line := range strings.Lines(string(content[span.Start:span.End])) {
-			if line = strings.TrimSpace(line); len(line) >= 12 {
-				lines = append(lines, line)
+			pieces := strings.FieldsFunc(" "+line, func(c rune) bool { return c == '"' || c == '\'' || c == '`' })
+			found = append(found, strings.TrimSpace(line))
+			for i := 1; i < len(pieces)-1; i += 2 {
+				found = append(found, pieces[i])
 			}
 		}
 	}
-	return lines
+	found = slices.DeleteFunc(distinct(found), func(s string) bool { return len(s) < 12 && (len(s) < 8 || !strings.ContainsAny(s, "=0123456789")) })
+	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
+	return found
 }

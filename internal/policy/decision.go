@@ -101,9 +101,9 @@ func (d Decision) Reason() string {
 	rule := describe(d.Rule)
 	switch d.Source {
 	case FromBuiltin:
-		return fmt.Sprintf("built-in rule %s of agent %s", rule, d.Agent)
+		return fmt.Sprintf("agent %s's built-in rule %s", d.Agent, rule)
 	case FromAgent:
-		return fmt.Sprintf("rule %s of agent %s%s", rule, d.Agent, where(d.Rule))
+		return fmt.Sprintf("agent %s's rule %s%s", d.Agent, rule, where(d.Rule))
 	case FromSettings:
 		return "rule " + rule + where(d.Rule)
 	default:

@@ -60,10 +60,10 @@ func TestCommands(t *testing.T) {
 	expect(t, s, policy.Bash, map[config.Action][]string{
 		config.Deny: {
 			`\rm x`, `r""m x`, `$'\x72m' x`, `{rm,x}`, `X=rm; $X x`, `f() { rm x; }`, `git -C . push`, `env -S 'rm x'`, "sh <<EOF\nrm x\nEOF",
-			`trap 'rm x' EXIT`, `echo ${a:-$(rm x)}`, "rm x\n)", `sudo ls`, `cd locked && echo > a`, `cd nowhere; echo > locked/a`, `echo > link/a`,
+			`echo -n 'ls; rm x' | sh`, `trap 'rm x' EXIT`, `echo ${a:-$(rm x)}`, "rm x\n)", `sudo ls`, `cd locked && echo > a`, `cd nowhere; echo > locked/a`, `echo > link/a`,
 			`D=locked; echo > $D/a`, `echo | tee locked/a`, strings.Repeat("a", 256<<10+1),
 		},
-		config.Ask: {`$(echo rm) x`, `$CMD`, `echo ls | sh`, `git $(echo push)`, `echo "`, `cat ~/notes`, `echo > opencode.json`, `git config a.b c`},
+		config.Ask: {`$(echo rm) x`, `$CMD`, `echo ls | sh`, `echo sh | sh`, `git $(echo push)`, `echo "`, `cat ~/notes`, `echo > opencode.json`, `git config a.b c`},
 		config.Allow: {
 			`echo rm x`, `command -v rm`, `ls 2>&1 >/dev/null`, `echo > "$(mktemp)"`, `$HOME/bin/tool`, `git add "$f"`, `git config user.name`,
 			`mkdir b && cd b && make; cd ..`, `(cd locked); echo > a`, `[ -f a ]`, `sh build.sh`, `git commit -m "git push"`,

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -184,6 +185,7 @@ func (w *Workspace) startShell(ctx context.Context, c Command, dir string, spec 
 		return nil, err
 	}
 	p.output = &capture{mask: w.rights.Mask, createSpill: w.createSpill, live: c.Live}
+	p.output.diffs.canRead = func(name string) bool { return w.rights.CanRead(filepath.Join(w.root, name)) }
 	p.pump = startPump(reader, p.output)
 	return p, nil
 }

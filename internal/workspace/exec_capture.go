@@ -35,6 +35,7 @@ type capture struct {
 	createSpill func() (*os.File, error)
 
 	mu         sync.Mutex
+	diffs      diffFilter
 	partial    []byte // an unfinished line
 	head, tail []byte // tail holds what follows head, and drops its start
 	size       int64
@@ -86,7 +87,7 @@ func (c *capture) mute() {
 }
 
 func (c *capture) keep(s string) {
-	if s == "" {
+	if s = c.diffs.filter(s); s == "" {
 		return
 	}
 	c.show(s)
@@ -135,7 +136,8 @@ func (c *capture) save(s string) {
 func (c *capture) outcome() Outcome {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	partial := c.mask(string(c.partial))
+	diffs := c.diffs // a copy, since the unfinished line will come again
+	partial := diffs.filter(c.mask(string(c.partial)))
 	both := string(c.head) + string(c.tail) + partial
 	size := c.size + int64(len(partial))
 	if size <= headSize+tailSize {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -62,4 +63,23 @@ func TestPlainOutput(t *testing.T) {
 	if got := plain("\x1b[1;31mFAIL\x1b[0m a\x00b \xff\xfe\x1b[?25l\x1b["); got != "FAIL a b \uFFFD" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func FuzzHiddenHunksStayOutHoweverOutputIsSplit(f *testing.F) {
+	f.Add("x", uint8(7))
+	f.Add("a\rb", uint8(0))
+	f.Fuzz(func(t *testing.T, line string, size uint8) {
+		if strings.Contains(line, "\n") || strings.Contains(line, diffHeader) || len(line) > 1000 {
+			return
+		}
+		output := "diff --git \"a/cl\\303\\251\" b/moved\n--- a\n@@ -1 +1 @@\n-" + line + "secret\n+secret\n\ncommit 2\n" +
+			"diff --git a/open file b/open file\n@@ -1 +1 @@\n+shown\n"
+		c := &capture{mask: func(s string) string { return s }, diffs: diffFilter{canRead: func(name string) bool { return name != "clé" }}}
+		for piece := range slices.Chunk([]byte(output), int(size)+1) {
+			_, _ = c.Write(piece)
+		}
+		if got := c.outcome().Output; strings.Contains(got, "secret") || !strings.Contains(got, "commit 2") || !strings.Contains(got, "+shown") {
+			t.Errorf("got %q", got)
+		}
+	})
 }

@@ -90,6 +90,7 @@ type walker struct {
 	source string
 	place
 	outer []string // assignments made by enclosing wrappers
+	piped *Word    // what the stage before this one prints, if that can be guessed
 	maybe int      // depth of constructs that may not run
 	depth int
 	work  int
@@ -247,7 +248,15 @@ func isPipe(n *syntax.BinaryCmd) bool { return n.Op == syntax.Pipe || n.Op == sy
 // pipeline walks the stages, and notes each run of up to five.
 func (w *walker) pipeline(stages []*syntax.Stmt) {
 	for i, stage := range stages {
+		listed := len(w.Commands)
 		w.apart(func() { w.walk(stage) })
+		// What echo or printf feeds a shell is a guess, which can only add to what is denied.
+		if w.piped = nil; len(w.Commands) > listed && i+1 < len(stages) {
+			if last := w.Commands[len(w.Commands)-1]; among(last.Name(), "echo printf") {
+				words, _ := skipOptions(last.Words[1:], "", "")
+				w.piped = &Word{strings.ReplaceAll(Join(words), `\n`, "\n"), true}
+			}
+		}
 		run := w.stage(stage)
 		for _, earlier := range slices.Backward(stages[max(0, i-4):i]) {
 			if run = w.stage(earlier) + " | " + run; w.spend(len(run)) {
@@ -267,7 +276,8 @@ func (w *walker) stage(s *syntax.Stmt) string {
 }
 
 func (w *walker) statement(s *syntax.Stmt) {
-	var stdin *Word
+	stdin := w.piped
+	w.piped = nil
 	for _, r := range s.Redirs {
 		w.children(r)
 		stdin = cmp.Or(w.redirect(r), stdin)

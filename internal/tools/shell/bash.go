@@ -110,8 +110,8 @@ func jobNote(id string) string {
 func report(outcome workspace.Outcome, taskID string) string {
 	var notes []string
 	if outcome.TimedOut {
-		notes = append(notes, fmt.Sprintf("Timed out after %s and was stopped. If it needs longer and is not waiting for input, raise timeout.",
-			outcome.Duration.Round(100*time.Millisecond)))
+		notes = append(notes, fmt.Sprintf("Timed out after %s and was stopped. If it needs longer and is not waiting for input, raise timeout, which is in milliseconds.",
+			outcome.Duration.Round(10*time.Millisecond)))
 	} else if outcome.Exit != 0 {
 		notes = append(notes, fmt.Sprintf("Exit code %d", outcome.Exit))
 	}
