@@ -31,6 +31,8 @@ func (e *Engine) wirePlugins() {
 func (e *Engine) startPlugins() {
 	if e.plugins != nil && (e.options.Interactive || e.options.Plugins) {
 		e.warnings = append(e.warnings, e.plugins.Start(context.Background())...)
+		_, keys := e.rt.Models.Secrets() // plugins may have brought some
+		e.rt.Gate.Conceal(keys...)
 	}
 }
 
