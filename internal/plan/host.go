@@ -2,7 +2,9 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"time"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/check"
@@ -32,6 +34,8 @@ type Runner struct {
 	repo    *worktree.Repo
 	landing sync.Mutex // keeps snapshots from seeing half a merge
 	removal sync.WaitGroup
+	closing <-chan struct{}
+	hurry   func() // closes closing
 }
 
 // Repo returns the project's private repository.
@@ -40,14 +44,23 @@ func (r *Runner) Repo() (_ *worktree.Repo, err error) {
 	defer r.opening.Unlock()
 	if cfg := r.Runtime.Config; r.repo == nil {
 		r.repo, err = worktree.Open(cfg.Paths.Data, cfg.Paths.Root, cfg.Env)
+		closing := make(chan struct{})
+		r.closing, r.hurry = closing, sync.OnceFunc(func() { close(closing) })
 	}
 	return r.repo, err
 }
 
-// discard removes a worktree without holding up the steps that wait for its result.
+// discard removes a worktree once the steps that wait for its result have had time to
+// start. They then wait for their models, and the removal has the machine to itself.
 func (r *Runner) discard(w *worktree.Worktree) {
+	const headStart = 250 * time.Millisecond
+	err := w.Retire()
 	r.removal.Go(func() {
-		if err := w.Remove(); err != nil {
+		select {
+		case <-time.After(headStart):
+		case <-r.closing:
+		}
+		if err = errors.Join(err, w.Remove()); err != nil {
 			r.Runtime.Notice("a worktree stays until reeve gc: " + err.Error())
 		}
 	})
@@ -55,10 +68,11 @@ func (r *Runner) discard(w *worktree.Worktree) {
 
 // Close waits until the worktrees are gone, and lets go of the repository. No plan may be running.
 func (r *Runner) Close() error {
-	r.removal.Wait()
 	if r.repo == nil {
 		return nil
 	}
+	r.hurry()
+	r.removal.Wait()
 	return r.repo.Close()
 }
 

@@ -42,7 +42,7 @@ func (r *Repo) collect(ctx context.Context, dryRun bool) (n int, err error) {
 }
 
 // Salvage removes the worktrees whose owner is gone, each once its changes are
-// saved as a patch, and returns how many there were.
+// saved as a patch, and returns how many were still at work.
 func (r *Repo) Salvage(ctx context.Context) (int, error) { return r.salvage(ctx, false) }
 
 func (r *Repo) salvage(ctx context.Context, dryRun bool) (n int, err error) {
@@ -58,19 +58,20 @@ func (r *Repo) salvage(ctx context.Context, dryRun bool) (n int, err error) {
 		if held != nil {
 			continue
 		}
-		if n++; !dryRun {
-			err = errors.Join(err, r.rescue(ctx, dir, owner))
+		var found record
+		if atWork := json.NewDecoder(owner).Decode(&found) == nil; atWork {
+			if n++; !dryRun {
+				err = errors.Join(err, r.rescue(ctx, dir, owner, found))
+			}
+		} else if !dryRun {
+			err = errors.Join(err, removeAll(dir))
 		}
 		_ = owner.Close() // Remove may have closed it
 	}
 	return n, err
 }
 
-func (r *Repo) rescue(ctx context.Context, dir string, owner *os.File) (err error) {
-	var found record
-	if whole := json.NewDecoder(owner).Decode(&found) == nil; !whole {
-		return removeAll(dir)
-	}
+func (r *Repo) rescue(ctx context.Context, dir string, owner *os.File, found record) (err error) {
 	w := &Worktree{Root: filepath.Join(dir, found.Name), repo: r, options: found.Options, owner: owner}
 	if w.base, err = r.list(found.Base); err != nil {
 		return err

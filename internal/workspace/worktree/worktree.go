@@ -68,7 +68,7 @@ func (w *Worktree) claim() error {
 	return err
 }
 
-// ownerFile is locked by the owner. Once the worktree is whole, it holds a [record].
+// ownerFile is locked by the owner. It holds a [record] from when the worktree is whole until it is retired.
 const ownerFile = ".reeve-owner"
 
 type record struct {
@@ -155,10 +155,13 @@ func (r *Repo) WriteFile(root *os.Root, name string, f File) error {
 // Abandon leaves the worktree as a crash would, for [Repo.Salvage].
 func (w *Worktree) Abandon() error { return w.owner.Close() }
 
+// Retire says that the worktree holds no more work, so that nothing of it is salvaged after a crash.
+func (w *Worktree) Retire() error { return w.owner.Truncate(0) }
+
 // Remove deletes the worktree.
 func (w *Worktree) Remove() error {
-	// Without its record, what a crash leaves of it is not taken for an agent's deletions.
-	if err := w.owner.Truncate(0); err != nil {
+	// Otherwise what a crash leaves of it would be taken for an agent's deletions.
+	if err := w.Retire(); err != nil {
 		return errors.Join(err, w.owner.Close())
 	}
 	return errors.Join(removeAll(filepath.Dir(w.Root)), w.owner.Close())
