@@ -51,7 +51,7 @@ func (a *app) withPatch(o *engine.Options, do func(*cobra.Command, *engine.Engin
 		if err != nil {
 			return err
 		}
-		p, err := e.Patch(optional(args))
+		p, err := e.Patch(c.Context(), optional(args))
 		if err != nil {
 			return err
 		}

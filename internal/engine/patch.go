@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/reeve/reeve/internal/plan"
 	"github.com/reeve/reeve/internal/workspace/worktree"
@@ -24,17 +26,21 @@ func (e *Engine) Patches(ctx context.Context) ([]Patch, error) {
 	return repo.Patches()
 }
 
-// Patch returns the patch whose id starts with prefix; with "", the newest.
-func (e *Engine) Patch(prefix string) (Patch, error) {
-	repo, err := e.plans.Repo()
-	if err != nil {
+// Patch returns the one patch whose id starts with prefix; with "", the newest.
+func (e *Engine) Patch(ctx context.Context, prefix string) (Patch, error) {
+	patches, err := e.Patches(ctx)
+	found := slices.DeleteFunc(patches, func(p Patch) bool { return !strings.HasPrefix(p.ID, prefix) })
+	switch {
+	case err != nil:
 		return Patch{}, err
+	case len(found) == 0 && prefix == "":
+		return Patch{}, Usagef("this project has no patches")
+	case len(found) == 0:
+		return Patch{}, Usagef("this project has no patch %q; see reeve patch list", prefix)
+	case len(found) > 1 && prefix != "":
+		return Patch{}, Usagef("several patches start with %q; see reeve patch list", prefix)
 	}
-	p, err := repo.Patch(prefix)
-	if errors.Is(err, worktree.ErrNoPatch) {
-		err = &UsageError{err}
-	}
-	return p, err
+	return found[0], nil
 }
 
 // DropPatch deletes a patch.
@@ -63,7 +69,7 @@ func (e *Engine) TreeDiff(base, tree worktree.ID) ([]plan.FileDiff, error) {
 // ApplyPatch merges a patch into the working tree three-way, as a prompt of the
 // session that undo can take back. With a conflict it changes nothing.
 func (e *Engine) ApplyPatch(ctx context.Context, sessionID string, p Patch) error {
-	return e.HostPlan(ctx, Prompt{Session: sessionID, Text: "Apply the patch " + p.ID}, func(ctx context.Context, h *plan.Host) error {
+	return e.hostPlan(ctx, Prompt{Session: sessionID, Text: "Apply the patch " + p.ID}, true, func(ctx context.Context, h *plan.Host) error {
 		l, err := h.Land(ctx, p.Base, p.Tree, nil)
 		if err == nil && l.After == l.Before {
 			err = errors.New("the working tree has its changes already")

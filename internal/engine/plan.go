@@ -68,7 +68,7 @@ func (e *Engine) RunPlan(ctx context.Context, p Prompt, drive PlanDriver) (reply
 		}
 	}
 	p.Text, p.Files = words, nil
-	err = e.HostPlan(ctx, p, func(ctx context.Context, h *plan.Host) (err error) {
+	err = e.hostPlan(ctx, p, e.options.Keyless || !run.Plan.NeedsModel(), func(ctx context.Context, h *plan.Host) (err error) {
 		for _, warning := range run.Plan.Warnings {
 			e.publish(p.Session, chat.NoticeEvent.New(warning))
 		}
@@ -80,8 +80,8 @@ func (e *Engine) RunPlan(ctx context.Context, p Prompt, drive PlanDriver) (reply
 		if err == nil {
 			err = drive(h, ctx, run)
 		}
-		if err == nil {
-			reply, err = e.concludePlan(ctx, p, h, run)
+		if run != nil && run.ID != "" {
+			reply, err = e.concludePlan(ctx, p, h, run, err)
 		}
 		return err
 	})
@@ -91,11 +91,16 @@ func (e *Engine) RunPlan(ctx context.Context, p Prompt, drive PlanDriver) (reply
 // HostPlan logs the prompt's text in its session and, in place of a turn of its
 // agent, calls work with a host that has that agent's rights and the prompt's limits.
 func (e *Engine) HostPlan(ctx context.Context, p Prompt, work func(context.Context, *plan.Host) error) error {
+	return e.hostPlan(ctx, p, false, work)
+}
+
+// hostPlan is [Engine.HostPlan] that, if keyless, does without a usable model.
+func (e *Engine) hostPlan(ctx context.Context, p Prompt, keyless bool, work func(context.Context, *plan.Host) error) error {
 	in, err := e.input(ctx, &p)
 	if err != nil {
 		return err
 	}
-	in.Keyless = e.options.Keyless
+	in.Keyless = keyless
 	in.Instead = func(ctx context.Context, scope *tool.Scope) error {
 		h, err := e.plans.Host(ctx, scope)
 		if err != nil {
@@ -171,18 +176,24 @@ func (e *Engine) promptPlan(ctx context.Context, p *Prompt, checks []check.Check
 	return todo, err
 }
 
-// concludePlan logs a plan's summary and its receipt.
-func (e *Engine) concludePlan(ctx context.Context, p Prompt, h *plan.Host, run *plan.Run) (Reply, error) {
-	judged, err := h.Conclude(ctx, run, p.Proof.ReceiptIn(e.Config.Paths.Root))
-	if err != nil {
-		return Reply{}, err
+// concludePlan logs a plan's summary and its receipt. Cause is what stopped it early, if anything did.
+func (e *Engine) concludePlan(ctx context.Context, p Prompt, h *plan.Host, run *plan.Run, cause error) (_ Reply, err error) {
+	var judged *receipt.Receipt
+	if cause == nil {
+		judged, cause = h.Conclude(ctx, run, p.Proof.ReceiptIn(e.Config.Paths.Root))
+	}
+	if cause != nil {
+		if p.Proof.Receipt == "" {
+			return Reply{}, cause
+		}
+		judged = h.Unfinished(run, cause) // or an older receipt would stay in the file
 	}
 	if judged.Require = p.Proof.Require; cmp.Or(p.Proof.Mode, e.Config.Algorithm.Mode) == proof.Strict && judged.Require == "" {
 		judged.Require = receipt.SelfChecked
 	}
 	s, said := e.rt.Live(p.Session), chat.NewMessage(chat.Assistant, chat.Text(run.Summary(false)))
 	said.Agent, said.Model, said.Finish, said.End = s.Info().Agent, s.Info().Model, chat.FinishStop, said.Start
-	err = errors.Join(e.Vouch(judged), s.Record(chat.MessageEvent.New(said), receipt.Event.New(judged)), run.Broken())
+	err = errors.Join(e.Vouch(judged), s.Record(chat.MessageEvent.New(said), receipt.Event.New(judged)), cmp.Or(cause, run.Broken()))
 	return Reply{Text: said.Text(), Receipt: judged}, err
 }
 

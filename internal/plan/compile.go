@@ -94,6 +94,13 @@ func Compile(file File, names Names) (*Plan, error) {
 	return p, nil
 }
 
+// NeedsModel reports whether any step or check starts an agent.
+func (p *Plan) NeedsModel() bool {
+	judged := func(c check.Check) bool { return c.Judge != "" }
+	return slices.ContainsFunc(p.Checks, judged) ||
+		slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Pattern != Gate || slices.ContainsFunc(s.Checks, judged) })
+}
+
 // Graph returns the plan's shape.
 func (p *Plan) Graph() (*graph.Graph, error) {
 	steps := make([]graph.Step, len(p.Steps))

@@ -48,8 +48,9 @@ func (h *Host) Conclude(ctx context.Context, r *Run, file string) (_ *receipt.Re
 		x.Tree = tree.Open("", w.Root(), rt.Config.Env)
 	}
 	h.scope.Publish(NoteEvent.New(Note{Run: r.ID, Text: "checking the result"}))
-	out := &receipt.Receipt{File: file, Tokens: r.Usage, Cost: r.Cost, Denied: r.Denied}
-	if err := h.grade(ctx, r, x, out); err != nil {
+	out := r.receipt()
+	out.File = file
+	if err := r.grade(ctx, x, out); err != nil {
 		return nil, err
 	}
 	if !p.NoMerge {
@@ -65,29 +66,41 @@ func (h *Host) Conclude(ctx context.Context, r *Run, file string) (_ *receipt.Re
 	return out, h.Log(EndEvent.New(end))
 }
 
-// grade gives the receipt its criteria: one for each step, and each check of the plan's own.
-func (h *Host) grade(ctx context.Context, r *Run, x *proof.Examiner, out *receipt.Receipt) error {
-	owner := receipt.User
+// Unfinished returns the receipt of a run that was stopped. It runs no check.
+func (h *Host) Unfinished(r *Run, cause error) *receipt.Receipt {
+	out := r.receipt()
+	out.Unfinished = h.scope.Workspace.Rights().Mask(text.Line(cause.Error(), 300))
+	out.Decide()
+	return out
+}
+
+// receipt begins one, with a criterion for each step and each check of the plan's own.
+func (r *Run) receipt() *receipt.Receipt {
+	out, owner := &receipt.Receipt{Tokens: r.Usage, Cost: r.Cost, Denied: r.Denied}, receipt.User
 	if r.Plan.ByModel {
 		owner = receipt.Model
 	}
-	var due []*receipt.Criterion
-	out.Criteria = make([]receipt.Criterion, 0, len(r.Steps)+len(r.Plan.Checks))
-	add := func(c receipt.Criterion) {
-		if out.Criteria = append(out.Criteria, c); c.Status == receipt.Pending {
-			due = append(due, &out.Criteria[len(out.Criteria)-1])
-		}
-	}
 	var covered []check.Check
 	for i, s := range r.Plan.Steps {
-		add(criterion(s, r.Steps[i], owner))
+		out.Criteria = append(out.Criteria, criterion(s, r.Steps[i], owner))
 		if covered = append(covered, s.Checks...); r.Steps[i].Outcome != nil {
 			out.Attempts += r.Steps[i].Outcome.Rounds
 		}
 	}
 	for i, c := range r.Plan.Checks {
 		if !slices.Contains(covered, c) {
-			add(*proof.UserCriterion(i+1, c))
+			out.Criteria = append(out.Criteria, *proof.UserCriterion(i+1, c))
+		}
+	}
+	return out
+}
+
+// grade examines the receipt's criteria that are still open.
+func (r *Run) grade(ctx context.Context, x *proof.Examiner, out *receipt.Receipt) error {
+	var due []*receipt.Criterion
+	for i := range out.Criteria {
+		if c := &out.Criteria[i]; c.Status == receipt.Pending {
+			due = append(due, c)
 		}
 	}
 	if err := x.Examine(ctx, due); err != nil {

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/policy"
@@ -100,49 +99,4 @@ func replacements(repo *worktree.Repo, before, after worktree.ID) ([]workspace.R
 		list[i] = workspace.Replacement{Name: c.Path, Old: item(c.Before), New: item(c.After)}
 	}
 	return list, err
-}
-
-// FileDiff is one file's part in the change between two trees.
-type FileDiff struct {
-	Path    string `json:"file"`
-	Added   int    `json:"additions"`
-	Removed int    `json:"deletions"`
-	Patch   string `json:"patch"` // in git's format
-}
-
-// Diff compares two trees as w's agent may see them: redacted, masked, and with
-// only the name of a file that is binary or hidden.
-func Diff(repo *worktree.Repo, w *workspace.Workspace, before, after worktree.ID) ([]FileDiff, error) {
-	list, err := replacements(repo, before, after)
-	diffs := make([]FileDiff, len(list))
-	for i, r := range list {
-		d := w.Compare(r)
-		if d.Text == "" && string(r.Old.Content) != string(r.New.Content) {
-			// Without an index line, git apply takes this header for the next file's.
-			d.Text = fmt.Sprintf("index 0000000..0000000\nBinary files a/%s and b/%s differ\n", r.Name, r.Name)
-		}
-		diffs[i] = FileDiff{r.Name, d.Added, d.Removed, header(r) + d.Text}
-	}
-	return diffs, err
-}
-
-func header(r workspace.Replacement) string {
-	mode := func(item workspace.Item) worktree.Mode {
-		if item.Link {
-			return worktree.Link
-		} else if item.Executable {
-			return worktree.Executable
-		}
-		return worktree.Regular
-	}
-	line := fmt.Sprintf("diff --git a/%s b/%s\n", r.Name, r.Name)
-	switch was, now := mode(r.Old), mode(r.New); {
-	case !r.Old.Exists:
-		return fmt.Sprintf("%snew file mode %o\n", line, now)
-	case !r.New.Exists:
-		return fmt.Sprintf("%sdeleted file mode %o\n", line, was)
-	case was != now:
-		return fmt.Sprintf("%sold mode %o\nnew mode %o\n", line, was, now)
-	}
-	return line
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/check"
+	"github.com/reeve/reeve/internal/plan/graph"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/text"
 	"github.com/reeve/reeve/internal/tool"
@@ -125,28 +126,17 @@ func (j *Job) validate(a criteriaArgs) error {
 
 // validateOrder refuses a blocked_by that names nothing, or goes round in a circle.
 func (j *Job) validateOrder(proposals []proposal) error {
-	waiting := map[string][]string{}
+	var steps []graph.Step
+	for _, p := range proposals {
+		steps = append(steps, graph.Step{ID: p.ID, BlockedBy: p.BlockedBy})
+	}
 	for _, c := range j.criteria {
-		waiting[c.ID] = c.BlockedBy
-	}
-	for _, p := range proposals {
-		waiting[p.ID] = p.BlockedBy
-	}
-	for _, p := range proposals {
-		reached := slices.Clone(p.BlockedBy)
-		for i := 0; i < len(reached); i++ {
-			next, known := waiting[reached[i]]
-			if !known || reached[i] == p.ID {
-				return fmt.Errorf("%s is blocked by %s, which is unknown or waits for it in turn; correct blocked_by", p.ID, reached[i])
-			}
-			for _, id := range next {
-				if !slices.Contains(reached, id) {
-					reached = append(reached, id)
-				}
-			}
+		if !slices.ContainsFunc(proposals, func(p proposal) bool { return p.ID == c.ID }) {
+			steps = append(steps, graph.Step{ID: c.ID, BlockedBy: c.BlockedBy})
 		}
 	}
-	return nil
+	_, err := graph.New(steps)
+	return err
 }
 
 // approve shows a guided user the criteria first.

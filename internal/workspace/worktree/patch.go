@@ -11,9 +11,6 @@ import (
 	"time"
 )
 
-// ErrNoPatch means that an id names no patch, or several.
-var ErrNoPatch = errors.New("see reeve patch list")
-
 // Origin says whose work a worktree or a patch holds.
 type Origin struct {
 	Session string `json:"sessionID,omitempty"`
@@ -64,21 +61,6 @@ func (r *Repo) Patches() ([]Patch, error) {
 	}
 	slices.SortFunc(patches, func(a, b Patch) int { return b.Created.Compare(a.Created) })
 	return patches, err
-}
-
-// Patch returns the one patch whose id starts with prefix; with "", the newest.
-func (r *Repo) Patch(prefix string) (Patch, error) {
-	patches, err := r.Patches()
-	patches = slices.DeleteFunc(patches, func(p Patch) bool { return !strings.HasPrefix(p.ID, prefix) })
-	switch {
-	case err != nil:
-		return Patch{}, err
-	case len(patches) == 0:
-		return Patch{}, fmt.Errorf("this project has no patch %q; %w", prefix, ErrNoPatch)
-	case len(patches) > 1 && prefix != "":
-		return Patch{}, fmt.Errorf("several patches start with %q; %w", prefix, ErrNoPatch)
-	}
-	return patches[0], nil
 }
 
 // Drop deletes a patch.

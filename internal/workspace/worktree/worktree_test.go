@@ -141,7 +141,7 @@ func TestCollectSavesAbandonedWorkAndPrunesTheRest(t *testing.T) {
 	must(r.list(loose)) // the repository is in use
 	must(0, errors.Join(live.Remove(), r.Close()))
 	must(Collect(t.Context(), data, noEnv, false))
-	p := must(r.Patch(""))
+	p := must(r.Patches())[0]
 	if content := must(r.Content(must(r.Changes(p.Base, p.Tree))[0].After)); p.Step != "dead" || string(content) != "2\n" {
 		t.Errorf("the patch %v has %q", p, content)
 	}
