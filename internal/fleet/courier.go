@@ -20,10 +20,7 @@ import (
 	"github.com/reeve/reeve/internal/workspace/worktree"
 )
 
-const (
-	noteName    = "note.json"
-	reachWithin = 20 * time.Second
-)
+const reachWithin = 20 * time.Second
 
 // courier moves parcels between a private repository and the remote. A parcel is
 // a commit that holds a JSON note and the trees that the note names. Its parent is
@@ -33,7 +30,7 @@ const (
 type courier struct {
 	remote, prefix string
 	gitDir         string
-	objects        string
+	repo           *worktree.Repo
 
 	fetching sync.Mutex
 	whole    sync.Map // the hashes of the parcels that are here with all their trees
@@ -44,8 +41,8 @@ func newCourier(ctx context.Context, repo *worktree.Repo, remote, job string) (*
 	if err != nil {
 		return nil, err
 	}
-	c := &courier{remote: remote, prefix: "refs/reeve/" + job + "/", gitDir: dir, objects: filepath.Join(repo.Dir(), "objects")}
-	if _, err := git(ctx, nil, nil, "init", "--quiet", "--bare", "--template=", "--object-format=sha1", dir); err != nil {
+	c := &courier{remote: remote, prefix: "refs/reeve/" + job + "/", gitDir: dir, repo: repo}
+	if _, err := git(ctx, nil, "init", "--quiet", "--bare", "--template=", "--object-format=sha1", dir); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	return c, nil
@@ -54,7 +51,7 @@ func newCourier(ctx context.Context, repo *worktree.Repo, remote, job string) (*
 func (c *courier) close() error { return os.RemoveAll(c.gitDir) }
 
 // git runs git with the user's own credentials, but none of their hooks and no prompt.
-func git(ctx context.Context, env []string, input []byte, args ...string) (string, error) {
+func git(ctx context.Context, env []string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	// In a git hook, these name parts of the user's own repository.
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -63,7 +60,7 @@ func git(ctx context.Context, env []string, input []byte, args ...string) (strin
 	})
 	cmd.Env = slices.Concat(inherited, env, []string{"GIT_TERMINAL_PROMPT=0"})
 	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(input), &stderr, time.Second
+	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("git: %w: %s", err, text.Line(stderr.String(), 300))
@@ -71,32 +68,31 @@ func git(ctx context.Context, env []string, input []byte, args ...string) (strin
 	return strings.TrimSpace(string(out)), nil
 }
 
-func (c *courier) git(ctx context.Context, input []byte, args ...string) (string, error) {
-	env := []string{"GIT_DIR=" + c.gitDir, "GIT_OBJECT_DIRECTORY=" + c.objects}
-	for _, who := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} { // the same parcel has the same hash everywhere
-		env = append(env, who+"_NAME=reeve", who+"_EMAIL=reeve@localhost", who+"_DATE=1000000000 +0000")
-	}
+func (c *courier) git(ctx context.Context, args ...string) (string, error) {
+	env := []string{"GIT_DIR=" + c.gitDir, "GIT_OBJECT_DIRECTORY=" + c.repo.Dir() + "/objects"}
 	var settings []string
 	for _, setting := range []string{
-		"core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "commit.gpgSign=false", "push.gpgSign=false", "protocol.ext.allow=never",
+		"core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "push.gpgSign=false", "protocol.ext.allow=never",
 		"fetch.unpackLimit=2000000000", // the repository reads only loose objects
 	} {
 		settings = append(settings, "-c", setting)
 	}
-	return git(ctx, env, input, append(settings, args...)...)
+	return git(ctx, env, append(settings, args...)...)
 }
 
 // send stores a parcel under a name and returns its hash. If the name is taken,
 // that parcel stands, and fresh is false.
 func (c *courier) send(ctx context.Context, name, parent string, note any, trees ...worktree.ID) (hash string, fresh bool, err error) {
-	if hash, err = c.pack(ctx, parent, note, trees); err != nil {
+	encoded, _ := json.Marshal(note) // it holds only plain data
+	commit, err := c.repo.Wrap(worktree.ID(parent), encoded, trees...)
+	if hash = string(commit); err != nil {
 		return "", false, err
 	}
 	// The empty lease lets the push through only if the ref does not exist.
-	_, err = c.git(ctx, nil, "push", "--quiet", "--force-with-lease="+c.prefix+name+":", "--", c.remote, hash+":"+c.prefix+name)
+	_, err = c.git(ctx, "push", "--quiet", "--force-with-lease="+c.prefix+name+":", "--", c.remote, hash+":"+c.prefix+name)
 	if err == nil {
 		c.whole.Store(hash, true)
-		_, err = c.git(ctx, nil, "update-ref", c.prefix+name, hash)
+		_, err = c.git(ctx, "update-ref", c.prefix+name, hash)
 		return hash, true, err
 	}
 	if earlier, _ := c.find(ctx, name); earlier != "" {
@@ -105,35 +101,9 @@ func (c *courier) send(ctx context.Context, name, parent string, note any, trees
 	return "", false, err
 }
 
-func (c *courier) pack(ctx context.Context, parent string, note any, trees []worktree.ID) (string, error) {
-	encoded, err := json.Marshal(note)
-	if err != nil {
-		return "", err
-	}
-	blob, err := c.git(ctx, encoded, "hash-object", "-w", "--stdin")
-	if err != nil {
-		return "", err
-	}
-	listing := fmt.Appendf(nil, "100644 blob %s\t%s\n", blob, noteName)
-	for i, tree := range trees {
-		if tree != "" {
-			listing = fmt.Appendf(listing, "040000 tree %s\ttree%d\n", tree, i)
-		}
-	}
-	root, err := c.git(ctx, listing, "mktree")
-	if err != nil {
-		return "", err
-	}
-	args := []string{"commit-tree", "-m", "reeve", root}
-	if parent != "" {
-		args = append(args, "-p", parent)
-	}
-	return c.git(ctx, nil, args...)
-}
-
 // list returns the hashes of the remote's parcels whose names match a pattern, by name.
 func (c *courier) list(ctx context.Context, pattern string) (map[string]string, error) {
-	listing, err := c.git(ctx, nil, "ls-remote", "--", c.remote, c.prefix+pattern)
+	listing, err := c.git(ctx, "ls-remote", "--", c.remote, c.prefix+pattern)
 	parcels := map[string]string{}
 	for line := range strings.Lines(listing) {
 		if hash, name, ours := strings.Cut(strings.TrimSpace(line), "\t"+c.prefix); ours {
@@ -157,11 +127,11 @@ func (c *courier) open(ctx context.Context, hash string, note any) error {
 	if err := c.fetch(ctx, hash); err != nil {
 		return err
 	}
-	encoded, err := c.git(ctx, nil, "cat-file", "blob", hash+":"+noteName)
+	_, encoded, err := c.repo.Unwrap(worktree.ID(hash))
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal([]byte(encoded), note)
+	return json.Unmarshal(encoded, note)
 }
 
 // fetch leaves it to git to see what is missing: a fetch that was cut short can
@@ -172,7 +142,7 @@ func (c *courier) fetch(ctx context.Context, hash string) error {
 	if _, here := c.whole.Load(hash); here {
 		return nil
 	}
-	_, err := c.git(ctx, nil, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", c.remote, hash+":"+c.prefix+"fetched/"+hash)
+	_, err := c.git(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", c.remote, hash+":"+c.prefix+"fetched/"+hash)
 	if err == nil {
 		c.whole.Store(hash, true)
 	}
@@ -188,7 +158,7 @@ func (c *courier) sweep(ctx context.Context) error {
 	}
 	for batch := range slices.Chunk(refs, 500) {
 		if err == nil {
-			_, err = c.git(ctx, nil, append([]string{"push", "--quiet", "--", c.remote}, batch...)...)
+			_, err = c.git(ctx, append([]string{"push", "--quiet", "--", c.remote}, batch...)...)
 		}
 	}
 	return err
@@ -207,7 +177,7 @@ func checkRemote(ctx context.Context, remote string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, reachWithin)
 	defer cancel()
 	// GIT_DIR hides the project's own remotes, whose names the workers do not know.
-	if _, err := git(ctx, []string{"GIT_DIR=" + os.DevNull}, nil, "-c", "protocol.ext.allow=never", "ls-remote", "--", remote, "refs/reeve/none"); err != nil {
+	if _, err := git(ctx, []string{"GIT_DIR=" + os.DevNull}, "-c", "protocol.ext.allow=never", "ls-remote", "--", remote, "refs/reeve/none"); err != nil {
 		return "", fmt.Errorf("cannot reach the remote %s: %w; give the URL of a git repository that you and the workers can push to", remote, err)
 	}
 	return remote, nil

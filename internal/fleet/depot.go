@@ -165,7 +165,7 @@ func (all *depots) fill(ctx context.Context, d *depot, site Site) (err error) {
 
 // unpack writes the job's first tree into the project folder.
 func (d *depot) unpack(ctx context.Context) error {
-	if _, err := git(ctx, nil, nil, "init", "--quiet", "--template=", d.root); err != nil {
+	if _, err := git(ctx, nil, "init", "--quiet", "--template=", d.root); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(d.root) // no link in the tree can lead it outside

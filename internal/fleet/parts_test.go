@@ -18,7 +18,7 @@ func must(t *testing.T, err error) {
 
 func TestAParcelThatCameInPartIsFetchedAgain(t *testing.T) {
 	ctx, project, remote := t.Context(), t.TempDir(), t.TempDir()
-	_, err := git(ctx, nil, nil, "init", "--bare", remote)
+	_, err := git(ctx, nil, "init", "--bare", remote)
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(project, "file"), []byte("content"), 0o600))
 	repo, err := worktree.Open(t.TempDir(), project, func(string) string { return "" })
@@ -30,7 +30,7 @@ func TestAParcelThatCameInPartIsFetchedAgain(t *testing.T) {
 	must(t, err)
 	hash, _, err := sender.send(ctx, "spec", "", headNote{tree}, tree)
 	must(t, err)
-	must(t, os.Remove(filepath.Join(sender.objects, string(tree[:2]), string(tree[2:]))))
+	must(t, os.Remove(filepath.Join(repo.Dir(), "objects", string(tree[:2]), string(tree[2:]))))
 
 	receiver, err := newCourier(ctx, repo, remote, "job")
 	must(t, err)

@@ -3,12 +3,11 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/reeve/reeve/internal/plan"
 	"github.com/reeve/reeve/internal/plan/graph"
+	"github.com/reeve/reeve/internal/workspace/worktree"
 )
 
 // stored is what the remote has of a step: its last attempt, and its merge if there was one.
@@ -97,13 +96,10 @@ func (s *submitter) unseen(ctx context.Context, found stored) (entries []Entry, 
 }
 
 // depth returns the length of the chain of parcels that ends in this one.
-func (c *courier) depth(ctx context.Context, hash string) (int, error) {
-	if err := c.fetch(ctx, hash); err != nil {
-		return 0, err
+func (c *courier) depth(ctx context.Context, hash string) (n int, err error) {
+	err = c.fetch(ctx, hash)
+	for at := worktree.ID(hash); err == nil && at != ""; n++ {
+		at, _, err = c.repo.Unwrap(at)
 	}
-	count, err := c.git(ctx, nil, "rev-list", "--count", hash)
-	if err != nil {
-		return 0, fmt.Errorf("parcel %s: %w", hash, err)
-	}
-	return strconv.Atoi(count)
+	return n, err
 }

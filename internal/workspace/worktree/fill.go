@@ -83,7 +83,7 @@ func (w *Worktree) write(root int, name string) (stamp, error) {
 // initGit makes the worktree a repository whose one commit is the base, so that
 // git status and git diff show an agent its own work.
 func (w *Worktree) initGit(paths []string) error {
-	commit, err := w.repo.Commit(w.options.Base)
+	commit, err := w.repo.commit(w.options.Base, "", "The project before this step")
 	if err != nil {
 		return err
 	}

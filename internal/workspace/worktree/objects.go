@@ -136,9 +136,3 @@ func (r *Repo) Content(f File) (content []byte, err error) {
 	}
 	return content, err
 }
-
-// Commit wraps a tree in a commit, which is the same on every machine.
-func (r *Repo) Commit(tree ID) (ID, error) {
-	const who = "reeve <reeve@localhost> 946684800 +0000"
-	return r.put("commit", fmt.Appendf(nil, "tree %s\nauthor %s\ncommitter %s\n\nThe project before this step\n", tree, who, who))
-}

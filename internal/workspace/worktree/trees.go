@@ -55,9 +55,13 @@ func (r *Repo) putFolder(files listing, paths []string, depth int) (id ID, err e
 				return "", err
 			}
 		}
-		content, paths = entry.ID.appendRaw(fmt.Appendf(content, "%o %s\x00", entry.Mode, name)), paths[n:]
+		content, paths = entry.appendEntry(content, name), paths[n:]
 	}
 	return r.put("tree", content)
+}
+
+func (f File) appendEntry(tree []byte, name string) []byte {
+	return f.ID.appendRaw(fmt.Appendf(tree, "%o %s\x00", f.Mode, name))
 }
 
 // entries reads one folder; none for the empty ID. A tree may come from another

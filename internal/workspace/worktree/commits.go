@@ -1,0 +1,58 @@
+package worktree
+
+import (
+	"fmt"
+	"strings"
+)
+
+// commit wraps a tree in a commit, which is the same on every machine. Parent may be empty.
+func (r *Repo) commit(tree, parent ID, message string) (ID, error) {
+	const who = "reeve <reeve@localhost> 946684800 +0000"
+	head := "tree " + tree
+	if parent != "" {
+		head += "\nparent " + parent
+	}
+	return r.put("commit", fmt.Appendf(nil, "%s\nauthor %s\ncommitter %s\n\n%s\n", head, who, who, message))
+}
+
+const noteName = "note.json"
+
+// Wrap makes a commit in which git can carry a note and up to ten trees to another machine.
+func (r *Repo) Wrap(parent ID, note []byte, trees ...ID) (ID, error) {
+	blob, err := r.put("blob", note)
+	if err != nil {
+		return "", err
+	}
+	content := File{Regular, blob}.appendEntry(nil, noteName)
+	for i, tree := range trees {
+		if tree != "" {
+			content = File{folder, tree}.appendEntry(content, fmt.Sprint("tree", i))
+		}
+	}
+	root, err := r.put("tree", content)
+	if err != nil {
+		return "", err
+	}
+	return r.commit(root, parent, "reeve")
+}
+
+// Unwrap returns the parent and the note that [Repo.Wrap] was given.
+func (r *Repo) Unwrap(commit ID) (parent ID, note []byte, err error) {
+	var root ID
+	err = r.view("commit", commit, func(content []byte) error {
+		if words := strings.Fields(string(content)); len(words) > 3 {
+			if root = ID(words[1]); words[2] == "parent" {
+				parent = ID(words[3])
+			}
+		}
+		return nil
+	})
+	var entries listing
+	if err == nil {
+		entries, err = r.entries(root)
+	}
+	if err == nil {
+		note, err = r.Content(entries[noteName])
+	}
+	return parent, note, err
+}
