@@ -46,9 +46,7 @@ func TestPlanSurvivesKills(t *testing.T) {
 			k := newPlanKiller(t, seed)
 			k.run(1+k.random.IntN(23), "run", "plan.yaml")
 			k.run(1+k.random.IntN(8), "resume")
-			if err := k.run(0, "resume", "--require", "proven"); err != nil {
-				t.Fatalf("the last resumption: %v", err)
-			}
+			k.run(0, "resume", "--require", "proven")
 			k.inspect()
 		})
 	}
@@ -94,7 +92,7 @@ func (k *planKiller) must(err error) {
 }
 
 // run runs a plan command with a fresh model, and kills it after this many changes of status, if not 0.
-func (k *planKiller) run(changes int, args ...string) error {
+func (k *planKiller) run(changes int, args ...string) {
 	_, err := k.Model(k.script, modelOptions{})
 	k.must(err)
 	cmd := k.Command("reeve", slices.Concat([]string{"plan"}, args, []string{"--format", "json"})...)
@@ -124,12 +122,11 @@ func (k *planKiller) run(changes int, args ...string) error {
 			time.AfterFunc(time.Duration(k.random.Int64N(int64(within))), func() { _ = cmd.Process.Kill() })
 		}
 	}
-	if err = cmd.Wait(); err != nil {
-		err = fmt.Errorf("%w: %s", err, &stderr)
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() > 0 {
+		k.t.Fatalf("plan %s: %v: %s", args[0], cmd.ProcessState, &stderr)
 	}
 	k.must(eventually("the steps' processes to end", func() bool { return syscall.Flock(int(k.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil }))
 	k.must(syscall.Flock(int(k.lock.Fd()), syscall.LOCK_UN))
-	return err
 }
 
 // inspect compares the working tree with what the plan should leave, and looks for worktrees.

@@ -5,16 +5,14 @@ import (
 	"compress/zlib"
 	"crypto/sha1"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reeve/reeve/internal/filesys"
 	"github.com/reeve/reeve/internal/workspace/tree"
 )
 
@@ -47,14 +45,7 @@ func (r *Repo) put(kind string, content []byte) (ID, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		return id, nil
 	}
-	packed := r.pack(header, content)
-	err := writeWhole(path, packed)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-			err = writeWhole(path, packed)
-		}
-	}
-	return id, err
+	return id, filesys.Replace(path, r.pack(header, content), 0o600)
 }
 
 // pack puts an object in zlib's format. One that fits in a block of the disk anyway is

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/reeve/reeve/internal/filesys"
 )
 
 // Origin says whose work a worktree or a patch holds.
@@ -36,7 +38,7 @@ func (r *Repo) Keep(p Patch) (string, error) {
 	p.ID, p.Created = fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, p.Origin, p.Base, p.Tree))), time.Now()
 	content, err := json.Marshal(p)
 	if err == nil {
-		err = writeWhole(r.patchPath(p.ID), content)
+		err = filesys.Replace(r.patchPath(p.ID), content, 0o600)
 	}
 	if err != nil {
 		return "", fmt.Errorf("cannot save a patch: %w", err)

@@ -21,6 +21,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/filesys"
 )
 
 // Folder is the folder in reeve's data folder that holds all private repositories.
@@ -48,8 +50,8 @@ func Open(dataDir, root string, env func(string) string) (*Repo, error) {
 	}
 	if _, missing := os.Stat(r.Dir() + "/HEAD"); err == nil && missing != nil {
 		err = errors.Join(
-			writeWhole(r.Dir()+"/config", []byte("[core]\n\trepositoryformatversion = 0\n\tbare = true\n[gc]\n\tauto = 0\n")),
-			writeWhole(r.Dir()+"/HEAD", []byte("ref: refs/heads/main\n")))
+			filesys.Replace(r.Dir()+"/config", []byte("[core]\n\trepositoryformatversion = 0\n\tbare = true\n[gc]\n\tauto = 0\n"), 0o600),
+			filesys.Replace(r.Dir()+"/HEAD", []byte("ref: refs/heads/main\n"), 0o600))
 	}
 	if err == nil {
 		r.lock, err = lockFile(r.home+"/lock", unix.LOCK_SH)
@@ -66,6 +68,7 @@ func (r *Repo) Dir() string { return r.home + "/repo" }
 // Close lets go of the repository.
 func (r *Repo) Close() error { return r.lock.Close() }
 
+// lockFile fails where there are no locks: without them, a live worktree would pass for an abandoned one.
 func lockFile(path string, how int) (*os.File, error) {
 	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -78,20 +81,4 @@ func lockFile(path string, how int) (*os.File, error) {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
-}
-
-// writeWhole replaces a file in one step.
-func writeWhole(path string, content []byte) error {
-	f, err := os.CreateTemp(filepath.Dir(path), "tmp_")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(content)
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-	}
-	return err
 }
