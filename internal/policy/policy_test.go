@@ -56,11 +56,12 @@ func expect(t *testing.T, s *policy.Scope, key string, cases map[config.Action][
 }
 
 func TestCommands(t *testing.T) {
-	s := project(t, "bash|*|allow", "bash|rm *|deny", "bash|git push *|deny", "edit|locked/*|deny").For(policy.Agent{})
+	s := project(t, "bash|*|allow", "bash|rm *|deny", "bash|git push *|deny", "bash|kubectl delete *|deny", "edit|locked/*|deny").For(policy.Agent{})
 	expect(t, s, policy.Bash, map[config.Action][]string{
 		config.Deny: {
 			`\rm x`, `r""m x`, `$'\x72m' x`, `{rm,x}`, `X=rm; $X x`, `f() { rm x; }`, `git -C . push`, `env -S 'rm x'`, "sh <<EOF\nrm x\nEOF",
-			`echo -n 'ls; rm x' | sh`, `trap 'rm x' EXIT`, `echo ${a:-$(rm x)}`, "rm x\n)", `sudo ls`, `cd locked && echo > a`, `cd nowhere; echo > locked/a`, `echo > link/a`,
+			`echo -n 'ls; rm x' | sh`, `su root -c 'rm x'`, `strace -f -o log rm x`, `kubectl -n prod delete pod`,
+			`trap 'rm x' EXIT`, `echo ${a:-$(rm x)}`, "rm x\n)", `sudo ls`, `cd locked && echo > a`, `cd nowhere; echo > locked/a`, `echo > link/a`,
 			`D=locked; echo > $D/a`, `echo | tee locked/a`, strings.Repeat("a", 256<<10+1),
 		},
 		config.Ask: {`$(echo rm) x`, `$CMD`, `echo ls | sh`, `echo sh | sh`, `git $(echo push)`, `echo "`, `cat ~/notes`, `echo > opencode.json`, `git config a.b c`},

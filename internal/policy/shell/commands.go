@@ -15,14 +15,17 @@ func (c Command) Name() string {
 	return filepath.Base(c.Words[0].Text)
 }
 
-// Bare is the command without its folder, and without git's options before the subcommand.
+// Bare is the command without its folder, and without the options before a well-known program's subcommand.
 func (c Command) Bare() []Word {
 	if len(c.Words) == 0 {
 		return nil
 	}
 	args := c.Words[1:]
-	if c.Name() == "git" {
+	switch c.Name() {
+	case "git":
 		args, _ = skipOptions(args, "Cc", "--git-dir --work-tree --namespace --config-env")
+	case "npm", "pnpm", "yarn", "cargo", "go", "docker", "kubectl", "helm", "aws":
+		args, _ = skipOptions(args, "CFHn", "--prefix --workspace --filter --cwd --host --context --kube-context --kubeconfig --namespace --profile --region")
 	}
 	return append([]Word{{Text: c.Name()}}, args...)
 }
@@ -84,7 +87,9 @@ func wrapperSyntax(name string) (short, long string, skip int, ok bool) {
 		return "ioe", "--input --output --error", 0, true
 	case "timeout", "gtimeout":
 		return "sk", "--signal --kill-after", 1, true
-	case "flock", "taskset", "chrt":
+	case "strace", "ltrace":
+		return "eopsu", "", 0, true
+	case "flock", "taskset", "chrt", "chroot":
 		return "wE", "--timeout", 1, true
 	case "xargs":
 		return "adEIJLnPs", "--arg-file --delimiter --max-args --max-procs --max-chars", 0, true
@@ -139,13 +144,15 @@ func (w *walker) unwrap(c Command, stdin *Word) bool {
 			}
 			w.apart(func() { w.code(arg) })
 		}
-	case "sh", "bash", "zsh", "dash", "ksh", "ash", "su", "source", ".":
+	case "sh", "bash", "zsh", "dash", "ksh", "ash", "source", ".":
 		return w.shell(args, stdin)
+	case "su":
+		w.shell(args[max(0, slices.IndexFunc(args, func(a Word) bool { return a.Text == "-c" })):], stdin)
 	case "find":
 		w.find(args)
 	default:
 		if _, _, _, ok := wrapperSyntax(name); ok {
-			return w.wrapper(name, args, stdin) && name != "sudo" && name != "doas"
+			return w.wrapper(name, args, stdin) && !among(name, "sudo doas chroot strace ltrace")
 		}
 		w.arguments(c)
 	}
