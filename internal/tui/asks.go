@@ -92,21 +92,19 @@ func (q *asks) press(in term.Input, now time.Time, drafting bool) (typed []term.
 func (q *asks) take(in term.Input, now time.Time, drafting bool) bool {
 	ask := q.waiting[0].Ask
 	switch {
-	case q.engaged, in.Key == "esc":
-	case in.Key == "ctrl+o": // only reads
-		q.shown.Press(in)
-		return true
+	case q.engaged, in.Key == "esc", in.Key == "ctrl+o":
 	case drafting:
 		q.engaged = in.Key == "up" || in.Key == "down"
 		return q.engaged
-	case ask.Approval == nil, in.Text == "", in.Key == "n":
+	case ask.Approval == nil, slices.Contains([]string{"up", "down", "enter", "n"}, in.Key):
+		q.engaged = true
+	case in.Text == "":
 	case in.Key == "y", in.Key == "a" && len(ask.Approval.Always) > 0:
 		q.letter, q.letterAt = in, now.Add(letterTime)
 		return true
 	default:
 		return false
 	}
-	q.engaged = true
 	q.shown.Press(in)
 	return true
 }

@@ -22,6 +22,7 @@ func TestTypingNeverApproves(t *testing.T) {
 		{keys: ". y o u . enter"},
 		{keys: ". p l e a . s e", draft: "please"},
 		{keys: ". a backspace . "},
+		{keys: ". ctrl+u a n d . ", draft: "and"},
 		{keys: ". o k . ctrl+o y . ", draft: "oky"},
 		{keys: ". o k . down y", draft: "ok", want: chat.Once},
 		{keys: ". y . ", want: chat.Once},
