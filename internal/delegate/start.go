@@ -70,18 +70,6 @@ func (c *Crew) Run(ctx context.Context, parent *tool.Scope, req Request) (Task, 
 	return h.Wait(ctx)
 }
 
-// RunForModel is [Crew.Run] for work that the user asked for directly. It returns
-// the events that tell the parent's model how it went, well or badly.
-func (c *Crew) RunForModel(ctx context.Context, parent *tool.Scope, req Request) ([]chat.Event, error) {
-	h, err := c.Start(ctx, parent, req)
-	if err != nil {
-		return nil, err
-	}
-	t, _ := h.Wait(ctx) // the report says what went wrong
-	const lead = "A subagent has already carried out the user's command, so pass on what it found."
-	return append(h.claim(), c.announce(parent, lead, t)), context.Cause(ctx)
-}
-
 // Start sets a child of a running session to work. It lasts no longer than ctx
 // or the parent's run. An error means that nothing was started.
 func (c *Crew) Start(ctx context.Context, parent *tool.Scope, req Request) (*Handle, error) {

@@ -10,7 +10,6 @@ import (
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/delegate"
-	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/tool"
 	"github.com/reeve/reeve/internal/workspace"
@@ -35,8 +34,8 @@ func (e *Engine) prepareCommand(ctx context.Context, p *Prompt, in *session.Inpu
 	in.Message.Parts[0].Text = strings.TrimSpace("/" + command.Name + " " + in.Message.Parts[0].Text)
 	in.Prepare = slices.Insert(in.Prepare, 0, e.expander(command, *p))
 	if command.InChild(runner) {
-		in.Hooks = append(in.Hooks, e.subtask(command, delegate.Request{
-			Description: cmp.Or(command.Description, command.Name), Prompt: in.Message.Text(), Timing: "deep",
+		in.Hooks = append(in.Hooks, e.crew.Subtask(delegate.Request{
+			Agent: command.Agent, Description: cmp.Or(command.Description, command.Name), Prompt: in.Message.Text(),
 			Input: session.Input{Model: model, Prepare: in.Prepare},
 		}))
 		in.Prepare = nil
@@ -76,21 +75,4 @@ func (e *Engine) expander(command *agent.Command, p Prompt) func(context.Context
 		e.addMentions(ctx, s, m, mentions)
 		return context.Cause(ctx)
 	}
-}
-
-// subtask returns the hook that runs a command in a child session before the
-// session's first request, and gives the model the child's report.
-func (e *Engine) subtask(command *agent.Command, req delegate.Request) hook.Hook {
-	done := false // the hook belongs to one run
-	return hook.Hook{Name: "subtask", Chain: hook.PreLLM, Required: true, Run: func(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
-		if done {
-			return hook.Outcome{}, nil
-		}
-		done, req.Agent = true, cmp.Or(command.Agent, in.Agent.Name)
-		if m := &req.Input.Model; command.Agent == "" && m.Model == "" { // the caller's model, not its agent's usual one
-			*m = chat.ModelRef{Provider: in.Model.Ref.Provider, Model: in.Model.Ref.Model, Variant: cmp.Or(m.Variant, in.Variant)}
-		}
-		events, err := e.crew.RunForModel(ctx, &in.Scope, req)
-		return hook.Emit(events...), err
-	}}
 }

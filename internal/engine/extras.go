@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/delegate"
@@ -40,8 +39,8 @@ func (e *Engine) prepareExtras(_ context.Context, p *Prompt, in *session.Input) 
 		in.System = append(in.System, chat.Section{Name: "client", Text: p.Extras.System})
 	}
 	for _, task := range p.Extras.Subtasks {
-		in.Hooks = append(in.Hooks, e.subtask(&agent.Command{Agent: task.Agent}, delegate.Request{
-			Description: task.Description, Prompt: task.Prompt, Timing: "deep", Input: session.Input{Model: task.Model},
+		in.Hooks = append(in.Hooks, e.crew.Subtask(delegate.Request{
+			Agent: task.Agent, Description: task.Description, Prompt: task.Prompt, Input: session.Input{Model: task.Model},
 		}))
 	}
 	rules, err := e.sessionRules(p.Session)

@@ -11,6 +11,8 @@ import (
 	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/tools/shell"
 	"github.com/reeve/reeve/internal/tools/structured"
 )
 
@@ -177,4 +179,28 @@ func (e *Engine) Note(ctx context.Context, p Prompt) (*chat.Message, error) {
 		}
 		return s.Edit(func(info *chat.Session) { info.Undone = nil })
 	})
+}
+
+// Shell runs the prompt's text as the user's own command: the rules for commands
+// are skipped, and the sandbox stays. It is logged as a call of bash, so the model
+// sees it later and undo covers it. The reply's text is the output.
+func (e *Engine) Shell(ctx context.Context, p Prompt) (reply Reply, err error) {
+	line := strings.TrimSpace(p.Text)
+	if line == "" {
+		return reply, Usagef("there is no command to run")
+	}
+	p.Text = "!" + line
+	in, err := e.input(ctx, &p)
+	if err != nil {
+		return reply, err
+	}
+	err = e.drive(ctx, p.Session, func(ctx context.Context, s *session.Session) error {
+		in.Instead = func(ctx context.Context, scope *tool.Scope) (err error) {
+			reply.Text, err = shell.Own(ctx, scope, s.Record, line)
+			return err
+		}
+		_, err := s.Run(ctx, in)
+		return err
+	})
+	return reply, err
 }

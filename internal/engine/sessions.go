@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/history"
@@ -140,5 +142,24 @@ func (e *Engine) Compact(ctx context.Context, id string, model chat.ModelRef) er
 	return e.drive(ctx, id, func(ctx context.Context, s *session.Session) error {
 		_, err := s.Run(ctx, session.Input{Model: model, Instead: func(ctx context.Context, _ *tool.Scope) error { return s.Compact(ctx) }})
 		return err
+	})
+}
+
+// Retitle has the small model, or else the session's, replace a title that is
+// only the clipped start of the first prompt. Any other title stays.
+func (e *Engine) Retitle(ctx context.Context, id, prompt string) error {
+	info, err := e.Session(id)
+	if off := e.Config.Agent["title"].Disable; err != nil || !strings.HasSuffix(info.Title, "…") || off != nil && *off {
+		return err
+	}
+	title, reply, err := e.rt.Title(ctx, id, e.smallModel(ctx, info.Model), prompt)
+	if err != nil {
+		return err
+	}
+	return e.EditSession(id, func(s *chat.Session) {
+		s.Usage, s.Cost = s.Usage.Add(reply.Usage), s.Cost+reply.Cost
+		if s.Title == info.Title {
+			s.Title = cmp.Or(title, s.Title)
+		}
 	})
 }

@@ -1,0 +1,47 @@
+package shell
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/tool"
+	"github.com/reeve/reeve/internal/workspace"
+)
+
+// ownTimeout is generous, because the user can interrupt.
+const ownTimeout = time.Hour
+
+// Own runs a command that the user typed, which needs no approval, and returns its
+// output. It gives record a call of bash and its result, as if the model had run it.
+func Own(ctx context.Context, scope *tool.Scope, record func(...chat.Event) error, line string) (string, error) {
+	args, _ := json.Marshal(map[string]string{"command": line}) // strings always encode
+	call := chat.Call{ID: chat.NewID("call"), Tool: "bash", Args: string(args)}
+	asking := chat.NewMessage(chat.Assistant, chat.Part{Type: chat.CallPart, Call: &call})
+	asking.Agent, asking.Model, asking.Finish, asking.End = scope.Agent.Name, scope.Model.Ref, chat.FinishCalls, asking.Start
+	if err := record(chat.MessageEvent.New(asking)); err != nil {
+		return "", err
+	}
+	scope.Publish(chat.CallEvent.New(call))
+	result := chat.NewMessage(chat.Tool)
+	outcome, err := scope.Workspace.During(call.Tool, call.ID).Run(ctx, workspace.Command{
+		Line: line, Approved: true, Timeout: ownTimeout,
+		Live: func(text string) { scope.Publish(chat.OutputEvent.New(chat.Output{CallID: call.ID, Text: text})) },
+	})
+	output := outcome.Output
+	if err != nil {
+		output += "\n" + err.Error()
+	} else if outcome.Exit != 0 {
+		output += fmt.Sprintf("\nExit code %d. %s", outcome.Exit, outcome.Sandbox)
+	}
+	detail, _ := json.Marshal(Detail{Output: outcome.Output, Exit: &outcome.Exit, Truncated: outcome.Truncated, OutputPath: outcome.OutputPath})
+	result.Add(chat.Text(output))
+	result.End = time.Now().UnixMilli()
+	result.Result = &chat.Result{CallID: call.ID, Tool: call.Tool, Failed: err != nil, Title: line, Detail: detail}
+	if err := record(chat.MessageEvent.New(result)); err != nil {
+		return output, err
+	}
+	return output, context.Cause(ctx)
+}
