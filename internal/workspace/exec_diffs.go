@@ -33,7 +33,7 @@ func (f *diffFilter) filter(piece string) string {
 		case !f.inHunk && strings.HasPrefix(line, "@@"):
 			f.inHunk = true
 			out.WriteString("[The rules keep this file's content from you]\n")
-		case f.inHunk && !strings.Contains(` +-@\`, line[:1]):
+		case f.inHunk && !strings.ContainsAny(line[:1], ` +-@\`):
 			f.hidden, f.inHunk = false, false
 		}
 		if f.midLine = !strings.HasSuffix(line, "\n"); !f.inHunk {
