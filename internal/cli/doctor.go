@@ -66,7 +66,7 @@ func (a *app) examine(ctx context.Context) []finding {
 		return []finding{{broken, "settings", err.Error()}}
 	}
 	cfg := e.Config
-	return slices.Concat(checkSettings(e), checkStorage(cfg), checkModels(ctx, e), checkPrograms(cfg), checkCodeTools(ctx, cfg), checkSandbox(ctx, cfg))
+	return slices.Concat(checkSettings(e), checkStorage(cfg), checkModels(ctx, e), checkPrograms(cfg), checkCodeTools(cfg), checkSandbox(ctx, cfg))
 }
 
 func checkSettings(e *engine.Engine) []finding {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"maps"
 	"slices"
 
@@ -12,7 +11,7 @@ import (
 )
 
 // checkCodeTools looks for the optional programs, and starts none.
-func checkCodeTools(_ context.Context, cfg *config.Config) (findings []finding) {
+func checkCodeTools(cfg *config.Config) (findings []finding) {
 	w := workspace.NewProject(workspace.Options{Config: cfg}).For(nil, nil)
 	report := func(check, name, path, remedy string) {
 		if path == "" {

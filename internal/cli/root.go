@@ -59,11 +59,11 @@ func (a *app) dress(root *cobra.Command) *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.dir, "dir", "", "work in this folder")
+	flags.StringVar(&a.dir, "dir", "", "work in this `folder`")
 	flags.BoolVar(&a.trust, "trust", false, "trust the project's settings for this run")
 	flags.BoolVar(&a.pure, "pure", false, "load no plugins")
 	flags.BoolVar(&a.printLogs, "print-logs", false, "print the log on standard error")
-	flags.StringVar(&a.logLevel, "log-level", "", "DEBUG, INFO, WARN or ERROR")
+	flags.StringVar(&a.logLevel, "log-level", "", "log from this `level`: DEBUG, INFO, WARN or ERROR")
 	return root
 }
 

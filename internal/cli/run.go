@@ -27,13 +27,13 @@ type sessionFlags struct {
 
 func (f *sessionFlags) register(c *cobra.Command) {
 	flags := c.Flags()
-	flags.StringVarP(&f.model, "model", "m", "", "use this model, as provider/model")
-	flags.StringVar(&f.variant, "variant", "", "use this variant of the model, such as high or max")
-	flags.StringVar(&f.agent, "agent", "", "use this agent")
+	flags.StringVarP(&f.model, "model", "m", "", "use this `provider/model`")
+	flags.StringVar(&f.variant, "variant", "", "use the model's variant of this `name`, such as high or max")
+	flags.StringVar(&f.agent, "agent", "", "use the agent of this `name`")
 	flags.BoolVarP(&f.latest, "continue", "c", false, "continue the project's latest session")
-	flags.StringVarP(&f.session, "session", "s", "", "continue this session")
+	flags.StringVarP(&f.session, "session", "s", "", "continue the session with this `id`")
 	flags.BoolVar(&f.fork, "fork", false, "continue in a copy of the session")
-	flags.StringVar(&f.title, "title", "", "give a new session this title")
+	flags.StringVar(&f.title, "title", "", "give a new session this `title`")
 	flags.BoolVarP(&f.options.Yes, "yes", "y", false, "answer every ask with yes; a deny stays")
 	for _, alias := range []string{"auto", "yolo", "dangerously-skip-permissions"} {
 		flags.BoolVar(&f.options.Yes, alias, false, "the same as --yes")
@@ -82,11 +82,10 @@ func (f *jobFlags) register(c *cobra.Command) {
 	f.sessionFlags.register(c)
 	f.proof.register(c)
 	flags, limits := c.Flags(), &f.prompt.Limits
-	f.format = "default"
 	choiceFlag(c, &f.format, "format", "json prints one event a line", "default", "json")
 	flags.BoolVar(&f.thinking, "thinking", false, "show the model's reasoning")
-	flags.IntVar(&limits.Turns, "max-turns", 0, "halt after this many model requests, subagents' included")
-	flags.Float64Var(&limits.Cost, "max-cost", 0, "halt once this many US dollars are spent")
+	flags.IntVar(&limits.Turns, "max-turns", 0, "halt after `N` model requests, subagents' included")
+	flags.Float64Var(&limits.Cost, "max-cost", 0, "halt once this many `USD` are spent")
 	flags.DurationVar(&limits.Time, "timeout", 0, "halt after this long, such as 90s or 20m")
 }
 
@@ -126,9 +125,9 @@ func (a *app) runCommand() *cobra.Command {
 	flags := c.Flags()
 	files.words = flags.NArg
 	flags.VarP(&files, "file", "f", "attach this file or folder (repeatable)")
-	flags.StringVar(&f.prompt.Command, "command", "", "run this slash command, with the prompt as its arguments")
-	flags.StringVar(&schema, "output-schema", "", "print the answer as JSON that fits the JSON Schema in this file")
-	flags.StringVar(&where.address, "attach", "", "run on the server at this address")
+	flags.StringVar(&f.prompt.Command, "command", "", "run the slash command of this `name`, with the prompt as its arguments")
+	flags.StringVar(&schema, "output-schema", "", "print the answer as JSON that fits the JSON Schema in this `file`")
+	flags.StringVar(&where.address, "attach", "", "run on the server at this `URL`")
 	where.register(c)
 	flags.Bool("share", false, "not offered")
 	flags.BoolP("interactive", "i", false, "not offered")
@@ -158,7 +157,7 @@ func readSchema(path string) ([]byte, error) {
 	}
 	parsed, err := syntax.ParseJSON(path, schema)
 	if err != nil {
-		return nil, &engine.UsageError{Err: err}
+		return nil, err
 	}
 	return parsed.JSON(), nil
 }

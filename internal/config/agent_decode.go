@@ -88,13 +88,6 @@ func restrictionLike(key string) string {
 	return ""
 }
 
-// rename takes pairs of an alias and its key. The key wins a clash.
-func rename(n *syntax.Node, pairs ...string) {
-	for pair := range slices.Chunk(pairs, 2) {
-		n.Default(pair[1], n.Take(pair[0]))
-	}
-}
-
 // decodeTools puts a map of tools under the agent's rules, whose keys replace
 // equal ones whole, in place.
 func (a *Agent) decodeTools(d *bind.Decoder, n *syntax.Node) error {

@@ -3,12 +3,8 @@ package config
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/reeve/reeve/internal/config/syntax"
 )
@@ -72,66 +68,22 @@ func RemoveAuth(p Paths, provider string) error {
 	return updateFile(p.AuthFile(), func(entries map[string]any) { delete(entries, provider) })
 }
 
-// readJSON returns the object in a file, or nil if there is no such file.
-func readJSON(path string) (*syntax.Node, error) {
-	text, err := ReadText(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+func (p Paths) mcpAuthFile() string { return filepath.Join(p.Data, "mcp-auth.json") }
+
+// LoadMCPGrant returns the JSON that [SaveMCPGrant] stored for a server, or nil.
+func LoadMCPGrant(p Paths, server string) []byte {
+	root, err := readJSON(p.mcpAuthFile())
+	if err != nil || root.Get(server) == nil {
+		return nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	return parseObject(path, text)
+	return root.Get(server).JSON()
 }
 
-func parseObject(file, text string) (*syntax.Node, error) {
-	root, err := syntax.ParseJSON(file, text)
-	if err == nil && !root.Is(syntax.Object) {
-		return nil, root.Errorf(`write it as {"key": value}`, "this is not a JSON object")
-	}
-	return root, err
-}
-
-// updateFile changes a private JSON object on disk. A lock on its folder keeps
-// two processes from losing each other's change, and the write is atomic.
-func updateFile(path string, change func(entries map[string]any)) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) // some network file systems have no locks
-	root, err := readJSON(path)
-	if err != nil {
-		return err
-	}
-	entries := map[string]any{}
-	for _, entry := range root.Members() {
-		entries[entry.Key] = json.RawMessage(entry.JSON())
-	}
-	change(entries)
-	data, err := json.MarshalIndent(entries, "", "  ")
-	if err == nil {
-		err = writePrivate(resolve(path), append(data, '\n'))
-	}
-	if err != nil {
-		return fmt.Errorf("save %s: %w", path, err)
-	}
-	return nil
-}
-
-func writePrivate(path string, data []byte) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
+// SaveMCPGrant stores a server's OAuth grant in a private file. A nil grant removes it.
+func SaveMCPGrant(p Paths, server string, grant any) error {
+	return updateFile(p.mcpAuthFile(), func(entries map[string]any) {
+		if entries[server] = grant; grant == nil {
+			delete(entries, server)
+		}
+	})
 }

@@ -149,3 +149,15 @@ func (l *loader) anchorPlugins(layer *layer) {
 }
 
 func isURL(s string) bool { return strings.HasPrefix(s, "http://") || strings.HasPrefix(s, "https://") }
+
+// rename takes pairs of an alias and its key. The key wins a clash.
+func rename(n *syntax.Node, pairs ...string) {
+	for pair := range slices.Chunk(pairs, 2) {
+		n.Default(pair[1], n.Take(pair[0]))
+	}
+}
+
+func only(n *syntax.Node, keys ...string) *syntax.Node {
+	n.Filter(func(m *syntax.Node) bool { return slices.Contains(keys, m.Key) })
+	return n
+}

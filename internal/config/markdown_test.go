@@ -3,6 +3,7 @@ package config_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -131,4 +132,26 @@ func FuzzParseMarkdown(f *testing.F) {
 			t.Fatalf("an error that names no file: %v", err)
 		}
 	})
+}
+
+func TestMemoryGrowsLinearly(t *testing.T) {
+	for _, shape := range [][3]string{
+		{"k:\n  <<: [", "{a%d: 1},", "]"}, {"permission:\n bash:\n", "  c%d: allow\n", ""}, {"", "k%d: a: b\n", ""}, {"tools: ", "Bash(a%d:*),", ""},
+	} {
+		allocated := func(entries int) uint64 {
+			front := []byte(shape[0])
+			for i := range entries {
+				front = fmt.Appendf(front, shape[1], i)
+			}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, _, err := parseAgent(string(front) + shape[2])
+			runtime.ReadMemStats(&after)
+			must(t, err)
+			return after.TotalAlloc - before.TotalAlloc
+		}
+		if small, large := allocated(500), allocated(4000); large > 12*small {
+			t.Errorf("%q: eight times as many take %d bytes, against %d", shape[1], large, small)
+		}
+	}
 }

@@ -135,11 +135,6 @@ func enableOMODefault(root *syntax.Node) {
 	}
 }
 
-func only(n *syntax.Node, keys ...string) *syntax.Node {
-	n.Filter(func(m *syntax.Node) bool { return slices.Contains(keys, m.Key) })
-	return n
-}
-
 func lowerOMOSkills(root, skills *syntax.Node) {
 	if disabled := skills.Get("disable"); disabled.Is(syntax.Array) {
 		disabled.Items = append(disabled.Items, root.Get("disabled_skills").Elements()...)

@@ -148,3 +148,8 @@ func cause(err error) string {
 	}
 	return err.Error()
 }
+
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}

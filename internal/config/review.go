@@ -211,8 +211,3 @@ func (r *reviewer) inProject(base, path string) bool {
 	root := r.Paths.Root
 	return !within(root, r.Paths.Home) && within(root, resolve(r.Paths.Abs(base, path)))
 }
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}

@@ -1,6 +1,11 @@
 package config
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/reeve/reeve/internal/config/bind"
+	"github.com/reeve/reeve/internal/config/syntax"
+)
 
 // Action is a rule's verdict.
 type Action string
@@ -95,3 +100,89 @@ func (r Rules) distrust() Rules {
 
 // ToolRules are rules written as a map of tool name to true or false.
 type ToolRules Rules
+
+// DecodeNode implements [bind.Custom].
+func (r *Rules) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	members := n.Members()
+	if n.Kind != syntax.Object {
+		members = []*syntax.Node{n}
+	}
+	var rules Rules
+	add := func(key string, value *syntax.Node, mapped bool) error {
+		rule := newRule(d, value, key, Action(value.Str()))
+		if rule.Action != Allow && rule.Action != Ask && rule.Action != Deny {
+			named := *value
+			if mapped {
+				named.Key = key + "." + value.Key
+			}
+			return d.Mismatch(&named, "allow, ask or deny")
+		}
+		if mapped {
+			rule.Pattern, rule.Mapped = value.Key, true
+		}
+		rules = append(rules, rule)
+		return nil
+	}
+	for _, m := range members {
+		key, values := m.Key, m.Members()
+		if m == n {
+			key = "*"
+		}
+		if m.Kind != syntax.Object {
+			values = []*syntax.Node{m}
+		}
+		for _, value := range values {
+			if err := add(key, value, value != m); err != nil {
+				return err
+			}
+		}
+	}
+	*r = r.Merge(rules)
+	return nil
+}
+
+// Forms implements [bind.Custom].
+func (*Rules) Forms() []any {
+	const keys = `{"type": "object", "additionalProperties": {"anyOf": [` + anAction + `,
+		{"type": "object", "additionalProperties": ` + anAction + `}]}}`
+	return []any{anAction, keys}
+}
+
+func newRule(d *bind.Decoder, at *syntax.Node, key string, action Action) Rule {
+	return Rule{Key: key, Pattern: "*", Action: action, File: at.File, Line: at.Line, Untrusted: d.Untrusted}
+}
+
+// DecodeNode implements [bind.Custom]. As in OpenCode, write, edit and patch
+// all set the key edit; write also keeps a rule of its own.
+func (t *ToolRules) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
+	var on map[string]bool
+	if err := d.Decode(n, &on); err != nil {
+		return err
+	}
+	var rules Rules
+	edit := -1
+	for _, m := range n.Items {
+		rule := newRule(d, m, m.Key, Deny)
+		if on[m.Key] {
+			rule.Action = Allow
+		}
+		switch m.Key {
+		case "write", "edit", "patch", "multiedit":
+			if m.Key == "write" {
+				rules = append(rules, rule)
+			}
+			if edit < 0 {
+				edit, rules = len(rules), append(rules, rule)
+			}
+			rule.Key = "edit"
+			rules[edit] = rule
+		default:
+			rules = append(rules, rule)
+		}
+	}
+	*t = ToolRules(Rules(*t).Merge(rules))
+	return nil
+}
+
+// Forms implements [bind.Custom].
+func (*ToolRules) Forms() []any { return []any{map[string]bool{}} }

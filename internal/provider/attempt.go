@@ -3,11 +3,13 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/internal/chat"
 	"github.com/reeve/reeve/internal/provider/cloud"
 	"github.com/reeve/reeve/internal/provider/wire"
 )
@@ -147,4 +149,51 @@ func (m *Model) failure(err error, reply *wire.Reply) *Error {
 		return &Error{Kind: Down, Said: "the reply was cut off before it finished", retries: allRetries}
 	}
 	return unreachable(err, m.endpoint.url)
+}
+
+// watchdog ends an attempt that makes no progress, and passes on what it does make.
+type watchdog struct {
+	timer    *time.Timer
+	idle     time.Duration
+	begun    bool
+	progress func(Progress)
+}
+
+var (
+	errStalled  = errors.New("stalled")
+	errTimedOut = errors.New("timed out")
+)
+
+func (w *watchdog) Alive() {
+	w.begun = true
+	w.timer.Reset(w.idle)
+}
+
+func (w *watchdog) Delta(kind chat.PartType, text string) {
+	p := Progress{Kind: Text, Text: text}
+	switch kind {
+	case chat.ReasoningPart:
+		p.Kind = Reasoning
+	case chat.CallPart:
+		p.Kind = Call
+	}
+	w.timer.Stop() // a slow reader is not the provider's stall
+	w.progress(p)
+	w.timer.Reset(w.idle)
+}
+
+// overdue describes a timeout, or returns nil if the attempt ended otherwise.
+func (w *watchdog) overdue(ctx context.Context, t timeouts) *Error {
+	said, option := "", ""
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, errTimedOut):
+		said, option = fmt.Sprintf("the request took more than %s", t.whole), "timeout"
+	case !errors.Is(cause, errStalled):
+		return nil
+	case w.begun:
+		said, option = fmt.Sprintf("the reply stalled for %s", t.idle), "chunkTimeout"
+	default:
+		said, option = fmt.Sprintf("no reply began within %s", t.first), "headerTimeout"
+	}
+	return &Error{Kind: Down, Said: said, retries: slowRetries, remedy: "If the model is just slow, raise " + option + " in the provider's options."}
 }

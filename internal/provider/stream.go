@@ -3,8 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -135,51 +133,4 @@ func sleep(ctx context.Context, d time.Duration) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-// watchdog ends an attempt that makes no progress, and passes on what it does make.
-type watchdog struct {
-	timer    *time.Timer
-	idle     time.Duration
-	begun    bool
-	progress func(Progress)
-}
-
-var (
-	errStalled  = errors.New("stalled")
-	errTimedOut = errors.New("timed out")
-)
-
-func (w *watchdog) Alive() {
-	w.begun = true
-	w.timer.Reset(w.idle)
-}
-
-func (w *watchdog) Delta(kind chat.PartType, text string) {
-	p := Progress{Kind: Text, Text: text}
-	switch kind {
-	case chat.ReasoningPart:
-		p.Kind = Reasoning
-	case chat.CallPart:
-		p.Kind = Call
-	}
-	w.timer.Stop() // a slow reader is not the provider's stall
-	w.progress(p)
-	w.timer.Reset(w.idle)
-}
-
-// overdue describes a timeout, or returns nil if the attempt ended otherwise.
-func (w *watchdog) overdue(ctx context.Context, t timeouts) *Error {
-	said, option := "", ""
-	switch cause := context.Cause(ctx); {
-	case errors.Is(cause, errTimedOut):
-		said, option = fmt.Sprintf("the request took more than %s", t.whole), "timeout"
-	case !errors.Is(cause, errStalled):
-		return nil
-	case w.begun:
-		said, option = fmt.Sprintf("the reply stalled for %s", t.idle), "chunkTimeout"
-	default:
-		said, option = fmt.Sprintf("no reply began within %s", t.first), "headerTimeout"
-	}
-	return &Error{Kind: Down, Said: said, retries: slowRetries, remedy: "If the model is just slow, raise " + option + " in the provider's options."}
 }

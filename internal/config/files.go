@@ -3,14 +3,19 @@ package config
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/reeve/reeve/internal/config/syntax"
 )
 
 // MaxFileSize is the limit on a settings, agent, skill, rule or plan file.
@@ -82,4 +87,68 @@ func fromWindows1252(data []byte) string {
 		data = data[size:]
 	}
 	return text.String()
+}
+
+// readJSON returns the object in a file, or nil if there is no such file.
+func readJSON(path string) (*syntax.Node, error) {
+	text, err := ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return parseObject(path, text)
+}
+
+func parseObject(file, text string) (*syntax.Node, error) {
+	root, err := syntax.ParseJSON(file, text)
+	if err == nil && !root.Is(syntax.Object) {
+		return nil, root.Errorf(`write it as {"key": value}`, "this is not a JSON object")
+	}
+	return root, err
+}
+
+// updateFile changes a private JSON object on disk. A lock on its folder keeps
+// two processes from losing each other's change, and the write is atomic.
+func updateFile(path string, change func(entries map[string]any)) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) // some network file systems have no locks
+	root, err := readJSON(path)
+	if err != nil {
+		return err
+	}
+	entries := map[string]any{}
+	for _, entry := range root.Members() {
+		entries[entry.Key] = json.RawMessage(entry.JSON())
+	}
+	change(entries)
+	data, err := json.MarshalIndent(entries, "", "  ")
+	if err == nil {
+		err = writePrivate(resolve(path), append(data, '\n'))
+	}
+	if err != nil {
+		return fmt.Errorf("save %s: %w", path, err)
+	}
+	return nil
+}
+
+func writePrivate(path string, data []byte) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.Write(data)
+	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
 }

@@ -12,26 +12,6 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-func (p Paths) mcpAuthFile() string { return filepath.Join(p.Data, "mcp-auth.json") }
-
-// LoadMCPGrant returns the JSON that [SaveMCPGrant] stored for a server, or nil.
-func LoadMCPGrant(p Paths, server string) []byte {
-	root, err := readJSON(p.mcpAuthFile())
-	if err != nil || root.Get(server) == nil {
-		return nil
-	}
-	return root.Get(server).JSON()
-}
-
-// SaveMCPGrant stores a server's OAuth grant in a private file. A nil grant removes it.
-func SaveMCPGrant(p Paths, server string, grant any) error {
-	return updateFile(p.mcpAuthFile(), func(entries map[string]any) {
-		if entries[server] = grant; grant == nil {
-			delete(entries, server)
-		}
-	})
-}
-
 // AddMCP adds a server to reeve's own settings file in dir, keeping its comments
 // and layout, and returns that file.
 func AddMCP(dir, name string, server map[string]any) (file string, err error) {
