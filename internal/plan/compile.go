@@ -117,7 +117,7 @@ func (p *Plan) add(steps []Step, parent *Step, depth int) error {
 		odd := func(r rune) bool { return r == '/' || unicode.IsSpace(r) || !unicode.IsPrint(r) }
 		switch p.inherited += legacy; {
 		case len(p.Steps) >= graph.MaxSteps:
-			return &config.Error{File: s.Pos.File, Line: s.Pos.Line, Problem: "the plan is over the limit of 1,000 steps", Remedy: "split it into several plans"}
+			return s.tooMany()
 		case p.inherited > maxInherited:
 			return parent.fault("shorten it, or put the text in a file and name that in context", "what its steps inherit is over the limit of %d MiB", maxInherited>>20)
 		case s.ID == "" || len(s.ID) > longestID || strings.ContainsFunc(s.ID, odd):

@@ -22,6 +22,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/config/bind"
 	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/plan/graph"
 )
 
 // The patterns. Pipeline, fan-out and fan-in are shapes of blocked_by: as a
@@ -123,6 +124,14 @@ func Load(path string, names Names) (*Plan, error) {
 
 // Parse is [Load] for text.
 func Parse(name, text string, names Names) (*Plan, error) {
+	// Parsing takes a hundred times a file's size in memory, and its start may show that there are too many steps.
+	const start = 256 << 10
+	if len(text) > 2*start {
+		var head File
+		if _, err := config.ParseData(name, text[:strings.LastIndexByte(text[:start], '\n')+1], &head); err == nil && len(head.Steps) > graph.MaxSteps {
+			return nil, head.Steps[graph.MaxSteps].tooMany()
+		}
+	}
 	file := Defaults()
 	file.Pos.File = name
 	doubts, err := config.ParseData(name, text, &file)
@@ -135,6 +144,10 @@ func Parse(name, text string, names Names) (*Plan, error) {
 		return nil, &config.Error{Problem: problem, Remedy: "reeve schema plan lists the keys"}
 	}
 	return Compile(file, names)
+}
+
+func (s *Step) tooMany() error {
+	return s.Pos.Errorf("split it into several plans", "the plan is over the limit of 1,000 steps")
 }
 
 func (s *Step) fault(remedy, format string, args ...any) error {

@@ -102,12 +102,13 @@ func (w *world) restart() {
 	start := Event{Kind: Start}
 	for _, id := range w.state.Graph.IDs {
 		unblocked := w.unblocked(id) // the steps are in the order of their blockers
-		if w.ended[id] == Passed && (!unblocked || rapid.IntRange(0, 9).Draw(w.T, "take back") == 0) {
+		switch was := w.ended[id]; {
+		case was == Passed && (!unblocked || rapid.IntRange(0, 9).Draw(w.T, "take back") == 0):
 			w.worked[id] = !unblocked || rapid.Bool().Draw(w.T, "its work stands")
-		} else if w.ended[id] == Passed {
+		case was == Passed:
 			start.Passed = append(start.Passed, id)
 			continue
-		} else if w.ended[id] == Failed && unblocked && rapid.Bool().Draw(w.T, "stays failed") {
+		case was == Failed && unblocked && rapid.Bool().Draw(w.T, "stays failed"):
 			start.Failed = append(start.Failed, id)
 			continue
 		}
