@@ -17,7 +17,7 @@ func (h *Host) configure(ctx context.Context) {
 		shown, err := h.cfg.JSON()
 		if err != nil {
 			h.report("plugin %s: its config hook cannot be shown the settings: %v", u.Name, err)
-		} else if h.change(ctx, u, "config", nil, json.RawMessage(shown), &changes) {
+		} else if h.change(ctx, u, "config", nil, shown, &changes) {
 			h.adopt(u, changes)
 		}
 	}
