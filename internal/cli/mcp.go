@@ -61,11 +61,14 @@ func (a *app) mcpAddCommand() *cobra.Command {
 			if project {
 				dir = paths.Root
 			}
-			file, err := config.AddMCP(dir, args[0], server)
+			addition, err := config.Add(dir, "reeve.json", "mcp", args[0], server)
+			if err == nil {
+				err = addition.Save(0o600) // it may hold a header's secret
+			}
 			if err != nil {
 				return &engine.UsageError{Err: err}
 			}
-			fmt.Fprintln(a.stdout, text.Clean("Added "+args[0]+" to "+file))
+			fmt.Fprintln(a.stdout, text.Clean("Added "+args[0]+" to "+addition.File))
 			return nil
 		},
 	}

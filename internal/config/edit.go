@@ -12,63 +12,92 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// AddMCP adds a server to reeve's own settings file in dir, keeping its comments
-// and layout, and returns that file.
-func AddMCP(dir, name string, server map[string]any) (file string, err error) {
-	file = filepath.Join(dir, "reeve.jsonc")
-	text, err := ReadText(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		file = filepath.Join(dir, "reeve.json")
-		text, err = ReadText(file)
+// ErrAlreadySet is returned by [Add] for a key that the file gives a value.
+var ErrAlreadySet = errors.New("it is set there already")
+
+// Addition is a settings file with one more key, not yet saved.
+type Addition struct {
+	File    string
+	content []byte
+}
+
+// Add gives section.name a value in reeve's own settings file in dir, and keeps
+// that file's comments and layout. Without such a file it starts one called fresh.
+// The file is named even with an error.
+func Add(dir, fresh, section, name string, value any) (Addition, error) {
+	a := Addition{File: filepath.Join(dir, fresh)}
+	for _, known := range []string{"reeve.json", "reeve.jsonc"} { // the last outranks
+		if _, err := os.Stat(filepath.Join(dir, known)); err == nil {
+			a.File = filepath.Join(dir, known)
+		}
 	}
+	text, err := ReadText(a.File)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+		return a, err
 	}
 	if strings.TrimSpace(text) == "" {
 		text = "{\n}\n"
 	}
 	root, err := hujson.Parse([]byte(text))
 	if err == nil {
-		err = addServer(&root, name, server)
+		err = addKey(&root, section, name, value)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", file, err)
+		return a, fmt.Errorf("cannot add %s.%s to %s: %w; edit the file yourself", section, name, a.File, err)
 	}
-	old, statErr := os.Stat(file)
-	if err := errors.Join(os.MkdirAll(dir, 0o755), writePrivate(resolve(file), root.Pack())); err != nil || statErr != nil {
-		return file, err
-	}
-	return file, os.Chmod(file, old.Mode())
+	a.content = root.Pack()
+	return a, nil
 }
 
-func addServer(root *hujson.Value, name string, server map[string]any) error {
-	if root.Find("/mcp") == nil {
-		if err := addMember(root, "mcp", []byte("{}"), "  "); err != nil {
+// Save writes the file in one step. A new one gets the mode, and an old one keeps its own.
+func (a Addition) Save(mode fs.FileMode) error {
+	if old, err := os.Stat(a.File); err == nil {
+		mode = old.Mode()
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(a.File), 0o755), writePrivate(resolve(a.File), a.content)); err != nil {
+		return err
+	}
+	return os.Chmod(a.File, mode)
+}
+
+func addKey(root *hujson.Value, section, name string, value any) error {
+	if root.Find("/"+section) == nil {
+		if err := addMember(root, section, hujson.Value{Value: &hujson.Object{}}, "  "); err != nil {
 			return err
 		}
 	}
-	servers := root.Find("/mcp")
-	if servers.Find("/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(name)) != nil {
-		return fmt.Errorf("it already has a server named %s; edit it there", name)
-	}
-	encoded, err := json.MarshalIndent(server, "    ", "  ")
-	if err != nil {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // people read this file, and commands hold & and >
+	encoder.SetIndent("    ", "  ")
+	err := encoder.Encode(value)
+	parsed, parseErr := hujson.Parse([]byte(strings.TrimSpace(encoded.String())))
+	if err = errors.Join(err, parseErr); err != nil {
 		return err
 	}
-	return addMember(servers, name, encoded, "    ")
+	within := root.Find("/" + section)
+	old := within.Find("/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(name))
+	if old == nil {
+		return addMember(within, name, parsed, "    ")
+	}
+	if list, ok := old.Value.(*hujson.Array); !ok || len(list.Elements) > 0 {
+		return ErrAlreadySet
+	}
+	old.Value = parsed.Value
+	return nil
 }
 
 // addMember appends a member to an object, on a line of its own.
-func addMember(to *hujson.Value, name string, encoded []byte, indent string) error {
+func addMember(to *hujson.Value, name string, value hujson.Value, indent string) error {
 	object, ok := to.Value.(*hujson.Object)
 	if !ok {
-		return errors.New("the settings and their mcp key must be objects")
+		return errors.New("its place is not an object")
 	}
-	value, err := hujson.Parse(append([]byte(" "), encoded...))
 	// Comments after the last member stay with it.
 	comments := strings.TrimRight(string(object.AfterExtra), " \t\r\n")
 	key := hujson.Value{BeforeExtra: hujson.Extra(comments + "\n" + indent), Value: hujson.String(name)}
+	value.BeforeExtra = hujson.Extra(" ")
 	object.Members = append(object.Members, hujson.ObjectMember{Name: key, Value: value})
 	object.AfterExtra = hujson.Extra("\n" + indent[2:])
-	return err
+	return nil
 }
