@@ -115,6 +115,17 @@ func (c *Crew) Detached(sessionID string) <-chan struct{} {
 	return c.detach[sessionID]
 }
 
+// Pause stops the stale clock of a child that waits for something other than a call of its own.
+func (c *Crew) Pause(sessionID string) (resume func()) {
+	h := c.Running(sessionID)
+	if h == nil {
+		return func() {}
+	}
+	j := h.scheduled()
+	j.Pause()
+	return j.Resume
+}
+
 // Close cancels every task, and returns when all have ended.
 func (c *Crew) Close() { cancelAll(context.Background(), c.allRunning()) }
 

@@ -20,7 +20,7 @@ import (
 var ErrNoReceipt = errors.New("the session has no receipt: it has changed nothing and run no check")
 
 func (e *Engine) wireProof() error {
-	e.prover = &proof.Prover{Runtime: e.rt, Crew: e.crew, Detached: e.crew.Detached}
+	e.prover = &proof.Prover{Runtime: e.rt, Crew: e.crew, Detached: e.crew.Detached, Pause: e.crew.Pause}
 	for _, raw := range e.Config.Algorithm.Checks {
 		var c check.Check
 		warnings, err := raw.Decode(&c)

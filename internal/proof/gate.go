@@ -87,6 +87,8 @@ func (j *Job) gate(ctx context.Context, in *hook.Input) (hook.Outcome, error) {
 	if err := j.recall(); err != nil {
 		return hook.Outcome{}, err
 	}
+	resume := j.prover.Pause(j.session.ID)
+	defer resume()
 	j.use(&in.Scope)
 	if err := j.takeAdopted(ctx); err != nil {
 		return hook.Outcome{}, err

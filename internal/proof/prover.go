@@ -96,6 +96,8 @@ type Prover struct {
 
 	// Detached closes when the user sends what a session waits for to the background.
 	Detached func(sessionID string) <-chan struct{}
+	// Pause keeps a subagent from counting as stalled while its stop gate runs checks.
+	Pause func(sessionID string) (resume func())
 
 	jobs       sync.Map // *Job by prompt id or, for a subagent's, by session id
 	offering   sync.Once
