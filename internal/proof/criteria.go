@@ -83,11 +83,14 @@ func (j *Job) declare(ctx context.Context, call *tool.Call, a criteriaArgs) (too
 		}
 		return j.session.Record(ChecklistEvent.New(j.checklist()))
 	})
-	if ended && err == nil {
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if ended {
 		result.Text = "Recorded. A check is expected to fail before the work; all run again when you finish.\n" + report
 	}
 	result.Text += hints(a.Criteria)
-	return result, err
+	return result, nil
 }
 
 func (j *Job) validate(a criteriaArgs) error {
@@ -132,7 +135,9 @@ func (j *Job) validateOrder(proposals []proposal) error {
 	}
 	for _, c := range j.criteria {
 		if !slices.ContainsFunc(proposals, func(p proposal) bool { return p.ID == c.ID }) {
-			steps = append(steps, graph.Step{ID: c.ID, BlockedBy: c.BlockedBy})
+			// One that an earlier prompt left open may have outlived its blockers.
+			known := slices.DeleteFunc(slices.Clone(c.BlockedBy), func(id string) bool { return j.find(id) == nil })
+			steps = append(steps, graph.Step{ID: c.ID, BlockedBy: known})
 		}
 	}
 	_, err := graph.New(steps)
