@@ -83,3 +83,17 @@ func FuzzHiddenHunksStayOutHoweverOutputIsSplit(f *testing.F) {
 		}
 	})
 }
+
+func TestHiddenHunksStayOutUnderGitsOtherSettings(t *testing.T) {
+	for _, header := range []string{
+		"--git a/keys/# b/keys/#", "--git i/keys/# w/keys/#", "--git b/keys/# a/keys/#", "--git keys/# keys/#", "--git keys/# moved", "--cc keys/#",
+	} {
+		for name, shown := range map[string]bool{"prod": false, "open": true} {
+			f := diffFilter{canRead: func(name string) bool { return name == "keys/open" || name == "moved" }}
+			got := f.filter("diff " + strings.ReplaceAll(header, "#", name) + "\n@@ -1,2 +1,2 @@\n\n+content\n\ncommit 2\n")
+			if strings.Contains(got, "content\n") != shown || !strings.Contains(got, "commit 2") {
+				t.Errorf("got %q", got)
+			}
+		}
+	}
+}

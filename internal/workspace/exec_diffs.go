@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -17,7 +18,7 @@ type diffFilter struct {
 	midLine bool // the last piece did not end its line
 }
 
-const diffHeader = "diff --git "
+const diffHeader = "diff --"
 
 // filter is given the output piece by piece, in order.
 func (f *diffFilter) filter(piece string) string {
@@ -26,14 +27,14 @@ func (f *diffFilter) filter(piece string) string {
 	}
 	var out strings.Builder
 	for line := range strings.Lines(piece) {
-		switch names, isHeader := strings.CutPrefix(line, diffHeader); {
-		case isHeader:
-			f.hidden, f.inHunk = !f.readable(strings.TrimSpace(names)), false
+		switch names := namesInHeader(line); {
+		case names != nil:
+			f.hidden, f.inHunk = slices.ContainsFunc(names, func(name string) bool { return filepath.IsLocal(name) && !f.canRead(name) }), false
 		case f.midLine || !f.hidden:
 		case !f.inHunk && strings.HasPrefix(line, "@@"):
 			f.inHunk = true
 			out.WriteString("[The rules keep this file's content from you]\n")
-		case f.inHunk && !strings.ContainsAny(line[:1], ` +-@\`):
+		case f.inHunk && !strings.ContainsAny(line[:1], " +-@\\\n"): // with diff.suppressBlankEmpty a hunk has empty lines
 			f.hidden, f.inHunk = false, false
 		}
 		if f.midLine = !strings.HasSuffix(line, "\n"); !f.inHunk {
@@ -43,16 +44,36 @@ func (f *diffFilter) filter(piece string) string {
 	return out.String()
 }
 
-// readable judges the two names of a header, which git quotes if they are not plain ASCII.
-func (f *diffFilter) readable(names string) bool {
-	second := max(strings.LastIndex(names, " b/"), strings.LastIndex(names, ` "b/`), 0)
-	for _, name := range []string{names[:second], strings.TrimSpace(names[second:])} {
-		if unquoted, err := strconv.Unquote(name); err == nil {
-			name = unquoted
-		}
-		if _, name, ok := strings.Cut(name, "/"); ok && filepath.IsLocal(name) && !f.canRead(name) {
-			return false
-		}
+// namesInHeader returns the files that a diff's first line names, or nil for any other line.
+func namesInHeader(line string) []string {
+	rest, isHeader := strings.CutPrefix(line, diffHeader)
+	kind, names, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	first := names[:len(names)/2]
+	switch {
+	case !isHeader || kind != "git" && kind != "cc" && kind != "combined":
+		return nil
+	case kind != "git": // of a merge
+		return []string{unquoteName(names)}
+	case names == first+" "+first: // diff.noprefix
+		return []string{unquoteName(first)}
 	}
-	return true
+	second := 0
+	for _, prefix := range "abciow12" { // with -R and diff.mnemonicPrefix it is not always b
+		second = max(second, strings.LastIndex(names, " "+string(prefix)+"/"), strings.LastIndex(names, ` "`+string(prefix)+"/"))
+	}
+	if second == 0 { // a rename with no prefixes
+		from, to, _ := strings.Cut(names, " ")
+		return []string{unquoteName(from), unquoteName(to)}
+	}
+	_, from, _ := strings.Cut(unquoteName(names[:second]), "/")
+	_, to, _ := strings.Cut(unquoteName(names[second+1:]), "/")
+	return []string{from, to}
+}
+
+// unquoteName reads a name that git has quoted because it is not plain ASCII.
+func unquoteName(name string) string {
+	if unquoted, err := strconv.Unquote(name); err == nil {
+		return unquoted
+	}
+	return name
 }
