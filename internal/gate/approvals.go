@@ -19,29 +19,40 @@ type Approvals struct{ file string }
 // List returns the approvals, oldest first.
 func (a *Approvals) List() ([]Approval, error) { return readLog[Approval](a.file) }
 
-// Revoke removes the approvals that match, and returns their number.
-func (a *Approvals) Revoke(match func(Approval) bool) (removed int, err error) {
-	err = a.edit(func(list []Approval) []Approval {
-		kept := slices.DeleteFunc(list, match)
-		removed = len(list) - len(kept)
-		return kept
-	})
-	return removed, err
-}
-
-func (a *Approvals) edit(change func([]Approval) []Approval) error {
+// add only appends, so that neither a reader nor a failed write finds the earlier approvals gone.
+func (a *Approvals) add(approvals []Approval) error {
 	return locked(a.file, func(f *os.File) error {
 		list, err := a.List()
 		if err != nil {
 			return err
 		}
-		var lines bytes.Buffer
-		for _, approval := range change(list) {
-			_ = json.NewEncoder(&lines).Encode(approval) // strings always encode
-		}
-		if err = f.Truncate(0); err == nil {
-			_, err = lines.WriteTo(f)
-		}
-		return err
+		list = distinct(list)
+		return writeApprovals(f, distinct(append(list, approvals...))[len(list):])
 	})
+}
+
+// Revoke removes the approvals that match, and returns their number.
+func (a *Approvals) Revoke(match func(Approval) bool) (removed int, err error) {
+	err = locked(a.file, func(f *os.File) error {
+		list, err := a.List()
+		if err != nil {
+			return err
+		}
+		kept := slices.DeleteFunc(list, match)
+		removed = len(list) - len(kept)
+		if err := f.Truncate(0); err != nil {
+			return err
+		}
+		return writeApprovals(f, kept)
+	})
+	return removed, err
+}
+
+func writeApprovals(f *os.File, list []Approval) error {
+	var lines bytes.Buffer
+	for _, approval := range list {
+		_ = json.NewEncoder(&lines).Encode(approval) // strings always encode
+	}
+	_, err := lines.WriteTo(f)
+	return err
 }

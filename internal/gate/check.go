@@ -122,7 +122,7 @@ func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, 
 	if always == nil {
 		return nil
 	}
-	if err := g.Approvals.edit(func(list []Approval) []Approval { return distinct(append(list, always...)) }); err != nil {
+	if err := g.Approvals.add(always); err != nil {
 		return fmt.Errorf("cannot save the approval: %w", err)
 	}
 	return nil

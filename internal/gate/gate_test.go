@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/reeve/reeve/internal/chat"
@@ -51,6 +52,27 @@ func TestAlwaysCoversThePatternShownUntilRevoked(t *testing.T) {
 	must(g.Approvals.Revoke(func(a gate.Approval) bool { return a.Pattern == "touch *" }))
 	if err = errors.Join(err, run("touch c"), run("rm b")); err != nil || strings.Join(asked, ",") != "touch *,rm *,touch *" {
 		t.Errorf("asked %q, error %v", asked, err)
+	}
+}
+
+func TestApprovalsHoldWhileAnotherIsSaved(t *testing.T) {
+	always := func(context.Context, chat.Ask) chat.Answer { return chat.Answer{Reply: chat.Always} }
+	g := open(t, gate.Options{Ask: always}, map[string]string{"opencode.json": `{"permission": {"bash": "ask"}}`})
+	rights, first := g.For("s", policy.Agent{}), policy.Request{Key: policy.Bash, Target: "first"}
+	err := rights.Check(t.Context(), "c", first)
+	var saved atomic.Bool
+	go func() {
+		defer saved.Store(true)
+		for i := range 100 {
+			_ = rights.Check(t.Context(), "c", policy.Request{Key: policy.Bash, Target: strings.Repeat("x", i+1)}) // counted below
+		}
+	}()
+	lapsed := false
+	for !saved.Load() {
+		lapsed = lapsed || rights.Judge(first).Action != config.Allow
+	}
+	if list := must(g.Approvals.List()); err != nil || lapsed || len(list) != 101 {
+		t.Errorf("%d approvals, lapsed %t, error %v", len(list), lapsed, err)
 	}
 }
 

@@ -79,7 +79,8 @@ func (g *Gate) exclude(spec *sandbox.Spec, r repo, masks []string) error {
 	file := r.common + "/info/exclude"
 	content, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = filesys.Replace(file, nil, 0o644)
+		// Made in place: a rename would take the mount of a command that started meanwhile off it.
+		err = locked(file, func(*os.File) error { return nil })
 	}
 	if err != nil {
 		return err
