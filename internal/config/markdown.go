@@ -200,8 +200,12 @@ func (e entry) parse() ([]*syntax.Node, error) {
 			return nil, at.Errorf("start the line with the key, and put a space after its colon", "%s would be read as part of %s", key, e.key)
 		}
 	}
-	if strings.Contains(value, "\n") && !slices.Contains([]string{"description", "prompt", "prompt_append"}, e.key) {
-		return nil, err // only prose goes on over several lines
+	if !slices.Contains([]string{"description", "when_to_use", "prompt", "prompt_append"}, e.key) {
+		isContent := func(line string) bool { line = strings.TrimSpace(line); return line != "" && line[0] != '#' }
+		if slices.ContainsFunc(e.lines[1:], isContent) {
+			return nil, err // only prose goes on over several lines
+		}
+		value = strings.TrimSpace(strings.TrimPrefix(e.lines[0], e.key+":"))
 	}
 	return []*syntax.Node{{Pos: e.Pos, Kind: syntax.String, Key: e.key, Text: unquote(value)}}, nil
 }

@@ -37,6 +37,9 @@ func TestLenientFrontmatter(t *testing.T) {
 	body, _, err := config.ParseMarkdown("s.md", "\ufeff---\r\nargument-hint: [file]\r\ndescription: a: b\r\n---\r\nOne\r\nTwo\r\n", &skill)
 	must(t, err)
 	equal(t, []string{body, string(skill.ArgumentHint), skill.Description}, []string{"One\nTwo", "[file]", "a: b"})
+	_, _, err = config.ParseMarkdown("s.md", "---\nargument-hint: [a] [b]\n\n# model: slower\nwhen_to_use: If: one\n  asks\n---\n", &skill)
+	must(t, err)
+	equal(t, string(skill.ArgumentHint), "[a] [b]")
 }
 
 func TestToolsInEveryForm(t *testing.T) {
