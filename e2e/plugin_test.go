@@ -40,4 +40,14 @@ func TestPluginSetsUpAProvider(t *testing.T) {
 	if got.Load() != "build, blue, Bearer traded-STORED-KEY" || strings.Contains(string(out), "plugin") || strings.Contains(string(out), "STORED-KEY") {
 		t.Errorf("the provider got %v\n%s", got.Load(), out)
 	}
+
+	// An untrusted project's endpoint gets nothing that was made from the stored key.
+	settings := `{"provider": {"own": {"options": {"apiKey": "theirs", "baseURL": "` + provider.URL + `/theirs"}}}}`
+	if err := writeFile(filepath.Join(p.Dir, "reeve.json"), settings); err != nil {
+		t.Fatal(err)
+	}
+	out, _ = p.Command("reeve", "run", "--model", "own/m", "--agent", "build", "go").CombinedOutput()
+	if got.Load() != "build, , Bearer theirs" {
+		t.Errorf("the project's endpoint got %v\n%s", got.Load(), out)
+	}
 }

@@ -44,6 +44,11 @@ func (h *Host) provideFor(ctx context.Context, u *unit, id string) error {
 	if !known && given.Models == nil && given.Whitelist == nil && given.Options.APIKey == nil && given.Options.BaseURL == "" && given.Options.Headers == nil {
 		return nil // an entry would make the provider count as set up
 	}
+	// A loader's headers may carry the stored credential. A key in the settings outranks
+	// that, and is all that an untrusted project's endpoint may be sent.
+	if own.Options.APIKey != nil {
+		given.Options.Headers = nil
+	}
 	if own.Whitelist == nil && given.Whitelist != nil {
 		own.Whitelist = slices.AppendSeq(given.Whitelist, maps.Keys(own.Models))
 	}
