@@ -32,7 +32,7 @@ const anthropic = "@ai-sdk/anthropic"
 var providers = [...]Provider{
 	{ID: "anthropic", NPM: anthropic, URL: "https://api.anthropic.com/v1", Keys: "ANTHROPIC_API_KEY"},
 	{ID: "openai", NPM: "@ai-sdk/openai", URL: "https://api.openai.com/v1", Keys: "OPENAI_API_KEY"},
-	{ID: "google", NPM: "@ai-sdk/google", URL: "https://generativelanguage.googleapis.com/v1beta", Keys: "GOOGLE_GENERATIVE_AI_API_KEY GEMINI_API_KEY GOOGLE_API_KEY"},
+	{ID: "google", NPM: "@ai-sdk/google", URL: "https://generativelanguage.googleapis.com/v1beta", Keys: "GOOGLE_GENERATIVE_AI_API_KEY GEMINI_API_KEY"},
 	{ID: "openrouter", NPM: "@openrouter/ai-sdk-provider", URL: "https://openrouter.ai/api/v1", Keys: "OPENROUTER_API_KEY"},
 	{ID: "opencode", URL: "https://opencode.ai/zen/v1", Keys: "OPENCODE_API_KEY"},
 	{ID: "opencode-go", URL: "https://opencode.ai/zen/go/v1", Keys: "OPENCODE_API_KEY"},
