@@ -3,10 +3,12 @@ package proof
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/policy/shell"
 	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/workspace"
@@ -54,10 +56,22 @@ const commitEvent chat.Kind[string] = "agent-commit"
 
 // noteCommit logs a call that makes a commit.
 func (j *Job) noteCommit(call *chat.Call) error {
-	if j.top != nil || call.Tool != "bash" || !strings.Contains(call.Args, " commit") || !strings.Contains(call.Args, "git ") {
+	if j.top != nil || call.Tool != "bash" || !commits(call.Args) {
 		return nil
 	}
 	return j.session.Record(commitEvent.New(j.prompt))
+}
+
+// commits reports whether the arguments of bash run git commit, or may.
+func commits(args string) bool {
+	var a struct{ Command string }
+	if !strings.Contains(args, "commit") || json.Unmarshal([]byte(args), &a) != nil {
+		return false
+	}
+	line, err := shell.Analyse(a.Command, "/", func(string) string { return "" })
+	return err != nil || slices.ContainsFunc(line.Commands, func(c shell.Command) bool {
+		return (c.Dynamic || c.Name() == "git") && slices.ContainsFunc(c.Words, func(w shell.Word) bool { return w.Text == "commit" })
+	})
 }
 
 // selfCommitted returns the paths that were changed by the prompts that also made a commit.
