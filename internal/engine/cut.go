@@ -38,6 +38,10 @@ func (e *Engine) Cut(id, message, part string) error {
 		} else if len(changes) > 0 && slices.ContainsFunc(c.kept, e.mayChangeFiles) {
 			return Usagef("this prompt may have changed files both before and after part %s, and reeve restores them a prompt at a time; leave out partID to take it back whole", part)
 		}
+		dropped, err := new(Rewound).dropInbox(w)
+		if err != nil {
+			return err
+		}
 		record := chat.Undone{Prompts: []string{}, Leaf: w.Leaf(), Files: true, Message: message, Part: part}
 		for _, s := range slices.Backward(steps) {
 			if record.Prompts = slices.Insert(record.Prompts, 0, s.id); s.id != "" {
@@ -47,7 +51,7 @@ func (e *Engine) Cut(id, message, part string) error {
 			}
 		}
 		_, err = w.Commit(store.Change{
-			Leaf: &c.leaf, Events: append(c.again, chat.StateEvent.New(chat.Custom)),
+			Leaf: &c.leaf, Events: append(c.again, chat.StateEvent.New(chat.Custom)), Delivered: dropped,
 			Edit: func(s *chat.Session) { s.Undone = append(slices.Clip(s.Undone), record) },
 		})
 		return err
