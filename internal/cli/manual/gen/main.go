@@ -42,6 +42,9 @@ func extras() (map[string]string, error) {
 	}, err
 }
 
+// unlicensed is needed by Temporal's API. Any other module without a licence stops a release.
+const unlicensed = "github.com/nexus-rpc/nexus-proto-annotations@v0.1.0"
+
 // thirdParty returns the licence of Go, of the catalogue and of each module in the binaries.
 func thirdParty() (string, error) {
 	const format = `{{if .Standard}}Go {{.Root}}{{else if not .Module.Main}}{{.Module.Path}}@{{.Module.Version}} {{.Module.Dir}}{{end}}`
@@ -57,6 +60,7 @@ func thirdParty() (string, error) {
 	}
 	slices.Sort(sources)
 	var b strings.Builder
+	b.WriteString("Some of the catalogue's addresses, limits and prices are from https://models.dev (MIT).\n\n")
 	for _, source := range slices.Compact(sources) {
 		name, dir, _ := strings.Cut(source, " ")
 		entries, err := os.ReadDir(dir)
@@ -64,7 +68,9 @@ func thirdParty() (string, error) {
 			name := strings.ToUpper(e.Name())
 			return e.IsDir() || !strings.Contains(name, "LICEN") && !strings.HasPrefix(name, "COPYING") && !strings.HasPrefix(name, "NOTICE")
 		})
-		if err != nil || len(entries) == 0 {
+		if name == unlicensed {
+			fmt.Fprintf(&b, "==== %s ====\n\nThis module, which only reeve-fleet links, has no licence file.\n\n", name)
+		} else if err != nil || len(entries) == 0 {
 			return "", fmt.Errorf("no licence found for %s in %s", name, dir)
 		}
 		for _, entry := range entries {
