@@ -35,8 +35,17 @@ func (e *Engine) drive(ctx context.Context, id string, work func(context.Context
 	return err
 }
 
+// lockFor locks mu at a moment when the session is not being released.
+func (e *Engine) lockFor(id string) {
+	for e.mu.Lock(); e.leaving[id] != nil; e.mu.Lock() {
+		left := e.leaving[id]
+		e.mu.Unlock()
+		<-left
+	}
+}
+
 func (e *Engine) claim(id string, r *running) (*session.Session, error) {
-	e.mu.Lock()
+	e.lockFor(id)
 	defer e.mu.Unlock()
 	if e.closed {
 		return nil, errors.New("reeve is shutting down")
@@ -52,7 +61,7 @@ func (e *Engine) claim(id string, r *running) (*session.Session, error) {
 }
 
 // hold opens a session and keeps it from other processes until it is released.
-// The caller holds mu.
+// The caller holds mu, from [Engine.lockFor].
 func (e *Engine) hold(id string) (*session.Session, error) {
 	if s := e.held[id]; s != nil {
 		return s, nil
@@ -69,13 +78,18 @@ func (e *Engine) hold(id string) (*session.Session, error) {
 
 // Release lets go of a session that is not running, so that another process can take it.
 func (e *Engine) Release(id string) error {
-	e.mu.Lock()
+	e.lockFor(id)
 	defer e.mu.Unlock()
 	if e.runs[id] != nil {
 		return session.ErrBusy
 	}
 	if s := e.held[id]; s != nil {
+		e.leaving[id] = make(chan struct{})
+		e.mu.Unlock() // the user's hooks may be slow, and other sessions must not wait for them
 		s.Close()
+		e.mu.Lock()
+		close(e.leaving[id])
+		delete(e.leaving, id)
 		delete(e.held, id)
 	}
 	return nil

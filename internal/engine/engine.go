@@ -89,10 +89,11 @@ type Engine struct {
 	// closers run in reverse order, once no session is running.
 	closers []func() error
 
-	mu     sync.Mutex
-	held   map[string]*session.Session // top sessions, until they are released
-	runs   map[string]*running
-	closed bool
+	mu      sync.Mutex
+	held    map[string]*session.Session // top sessions, until they are released
+	runs    map[string]*running
+	leaving map[string]chan struct{} // each closes when its session's release is over
+	closed  bool
 }
 
 // Open wires up a project.
@@ -104,7 +105,7 @@ func Open(o Options) (*Engine, error) {
 	}
 	e := &Engine{
 		Config: cfg, Records: history.New(cfg, o.Store), options: o, store: o.Store, undo: undo.Open(cfg.Paths.Data, cfg.Paths.Root),
-		held: map[string]*session.Session{}, runs: map[string]*running{},
+		held: map[string]*session.Session{}, runs: map[string]*running{}, leaving: map[string]chan struct{}{},
 	}
 	e.rt = &session.Runtime{
 		Config: cfg, Store: o.Store, Models: provider.New(cfg, auth), Roster: agent.Load(cfg), Undo: e.undo,

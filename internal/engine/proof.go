@@ -67,7 +67,7 @@ func (e *Engine) speak(words string) {
 // AddCheck makes a command one of the user's checks for each later prompt of a
 // session that changes files. An empty command removes those added this way.
 func (e *Engine) AddCheck(id, command string) error {
-	e.mu.Lock()
+	e.lockFor(id)
 	defer e.mu.Unlock()
 	s, err := e.hold(id)
 	if err != nil {

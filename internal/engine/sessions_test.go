@@ -1,12 +1,15 @@
 package engine
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hook"
 )
 
 func TestUndoInAForkLeavesLaterPromptsAlone(t *testing.T) {
@@ -42,4 +45,32 @@ func TestUndoEmptiesTheInbox(t *testing.T) {
 	if transcript := f.run("two"); strings.Contains(transcript, "too late") || strings.Contains(transcript, "undone work") {
 		t.Errorf("the inbox outlived the undo:\n%s", transcript)
 	}
+}
+
+func TestASlowClosingHookHoldsUpNoOtherSession(t *testing.T) {
+	f := newFixture(t, `{"text": "One."} {"text": "Two."} {"text": "Three."}`)
+	slow, begun, proceed := f.session, make(chan struct{}), make(chan struct{})
+	begin := sync.OnceFunc(func() { close(begun) })
+	f.rt.Hooks = f.rt.Hooks.With(hook.Hook{
+		Name: "slow", Chain: hook.Lifecycle, At: []hook.Moment{hook.Closed},
+		Run: func(context.Context, *hook.Input) (hook.Outcome, error) {
+			begin()
+			<-proceed
+			return hook.Outcome{}, nil
+		},
+	})
+	f.run("first")
+	released := make(chan error)
+	go func() { released <- f.Release(slow) }()
+	<-begun
+
+	other, err := f.NewSession(chat.Session{})
+	f.check(err)
+	f.session = other.ID
+	f.expect(f.run("meanwhile"), "meanwhile")
+
+	close(proceed)
+	f.session = slow
+	f.expect(f.run("again"), `(?s)first.*One\..*again`)
+	f.check(<-released)
 }

@@ -98,15 +98,21 @@ func (t *turn) release() {
 		return
 	}
 	l.idle = time.AfterFunc(keepIdle, func() {
-		s.turns.mu.Lock()
-		defer s.turns.mu.Unlock()
-		if s.turns.lanes[id] != l || len(l.queue) > 0 {
-			return
-		}
-		if delete(s.turns.lanes, id); s.open != nil {
+		if s.turns.retire(id, l) && s.open != nil {
 			_ = p.Release(id) // it is busy only if work has come since, which will release it
 		}
 	})
+}
+
+// retire removes a session's lane if it is still idle, and reports whether it was.
+func (all *turns) retire(id string, l *lane) bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	idle := all.lanes[id] == l && len(l.queue) == 0
+	if idle {
+		delete(all.lanes, id)
+	}
+	return idle
 }
 
 // cancel interrupts or drops the turns of a session that match, and reports whether any did.
