@@ -104,6 +104,14 @@ func (e *Engine) current(id string) *running {
 // Busy reports whether this engine is running a prompt in the session.
 func (e *Engine) Busy(id string) bool { return e.current(id) != nil }
 
+// Backoff returns the wait that a session is in after a failed request, or nil.
+func (e *Engine) Backoff(id string) *session.Backoff {
+	if s := e.rt.Live(id); s != nil {
+		return s.Backoff()
+	}
+	return nil
+}
+
 // Idle reports whether no session is running a prompt.
 func (e *Engine) Idle() bool {
 	e.mu.Lock()

@@ -59,6 +59,20 @@ func TestStatusShowsABusyChildOfAnIdleSession(t *testing.T) {
 	f.expect("POST", f.session+"/abort", "", 200, "true")
 }
 
+func TestStatusShowsARetry(t *testing.T) {
+	f := newFixture(t, `{"status": 429, "text": "slow down", "headers": {"Retry-After": "200"}}`)
+	events := f.follow("/event", "")
+	f.prompt("/prompt_async")
+	if frames, found := events.until(`"type":"retry"`); !found {
+		t.Fatalf("no retry among %q", frames)
+	}
+	f.expect("GET", "/session/status", "", 200, `{"`+f.id+`":{"type":"retry","attempt":1,"message":"`)
+	f.expect("POST", f.session+"/abort", "", 200, "true")
+	if _, body := f.do("GET", "/session/status", ""); strings.Contains(string(body), "retry") {
+		t.Errorf("after the abort: %s", body)
+	}
+}
+
 func TestRetryCountBoundsTheTries(t *testing.T) {
 	f := newFixture(t, `{"text": "Not JSON.", "repeat": 5}`)
 	const body = `{"parts": [{"type": "text", "text": "go"}], "format": {"type": "json_schema", "schema": {"type": "array"}, "retryCount": %d}}`

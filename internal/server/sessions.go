@@ -138,7 +138,9 @@ func (c *call) statuses() (map[string]opencode.Status, error) {
 	}
 	all, err := c.sessionsOf(found)
 	for _, s := range all {
-		if atWork(s) {
+		if b := c.project.Backoff(s.ID); b != nil {
+			statuses[s.ID] = opencode.Status{Type: "retry", Attempt: b.Attempt, Message: b.Reason, Next: b.Until.UnixMilli()}
+		} else if atWork(s) {
 			statuses[s.ID] = busy
 		}
 	}

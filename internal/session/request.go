@@ -46,7 +46,11 @@ func (r *run) ask(ctx context.Context, params provider.Params) (*chat.Message, e
 	request.Session, request.Parent, request.Params = r.ID, r.scope.ParentID, params
 	request.Messages = r.history.extend(r.log, Reader{Model: model.Ref, Images: model.Images, PDF: model.PDF})
 	request.Cache = &r.history.cache
-	streamed, err := model.Stream(ctx, &request, func(p provider.Progress) { r.Publish(progressEvent(step.ID, p)) })
+	streamed, err := model.Stream(ctx, &request, func(p provider.Progress) {
+		r.noteBackoff(p)
+		r.Publish(progressEvent(step.ID, p))
+	})
+	r.backoff.Store(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +63,24 @@ func (r *run) ask(ctx context.Context, params provider.Params) (*chat.Message, e
 	reply.Add(streamed.Parts...)
 	reply.Usage, reply.Cost, reply.Finish, reply.End = streamed.Usage, streamed.Cost, streamed.Finish, time.Now().UnixMilli()
 	return &reply, nil
+}
+
+// Backoff is the wait after a failed request.
+type Backoff struct {
+	Attempt int
+	Reason  string
+	Until   time.Time
+}
+
+// Backoff returns why the session's request is being sent again, or nil once a reply has begun.
+func (s *Session) Backoff() *Backoff { return s.backoff.Load() }
+
+func (s *Session) noteBackoff(p provider.Progress) {
+	if p.Kind == provider.Retry {
+		s.backoff.Store(&Backoff{Attempt: p.Attempt, Reason: p.Text, Until: time.Now().Add(p.Wait)})
+	} else {
+		s.backoff.Store(nil)
+	}
 }
 
 // logReply logs a reply as the hooks leave it.

@@ -27,6 +27,7 @@ type Session struct {
 	history history             // guarded by running
 	mail    atomic.Bool         // the inbox may hold something
 	wake    chan struct{}
+	backoff atomic.Pointer[Backoff]
 
 	mu sync.Mutex // keeps log in the order of the store
 }
