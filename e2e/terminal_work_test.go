@@ -144,6 +144,18 @@ func TestTerminalSendsACommandToTheBackground(t *testing.T) {
 	w.see(`it runs\n\n  ◐ job .*in the background\n\n❯`)
 }
 
+func TestTerminalSendsTheUsersOwnCommandToTheBackground(t *testing.T) {
+	w := newWindow(t, `{"text": "it runs"}`)
+	w.open("")
+	w.say("!echo serving; sleep 600")
+	w.see(`│ serving`)
+	w.keys("C-b")
+	w.see(`◐ job .*in the background`)
+	w.say("is it up")
+	w.see(`it runs\n\n  ◐ job .*in the background\n\n❯`)
+	w.asked("last", "task_id: job_")
+}
+
 func TestTerminalSendsACheckToTheBackground(t *testing.T) {
 	w := newWindow(t, editPort+`{"text": "moved it"} {"text": "still here"}`,
 		"app.conf", "port = 8080\n", "check.sh", "until [ -e \"$HOME/proceed\" ]; do sleep 0.05; done\n")

@@ -196,7 +196,7 @@ func (e *Engine) Shell(ctx context.Context, p Prompt) (reply Reply, err error) {
 	}
 	err = e.drive(ctx, p.Session, func(ctx context.Context, s *session.Session) error {
 		in.Instead = func(ctx context.Context, scope *tool.Scope) (err error) {
-			reply.Text, err = shell.Own(ctx, scope, s.Record, line)
+			reply.Text, err = shell.Own(ctx, scope, e.crew, s.Record, line)
 			return err
 		}
 		_, err := s.Run(ctx, in)

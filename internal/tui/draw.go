@@ -192,7 +192,7 @@ func (a *app) activity(now int64) style.Line {
 	}
 	if a.work.stopping {
 		doing, hints = "Stopping", ""
-	} else if since, waits := t.Waiting(); waits && a.prompting() && now-since >= patience {
+	} else if since, ok := a.detachable(); ok && now-since >= patience {
 		hints = style.Dotted(hints, a.keys.hint(background, "backgrounds it"))
 	}
 	return style.Accent.Text("  "+transcript.Spinner(now)+" ").Add(style.Plain, doing).

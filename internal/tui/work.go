@@ -35,14 +35,20 @@ func (w *work) waiting() bool { return len(w.steering)+len(w.queued) > 0 }
 
 func (a *app) busy() bool { return a.work.current != nil || a.view.running }
 
-// prompting reports whether the work under way is an agent's, which alone can be steered or go to the background.
+// prompting reports whether the work under way is an agent's, which alone can be steered.
 func (a *app) prompting() bool {
 	return a.busy() && (a.work.current == nil || a.work.current.Kind == link.Prompt)
 }
 
+// detachable reports whether the session waits for something that can go to the background, and since when.
+func (a *app) detachable() (since int64, ok bool) {
+	since, waits := a.view.transcript.Waiting()
+	return since, waits && (a.prompting() || a.work.current != nil && a.work.current.Kind == link.Shell)
+}
+
 // toBackground reports whether there was anything to send there.
 func (a *app) toBackground() bool {
-	if _, waits := a.view.transcript.Waiting(); !waits || !a.prompting() {
+	if _, ok := a.detachable(); !ok {
 		return false
 	}
 	a.view.transcript.Background()

@@ -73,7 +73,7 @@ func (b bash) run(ctx context.Context, call *tool.Call, args bashArgs) (tool.Res
 		return tool.Result{Title: args.Command, Text: outcome.Output}, err
 	}
 	if outcome.Detached {
-		return b.handOver(call, outcome.Survivors, outcome.Output+"\nThe user sent this to the background, where it still runs. ")
+		return b.detached(call, outcome)
 	}
 	detail := Detail{Output: outcome.Output, Truncated: outcome.Truncated, OutputPath: outcome.OutputPath}
 	if !outcome.TimedOut {
@@ -91,6 +91,10 @@ func (b bash) background(ctx context.Context, call *tool.Call, command workspace
 		return tool.Result{}, err
 	}
 	return b.handOver(call, process, "Started in the background. ")
+}
+
+func (b bash) detached(call *tool.Call, outcome workspace.Outcome) (tool.Result, error) {
+	return b.handOver(call, outcome.Survivors, outcome.Output+"\nThe user sent this to the background, where it still runs. ")
 }
 
 func (b bash) handOver(call *tool.Call, process *workspace.Process, lead string) (tool.Result, error) {

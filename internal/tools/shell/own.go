@@ -16,7 +16,7 @@ const ownTimeout = time.Hour
 
 // Own runs a command that the user typed, which needs no approval, and returns its
 // output. It gives record a call of bash and its result, as if the model had run it.
-func Own(ctx context.Context, scope *tool.Scope, record func(...chat.Event) error, line string) (string, error) {
+func Own(ctx context.Context, scope *tool.Scope, jobs Jobs, record func(...chat.Event) error, line string) (string, error) {
 	args, _ := json.Marshal(map[string]string{"command": line}) // strings always encode
 	call := chat.Call{ID: chat.NewID("call"), Tool: "bash", Args: string(args)}
 	asking := chat.NewMessage(chat.Assistant, chat.Part{Type: chat.CallPart, Call: &call})
@@ -26,17 +26,14 @@ func Own(ctx context.Context, scope *tool.Scope, record func(...chat.Event) erro
 	}
 	scope.Publish(chat.CallEvent.New(call))
 	result := chat.NewMessage(chat.Tool)
-	outcome, err := scope.Workspace.During(call.Tool, call.ID).Run(ctx, workspace.Command{
-		Line: line, Approved: true, Timeout: ownTimeout,
-		Live: func(text string) { scope.Publish(chat.OutputEvent.New(chat.Output{CallID: call.ID, Text: text})) },
-	})
-	output := outcome.Output
+	running := &tool.Call{Scope: *scope, ID: call.ID}
+	running.Workspace = scope.Workspace.During(call.Tool, call.ID)
+	done, err := bash{jobs}.own(ctx, running, line)
+	output := done.Text
 	if err != nil {
 		output += "\n" + err.Error()
-	} else if outcome.Exit != 0 {
-		output += fmt.Sprintf("\nExit code %d. %s", outcome.Exit, outcome.Sandbox)
 	}
-	detail, _ := json.Marshal(Detail{Output: outcome.Output, Exit: &outcome.Exit, Truncated: outcome.Truncated, OutputPath: outcome.OutputPath})
+	detail, _ := json.Marshal(done.Detail)
 	result.Add(chat.Text(output))
 	result.End = time.Now().UnixMilli()
 	result.Result = &chat.Result{CallID: call.ID, Tool: call.Tool, Failed: err != nil, Title: line, Detail: detail}
@@ -44,4 +41,18 @@ func Own(ctx context.Context, scope *tool.Scope, record func(...chat.Event) erro
 		return output, err
 	}
 	return output, context.Cause(ctx)
+}
+
+func (b bash) own(ctx context.Context, call *tool.Call, line string) (tool.Result, error) {
+	outcome, err := call.Workspace.Run(ctx, workspace.Command{
+		Line: line, Approved: true, Timeout: ownTimeout, Live: call.Output, Detach: b.jobs.Detached(call.SessionID),
+	})
+	if err == nil && outcome.Detached {
+		return b.detached(call, outcome)
+	}
+	text := outcome.Output
+	if err == nil && outcome.Exit != 0 {
+		text += fmt.Sprintf("\nExit code %d. %s", outcome.Exit, outcome.Sandbox)
+	}
+	return tool.Result{Text: text, Detail: Detail{Output: outcome.Output, Exit: &outcome.Exit, Truncated: outcome.Truncated, OutputPath: outcome.OutputPath}}, err
 }
