@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tools/web"
 )
 
 // gated adapts a command's body that needs only the project's gate.
@@ -59,7 +60,11 @@ func (a *app) explainCommand() *cobra.Command {
 		if req.Key != policy.Bash && strings.HasPrefix(req.Target, "~/") {
 			req.Target = g.Config.Paths.Home + req.Target[1:]
 		}
-		d := g.For("", who.Rules).Judge(req)
+		rights := g.For("", who.Rules)
+		d := rights.Judge(req)
+		if req.Key == "webfetch" {
+			d = web.Judge(rights, req.Target)
+		}
 		if err := g.Security.Err(); err != nil {
 			return err
 		}

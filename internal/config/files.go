@@ -140,6 +140,7 @@ func updateFile(path string, change func(entries map[string]any)) error {
 	return nil
 }
 
+// writePrivate syncs before it renames, because reeve cannot make these files again after a power cut.
 func writePrivate(path string, data []byte) error {
 	temp, err := os.CreateTemp(filepath.Dir(path), ".new-*")
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/policy"
 )
 
@@ -41,13 +42,7 @@ func (f *fetcher) route(ctx context.Context, req *http.Request) (*http.Transport
 	if err != nil && (proxy == nil || looksPrivate(host)) {
 		return nil, fmt.Errorf("cannot find %s: %w", host, err)
 	}
-	var inside []string
-	for _, address := range addresses {
-		if private(address) {
-			inside = append(inside, net.JoinHostPort(address.Unmap().String(), port))
-		}
-	}
-	if target := net.JoinHostPort(host, port); len(inside) > 0 && !f.agreed[target] {
+	if target, inside := net.JoinHostPort(host, port), privateAmong(addresses, port); len(inside) > 0 && !f.agreed[target] {
 		if err := f.check(ctx, policy.Private, target, inside); err != nil {
 			return nil, err
 		}
@@ -61,9 +56,38 @@ func (f *fetcher) route(ctx context.Context, req *http.Request) (*http.Transport
 	}}, nil
 }
 
-// check has the gate judge a target. Its other names cannot allow it, but a rule that singles one out binds it.
+// Judge returns the verdict on fetching an address, as far as it can be known without the network:
+// a host counts as private only if it is written as such an address, or as localhost.
+func Judge(rights *gate.Rights, address string) policy.Decision {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Hostname() == "" {
+		return rights.Judge(policy.Request{Key: "webfetch", Tool: "webfetch", Target: address})
+	}
+	names, host, port := spellings(u), hostOf(u), portOf(u)
+	requests := requestsFor(rights, "webfetch", names[0], names[1:])
+	var addresses []netip.Addr
+	if literal, err := netip.ParseAddr(host); err == nil {
+		addresses = append(addresses, literal)
+	} else if host == "localhost" {
+		addresses = append(addresses, netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback())
+	}
+	if inside := privateAmong(addresses, port); len(inside) > 0 {
+		requests = append(requests, requestsFor(rights, policy.Private, net.JoinHostPort(host, port), inside)...)
+	}
+	decisions := make([]policy.Decision, len(requests))
+	for i, request := range requests {
+		decisions[i] = rights.Judge(request)
+	}
+	return policy.Strictest(decisions)
+}
+
 func (f *fetcher) check(ctx context.Context, key, target string, aliases []string) error {
 	rights := f.call.Workspace.Rights()
+	return rights.Check(ctx, f.call.ID, requestsFor(rights, key, target, aliases)...)
+}
+
+// requestsFor returns what the gate must judge for a target. Its other names cannot allow it, but a rule that singles one out binds it.
+func requestsFor(rights *gate.Rights, key, target string, aliases []string) []policy.Request {
 	requests := []policy.Request{{Key: key, Tool: "webfetch", Target: target}}
 	own := rights.Judge(requests[0])
 	for _, alias := range aliases {
@@ -73,7 +97,7 @@ func (f *fetcher) check(ctx context.Context, key, target string, aliases []strin
 			requests = append(requests, request)
 		}
 	}
-	return rights.Check(ctx, f.call.ID, requests...)
+	return requests
 }
 
 func hostOf(u *url.URL) string { return strings.TrimSuffix(strings.ToLower(u.Hostname()), ".") }
@@ -118,6 +142,15 @@ func dial(ctx context.Context, addresses []netip.Addr, port string) (conn net.Co
 		}
 	}
 	return conn, err
+}
+
+func privateAmong(addresses []netip.Addr, port string) (inside []string) {
+	for _, address := range addresses {
+		if private(address) {
+			inside = append(inside, net.JoinHostPort(address.Unmap().String(), port))
+		}
+	}
+	return inside
 }
 
 // private reports whether an address is not on the public internet.
