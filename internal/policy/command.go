@@ -67,7 +67,7 @@ func (s *Scope) pipes(runs []string) (parts []Decision) {
 }
 
 func (s *Scope) command(c shell.Command) Decision {
-	words, bare := shell.Join(c.Words), shell.Join(c.Bare())
+	words, named, bare := shell.Join(c.Words), shell.Join(c.Named()), shell.Join(c.Bare())
 	full := strings.TrimSpace(strings.Join(c.Env, " ") + " " + words)
 	harmless := !slices.ContainsFunc(c.Env, func(a string) bool { return !s.harmless(a, len(c.Words) == 0) })
 	written := plain(full)
@@ -88,10 +88,18 @@ func (s *Scope) command(c shell.Command) Decision {
 		if stripped.specific() && len(c.Env) > 0 {
 			d = stricter(d, stripped)
 		}
-		if unmasked := rs.decide(Bash, plain(bare)); bare != words && unmasked.specific() {
-			d = stricter(d, unmasked)
+		if named != words {
+			if unmasked := rs.decide(Bash, plain(named)); unmasked.specific() {
+				d = stricter(d, unmasked)
+			}
 		}
-		return stricter(s.guardCommand(d, c), rs.doubt(c))
+		// A rule that also matches with the options in place has had its say, and a later one may have outranked it.
+		if bare != named {
+			if unmasked := rs.decide(Bash, plain(bare)); unmasked.specific() && !Match(unmasked.Rule.Pattern, named) {
+				d = stricter(d, unmasked)
+			}
+		}
+		return stricter(s.guardCommand(d, c), stricter(rs.doubt(c, c.Named()), rs.doubt(c, c.Bare())))
 	})
 	d.Key, d.Target = Bash, full
 	if harmless && words != "" && !c.Dynamic && d.Source != FromReeve && !strings.ContainsAny(c.Words[0].Text, "*?") {
@@ -112,10 +120,9 @@ func (s *Scope) harmless(assignment string, alone bool) bool {
 	return alone && name != "PATH" && s.policy.Env(name) == ""
 }
 
-// doubt asks about a command that a rule might match once it is expanded.
-func (rs *ruleset) doubt(c shell.Command) Decision {
+// doubt asks about a command that a rule might match once these words of it are expanded.
+func (rs *ruleset) doubt(c shell.Command, words []shell.Word) Decision {
 	d := Decision{Action: config.Allow}
-	words := c.Bare()
 	i := slices.IndexFunc(words, func(w shell.Word) bool { return w.Unknown })
 	if !c.Dynamic && i < 0 {
 		return d

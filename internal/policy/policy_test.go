@@ -61,6 +61,7 @@ func TestCommands(t *testing.T) {
 		config.Deny: {
 			`\rm x`, `r""m x`, `$'\x72m' x`, `{rm,x}`, `X=rm; $X x`, `f() { rm x; }`, `git -C . push`, `env -S 'rm x'`, "sh <<EOF\nrm x\nEOF",
 			`echo -n 'ls; rm x' | sh`, `su root -c 'rm x'`, `strace -f -o log rm x`, `kubectl -n prod delete pod`,
+			`su root -lc 'rm x'`, `su --command='rm x'`, `su - root --command 'rm x'`, `strace -E A=b rm x`,
 			`trap 'rm x' EXIT`, `echo ${a:-$(rm x)}`, "rm x\n)", `sudo ls`, `cd locked && echo > a`, `cd nowhere; echo > locked/a`, `echo > link/a`,
 			`D=locked; echo > $D/a`, `echo | tee locked/a`, strings.Repeat("a", 256<<10+1),
 		},
@@ -216,5 +217,18 @@ func FuzzMatch(f *testing.F) {
 		if want := regexp.MustCompile("(?s)^" + expr + "$").MatchString(text); policy.Match(pattern, text) != want {
 			t.Fatalf("Match(%q, %q) is not %v", pattern, text, want)
 		}
+	})
+}
+
+func TestRulesThatNameAnOption(t *testing.T) {
+	s := project(t, "bash|*|allow", "bash|kubectl -n prod *|deny", "bash|npm publish *|deny", "bash|cargo publish *|deny",
+		"bash|aws *|deny", "bash|aws --profile sandbox *|allow", "bash|aws iam *|deny").For(policy.Agent{})
+	expect(t, s, policy.Bash, map[config.Action][]string{
+		config.Deny: {
+			`/usr/local/bin/kubectl -n prod delete pod`, `aws --profile prod s3 ls`, `aws --profile sandbox iam create-user`,
+			`npm -w pkg publish`, `npm --registry https://example.com publish`, `cargo +nightly publish`,
+		},
+		config.Ask:   {`for ns in dev prod; do kubectl -n $ns delete pod; done`},
+		config.Allow: {`kubectl -n dev delete pod`, `aws --profile sandbox s3 ls`, `git -C "$(pwd)" status`},
 	})
 }

@@ -15,7 +15,15 @@ func (c Command) Name() string {
 	return filepath.Base(c.Words[0].Text)
 }
 
-// Bare is the command without its folder, and without the options before a well-known program's subcommand.
+// Named is the command without its folder.
+func (c Command) Named() []Word {
+	if len(c.Words) == 0 {
+		return nil
+	}
+	return append([]Word{{Text: c.Name()}}, c.Words[1:]...)
+}
+
+// Bare is [Command.Named] without the options before a well-known program's subcommand.
 func (c Command) Bare() []Word {
 	if len(c.Words) == 0 {
 		return nil
@@ -25,7 +33,14 @@ func (c Command) Bare() []Word {
 	case "git":
 		args, _ = skipOptions(args, "Cc", "--git-dir --work-tree --namespace --config-env")
 	case "npm", "pnpm", "yarn", "cargo", "go", "docker", "kubectl", "helm", "aws":
-		args, _ = skipOptions(args, "CFHn", "--prefix --workspace --filter --cwd --host --context --kube-context --kubeconfig --namespace --profile --region")
+		short := "CFHn"
+		if c.Name() == "npm" {
+			short += "w" // which takes no value in pnpm
+		}
+		if len(args) > 0 && strings.HasPrefix(args[0].Text, "+") { // cargo's toolchain
+			args = args[1:]
+		}
+		args, _ = skipOptions(args, short, "--prefix --workspace --filter --cwd --registry --host --context --kube-context --kubeconfig --namespace --profile --region")
 	}
 	return append([]Word{{Text: c.Name()}}, args...)
 }
@@ -88,7 +103,7 @@ func wrapperSyntax(name string) (short, long string, skip int, ok bool) {
 	case "timeout", "gtimeout":
 		return "sk", "--signal --kill-after", 1, true
 	case "strace", "ltrace":
-		return "eopsu", "", 0, true
+		return "eopsuEP", "", 0, true
 	case "flock", "taskset", "chrt", "chroot":
 		return "wE", "--timeout", 1, true
 	case "xargs":
@@ -147,7 +162,7 @@ func (w *walker) unwrap(c Command, stdin *Word) bool {
 	case "sh", "bash", "zsh", "dash", "ksh", "ash", "source", ".":
 		return w.shell(args, stdin)
 	case "su":
-		w.shell(args[max(0, slices.IndexFunc(args, func(a Word) bool { return a.Text == "-c" })):], stdin)
+		w.su(args, stdin)
 	case "find":
 		w.find(args)
 	default:
@@ -191,6 +206,18 @@ func (w *walker) shell(args []Word, stdin *Word) bool {
 	}
 	w.apart(func() { w.code(code) })
 	return true
+}
+
+// su takes its options before or after the user's name.
+func (w *walker) su(args []Word, stdin *Word) {
+	for rest := args; len(rest) > 0; rest = rest[1:] {
+		_, options := skipOptions(rest[:min(2, len(rest))], "cgGsw", "--command")
+		if code := cmp.Or(options["-c"], options["--command"]); code != (Word{}) {
+			w.apart(func() { w.code(code) })
+			return
+		}
+	}
+	w.shell(args, stdin)
 }
 
 func (w *walker) wrapper(name string, args []Word, stdin *Word) bool {
