@@ -87,6 +87,7 @@ func FuzzHiddenHunksStayOutHoweverOutputIsSplit(f *testing.F) {
 func TestHiddenHunksStayOutUnderGitsOtherSettings(t *testing.T) {
 	for _, header := range []string{
 		"--git a/keys/# b/keys/#", "--git i/keys/# w/keys/#", "--git b/keys/# a/keys/#", "--git keys/# keys/#", "--git keys/# moved", "--cc keys/#",
+		"--git old/keys/# new/keys/#", "--git a/keys/# b/moved",
 	} {
 		for name, shown := range map[string]bool{"prod": false, "open": true} {
 			f := diffFilter{canRead: func(name string) bool { return name == "keys/open" || name == "moved" }}
@@ -95,5 +96,25 @@ func TestHiddenHunksStayOutUnderGitsOtherSettings(t *testing.T) {
 				t.Errorf("got %q", got)
 			}
 		}
+	}
+}
+
+func TestHiddenHunksStayOutWhateverTheFolderIsCalled(t *testing.T) {
+	for _, name := range []string{"Phase 1/keys", "plan b/keys", "x a/y b/keys"} {
+		for _, to := range []string{name, "moved"} {
+			f := diffFilter{canRead: func(other string) bool { return other != name }}
+			if got := f.filter("diff --git a/" + name + " b/" + to + "\n@@ -1 +1 @@\n-old\n+secret\n"); strings.Contains(got, "secret") {
+				t.Errorf("got %q", got)
+			}
+		}
+	}
+}
+
+func TestWhatFollowsHiddenHunksIsShown(t *testing.T) {
+	const after = "\n--- status ---\n M other.txt\n"
+	f := diffFilter{canRead: func(string) bool { return false }}
+	got := f.filter("diff --git a/keys b/keys\n@@ -1,2 +1,2 @@\n secret\n-secret\n+secret\n@@ -9 +8,0 @@ secret\n-secret\n\\ No newline at end of file\n" + after)
+	if strings.Contains(got, "secret") || !strings.HasSuffix(got, "from you]\n"+after) {
+		t.Errorf("got %q", got)
 	}
 }
