@@ -69,8 +69,10 @@ func commits(args string) bool {
 		return false
 	}
 	line, err := shell.Analyse(a.Command, "/", func(string) string { return "" })
-	return err != nil || slices.ContainsFunc(line.Commands, func(c shell.Command) bool {
-		return (c.Dynamic || c.Name() == "git") && slices.ContainsFunc(c.Words, func(w shell.Word) bool { return w.Text == "commit" })
+	// Any program but these few may be a wrapper of git, or run the text that it is given.
+	return err != nil || strings.Contains(a.Command, "git commit") || slices.ContainsFunc(line.Commands, func(c shell.Command) bool {
+		return !slices.Contains([]string{"echo", "printf", "grep", "rg"}, c.Name()) &&
+			slices.ContainsFunc(c.Words, func(w shell.Word) bool { return w.Text == "commit" })
 	})
 }
 
