@@ -154,6 +154,8 @@ func TestTerminalSendsTheUsersOwnCommandToTheBackground(t *testing.T) {
 	w.say("is it up")
 	w.see(`it runs\n\n  ◐ job .*in the background\n\n❯`)
 	w.asked("last", "task_id: job_")
+	w.say("!sleep 601 &")
+	w.see(`◐ job +sleep 601`)
 }
 
 func TestTerminalSendsACheckToTheBackground(t *testing.T) {

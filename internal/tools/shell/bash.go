@@ -75,6 +75,12 @@ func (b bash) run(ctx context.Context, call *tool.Call, args bashArgs) (tool.Res
 	if outcome.Detached {
 		return b.detached(call, outcome)
 	}
+	detail := b.ended(call, outcome)
+	return tool.Result{Title: args.Command, Text: report(outcome, detail.TaskID), Detail: detail}, nil
+}
+
+// ended describes a command that has ended, and makes a job of what it left running.
+func (b bash) ended(call *tool.Call, outcome workspace.Outcome) Detail {
 	detail := Detail{Output: outcome.Output, Truncated: outcome.Truncated, OutputPath: outcome.OutputPath}
 	if !outcome.TimedOut {
 		detail.Exit = &outcome.Exit
@@ -82,7 +88,7 @@ func (b bash) run(ctx context.Context, call *tool.Call, args bashArgs) (tool.Res
 	if outcome.Survivors != nil {
 		detail.TaskID, _ = b.jobs.Adopt(call, outcome.Survivors) // without a job they still end with reeve
 	}
-	return tool.Result{Title: args.Command, Text: report(outcome, detail.TaskID), Detail: detail}, nil
+	return detail
 }
 
 func (b bash) background(ctx context.Context, call *tool.Call, command workspace.Command) (tool.Result, error) {

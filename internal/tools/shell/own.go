@@ -54,5 +54,5 @@ func (b bash) own(ctx context.Context, call *tool.Call, line string) (tool.Resul
 	if err == nil && outcome.Exit != 0 {
 		text += fmt.Sprintf("\nExit code %d. %s", outcome.Exit, outcome.Sandbox)
 	}
-	return tool.Result{Text: text, Detail: Detail{Output: outcome.Output, Exit: &outcome.Exit, Truncated: outcome.Truncated, OutputPath: outcome.OutputPath}}, err
+	return tool.Result{Text: text, Detail: b.ended(call, outcome)}, err
 }
