@@ -97,7 +97,7 @@ func (a *app) interact(ctx context.Context, f *sessionFlags, o tui.Options, stor
 	project := *a
 	project.closers = nil
 	a.closers = append(a.closers, project.close)
-	f.options.Config, f.options.Interactive = o.Config, true
+	f.options.Config, f.options.Interactive, f.options.OffersResume = o.Config, true, true
 	e, backend, err := project.backend(f.options)
 	if err != nil {
 		return "", err

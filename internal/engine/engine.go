@@ -49,6 +49,8 @@ type Options struct {
 
 	// Interactive says that somebody will answer a [chat.AskEvent]. Otherwise every ask is refused at once.
 	Interactive bool
+	// OffersResume says that the front end itself offers to resume a session that was cut off.
+	OffersResume bool
 	// Plugins starts the plugins at once, as Interactive does, in time to add their agents and commands.
 	Plugins bool
 	// API returns the HTTP API of one engine, with no checks, for the plugins' client.

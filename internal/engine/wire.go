@@ -49,7 +49,7 @@ func (e *Engine) wire() error {
 	)...)
 	e.addHooks(
 		search.Truncator(), skill.Anchor(roster), presence.Notification(e.options.Interactive, cfg.Env),
-		presence.Recovery(e.options.Interactive, func(n int) ([]chat.Session, error) { return e.Sessions(n, false) }),
+		presence.Recovery(e.options.OffersResume, func(n int) ([]chat.Session, error) { return e.Sessions(n, false) }),
 	)
 
 	// These have more to set up, each in a file of its own.

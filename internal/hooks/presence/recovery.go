@@ -16,15 +16,15 @@ import (
 const listedFiles = 30
 
 // Recovery returns the hook that picks up after an interruption. latest lists
-// the project's newest sessions. An interactive front end offers a cut-off one itself.
-func Recovery(interactive bool, latest func(n int) ([]chat.Session, error)) hook.Hook {
+// the project's newest sessions. Offered says that the front end offers a cut-off one itself.
+func Recovery(offered bool, latest func(n int) ([]chat.Session, error)) hook.Hook {
 	return hook.Hook{
 		Name: "session-recovery", Chain: hook.Lifecycle, At: []hook.Moment{hook.Created, hook.Resumed}, Priority: 10,
 		Run: func(_ context.Context, in *hook.Input) (hook.Outcome, error) {
 			if in.Moment == hook.Resumed {
 				return hook.Emit(append(repair(in.Log), welcomeBack(in, time.Now())...)...), nil
 			}
-			if in.Level > 1 || interactive {
+			if in.Level > 1 || offered {
 				return hook.Outcome{}, nil
 			}
 			sessions, err := latest(2)
