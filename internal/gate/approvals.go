@@ -49,9 +49,9 @@ func (a *Approvals) Revoke(match func(Approval) bool) (removed int, err error) {
 }
 
 func writeApprovals(f *os.File, list []Approval) error {
-	var lines bytes.Buffer
+	lines := bytes.NewBufferString("\n") // a crash may have left a line unfinished
 	for _, approval := range list {
-		_ = json.NewEncoder(&lines).Encode(approval) // strings always encode
+		_ = json.NewEncoder(lines).Encode(approval) // strings always encode
 	}
 	_, err := lines.WriteTo(f)
 	return err
