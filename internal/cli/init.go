@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -41,12 +40,13 @@ func (a *app) initProject(yes bool) error {
 		return nil
 	}
 	fmt.Fprintln(a.stdout, "Found:", strings.Join(commands, "; "))
+	if cfg.HasOwnChecks() {
+		fmt.Fprintln(a.stdout, "The project already has algorithm.checks, which are left as they are.")
+		return nil
+	}
 	addition, err := config.Add(dir, "reeve.jsonc", "algorithm", "checks", commands)
 	path := addition.File
-	if errors.Is(err, config.ErrAlreadySet) {
-		fmt.Fprintf(a.stdout, "%s already has algorithm.checks, and is left as it is.\n", path)
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return &engine.UsageError{Err: err}
 	}
 	if !yes && !a.agrees("Run that whenever an agent has changed files, and save it in "+path+"?") {

@@ -7,13 +7,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
 )
 
-// ErrAlreadySet is returned by [Add] for a key that the file gives a value.
-var ErrAlreadySet = errors.New("it is set there already")
+// HasOwnChecks reports whether any of the project's settings files gives checks, trusted or not.
+func (c *Config) HasOwnChecks() bool {
+	withheld := slices.Contains(c.Withheld, "algorithm.checks")
+	return withheld || len(c.merged(isProjects).Get("algorithm", "checks").Elements()) > 0
+}
 
 // Addition is a settings file with one more key, not yet saved.
 type Addition struct {
@@ -81,7 +85,7 @@ func addKey(root *hujson.Value, section, name string, value any) error {
 		return addMember(within, name, parsed, "    ")
 	}
 	if list, ok := old.Value.(*hujson.Array); !ok || len(list.Elements) > 0 {
-		return ErrAlreadySet
+		return errors.New("it is set there already")
 	}
 	old.Value = parsed.Value
 	return nil
