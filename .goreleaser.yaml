@@ -30,7 +30,9 @@ archives:
     ids: [reeve]
     files:
       - README.md
-      - docs/**/*
+      - CONTRIBUTING.md
+      - docs
+      - examples
       - { src: .extras, dst: . }
   - id: reeve-fleet
     ids: [reeve-fleet]
