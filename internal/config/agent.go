@@ -63,8 +63,8 @@ type ToolFilter []ToolList
 
 // ToolList names tools by reeve's ids, with * as a wildcard.
 type ToolList struct {
-	Only  bool // the tools are the only ones allowed; otherwise they are refused
-	Tools []string
+	Only  bool     `json:"only"` // the tools are the only ones allowed; otherwise they are refused
+	Tools []string `json:"tools"`
 }
 
 // Allows reports whether every list lets the tool with this id through.

@@ -87,9 +87,9 @@ func (e *Engine) addMentions(ctx context.Context, s *tool.Scope, m *chat.Message
 
 // Excerpt is text that a client attaches itself, such as a selection or an unsaved buffer.
 type Excerpt struct {
-	Name string
-	Path string // the file that it is from, if any, whose rules then apply to it
-	Text string
+	Name string `json:"name"`
+	Path string `json:"path,omitzero"` // the file that it is from, if any, whose rules then apply to it
+	Text string `json:"text"`
 }
 
 func attachExcerpts(_ context.Context, p *Prompt, in *session.Input) error {

@@ -24,8 +24,10 @@ type Extras struct {
 
 // Subtask is work that the user hands straight to a subagent.
 type Subtask struct {
-	Agent, Description, Prompt string
-	Model                      chat.ModelRef
+	Agent       string        `json:"agent"`
+	Description string        `json:"description"`
+	Prompt      string        `json:"prompt"`
+	Model       chat.ModelRef `json:"model,omitzero"`
 }
 
 func (e *Engine) prepareExtras(_ context.Context, p *Prompt, in *session.Input) error {

@@ -16,15 +16,16 @@ var ErrNoRewind = errors.New("there is nothing")
 
 // Rewind says what an undo takes back.
 type Rewind struct {
-	Files, Conversation bool
+	Files        bool `json:"files,omitzero"`
+	Conversation bool `json:"conversation,omitzero"`
 	// From names a message: its prompt is taken back with all later ones. Empty means the last prompt.
-	From string
+	From string `json:"from,omitzero"`
 }
 
 // Rewound says what an undo or a redo did.
 type Rewound struct {
 	undo.Report
-	Prompt string // the text of the earliest prompt concerned, for an editor to offer again
+	Prompt string `json:"prompt"` // the text of the earliest prompt concerned, for an editor to offer again
 }
 
 // step is one prompt on a session's path.

@@ -60,6 +60,9 @@ func (c *call) revertTo(in revertPoint) error {
 }
 
 func (c *call) undo(what engine.Rewind) (engine.Rewound, error) {
+	if !what.Files && !what.Conversation {
+		what.Files, what.Conversation = true, true
+	}
 	return c.rewound(func() (engine.Rewound, error) { return c.project.Undo(c.session.ID, what) })
 }
 

@@ -94,6 +94,12 @@ func TestStoredMessageKeepsItsAgentAndModel(t *testing.T) {
 	f.expect("POST", f.session+"/message", `{"noReply": true, "parts": [{"type": "text", "text": "x"}], `+choices+`}`, 200, choices)
 }
 
+func TestUndoWithNoBodyTakesBackFilesToo(t *testing.T) {
+	f := newFixture(t, `{"call": "write", "args": {"filePath": "a.txt", "content": "a"}} {"text": "Done."}`)
+	f.prompt("/message")
+	f.expect("POST", "/reeve"+f.session+"/undo", "", 200, `{"removed":["a.txt"],"prompt":"go"}`)
+}
+
 func TestRevertToAPart(t *testing.T) {
 	f := newFixture(t, `{"text": "First.", "calls": [{"call": "glob", "args": {"pattern": "*"}}, {"call": "write", "args": {"filePath": "a", "content": "a"}}]}
 		{"text": "Second.", "call": "write", "args": {"filePath": "b", "content": "b"}} {"text": "Done."} {"text": "Again."}`)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -275,6 +276,9 @@ func TestRepliesFitTheDocument(t *testing.T) {
 	_, body := f.do("GET", "/doc", "")
 	if err := json.Unmarshal([]byte(strings.ReplaceAll(string(body), "#/components/schemas/", "#/$defs/")), &doc); err != nil {
 		t.Fatal(err)
+	}
+	if untagged := regexp.MustCompile(`"[A-Z][A-Za-z]*":\{"(type|properties|\$ref|items|additionalProperties)"`).FindAll(body, -1); untagged != nil {
+		t.Errorf("Go's own names are among the keys: %s", untagged)
 	}
 	for _, r := range routes() {
 		method, path, _ := strings.Cut(r.pattern, " ")

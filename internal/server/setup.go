@@ -133,7 +133,7 @@ func (c *call) log(in logEntry) (bool, error) {
 }
 
 type agentInfo struct {
-	*agent.Agent
+	agent.Agent
 	Variant    string          `json:"variant,omitempty"`
 	Options    json.RawMessage `json:"options"`
 	Permission []rule          `json:"permission"`
@@ -148,7 +148,7 @@ func (c *call) agents() ([]agentInfo, error) {
 		if err != nil {
 			return nil, err
 		}
-		info := agentInfo{Agent: a, Variant: a.Model.Variant, Options: json.RawMessage(cmp.Or(string(options), "{}"))}
+		info := agentInfo{Agent: *a, Variant: a.Model.Variant, Options: json.RawMessage(cmp.Or(string(options), "{}"))}
 		info.Permission = convert(slices.Concat(a.Rules.Builtin, cfg.Permission, a.Rules.Own), func(r config.Rule) rule {
 			return rule{r.Key, r.Pattern, r.Action}
 		})
@@ -160,14 +160,14 @@ func (c *call) agents() ([]agentInfo, error) {
 }
 
 type commandInfo struct {
-	*agent.Command
+	agent.Command
 	Model string   `json:"model,omitempty"`
 	Hints []string `json:"hints"`
 }
 
 func (c *call) commands() ([]commandInfo, error) {
 	return convert(c.project.Roster().Commands(), func(command *agent.Command) commandInfo {
-		info := commandInfo{Command: command, Model: command.Model.String(), Hints: []string{}}
+		info := commandInfo{Command: *command, Model: command.Model.String(), Hints: []string{}}
 		for hint := range strings.FieldsSeq("$1 $2 $3 $4 $5 $6 $7 $8 $9 $ARGUMENTS") {
 			if strings.Contains(command.Template, hint) {
 				info.Hints = append(info.Hints, hint)

@@ -199,6 +199,6 @@ const DoneEvent chat.Kind[Done] = "done"
 
 // Done is how a [Work] ended.
 type Done struct {
-	Error       string
-	Interrupted bool
+	Error       string `json:"error,omitzero"`
+	Interrupted bool   `json:"interrupted,omitzero"`
 }

@@ -16,16 +16,16 @@ import (
 
 // Report says what an undo or redo did. Paths are as in [Change], and sorted.
 type Report struct {
-	Restored []string // files written
-	Removed  []string // files deleted
-	Spared   []Spared
-	Notes    []string // what was not recorded, as sentences for the user
+	Restored []string `json:"restored,omitempty"` // files written
+	Removed  []string `json:"removed,omitempty"`  // files deleted
+	Spared   []Spared `json:"spared,omitempty"`
+	Notes    []string `json:"notes,omitempty"` // what was not recorded, as sentences for the user
 }
 
 // Spared is a file that was left as it is.
 type Spared struct {
-	Path   string
-	Reason string // reads well after "PATH: "
+	Path   string `json:"path"`
+	Reason string `json:"reason"` // reads well after "PATH: "
 }
 
 // Undo returns the files that a prompt changed to how it found them. Running it
