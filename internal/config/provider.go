@@ -29,6 +29,8 @@ type ProviderOptions struct {
 	Timeout       Timeout           `json:"timeout" desc:"Milliseconds for a whole request, or false."`
 	HeaderTimeout Timeout           `json:"headerTimeout" desc:"Milliseconds until the reply starts, or false."`
 	ChunkTimeout  Timeout           `json:"chunkTimeout" desc:"Milliseconds of silence in a stream, or false."`
+	MaxRetries    *int              `json:"maxRetries" min:"0" desc:"How often a failed request is sent again; 6 if unset."`
+	RetryDelay    int               `json:"retryDelay" min:"0" desc:"Milliseconds before the first retry, doubling up to 30 s; 500 if unset."`
 	SetCacheKey   *bool             `json:"setCacheKey" desc:"Send a prompt cache key."`
 	IncludeUsage  *bool             `json:"includeUsage" desc:"Ask a compatible server for token counts."`
 	EnterpriseURL string            `json:"enterpriseUrl" desc:"Accepted for OpenCode; no effect."`

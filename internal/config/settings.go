@@ -164,7 +164,7 @@ type Compaction struct {
 	Prune                bool `json:"prune" desc:"Replace old tool output with stubs before summarising."`
 	TailTurns            int  `json:"tail_turns" min:"0" desc:"Recent turns that stay whole."`
 	PreserveRecentTokens int  `json:"preserve_recent_tokens" min:"0" desc:"Most tokens of recent turns to keep; 0 derives it from the window."`
-	Reserved             int  `json:"reserved" min:"0" desc:"Tokens kept free; 0 derives it from the model."`
+	Reserved             int  `json:"reserved" min:"0" desc:"Compact early enough to keep this many tokens free; ignored if over half the window."`
 }
 
 // ToolOutput limits what the model sees of a tool's result.

@@ -67,10 +67,10 @@ func (r *Registry) newService(id string) *service {
 		first: cmp.Or(options.HeaderTimeout.Or(defaultTimeout), never),
 		idle:  cmp.Or(options.ChunkTimeout.Or(defaultTimeout), never),
 	}
-	if n, ok := s.extra.Int("maxRetries"); ok {
-		s.maxRetries = n
+	if options.MaxRetries != nil {
+		s.maxRetries = *options.MaxRetries
 	}
-	if ms, _ := s.extra.Int("retryDelay"); ms > 0 {
+	if ms := options.RetryDelay; ms > 0 {
 		s.retryDelay = time.Duration(min(ms, int(maxBackoff.Milliseconds()))) * time.Millisecond
 	}
 	machine := cloud.Machine{Env: s.env, Home: r.cfg.Paths.Home, Project: r.cfg.Paths.Root}

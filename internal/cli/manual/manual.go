@@ -37,7 +37,7 @@ func options(flags *pflag.FlagSet) (all []option) {
 
 // visit calls fn for the root and each command below it that does something.
 func visit(c *cobra.Command, fn func(c *cobra.Command, synopsis, about string)) {
-	if !c.HasParent() || !c.HasAvailableSubCommands() || c.HasAvailableLocalFlags() {
+	if !c.HasAvailableSubCommands() || c.HasAvailableLocalFlags() || strings.Contains(c.Use, " ") {
 		_, arguments, _ := strings.Cut(c.Use, " ")
 		fn(c, strings.TrimSpace(c.CommandPath()+" "+arguments), strings.TrimSuffix(cmp.Or(c.Long, c.Short), ".")+".")
 	}
@@ -46,6 +46,14 @@ func visit(c *cobra.Command, fn func(c *cobra.Command, synopsis, about string)) 
 			visit(sub, fn)
 		}
 	}
+}
+
+// ownFlags returns the flags that a command declares, apart from those that every command takes.
+func ownFlags(c *cobra.Command) *pflag.FlagSet {
+	if c.HasParent() {
+		return c.LocalFlags()
+	}
+	return c.LocalNonPersistentFlags()
 }
 
 // Commands returns the reference of commands and flags, in Markdown.
@@ -64,7 +72,7 @@ func Commands(root *cobra.Command) string {
 	table(root.PersistentFlags())
 	visit(root, func(c *cobra.Command, synopsis, about string) {
 		fmt.Fprintf(&b, "\n## %s\n\n%s\n", synopsis, about)
-		table(c.LocalNonPersistentFlags())
+		table(ownFlags(c))
 	})
 	return b.String()
 }
@@ -87,7 +95,7 @@ func Man(root *cobra.Command) string {
 	b.WriteString(".SH COMMANDS\n")
 	visit(root, func(c *cobra.Command, synopsis, about string) {
 		fmt.Fprintf(&b, ".SS %s\n\\&%s\n", roff(synopsis), roff(about))
-		list(c.LocalNonPersistentFlags())
+		list(ownFlags(c))
 	})
 	return b.String()
 }
