@@ -38,6 +38,10 @@ func (a *app) policyCommand() *cobra.Command {
 	})
 }
 
+// plainTools are the built-in tools with no underscore in their names. Those of MCP servers all have one.
+const plainTools = "bash read write edit glob grep task skill todowrite question webfetch websearch codesearch lsp recall " +
+	"criteria verify dispatch strategy learn verdict"
+
 func (a *app) explainCommand() *cobra.Command {
 	c := &cobra.Command{Use: "explain TOOL INPUT", Short: "Say whether a call would be allowed, and by which rule", Args: cobra.ExactArgs(2)}
 	name, format := c.Flags().String("agent", "", "the agent that would call"), formatFlag(c)
@@ -54,6 +58,9 @@ func (a *app) explainCommand() *cobra.Command {
 			c.PrintErrln("warning:", text.Clean(warning))
 		}
 		req := policy.Request{Key: args[0], Tool: args[0], Target: args[1]}
+		if !strings.Contains(req.Key, "_") && !slices.Contains(strings.Fields(plainTools), req.Key) {
+			c.PrintErrf("warning: no built-in tool is called %q\n", req.Key)
+		}
 		if req.Key == "write" || req.Key == "apply_patch" {
 			req.Key = policy.Edit
 		}

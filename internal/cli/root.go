@@ -31,6 +31,9 @@ func MainOf(commands func(Kit) *cobra.Command, args []string) int {
 	}
 	root := a.dress(commands(Kit{a}))
 	root.SetArgs(args[1:])
+	if len(args) > 1 && args[1] == "completion" {
+		refuseUnknownShells(root)
+	}
 	command, err := root.ExecuteContextC(context.Background())
 	if err != nil && !a.started {
 		err = engine.Usagef("%w\nSee `%s --help`", err, command.CommandPath())
@@ -121,6 +124,16 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+// refuseUnknownShells keeps cobra from answering a misspelt shell with its help, which would be saved as the script.
+func refuseUnknownShells(root *cobra.Command) {
+	root.InitDefaultCompletionCmd("completion")
+	if c, _, err := root.Find([]string{"completion"}); err == nil {
+		c.RunE = showHelp
+	}
+}
+
+func showHelp(c *cobra.Command, _ []string) error { return c.Help() }
+
 // section adds commands under a heading of the help.
 func section(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -132,7 +145,7 @@ func section(root *cobra.Command, title string, commands ...*cobra.Command) {
 
 // group returns a command that only holds others.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: showHelp}
 	c.AddCommand(commands...)
 	return c
 }

@@ -65,6 +65,9 @@ func oneFolder(c *cobra.Command, args []string) error {
 	if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
 		return cobra.MaximumNArgs(1)(c, args)
 	}
+	if args[0] == "version" {
+		return errors.New("unknown command or folder \"version\"; did you mean `reeve --version`?")
+	}
 	c.SuggestionsMinimumDistance = 2
 	if near := c.SuggestionsFor(args[0]); len(near) > 0 {
 		return fmt.Errorf("unknown command or folder %q; did you mean `reeve %s`?", args[0], near[0])

@@ -5,13 +5,18 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/reeve/reeve/internal/agent"
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/hooks/effort"
 	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/session"
+	"github.com/reeve/reeve/internal/tool"
 )
 
 const recentModels = 10
@@ -30,6 +35,19 @@ func (e *Engine) ModelFor(ctx context.Context, sessionID string, a *agent.Agent,
 	info, _ := e.Session(sessionID) // it need not exist yet
 	choice, err := e.rt.ChooseModel(ctx, asked, a, info.Model)
 	return choice.Model, choice.Ref.Variant, err
+}
+
+// warnOfVariant says so if the variant that a prompt asks for is not one of its model's.
+func warnOfVariant(_ context.Context, _ *Prompt, in *session.Input) error {
+	if asked := in.Model.Variant; asked != "" && !effort.Heeds(asked) {
+		in.Prepare = append(in.Prepare, func(_ context.Context, s *tool.Scope, _ *chat.Message) error {
+			if own := s.Model.Variants(); !slices.Contains(own, asked) {
+				s.Publish(chat.NoticeEvent.New(fmt.Sprintf("%s has no variant %q; it has %s", s.Model.Ref, asked, cmp.Or(strings.Join(own, ", "), "none"))))
+			}
+			return nil
+		})
+	}
+	return nil
 }
 
 type modelState struct {

@@ -121,7 +121,7 @@ func (e *Engine) input(ctx context.Context, p *Prompt) (session.Input, error) {
 		}
 	}
 	for _, prepare := range []func(context.Context, *Prompt, *session.Input) error{
-		attachFiles, attachExcerpts,
+		warnOfVariant, attachFiles, attachExcerpts,
 		e.prepareMCPPrompt, e.prepareCommand, // the roster's commands would not know a server's
 		e.prepareMentions, requireSchema, e.prepareExtras,
 		e.showPluginsCommand, // last, so that plugins see it expanded

@@ -65,7 +65,7 @@ func (e *Engine) wire() error {
 	e.wireTracing()
 	e.wirePlugins()
 
-	hooks, warnings, err := hook.Configure(cfg, e.hooks)
+	hooks, warnings, err := hook.Configure(cfg, e.hooks, "claude-code-hooks", "context-pressure", "formatter", "lsp-diagnostics", "mcp-instructions", "plugins")
 	e.rt.Hooks, e.warnings = hooks, append(e.warnings, warnings...)
 	return err
 }

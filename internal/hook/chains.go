@@ -72,14 +72,14 @@ func (c Chains) System(ctx context.Context, log *slog.Logger, scope *tool.Scope)
 func guard[T any](h *Hook, log *slog.Logger, run func() (T, error)) (result T, err error) {
 	defer func() {
 		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v", p)
+			err = fmt.Errorf("panic in the hook %s: %v", h.Name, p)
 		}
 		if err == nil {
 			return
 		}
 		var none T
-		if result, err = none, fmt.Errorf("%s: %w", h.Name, err); !h.Required {
-			log.Warn("hook skipped", "error", err)
+		if result = none; !h.Required {
+			log.Warn("hook skipped", "error", fmt.Errorf("%s: %w", h.Name, err))
 			err = nil
 		}
 	}()

@@ -30,7 +30,7 @@ func TestChainRunsInOrderUntilOneActs(t *testing.T) {
 	if got := strings.Join(ran, " "); err != nil || out.Action != Refuse || got != "external early refuser" {
 		t.Errorf("ran %s, to action %d and error %v", got, out.Action, err)
 	}
-	if !strings.Contains(logged.String(), "broken: panic: oops") {
+	if !strings.Contains(logged.String(), "panic in the hook broken: oops") {
 		t.Errorf("logged %q", logged.String())
 	}
 }

@@ -9,7 +9,8 @@ import (
 )
 
 // Configure gives the hooks their options, and returns those that the settings leave on.
-func Configure(cfg *config.Config, hooks []Hook) (on Chains, warnings []string, err error) {
+// Occasional names the hooks that only some projects have, and that the settings may name anyway.
+func Configure(cfg *config.Config, hooks []Hook, occasional ...string) (on Chains, warnings []string, err error) {
 	for _, h := range hooks {
 		if h.Options != nil {
 			more, err := cfg.HookOptions(h.Name, h.Options)
@@ -22,7 +23,7 @@ func Configure(cfg *config.Config, hooks []Hook) (on Chains, warnings []string, 
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Hooks)) {
-		if !slices.ContainsFunc(hooks, func(h Hook) bool { return h.Name == name }) {
+		if !slices.Contains(occasional, name) && !slices.ContainsFunc(hooks, func(h Hook) bool { return h.Name == name }) {
 			warnings = append(warnings, fmt.Sprintf("there is no hook named %q; `reeve hooks list` shows them", name))
 		}
 	}

@@ -156,7 +156,7 @@ func (w *Workspace) Replaces(path string) (t chat.Touch, ok bool) {
 // missing is the error for a file that an edit needs and does not find.
 type missing struct{}
 
-func (missing) Error() string { return "no such file; check the path with glob" }
+func (missing) Error() string { return "no such file; check the path" }
 func (missing) Unwrap() error { return fs.ErrNotExist }
 
 // ErrMissing is what an [Edit]'s Change returns when it needs a file that does

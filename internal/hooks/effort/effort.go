@@ -28,6 +28,11 @@ type selection struct {
 	Over    string `json:"over"` // the variant in force then; choosing another ends the keyword's
 }
 
+// Heeds reports whether the hooks give a variant a meaning of their own.
+func Heeds(variant string) bool {
+	return slices.Contains([]string{most, least, "analyze", "review"}, variant)
+}
+
 // Hooks returns the package's hooks.
 func Hooks() []hook.Hook {
 	budgets := &struct {
