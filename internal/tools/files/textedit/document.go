@@ -22,13 +22,14 @@ type document struct {
 
 	out    strings.Builder
 	done   int // lines dealt with
+	anchor int // the line of the latest one
 	starts []int
 	loose  []Loose
 }
 
 // newDocument readies a text for these hunks, and no others.
 func newDocument(text string, hunks []Hunk) *document {
-	d := &document{text: text, ended: text, patience: 64<<20 + 8*len(text)}
+	d := &document{text: text, ended: text, anchor: -1, patience: 64<<20 + 8*len(text)}
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		_, ending := endingAt(text, len(text))
 		d.ended += ending

@@ -12,6 +12,9 @@ type indenter struct {
 	pairs          []indentPair
 	hunk, file     style
 	hunkIsAllSpace bool // its old lines are indented, and with no tab
+	// Two slips leave the rest of a hunk as the file has it, so nothing is to be scaled.
+	firstCut  bool // the first line was copied from its first word
+	lostSpace bool // lines lack one space, as when a patch's context has no mark
 }
 
 type indentPair struct {
@@ -41,6 +44,10 @@ func newIndenter(h Hunk, found []string, fileStyle func() style) *indenter {
 	if slices.Equal(ofHunk, ofFile) {
 		return nil
 	}
+	in.firstCut = ofHunk[0] == "" && slices.Equal(ofHunk[1:], ofFile[1:]) && strings.Join(ofHunk, "") != ""
+	in.lostSpace = !slices.ContainsFunc(in.pairs, func(p indentPair) bool {
+		return len(p.file)%2 == 1 || p.file != p.hunk && p.file != p.hunk+" "
+	})
 	// The matched lines are the best guide, as they show the same steps in both styles.
 	if in.hunk, in.file = styleOf(ofHunk), styleOf(ofFile); in.hunk.width == 0 || in.file.width == 0 {
 		in.hunk = cmp.Or(styleOf(indentsOf(h.New)), styleOf(append([]string{""}, ofHunk...)))
@@ -95,7 +102,12 @@ func (in *indenter) apply(line string, near int) string {
 		return line
 	}
 	indent := indentOf(line)
-	if in.hunkIsAllSpace && in.file.tabs && strings.HasPrefix(indent, "\t") {
+	switch first := in.pairs[0]; {
+	case in.firstCut && near == first.line && indent == "":
+		return first.file + line
+	case in.lostSpace && len(indent)%2 == 1 && !strings.Contains(indent, "\t"):
+		return " " + line
+	case in.firstCut, in.lostSpace, in.hunkIsAllSpace && in.file.tabs && strings.HasPrefix(indent, "\t"):
 		return line
 	}
 	base := in.guide(indent, near)

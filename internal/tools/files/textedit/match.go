@@ -85,9 +85,9 @@ func (d *document) index(hunks []Hunk) {
 	}
 }
 
-// find returns where want starts, from a line on, at the strictest level that
-// has any match. It stops once it has enough exact ones.
-func (d *document) find(want []string, from, enough int) (found []int, best level) {
+// find returns where want starts, from a line and before another, at the
+// strictest level that has any match. It stops once it has enough exact ones.
+func (d *document) find(want []string, from, to, enough int) (found []int, best level) {
 	rarest, places := 0, d.places[sketch(want[0])]
 	for i, line := range want {
 		if others := d.places[sketch(line)]; len(others) < len(places) {
@@ -98,7 +98,7 @@ func (d *document) find(want []string, from, enough int) (found []int, best leve
 	best = levels - 1
 	for _, place := range places[first:] {
 		start := int(place) - rarest
-		if start+len(want) > d.length() || best == exactly && len(found) >= enough || d.patience < 0 {
+		if start >= to || start+len(want) > d.length() || best == exactly && len(found) >= enough || d.patience < 0 {
 			break
 		}
 		switch l := d.compare(want, start, best); {

@@ -45,8 +45,19 @@ func Replace(text, old, replacement string, all bool) (Result, error) {
 		return Result{}, &AmbiguousError{Text: flat, Lines: lineNumbers(flat, starts)}
 	case len(text)+len(starts)*(len(replacement)-len(old)) > maxText:
 		return Result{}, errTooLarge
+	case len(starts) == 1 && underIndented(flat, starts[0], old) && len(bodies(replacement)) > 1:
+		return replaceLoosely(text, old, replacement)
 	}
 	return replaceAt(text, starts, old, replacement), nil
+}
+
+// underIndented reports whether old, found at start, is one whole line with only
+// part of its indentation. Lines added beside it would lack the same part.
+func underIndented(text string, start int, old string) bool {
+	old = strings.TrimSuffix(old, "\n")
+	before := text[strings.LastIndexByte(text[:start], '\n')+1 : start]
+	after, _, _ := strings.Cut(text[start+len(old):], "\n")
+	return indentOf(old) != "" && hasText(old) && !strings.Contains(old, "\n") && before != "" && !hasText(before) && !hasText(after)
 }
 
 func unix(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
@@ -176,7 +187,7 @@ func replaceLoosely(text, old, replacement string) (Result, error) {
 		if !slices.ContainsFunc(h.Old, hasText) || i > 0 && slices.Equal(h.Old, given.Old) {
 			continue
 		}
-		switch lines, level := doc.find(h.Old, 0, maxListed); {
+		switch lines, level := doc.find(h.Old, 0, doc.length(), maxListed); {
 		case doc.patience < 0:
 			return Result{}, errTooVague
 		case len(lines) > 1:

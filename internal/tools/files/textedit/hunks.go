@@ -1,0 +1,112 @@
+package textedit
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Patch applies hunks in order, each after the one before. An exact match is the
+// first one; a loose match must be the only one, unless anchors lead to it. Any
+// match in an anchor's block beats one beyond it. It fails as [Replace] does.
+func Patch(text string, hunks []Hunk) (Result, error) {
+	doc := newDocument(text, hunks)
+	var appended []string
+	for i, h := range hunks {
+		if len(h.Old) == 0 {
+			appended = append(appended, h.New...)
+		} else if err := doc.apply(h); doc.patience < 0 {
+			return Result{}, errTooVague
+		} else if err != nil {
+			return Result{}, fmt.Errorf("hunk %d: %w", i+1, err)
+		}
+	}
+	doc.replace(doc.length(), Hunk{New: appended}, "")
+	return doc.result()
+}
+
+func (d *document) apply(h Hunk) error {
+	from, ends := d.done, []int{d.length()}
+	if len(h.Anchors) > 0 {
+		anchor, ok := d.pass(h.Anchors)
+		if !ok {
+			return &NoMatchError{Text: d.text, Want: strings.Join(h.Anchors, "\n")}
+		}
+		from, ends = max(anchor, d.done), []int{d.blockEnd(anchor), d.length()} // a hunk may repeat its anchor
+		if anchor < d.done && anchor != d.anchor {
+			if ends = ends[:1]; ends[0] <= d.done {
+				return errOutOfOrder
+			}
+		}
+		d.anchor = anchor
+	}
+	for _, end := range ends {
+		for i, try := range []Hunk{h, h.withoutBlankEnds()} {
+			if i > 0 && (len(try.Old) == 0 || len(try.Old) == len(h.Old)) {
+				break
+			}
+			start := from
+			if h.AtEnd {
+				start = max(from, d.length()-len(try.Old))
+			}
+			found, l := d.find(try.Old, start, end, 1)
+			if len(found) > 1 && l != exactly && len(h.Anchors) == 0 {
+				return d.ambiguous(found, l)
+			}
+			if len(found) > 0 {
+				d.replace(found[0], try, l.String())
+				return nil
+			}
+		}
+	}
+	return &NoMatchError{Text: d.text, Want: strings.Join(h.Old, "\n")}
+}
+
+// blockEnd returns the next line that is indented no further than this one,
+// other than by a bracket of the block's own.
+func (d *document) blockEnd(line int) int {
+	depth := columns(indentOf(d.line(line)))
+	for line++; line < d.length(); line++ {
+		d.patience--
+		text := d.line(line)
+		if indent := indentOf(text); columns(indent) <= depth && !strings.ContainsRune("\r\n)]{}", rune(text[len(indent)])) {
+			break
+		}
+	}
+	return line
+}
+
+// pass returns the line of the last of the anchors. An anchor may be just the
+// first words of its line, and may have been passed already by an earlier hunk.
+func (d *document) pass(anchors []string) (line int, ok bool) {
+	if line, ok = d.passFrom(d.done, anchors); ok {
+		return line, true
+	}
+	return d.passFrom(0, anchors)
+}
+
+func (d *document) passFrom(from int, anchors []string) (int, bool) {
+	for _, anchor := range anchors {
+		if found, _ := d.find([]string{anchor}, from, d.length(), 1); len(found) > 0 {
+			from = found[0] + 1
+			continue
+		}
+		for passed := false; !passed; from++ {
+			if d.patience--; from == d.length() {
+				return 0, false
+			}
+			passed = startsWithWords(strings.TrimSpace(d.line(from)), strings.TrimSpace(anchor))
+		}
+	}
+	return from - 1, true
+}
+
+func startsWithWords(line, words string) bool {
+	rest, ok := strings.CutPrefix(line, words)
+	last, _ := utf8.DecodeLastRuneInString(words)
+	next, _ := utf8.DecodeRuneInString(rest)
+	return ok && (!inWord(last) || !inWord(next))
+}
+
+func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
