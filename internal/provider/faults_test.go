@@ -173,9 +173,32 @@ func TestAnUnrelatedRefusalCostsNoAttachment(t *testing.T) {
 }
 
 func TestAnOutputCapBeyondTheWindowIsLowered(t *testing.T) {
-	server := serve(t, refuse("This model's maximum context length is 8192 tokens. However, you requested 32100 tokens (100 in the messages, 32000 in the completion)."), stream(deltas()))
+	for _, complaint := range []string{
+		"This model's maximum context length is 8192 tokens. However, you requested 32100 tokens (100 in the messages, 32000 in the completion).",
+		"max_tokens=32000 cannot be greater than max_model_len=max_total_tokens=8192. Please request fewer output tokens.",
+		"`inputs` tokens + `max_new_tokens` must be <= 8192. Given: 100 `inputs` tokens and 32000 `max_new_tokens`",
+		"input length and `max_tokens` exceed context limit: 100 + 32000 > 8192",
+	} {
+		server := serve(t, refuse(complaint), stream(deltas()))
+		step(t, wireNamed("chat").at(t, server.URL), request(user("Hi")), nil)
+		expect(t, server.body(), `"max_tokens":2048`)
+	}
+}
+
+func TestTheOutputCapTakesTheNameThatAServerAsksFor(t *testing.T) {
+	server := serve(t, refuse("Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."), stream(deltas()))
 	step(t, wireNamed("chat").at(t, server.URL), request(user("Hi")), nil)
-	expect(t, server.body(), `"max_tokens":2048`)
+	expect(t, server.body(), `"max_completion_tokens":32000`, `!"max_tokens"`)
+}
+
+func TestAGarbledToolNameIsNotSentBack(t *testing.T) {
+	for _, p := range protocols() {
+		server, name := serve(t, stream(p.sample)), "functions.read<|channel|>"
+		call := &chat.Message{Role: chat.Assistant, Parts: []chat.Part{{Type: chat.CallPart, Call: &chat.Call{ID: "c", Tool: name, Args: "{}"}}}}
+		result := &chat.Message{Role: chat.Tool, Parts: []chat.Part{chat.Text("No such tool.")}, Result: &chat.Result{CallID: "c", Tool: name}}
+		must(p.at(t, server.URL).Stream(t.Context(), request(user("Hi"), call, result), nil))
+		expect(t, server.body(), `"functions_read_channel"`, "!functions.read")
+	}
 }
 
 func TestFieldsThatAServerRefusesAreLeftOut(t *testing.T) {

@@ -133,7 +133,7 @@ func overflows(all string) bool {
 		"context limit", "exceed_context", "prompt is too long", "prompt too long", "input is too long", "input too long",
 		"maximum prompt length", "maximum number of tokens allowed", "maximum model length", "exceeded model token limit",
 		"reduce the length of the messages", "max_prompt_tokens_exceeded", "range of input length", "prompt exceeds max length",
-		"too many input tokens", "input tokens exceed", "`inputs` tokens + `max_new_tokens`") ||
+		"too many input tokens", "input tokens exceed", "`inputs` tokens + `max_new_tokens`", "greater than max_model_len") ||
 		mentions(all, "prompt token count", "input token count") && mentions(all, "exceeds")
 }
 
@@ -161,8 +161,9 @@ var (
 	windowPattern = lazyPattern(`> (\d+) maximum`, `context limit: \d+ \+ \d+ > (\d+)`,
 		`(?:context|prompt|model) (?:length|size|window|limit)(?: is| of)?(?: only)?:? ?\(?(\d[\d,]*)`,
 		`tokens allowed \(?(\d+)`, `(\d+) maximum context length`, `token limit: (\d+)`, `limit (?:of|is) (\d[\d,]*)`,
-		`input length should be \[1, (\d+)`, `must be <= (\d+)`)
-	askedPattern = lazyPattern(`is too large: (\d+)`, `(\d+) (?:tokens )?(?:in|for) the (?:completion|output)`, `requested (\d+) output tokens`)
+		`input length should be \[1, (\d+)`, `must be <= (\d+)`, `max_model_len=(?:max_total_tokens=)?(\d+)`)
+	askedPattern = lazyPattern(`is too large: (\d+)`, `(\d+) (?:tokens )?(?:in|for) the (?:completion|output)`, `requested (\d+) output tokens`,
+		`context limit: \d+ \+ (\d+)`, "and (\\d+) `max_new_tokens`", `tokens=(\d+) ?cannot be greater`)
 	limitPattern = lazyPattern(`max_tokens: \d+ > (\d+)`, `supports at most (\d+) (?:completion|output)`, `range of max_tokens (?:is|should be) \[1, (\d+)`,
 		"max_(?:completion_)?tokens`? must be less than or equal to `?(\\d+)", `maximum tokens you requested exceeds the model limit of (\d+)`)
 	delayPattern = lazyPattern(`(?:try again|retry) in ((?:[\d.]+(?:h|ms|m|s))+)`)

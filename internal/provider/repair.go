@@ -80,6 +80,9 @@ func refusedField(said string) string {
 	if strings.Contains(said, "verified to generate "+summaries) {
 		return summaries
 	}
+	if strings.Contains(said, "use 'max_completion_tokens'") {
+		return "max_tokens"
+	}
 	if mentions(said, "unsupported", "not support", "unrecognized", "not permitted", "unknown", "deprecated", "invalid temperature") {
 		for _, name := range []string{"stream_options", "prompt_cache_key", "max_output_tokens", "temperature", "top_p"} {
 			if strings.Contains(said, name) {
@@ -94,9 +97,13 @@ func refusedField(said string) string {
 func (c *Cache) fields(s wire.Settings) map[string]any {
 	fields := c.model.protocol.Fields(s)
 	for _, name := range c.repairs.omitted {
-		if delete(fields, name); name == summaries {
+		switch {
+		case name == summaries:
 			delete(wire.Options(fields).Object("reasoning"), "summary")
+		case name == "max_tokens" && fields[name] != nil:
+			fields["max_completion_tokens"] = fields[name]
 		}
+		delete(fields, name)
 	}
 	return fields
 }

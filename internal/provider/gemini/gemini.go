@@ -121,7 +121,7 @@ func (g Generate) parts(m *chat.Message) (parts []part) {
 		case p.File != nil:
 			out.Inline = &blob{p.File.MIME, p.File.Data}
 		case p.Call != nil:
-			out.Call = &function{ID: g.callID(p.Call.ID), Name: p.Call.Tool, Args: wire.Args(p.Call)}
+			out.Call = &function{ID: g.callID(p.Call.ID), Name: wire.ToolName(p.Call.Tool), Args: wire.Args(p.Call)}
 			if needsSignature && out.Signature == "" {
 				out.Signature = notOurs
 			}
@@ -143,7 +143,7 @@ func (g Generate) results(messages []*chat.Message) []content {
 		if m.Result.Failed {
 			key = "error"
 		}
-		results = append(results, part{Result: &function{ID: g.callID(m.Result.CallID), Name: m.Result.Tool, Response: map[string]string{key: m.Text()}}})
+		results = append(results, part{Result: &function{ID: g.callID(m.Result.CallID), Name: wire.ToolName(m.Result.Tool), Response: map[string]string{key: m.Text()}}})
 		for _, f := range wire.Files(m) {
 			attached = append(attached, part{Text: "Attached to the result of " + m.Result.Tool + ": " + f.Name}, part{Inline: &blob{f.MIME, f.Data}})
 		}

@@ -240,7 +240,7 @@ func (c Chat) assistant(m *chat.Message) []byte {
 			}
 		case p.Call != nil:
 			call := chatCall{ID: c.callID(p.Call.ID), Type: "function", Extra: state.Extra}
-			call.Function.Name, call.Function.Arguments = p.Call.Tool, string(wire.Args(p.Call))
+			call.Function.Name, call.Function.Arguments = wire.ToolName(p.Call.Tool), string(wire.Args(p.Call))
 			out.Calls = append(out.Calls, call)
 		}
 	}

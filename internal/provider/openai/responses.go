@@ -141,7 +141,7 @@ func outputItems(m *chat.Message) (items []item) {
 	for _, p := range m.Parts {
 		switch state := wire.Opaque[itemState](p); {
 		case p.Call != nil:
-			items = append(items, item{Type: "function_call", CallID: wire.PlainID(p.Call.ID, maxCallID), Name: p.Call.Tool, Arguments: string(wire.Args(p.Call))})
+			items = append(items, item{Type: "function_call", CallID: wire.PlainID(p.Call.ID, maxCallID), Name: wire.ToolName(p.Call.Tool), Arguments: string(wire.Args(p.Call))})
 		case p.Type == chat.TextPart:
 			items = append(items, item{Type: "message", Role: "assistant", Phase: state.Phase, Content: p.Text})
 		case state.Encrypted != "":

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
@@ -101,13 +102,21 @@ func Opaque[T any](p chat.Part) T {
 // PlainID returns id if it is at most limit letters, digits, "_" and "-", and
 // otherwise such an id derived from it. Another provider may have made it.
 func PlainID(id string, limit int) string {
-	odd := func(r rune) bool {
-		return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
-	}
 	if id != "" && len(id) <= limit && !strings.ContainsFunc(id, odd) {
 		return id
 	}
 	return "call_" + Digest(id, 24)
+}
+
+// ToolName returns a called tool's name as it may be sent back. A model can
+// garble one, and a provider would then refuse every later request.
+func ToolName(name string) string {
+	name = strings.Join(strings.FieldsFunc(name, odd), "_")
+	return cmp.Or(name[:min(len(name), 64)], "unnamed")
+}
+
+func odd(r rune) bool {
+	return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
 }
 
 // Digest returns n hexadecimal digits that stand for s.
