@@ -28,9 +28,13 @@ func (p *page) addResult(r *sdk.CallToolResult) {
 	for _, content := range r.Content {
 		p.add(content)
 	}
-	// A server that sends both is meant to say the same in each.
-	if len(p.texts) == 0 && r.StructuredContent != nil {
-		encoded, _ := json.Marshal(r.StructuredContent) // it came from JSON
+	if r.StructuredContent == nil {
+		return
+	}
+	// A server that sends both is meant to say the same in each, but some put only a summary in the text.
+	const wrapping = 32
+	encoded, _ := json.Marshal(r.StructuredContent) // it came from JSON
+	if len(p.texts) == 0 || len(encoded) > 2*len(p.text())+wrapping {
 		p.texts = append(p.texts, string(encoded))
 	}
 }
