@@ -45,7 +45,7 @@ func monitor() hook.Hook {
 		if in.Level == 1 {
 			in.Publish(chat.NoticeEvent.New(full))
 		}
-		return hook.Emit(chat.MarkEvent.New(key), chat.Reminder(name, "Note that "+full+". It is compacted when needed, so do not hurry or stop; just keep output small.")), nil
+		return hook.Emit(chat.MarkEvent.New(key), chat.Reminder(name, "At this point "+full+". It is compacted when needed, so do not hurry or stop; just keep output small.")), nil
 	}}
 }
 
