@@ -1,10 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,17 +30,25 @@ func (l *loader) discoverClaude() {
 	home, root := l.Paths.Home, l.Paths.Root
 	project := l.projectChain() != nil && root != home
 	var found []*layer
+	users := l.readClaudeSettings(home, "settings.json", !off("hooks", false))
+	var shared, local *syntax.Node
+	if project {
+		shared = l.readClaudeSettings(root, "settings.json", !off("hooks", true))
+		local = l.readClaudeSettings(root, "settings.local.json", !off("hooks", true))
+	}
 	if !off("mcp", true) {
 		found = append(found, claudeLayer(l.claudeStateServers(), false), l.claudeServers(home, ".claude/.mcp.json", false))
 		if project {
-			found = append(found, l.claudeServers(root, ".mcp.json", true), l.claudeServers(root, ".claude/.mcp.json", true))
+			found = append(found, l.claudeServers(root, ".mcp.json", true, users, shared, local), l.claudeServers(root, ".claude/.mcp.json", true))
 		}
 	}
-	if !off("hooks", false) {
-		found = append(found, l.claudeHooks(home, "settings.json", false))
+	// A project can switch its own hooks on or off, but never the user's.
+	const disable = "disableAllHooks"
+	if !off("hooks", false) && !users.Get(disable).True() {
+		found = append(found, claudeHooks(users, false))
 	}
-	if project && !off("hooks", true) {
-		found = append(found, l.claudeHooks(root, "settings.json", true), l.claudeHooks(root, "settings.local.json", true))
+	if !off("hooks", true) && !cmp.Or(local.Get(disable), shared.Get(disable), users.Get(disable)).True() {
+		found = append(found, claudeHooks(shared, true), claudeHooks(local, true))
 	}
 	found = slices.DeleteFunc(found, func(layer *layer) bool { return layer == nil })
 	l.layers = append(found, l.layers...)
@@ -72,10 +82,17 @@ func (l *loader) claudeStateServers() *syntax.Node {
 	return root.Get("mcpServers")
 }
 
-func (l *loader) claudeServers(dir, name string, project bool) *layer {
+// claudeServers reads a list of servers, less those that these settings turn down.
+func (l *loader) claudeServers(dir, name string, project bool, settings ...*syntax.Node) *layer {
 	root, err := readJSON(filepath.Join(dir, name))
 	l.warnOfServers(err)
-	return claudeLayer(root.Get("mcpServers"), project)
+	servers := root.Get("mcpServers")
+	for _, file := range settings {
+		for _, refused := range file.Get("disabledMcpjsonServers").Elements() {
+			servers.Take(refused.Str())
+		}
+	}
+	return claudeLayer(servers, project)
 }
 
 // warnOfServers reports a broken list of servers, which disables only itself.
@@ -134,22 +151,30 @@ func (l *loader) dropReplacedClaudeServers() {
 	}
 }
 
-// claudeHooks reads the hooks of one settings file. They may be guards, so a
-// broken file that has any stops the run.
-func (l *loader) claudeHooks(dir, name string, project bool) *layer {
+// readClaudeSettings returns nil if the file holds nothing of use. Hooks may be
+// guards, so if they are wanted, a broken file that has any stops the run.
+func (l *loader) readClaudeSettings(dir, name string, hooks bool) *syntax.Node {
 	path := filepath.Join(dir, ".claude", name)
 	text, err := ReadText(path)
-	if !errors.Is(err, fs.ErrNotExist) {
+	if hooks && !errors.Is(err, fs.ErrNotExist) {
 		l.check(err)
 	}
-	if !strings.Contains(text, `"hooks"`) {
+	hooks = hooks && strings.Contains(text, `"hooks"`)
+	if !hooks && !strings.Contains(text, `"disable`) {
 		return nil
 	}
 	root, err := parseObject(path, text)
-	if l.check(err); err != nil || root.Get("disableAllHooks").True() || root.Get("hooks") == nil {
+	if hooks {
+		l.check(err)
+	}
+	return root
+}
+
+func claudeHooks(settings *syntax.Node, project bool) *layer {
+	if settings.Get("hooks") == nil {
 		return nil
 	}
-	return &layer{root: root.Scalar(syntax.Object, ""), hooks: root.Get("hooks"), project: project, claude: true}
+	return &layer{root: settings.Scalar(syntax.Object, ""), hooks: settings.Get("hooks"), project: project, claude: true}
 }
 
 func (l *loader) decodeClaudeHooks(layer *layer) {
@@ -170,6 +195,12 @@ func (l *loader) decodeClaudeHooks(layer *layer) {
 				default:
 					l.Warnings = append(l.Warnings, hook.Pos.String()+": a hook with neither command nor url is ignored")
 					continue
+				}
+				if strings.ContainsAny(hook.Matcher, `([\`) { // more than a list of wildcards
+					if _, err := regexp.Compile(hook.Matcher); err != nil {
+						l.Warnings = append(l.Warnings, hook.Pos.String()+": this hook runs every time, since its matcher cannot be used: "+err.Error())
+						hook.Matcher = ""
+					}
 				}
 				l.ClaudeHooks = append(l.ClaudeHooks, hook)
 			}

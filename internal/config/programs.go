@@ -75,6 +75,7 @@ type Plugin struct {
 type ClaudeHook struct {
 	Event   string            `json:"-"` // PreToolUse, Stop...
 	Matcher string            `json:"-"`
+	If      string            `json:"if"`   // a rule that a call must meet, as Bash(git *)
 	Type    string            `json:"type"` // command or http
 	Command string            `json:"command"`
 	URL     string            `json:"url"`

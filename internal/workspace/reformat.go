@@ -41,6 +41,17 @@ func (w *Workspace) Reformat(ctx context.Context, path string, p Program) (chang
 	return true, nil
 }
 
+// Rehash counts the files that this call changed as its work in whatever state
+// they are now, after a program of the user's has had its turn on them.
+func (w *Workspace) Rehash() {
+	for _, t := range w.Touched() {
+		if t.Changed && t.Hash != "" {
+			t.Hash = w.HashOf(t.Path)
+			w.touch(t)
+		}
+	}
+}
+
 func (w *Workspace) restore(path string, content []byte) error {
 	d := &draft{w: w, byPath: map[string]*staged{}}
 	f, err := d.file(path, w.resolve(path))

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"github.com/reeve/reeve/internal/fetch"
 	"github.com/reeve/reeve/internal/hook"
 	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/tool"
 )
 
 const (
@@ -34,6 +34,11 @@ const sentBackEvent chat.Kind[string] = "hook-sent-back"
 
 // Hooks returns a hook for each that the settings declare.
 func Hooks(cfg *config.Config) (hooks []hook.Hook) {
+	var servers []string
+	for server := range cfg.MCP {
+		servers = append(servers, tool.PlainName(server))
+	}
+	slices.Sort(servers)
 	for _, declared := range cfg.ClaudeHooks {
 		h := hook.Hook{Name: name, Chain: hook.Lifecycle, External: true}
 		switch declared.Event {
@@ -56,7 +61,7 @@ func Hooks(cfg *config.Config) (hooks []hook.Hook) {
 		default:
 			continue
 		}
-		h.Run = command{declared, slices.Sorted(maps.Keys(cfg.MCP))}.run
+		h.Run = command{declared, servers}.run
 		hooks = append(hooks, h)
 	}
 	return hooks
@@ -79,6 +84,9 @@ func (c command) run(ctx context.Context, in *hook.Input) (out hook.Outcome, _ e
 		}
 	}
 	for _, one := range perFile(in, input) {
+		if arguments, ok := one["tool_input"].(map[string]any); ok && !meets(c.If, in.Workspace, subjects, arguments) {
+			continue
+		}
 		next := c.consult(ctx, in, one)
 		if next.Events = append(out.Events, next.Events...); next.Action != hook.Proceed {
 			return next, nil
@@ -91,6 +99,9 @@ func (c command) run(ctx context.Context, in *hook.Input) (out hook.Outcome, _ e
 // consult runs the hook once, and tells the user if it fails.
 func (c command) consult(ctx context.Context, in *hook.Input, input map[string]any) hook.Outcome {
 	a, err := call(ctx, in.Workspace, c.ClaudeHook, input)
+	if c.Event == "PostToolUse" {
+		in.Workspace.Rehash() // it may be a formatter
+	}
 	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("the %s hook %q failed: %w", c.Event, text.Line(cmp.Or(c.Command, fetch.Name(c.URL)), 60), err)
 		in.Publish(chat.NoticeEvent.New(err.Error()))

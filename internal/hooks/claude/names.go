@@ -2,7 +2,6 @@ package claude
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,7 +10,7 @@ import (
 )
 
 // toolNames returns what Claude Code calls a tool, then the other names that a
-// matcher may know it by. servers are the MCP servers.
+// matcher may know it by. servers are the MCP servers, sorted.
 func toolNames(name string, servers []string) []string {
 	switch name {
 	case "webfetch":
@@ -27,25 +26,12 @@ func toolNames(name string, servers []string) []string {
 	case "apply_patch": // a guard on edits must not miss it
 		return []string{"ApplyPatch", "Edit", "Write", "MultiEdit", name}
 	}
-	for _, server := range servers {
+	for _, server := range slices.Backward(servers) { // git_hub before git
 		if rest, ok := strings.CutPrefix(name, server+"_"); ok {
 			return []string{"mcp__" + server + "__" + rest, name}
 		}
 	}
 	return []string{camel("_" + name), name}
-}
-
-// matches tests a matcher: a regular expression for a whole name, in any case,
-// or failing that a list of wildcards.
-func matches(matcher string, names []string) bool {
-	if matcher == "" || matcher == "*" {
-		return true
-	}
-	wildcards := strings.NewReplacer(`\*`, ".*", `\|`, "|").Replace(regexp.QuoteMeta(strings.ReplaceAll(matcher, " ", "")))
-	return slices.ContainsFunc([]string{matcher, wildcards}, func(pattern string) bool {
-		re, err := regexp.Compile("(?i)^(" + pattern + ")$")
-		return err == nil && slices.ContainsFunc(names, re.MatchString)
-	})
 }
 
 // toolInput returns a call's arguments as Claude Code spells them.
