@@ -74,8 +74,9 @@ func (d *document) keep(line int) {
 func (d *document) replace(line int, h Hunk, ignoring string) {
 	d.keep(line)
 	d.starts = append(d.starts, int(d.offsets[line]))
-	indents := newIndenter(h, d.lines(line, line+len(h.Old)), d.style)
-	for _, c := range diff.Lines(h.Old, h.New) {
+	changes := diff.Lines(h.Old, h.New)
+	indents := newIndenter(h, changes, d.lines(line, line+len(h.Old)), d.style)
+	for _, c := range changes {
 		d.keep(line + c.Old)
 		d.done += c.Removed
 		for n, added := range h.New[c.New : c.New+c.Added] {

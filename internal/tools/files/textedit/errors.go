@@ -15,7 +15,7 @@ const (
 
 var (
 	errTooLarge   = errors.New("the result would be over the limit of 64 MiB for a file to edit")
-	errOutOfOrder = errors.New("its @@ line is above the hunk before it; give the hunks in the order of the file")
+	errOutOfOrder = errors.New("it belongs above the hunk before it; give the hunks in the order of the file")
 	errTooVague   = errors.New("too many lines of the file are nearly like the text to change; copy it exactly, or change less at a time")
 )
 

@@ -8,8 +8,8 @@ import (
 )
 
 // Patch applies hunks in order, each after the one before. An exact match is the
-// first one; a loose match must be the only one, unless anchors lead to it. Any
-// match in an anchor's block beats one beyond it. It fails as [Replace] does.
+// first one; a loose match must be the only one, unless anchors lead to it. In an
+// anchor's block, trailing whitespace counts for nothing. It fails as [Replace] does.
 func Patch(text string, hunks []Hunk) (Result, error) {
 	doc := newDocument(text, hunks)
 	var appended []string
@@ -27,37 +27,38 @@ func Patch(text string, hunks []Hunk) (Result, error) {
 }
 
 func (d *document) apply(h Hunk) error {
-	from, ends := d.done, []int{d.length()}
+	anchor, previous := -1, d.anchor
 	if len(h.Anchors) > 0 {
-		anchor, ok := d.pass(h.Anchors)
-		if !ok {
+		var ok bool
+		if anchor, ok = d.pass(h.Anchors); !ok {
 			return &NoMatchError{Text: d.text, Want: strings.Join(h.Anchors, "\n")}
-		}
-		from, ends = max(anchor, d.done), []int{d.blockEnd(anchor), d.length()} // a hunk may repeat its anchor
-		if anchor < d.done && anchor != d.anchor {
-			if ends = ends[:1]; ends[0] <= d.done {
-				return errOutOfOrder
-			}
 		}
 		d.anchor = anchor
 	}
-	for _, end := range ends {
-		for i, try := range []Hunk{h, h.withoutBlankEnds()} {
-			if i > 0 && (len(try.Old) == 0 || len(try.Old) == len(h.Old)) {
-				break
-			}
-			start := from
-			if h.AtEnd {
-				start = max(from, d.length()-len(try.Old))
-			}
-			found, l := d.find(try.Old, start, end, 1)
-			if len(found) > 1 && l != exactly && len(h.Anchors) == 0 {
-				return d.ambiguous(found, l)
-			}
-			if len(found) > 0 {
+	for i, try := range []Hunk{h, h.withoutBlankEnds()} {
+		if i > 0 && (len(try.Old) == 0 || len(try.Old) == len(h.Old)) {
+			break
+		}
+		start := max(anchor, d.done) // a hunk may repeat its anchor
+		if h.AtEnd {
+			start = max(start, d.length()-len(try.Old))
+		}
+		if anchor >= 0 {
+			if found, l := d.find(try.Old, start, d.blockEnd(anchor), 1); len(found) > 0 && l <= butTrailingSpace {
 				d.replace(found[0], try, l.String())
 				return nil
 			}
+			if behind, l := d.find(try.Old, anchor, d.done, 1); len(behind) > 0 && l <= butTrailingSpace && anchor != previous {
+				return errOutOfOrder
+			}
+		}
+		found, l := d.find(try.Old, start, d.length(), 1)
+		if len(found) > 1 && l != exactly && anchor < 0 {
+			return d.ambiguous(found, l)
+		}
+		if len(found) > 0 {
+			d.replace(found[0], try, l.String())
+			return nil
 		}
 	}
 	return &NoMatchError{Text: d.text, Want: strings.Join(h.Old, "\n")}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/reeve/reeve/internal/diff"
 )
 
 // indenter gives a hunk's new lines the file's indentation, learning from how
@@ -13,8 +15,9 @@ type indenter struct {
 	hunk, file     style
 	hunkIsAllSpace bool // its old lines are indented, and with no tab
 	// Two slips leave the rest of a hunk as the file has it, so nothing is to be scaled.
-	firstCut  bool // the first line was copied from its first word
-	lostSpace bool // lines lack one space, as when a patch's context has no mark
+	firstCut   bool // the first line was copied from its first word
+	lostSpace  bool // lines lack one space, as when a patch's context has no mark
+	newIsShort bool // the new lines lack it too
 }
 
 type indentPair struct {
@@ -32,7 +35,7 @@ type style struct {
 const tabWidth = 4
 
 // newIndenter returns nil if the hunk is already indented as the file is.
-func newIndenter(h Hunk, found []string, fileStyle func() style) *indenter {
+func newIndenter(h Hunk, changes []diff.Change, found []string, fileStyle func() style) *indenter {
 	var in indenter
 	var ofHunk, ofFile []string
 	for i, line := range h.Old {
@@ -48,6 +51,10 @@ func newIndenter(h Hunk, found []string, fileStyle func() style) *indenter {
 	in.lostSpace = !slices.ContainsFunc(in.pairs, func(p indentPair) bool {
 		return len(p.file)%2 == 1 || p.file != p.hunk && p.file != p.hunk+" "
 	})
+	if added := slices.IndexFunc(changes, func(c diff.Change) bool { return c.Added > 0 }); added >= 0 {
+		c := changes[added]
+		in.newIsShort = len(cmp.Or(indentsOf(h.New[c.New:c.New+c.Added])...))%2 == 1
+	}
 	// The matched lines are the best guide, as they show the same steps in both styles.
 	if in.hunk, in.file = styleOf(ofHunk), styleOf(ofFile); in.hunk.width == 0 || in.file.width == 0 {
 		in.hunk = cmp.Or(styleOf(indentsOf(h.New)), styleOf(append([]string{""}, ofHunk...)))
@@ -105,7 +112,7 @@ func (in *indenter) apply(line string, near int) string {
 	switch first := in.pairs[0]; {
 	case in.firstCut && near == first.line && indent == "":
 		return first.file + line
-	case in.lostSpace && len(indent)%2 == 1 && !strings.Contains(indent, "\t"):
+	case in.lostSpace && in.newIsShort && indent != "":
 		return " " + line
 	case in.firstCut, in.lostSpace, in.hunkIsAllSpace && in.file.tabs && strings.HasPrefix(indent, "\t"):
 		return line

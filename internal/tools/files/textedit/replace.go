@@ -45,19 +45,28 @@ func Replace(text, old, replacement string, all bool) (Result, error) {
 		return Result{}, &AmbiguousError{Text: flat, Lines: lineNumbers(flat, starts)}
 	case len(text)+len(starts)*(len(replacement)-len(old)) > maxText:
 		return Result{}, errTooLarge
-	case len(starts) == 1 && underIndented(flat, starts[0], old) && len(bodies(replacement)) > 1:
+	case len(starts) == 1 && underIndented(flat, starts[0], old, replacement):
 		return replaceLoosely(text, old, replacement)
 	}
 	return replaceAt(text, starts, old, replacement), nil
 }
 
 // underIndented reports whether old, found at start, is one whole line with only
-// part of its indentation. Lines added beside it would lack the same part.
-func underIndented(text string, start int, old string) bool {
+// part of its indentation, and the lines that replace it lack the same part.
+func underIndented(text string, start int, old, replacement string) bool {
 	old = strings.TrimSuffix(old, "\n")
 	before := text[strings.LastIndexByte(text[:start], '\n')+1 : start]
 	after, _, _ := strings.Cut(text[start+len(old):], "\n")
-	return indentOf(old) != "" && hasText(old) && !strings.Contains(old, "\n") && before != "" && !hasText(before) && !hasText(after)
+	if indentOf(old) == "" || !hasText(old) || strings.Contains(old, "\n") || before == "" || hasText(before) || hasText(after) {
+		return false
+	}
+	indents := indentsOf(bodies(replacement))
+	if len(indents) < 2 {
+		return false
+	}
+	first, _, _ := strings.Cut(replacement, "\n")
+	opens := strings.HasSuffix(first, ":") || strings.HasSuffix(first, "{")
+	return slices.Contains(indents[1:], indentOf(old)) || opens && len(indents[1]) <= len(before+indentOf(old))
 }
 
 func unix(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }

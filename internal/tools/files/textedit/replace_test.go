@@ -25,6 +25,7 @@ func TestReplace(t *testing.T) {
 		"common indent missing":  {"c:\n    f:\n        a\n        b\n", "a\nb", "a\nif x:\n    b", "c:\n    f:\n        a\n        if x:\n            b\n", "indentation"},
 		"new text in file style": {"f {\n\ta\n}\n", "    a", "\tb", "f {\n\tb\n}\n", "indentation"},
 		"part of an indent":      {"f:\n    g:\n        a\n", "    a", "    if x:\n        a", "f:\n    g:\n        if x:\n            a\n", "indentation"},
+		"part of one indent":     {"f:\n    g:\n        a\n", "    a", "    a\n        b", "f:\n    g:\n        a\n        b\n", ""},
 		"first line cut":         {"    if x: \n        a\n", "if x:\n        a", "if y:\n        if z:\n            if w:\n                a\n    b\nc", "    if y:\n        if z:\n            if w:\n                a\n    b\nc\n", "indentation"},
 		"a space short":          {"    a\n    b\n", "   a\n   b", "   a\n   if x:\n       b", "    a\n    if x:\n        b\n", "indentation"},
 		"inner spacing":          {"x   = 1\ny   = 2", "x = 1\ny = 2\n", "x = 1\ny = 3\n", "x   = 1\ny = 3", "whitespace"},
