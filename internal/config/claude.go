@@ -39,7 +39,9 @@ func (l *loader) discoverClaude() {
 	if !off("mcp", true) {
 		found = append(found, claudeLayer(l.claudeStateServers(), false), l.claudeServers(home, ".claude/.mcp.json", false))
 		if project {
-			found = append(found, l.claudeServers(root, ".mcp.json", true, users, shared, local), l.claudeServers(root, ".claude/.mcp.json", true))
+			for _, name := range []string{".mcp.json", ".claude/.mcp.json"} {
+				found = append(found, l.claudeServers(root, name, true, users, shared, local))
+			}
 		}
 	}
 	// A project can switch its own hooks on or off, but never the user's.

@@ -40,19 +40,30 @@ func meets(condition string, w *workspace.Workspace, names []string, arguments m
 	path, _ := arguments["file_path"].(string)
 	switch {
 	case narrowed && names[0] == "Bash":
-		if prefix, ok := strings.CutSuffix(pattern, ":*"); ok {
-			pattern = prefix + " *"
-		}
-		line, err := shell.Analyse(command, w.Dir(), func(string) string { return "" })
-		return err != nil || slices.ContainsFunc(line.Commands, func(c shell.Command) bool {
-			return c.Dynamic || policy.Match(pattern, shell.Join(c.Words)) || policy.Match(pattern, shell.Join(c.Bare()))
-		})
-	case narrowed && path != "":
-		if strings.HasPrefix(pattern, "~/") {
+		return runs(command, w.Dir(), pattern)
+	case narrowed && path != "" && !strings.ContainsAny(pattern, "[{"):
+		switch pattern = strings.ReplaceAll(pattern, "**/", "*"); {
+		case strings.HasPrefix(pattern, "~/"), strings.HasPrefix(pattern, "//"):
 			pattern = w.Abs(pattern)
+		case strings.Contains(strings.TrimSuffix(pattern, "/"), "/"):
+			pattern = filepath.Join(w.Root(), pattern)
+		default: // a bare name is meant at any depth
+			pattern, path = "*"+filepath.Join("/", pattern), strings.TrimPrefix(path, w.Root())
 		}
-		// It may start at any folder, and a star already crosses slashes.
-		return policy.Match("*"+filepath.Clean("/"+strings.ReplaceAll(pattern, "**/", "*")), path)
+		return policy.Match(pattern, path) || policy.Match(pattern+"/*", path)
 	}
 	return true
+}
+
+// runs reports whether a shell line may run a command that fits pattern.
+func runs(command, dir, pattern string) bool {
+	if prefix, ok := strings.CutSuffix(pattern, ":*"); ok {
+		pattern = prefix + " *"
+	}
+	line, err := shell.Analyse(command, dir, func(string) string { return "" })
+	return err != nil || policy.Match(pattern, command) || slices.ContainsFunc(line.Commands, func(c shell.Command) bool {
+		unknown := slices.ContainsFunc(c.Words, func(w shell.Word) bool { return w.Unknown })
+		return c.Dynamic || unknown && strings.HasPrefix(pattern, c.Name()+" ") ||
+			policy.Match(pattern, c.Source) || policy.Match(pattern, shell.Join(c.Bare()))
+	})
 }

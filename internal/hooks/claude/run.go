@@ -65,8 +65,7 @@ func call(ctx context.Context, w *workspace.Workspace, h config.ClaudeHook, inpu
 			shell = "/bin/sh"
 		}
 		result, err = w.Exec(ctx, workspace.Program{
-			Argv: []string{shell, "-c", h.Command}, Env: []string{"CLAUDE_PROJECT_DIR=" + w.Root()},
-			Writes: h.Event == "PostToolUse" || h.Event == "Stop" || h.Event == "SubagentStop", // where formatters run
+			Argv: []string{shell, "-c", h.Command}, Env: []string{"CLAUDE_PROJECT_DIR=" + w.Root()}, Writes: h.Event == "PostToolUse",
 		}, body)
 	}
 	out := bytes.TrimSpace(result.Stdout)
