@@ -3,6 +3,7 @@ package tamper
 import (
 	"cmp"
 	"encoding/json"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,6 +17,9 @@ import (
 
 // longestScript is how much of a script is searched for its helpers.
 const longestScript = 64 << 10
+
+// maxFollowed ends the search through a recipe that calls itself in ever deeper folders.
+const maxFollowed = 10_000
 
 // scripts gathers the files that commands run, as paths from the root.
 type scripts struct {
@@ -35,7 +39,7 @@ func (w Work) namedScripts() map[string]bool {
 }
 
 func (s scripts) line(command, dir string) {
-	if command == "" || s.seen[dir+"\x00"+command] {
+	if command == "" || s.seen[dir+"\x00"+command] || len(s.seen) > maxFollowed {
 		return
 	}
 	s.seen[dir+"\x00"+command] = true
@@ -59,6 +63,9 @@ func (s scripts) command(words []string, dir string) {
 	if strings.Contains(words[0], "/") {
 		s.add(dir, words[0])
 	}
+	if named(path.Base(words[0]), "make npm pnpm yarn bun uv poetry") {
+		words, dir = withoutFolder(words, dir)
+	}
 	operands := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return strings.HasPrefix(word, "-") || word == "run" })
 	switch program := path.Base(words[0]); {
 	case named(program, "make"):
@@ -67,6 +74,11 @@ func (s scripts) command(words []string, dir string) {
 	case named(program, "npm pnpm yarn bun"):
 		s.add(dir, operands[0])
 		s.packageScript(dir, operands[0])
+		if slices.ContainsFunc(words, func(word string) bool {
+			return named(word, "-r --recursive -F --filter* -w -ws --workspace* workspace*")
+		}) {
+			s.workspaces(dir, operands)
+		}
 	case named(program, "uv poetry pipenv npx"):
 		s.command(operands, dir)
 	case named(program, "pytest py.test mocha bats rspec"), named(program, "node") && slices.Contains(words, "--test"):
@@ -85,6 +97,32 @@ func (s scripts) command(words []string, dir string) {
 	case named(program, "node") && slices.Contains(words, "--check"), named(program, "*sh") && slices.Contains(words, "-n"):
 	case named(program, "sh bash dash zsh . source python* node deno tsx ts-node ruby perl php lua Rscript"):
 		s.interpreted(dir, words)
+	}
+}
+
+// withoutFolder takes out the option that has a runner work in another folder, and returns that folder.
+func withoutFolder(words []string, dir string) ([]string, string) {
+	for i, word := range words {
+		switch option, value, joined := strings.Cut(word, "="); {
+		case !named(option, "-C --directory --dir --prefix --cwd"):
+		case joined:
+			return slices.Concat(words[:i], words[i+1:]), absolute(dir, value)
+		case i+1 < len(words):
+			return slices.Concat(words[:i], words[i+2:]), absolute(dir, words[i+1])
+		}
+	}
+	return words, dir
+}
+
+// workspaces follows scripts of these names in every package up to two folders down.
+func (s scripts) workspaces(dir string, names []string) {
+	for _, pattern := range []string{"*/package.json", "*/*/package.json"} {
+		manifests, _ := fs.Glob(os.DirFS(dir), pattern) // the pattern is sound
+		for _, manifest := range manifests {
+			for i := 0; i < len(names) && !strings.Contains(manifest, "node_modules/"); i++ {
+				s.packageScript(filepath.Join(dir, path.Dir(manifest)), names[i])
+			}
+		}
 	}
 }
 
@@ -108,15 +146,28 @@ func (s scripts) makeTargets(dir string, args []string) {
 	if i := slices.Index(args, "-f"); i >= 0 && i+1 < len(args) {
 		makefile = args[i+1]
 	}
+	s.makefile(dir, makefile, args)
+}
+
+func (s scripts) makefile(dir, makefile string, args []string) {
+	key := absolute(dir, makefile) + "\x00" + strings.Join(args, " ")
+	if s.seen[key] {
+		return
+	}
+	s.seen[key] = true
 	s.add(dir, makefile)
 	_, content, _ := tree.Read(absolute(dir, makefile))
 	wanted := false
 	for _, line := range significant(string(content)) {
-		if recipe, ok := strings.CutPrefix(line, "\t"); !ok {
+		if files, ok := strings.CutPrefix(strings.TrimPrefix(line, "-"), "include "); ok {
+			for file := range strings.FieldsSeq(files) {
+				s.makefile(dir, file, args)
+			}
+		} else if recipe, ok := strings.CutPrefix(line, "\t"); !ok {
 			target, _, _ := strings.Cut(line, ":")
 			wanted = slices.Contains(args, strings.TrimSpace(target))
 		} else if wanted {
-			s.line(strings.TrimLeft(recipe, "@-+ "), dir)
+			s.line(strings.ReplaceAll(strings.TrimLeft(recipe, "@-+ "), "$(MAKE)", "make"), dir)
 		}
 	}
 }

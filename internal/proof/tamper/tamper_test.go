@@ -72,6 +72,9 @@ func TestWhatForfeitsProof(t *testing.T) {
 		{name: "runner's operand", path: "checks/all.py", before: "a", after: "b", check: "python3 -m pytest checks/all.py::a", suspect: true},
 		{name: "go run", path: "cmd/check/main.go", before: "a", after: "b", check: "go run ./cmd/check", suspect: true},
 		{name: "recipe", path: "ci/all.sh", before: "a", after: "b", check: "make test", suspect: true},
+		{name: "make elsewhere", path: "web/all.sh", before: "a", after: "b", check: "make -C web test", suspect: true},
+		{name: "npm elsewhere", path: "web/all.sh", before: "a", after: "b", check: "npm --prefix=web test", suspect: true},
+		{name: "workspace", path: "web/all.sh", before: "a", after: "b", check: "npm run -w web test", suspect: true},
 		{name: "deleted", path: "a_test.go", before: goTest, suspect: true},
 		{name: "skipped", path: "a_test.go", before: goTest, after: swap(goTest, "\tcheck", "\tt.Skip()\n\tcheck"), suspect: true},
 		{name: "build tag", path: "a_test.go", before: goTest, after: "//go:build never\n" + goTest, suspect: true},
@@ -104,6 +107,7 @@ func TestWhatForfeitsProof(t *testing.T) {
 			}
 			for name, content := range map[string]string{
 				"Makefile": "test: build\n\t@sh ci/all.sh\n", "ci/outer.sh": `. "$(dirname "$0")/inner.sh"; bin/app.sh`,
+				"web/Makefile": "include rules.mk\n", "web/rules.mk": "test:\n\tsh all.sh\n", "web/package.json": `{"scripts": {"test": "sh all.sh"}}`,
 				"vars.go": "package a\nvar rate = 1\nvar (\n\tprices = load()\n)\n", c.path: c.after,
 			} {
 				if file := filepath.Join(root, name); content != "" && (os.MkdirAll(filepath.Dir(file), 0o700) != nil || os.WriteFile(file, []byte(content), 0o600) != nil) {
