@@ -31,7 +31,7 @@ type reviewer struct {
 
 func (l *loader) review() []claim {
 	r := &reviewer{loader: l, user: l.merged(isUsers), project: l.merged(isProjects)}
-	r.all, r.denies = l.merged(isAny), deniesOf(r.user)
+	r.all, r.denies = l.merged(isAny), onlyDenies(rulesOf(r.user))
 	r.endpoints = slices.ContainsFunc(r.project.Get("provider").Members(), func(p *syntax.Node) bool {
 		return len(ownEndpoints(p, r.user)) > 0
 	})
@@ -168,6 +168,12 @@ func (r *reviewer) confinement() {
 	}
 	for _, key := range []string{"security.enabled", "features.strictPermissions"} {
 		r.claimIf(r.get(key).False() && !r.user.Get(strings.Split(key, ".")...).False(), key)
+	}
+	// A list replaces the user's, even an empty one.
+	for _, key := range []string{"checks", "protect", "tests"} {
+		if n := r.get("algorithm." + key); len(r.user.Get("algorithm", key).Elements()) > 0 && (key != "checks" || len(n.Elements()) == 0) {
+			r.claim(n, "algorithm."+key)
+		}
 	}
 	r.claimIf(r.user.Get("enabled_providers") != nil, "enabled_providers")
 	r.claimIf(r.user.Get("experimental", "policies") != nil, "experimental.policies")

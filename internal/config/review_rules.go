@@ -24,65 +24,92 @@ func rulesOf(n *syntax.Node) Rules {
 	return slices.Concat(Rules(tools), rules)
 }
 
-func deniesOf(n *syntax.Node) Rules {
-	return slices.DeleteFunc(rulesOf(n), func(r Rule) bool { return r.Action != Deny })
+func onlyDenies(rules Rules) Rules {
+	return slices.DeleteFunc(rules, func(r Rule) bool { return r.Action != Deny })
 }
 
 // rules lists the project's rules that would lift a deny of the user's or open
 // an outside folder. They stay in the layer: [Rule.Untrusted] is what holds
 // them back, and only as far as they conflict.
 func (r *reviewer) rules() {
-	r.lifts(rulesOf(r.layer.root), r.denies, "permission")
+	r.lifts(rulesOf(r.layer.root), nil, r.denies, "permission")
 	for _, agent := range r.get("agent").Members() {
-		denies := slices.Concat(r.denies, deniesOf(r.user.Get("agent", agent.Key)))
-		r.lifts(rulesOf(agent), denies, "agent."+agent.Key+".permission")
+		if rules := rulesOf(agent); len(rules) > 0 {
+			r.lifts(rules, r.denies, r.agentDenies(agent.Key), "agent."+agent.Key+".permission")
+		}
 	}
+}
+
+// agentFolders lists where the project, or else the user, keeps Markdown agents.
+func (r *reviewer) agentFolders(project bool) (dirs []string) {
+	if !project {
+		dirs = append(dirs, filepath.Join(r.Paths.Home, ".claude", "agents"))
+	} else if r.projectChain() != nil && r.Paths.Root != r.Paths.Home {
+		dirs = append(dirs, filepath.Join(r.Paths.Root, ".claude", "agents"))
+	}
+	for _, folder := range r.Folders {
+		for _, name := range []string{"agent", "agents", "mode", "modes"} {
+			if folder.Project == project {
+				dirs = append(dirs, filepath.Join(folder.Path, name))
+			}
+		}
+	}
+	return dirs
+}
+
+// agentDenies returns what the user denies one agent, in settings or in a file of its name.
+func (r *reviewer) agentDenies(name string) Rules {
+	rules := rulesOf(r.user.Get("agent", name))
+	for _, dir := range r.agentFolders(false) {
+		var agent Agent
+		if source, err := ReadText(filepath.Join(dir, name+".md")); err == nil {
+			_, _, _ = ParseMarkdown(name, source, &agent) // the roster reports a broken file
+			rules = append(rules, agent.Permission...)
+		}
+	}
+	return onlyDenies(rules)
 }
 
 // agentFiles does the same for the project's Markdown agents. Unless the user
 // denies something, it parses only those that name outside folders.
 func (r *reviewer) agentFiles() {
-	var dirs []string
-	if r.projectChain() != nil && r.Paths.Root != r.Paths.Home {
-		dirs = append(dirs, filepath.Join(r.Paths.Root, ".claude", "agents"))
-	}
-	for _, folder := range r.Folders {
-		for _, name := range []string{"agent", "agents", "mode", "modes"} {
-			if folder.Project {
-				dirs = append(dirs, filepath.Join(folder.Path, name))
-			}
-		}
-	}
-	for _, dir := range dirs {
+	for _, dir := range r.agentFolders(true) {
 		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && filepath.Ext(path) == ".md" {
-				r.agentFile(path)
+			if name, ok := strings.CutSuffix(strings.TrimPrefix(path, dir+"/"), ".md"); ok && err == nil && !entry.IsDir() {
+				r.agentFile(path, name)
 			}
 			return nil
 		})
 	}
 }
 
-func (r *reviewer) agentFile(path string) {
-	denies := slices.Concat(r.denies, deniesOf(r.user.Get("agent", strings.TrimSuffix(filepath.Base(path), ".md"))))
+func (r *reviewer) agentFile(path, name string) {
+	own := r.agentDenies(name)
 	source, _ := ReadText(path) // the roster reports a broken file, and never runs it
-	if len(denies) == 0 && !strings.Contains(source, "external_directory") {
+	if len(r.denies)+len(own) == 0 && !strings.Contains(source, "external_directory") {
 		return
 	}
 	var agent Agent
 	if _, _, err := ParseMarkdown(path, source, &agent); err == nil {
-		r.lifts(agent.Permission, denies, r.relative(path))
+		r.lifts(agent.Permission, r.denies, own, r.relative(path))
 	}
 }
 
-func (r *reviewer) lifts(rules, denies Rules, where string) {
+// lifts claims the rules that would outrank a deny below them, or take the place
+// of one that they are merged with, as a pattern map does of a plain "deny".
+func (r *reviewer) lifts(rules, below, merged Rules, where string) {
 	for _, rule := range rules {
 		opens := rule.Key == "external_directory" && rule.Action == Allow
-		lifts := rule.Action != Deny && slices.ContainsFunc(denies, func(deny Rule) bool {
+		lifts := rule.Action != Deny && slices.ContainsFunc(slices.Concat(below, merged), func(deny Rule) bool {
 			return overlaps(rule.Key, deny.Key) && overlaps(rule.Pattern, deny.Pattern)
 		})
-		if opens || lifts {
-			label := fmt.Sprintf("%s %s %q", rule.Action, rule.Key, rule.Pattern)
+		replaces := rule.Action == Deny && slices.ContainsFunc(merged, func(deny Rule) bool { return deny.Key == rule.Key && !deny.Mapped }) &&
+			!slices.ContainsFunc(rules, func(other Rule) bool { return other.Key == rule.Key && other.Pattern == "*" })
+		label := fmt.Sprintf("%s %s %q", rule.Action, rule.Key, rule.Pattern)
+		if replaces {
+			label += " (which replaces your wider deny)"
+		}
+		if opens || lifts || replaces {
 			r.claims = append(r.claims, claim{label: text.Line(label+" in "+where, 200), file: rule.File, content: label})
 		}
 	}

@@ -35,6 +35,8 @@ func TestWhatNeedsTrust(t *testing.T) {
 		{content: `{"formatter": true}`, effect: "Formatter:{Enabled:true"},
 		{content: `{"algorithm": {"voice": "MARK"}, "worktree": {"setup": "MARK"}}`},
 		{content: `{"sandbox": {"writable": ["MARK"], "expose": ["MARK"], "env": ["MARK"]}}`},
+		{content: `{"algorithm": {"checks": []}}`, user: `{"algorithm": {"checks": ["make"]}}`, effect: "Checks:[]"},
+		{content: `{"algorithm": {"protect": ["MARK"]}}`, user: `{"algorithm": {"protect": ["*.lock"]}}`},
 		{content: `{"sandbox": {"mode": "off"}}`, effect: "Sandbox:{Mode:off"},
 		{content: `{"sandbox": {"mode": "of{env:UNSET}f"}}`, effect: "Sandbox:{Mode:off"},
 		{content: `{"sand{env:UNSET}box": {"mode": "off"}}`, effect: "Sandbox:{Mode:off"},
@@ -126,6 +128,16 @@ func TestUsersDeniesSurviveAnUntrustedProject(t *testing.T) {
 	equal(t, c.Withheld, []string{
 		`allow bash "rm *" in permission`, `allow edit "*" in agent.a.permission`, `allow * "*" in .opencode/agent/b.md`,
 	})
+}
+
+func TestTrustIsAskedForWhateverWouldEndAUsersDeny(t *testing.T) {
+	c := newWorld(t, map[string]string{
+		global:                             `{"permission": {"edit": "deny"}}`,
+		"home/.config/opencode/agent/b.md": "---\npermission:\n  bash: deny\n---\n",
+		"project/opencode.json":            `{"permission": {"edit": {"*.lock": "deny"}, "bash": {"rm *": "deny"}}}`,
+		"project/.opencode/agent/b.md":     "---\npermission:\n  bash: allow\n---\n",
+	}).load()
+	equal(t, c.Withheld, []string{`deny edit "*.lock" (which replaces your wider deny) in permission`, `allow bash "*" in .opencode/agent/b.md`})
 }
 
 func TestMergingUntrustedRulesLeavesTheUsersAsTheyWere(t *testing.T) {
