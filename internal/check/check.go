@@ -81,6 +81,21 @@ func (c Check) pattern() (*regexp.Regexp, error) {
 	return re, nil
 }
 
+// Above returns the check as it is written from this many folders further down.
+func (c Check) Above(levels int) Check {
+	up := strings.Repeat("../", levels)
+	switch {
+	case levels == 0:
+	case c.Run != "":
+		c.Run = "cd " + strings.TrimSuffix(up, "/") + "; " + c.Run
+	case c.File != "" && !strings.ContainsAny(c.File[:1], "/~"):
+		c.File = up + c.File
+	case c.In != "":
+		c.In = up + c.In
+	}
+	return c
+}
+
 // String describes the check in one phrase. It is not cleaned for a terminal.
 func (c Check) String() string {
 	switch {

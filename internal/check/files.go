@@ -39,8 +39,12 @@ func (r Runner) absent(ctx context.Context, c Check, re *regexp.Regexp) (string,
 	var mu sync.Mutex
 	var searched, skipped int
 	var found []string
-	include, _ := tree.ParseGlobs(c.In) // the check is valid
-	options := workspace.WalkOptions{Include: include, Skipped: func(string, error) {
+	from, glob := ".", c.In
+	for strings.HasPrefix(glob, "../") {
+		from, glob = from+"/..", glob[len("../"):]
+	}
+	include, _ := tree.ParseGlobs(glob) // the check is valid
+	options := workspace.WalkOptions{Path: from, Include: include, Skipped: func(string, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		skipped++

@@ -28,7 +28,7 @@ func (e *Engine) wireProof() error {
 			return err
 		}
 		if c != (check.Check{}) {
-			e.prover.Checks = append(e.prover.Checks, c)
+			e.prover.Checks = append(e.prover.Checks, c.Above(e.Config.LevelsBelow(raw)))
 		}
 		e.Config.Warnings = append(e.Config.Warnings, warnings...)
 	}
