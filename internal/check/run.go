@@ -88,7 +88,11 @@ func (r Runner) Run(ctx context.Context, c Check, approved bool) (Evidence, erro
 
 func (r Runner) command(ctx context.Context, c Check, expect *regexp.Regexp, approved bool, e *Evidence) error {
 	timeout := cmp.Or(time.Duration(c.Timeout*float64(time.Second)), r.Timeout, DefaultTimeout)
-	out, err := r.Workspace.Run(ctx, workspace.Command{Line: c.Run, Timeout: timeout, Approved: approved, Live: r.Live, Sweep: true})
+	w := r.Workspace
+	if approved {
+		w = w.Delegated()
+	}
+	out, err := w.Run(ctx, workspace.Command{Line: c.Run, Timeout: timeout, Approved: approved, Live: r.Live, Sweep: true})
 	lingered := out.Survivors != nil && !ends(ctx, out.Survivors)
 	if err != nil {
 		return fmt.Errorf("it could not run: %w", err)

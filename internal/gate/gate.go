@@ -131,6 +131,14 @@ func (r *Rights) Child(session string, a policy.Agent) *Rights {
 	return &Rights{gate: r.gate, session: session, scope: r.scope.Child(a)}
 }
 
+// Delegated returns the rights for merging and checking what r has had done; see [policy.Scope.Delegated].
+func (r *Rights) Delegated() *Rights {
+	if scope := r.scope.Delegated(); scope != r.scope {
+		return &Rights{gate: r.gate, session: r.session, scope: scope}
+	}
+	return r
+}
+
 // Protect closes the paths that match globs to editing, for children too.
 func (r *Rights) Protect(globs []string) *Rights {
 	if len(globs) == 0 {

@@ -208,7 +208,7 @@ func (a *attempt) examine(ctx context.Context) (err error) {
 // closed returns the changed files that may not be changed.
 func (a *attempt) closed() ([]string, error) {
 	changes, err := a.host.Repo.Changes(a.task.Base, a.Tree)
-	w := a.bench.checker.Workspace
+	w := a.bench.checker.Workspace.Delegated()
 	return slices.DeleteFunc(paths(changes), func(name string) bool {
 		return w.Rights().Judge(policy.Request{Key: policy.Edit, Target: filepath.Join(w.Root(), name)}).Action != config.Deny
 	}), err

@@ -40,7 +40,10 @@ func (r *Runner) Isolate(ctx context.Context, parent *tool.Scope, req delegate.R
 			r.Adopt(parent.PromptID, "task", req.Description, req.Checks)
 		}
 		if !is[*worktree.ConflictError](err) || t.Attempt > graph.MaxReruns {
-			return files, strings.TrimSpace(listEvidence(a.Evidence)), err
+			if len(a.restored) > 0 {
+				note = "Its changes to these files were dropped, since you may not change them: " + strings.Join(a.restored, ", ") + "\n"
+			}
+			return files, strings.TrimSpace(note + listEvidence(a.Evidence)), err
 		}
 		opening = afterConflict + " Make your change again."
 	}

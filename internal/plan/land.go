@@ -56,7 +56,7 @@ func (h *Host) Land(ctx context.Context, base, tree worktree.ID, intend func(Lan
 func (h *Host) Reland(ctx context.Context, l Landing) error {
 	changes, err := h.Repo.Changes(l.Before, l.After)
 	if err == nil {
-		h.scope.Workspace.Tidy(paths(changes))
+		h.scope.Workspace.Delegated().Tidy(paths(changes))
 		_, err = h.Land(ctx, l.Before, l.After, nil)
 	}
 	return err
@@ -76,7 +76,7 @@ func (h *Host) land(ctx context.Context, base, tree worktree.ID, intend func(Lan
 	if err != nil {
 		return l, err
 	}
-	return l, h.scope.Workspace.Install(ctx, list)
+	return l, h.scope.Workspace.Delegated().Install(ctx, list)
 }
 
 func paths(changes []worktree.Change) []string {

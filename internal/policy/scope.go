@@ -93,6 +93,19 @@ func (s Scope) Child(a Agent) *Scope {
 	return &s
 }
 
+// Delegated returns the scope for merging and checking what s has had done. That
+// is s, unless it can edit nothing and hands work over by name: then it is the
+// most that such a child could have.
+func (s *Scope) Delegated() *Scope {
+	byName := func(r rule) bool { return r.Key == Task && r.Action == config.Allow && literal(r.Pattern) == r.Pattern }
+	if !slices.ContainsFunc(s.agent.own.rules, byName) && !slices.ContainsFunc(s.agent.builtin.rules, byName) || s.Offers(Edit, Edit) {
+		return s
+	}
+	child := s.Child(Agent{Name: s.Agent()})
+	child.agent.named = true
+	return child
+}
+
 // Protect returns s with the paths that match globs closed to editing, for its children too.
 func (s Scope) Protect(globs []string) *Scope {
 	s.protect = slices.Clone(s.protect)

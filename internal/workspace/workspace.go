@@ -64,6 +64,13 @@ func (w *Workspace) With(rights *gate.Rights) *Workspace {
 	return &Workspace{project: w.project, rights: rights, journal: w.journal, root: w.root, dir: w.dir}
 }
 
+// Delegated returns the workspace with [gate.Rights.Delegated], for the same call.
+func (w *Workspace) Delegated() *Workspace {
+	wider := *w
+	wider.rights = w.rights.Delegated()
+	return &wider
+}
+
 // In returns the same agent's workspace in another copy of the project, such
 // as a git worktree. Changes there are not journalled.
 func (w *Workspace) In(root string) *Workspace {
