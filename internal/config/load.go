@@ -60,6 +60,7 @@ func (l *loader) decode() {
 		warnRepeats(&l.decoder, layer.root)
 		l.substitute(layer)
 		l.anchorPlugins(layer)
+		l.anchorGlobs(layer)
 		l.decoder.Untrusted = layer.project && !l.Trusted
 		l.check(l.decoder.Decode(layer.root, &l.Settings))
 		l.decodeClaudeHooks(layer)

@@ -102,6 +102,12 @@ func (p Paths) Chain() []string {
 	return chain
 }
 
+// Below returns a path of the project as seen from its root, which is ".".
+func (p Paths) Below(path string) string {
+	rel, _ := filepath.Rel(p.Root, path) // both are absolute
+	return rel
+}
+
 // Abs makes a path from the settings absolute: ~ and $HOME are the home folder,
 // and a relative path starts at base.
 func (p Paths) Abs(base, path string) string {

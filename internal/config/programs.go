@@ -1,7 +1,6 @@
 package config
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/reeve/reeve/internal/config/bind"
@@ -106,22 +105,6 @@ func (s *Settings) HookOptions(name string, into any) (warnings []string, err er
 
 // Raw is a value whose shape belongs to another package.
 type Raw struct{ node *syntax.Node }
-
-// LevelsBelow counts the folders from the one whose settings hold a value down
-// to the working folder. It is zero for the user's own settings.
-func (c *Config) LevelsBelow(r Raw) int {
-	for _, layer := range c.layers {
-		if !layer.project || r.node == nil || layer.root.File != r.node.File {
-			continue
-		}
-		for levels, dir := 0, c.Paths.Dir; dir != "/"; levels, dir = levels+1, filepath.Dir(dir) {
-			if within(dir, layer.dir) {
-				return levels
-			}
-		}
-	}
-	return 0
-}
 
 // Decode fills what into points to, with errors that name the file and line.
 func (r Raw) Decode(into any) (warnings []string, err error) {

@@ -169,11 +169,8 @@ func (r *reviewer) confinement() {
 	for _, key := range []string{"security.enabled", "features.strictPermissions"} {
 		r.claimIf(r.get(key).False() && !r.user.Get(strings.Split(key, ".")...).False(), key)
 	}
-	// A list replaces the user's, even an empty one.
-	for _, key := range []string{"checks", "protect", "tests"} {
-		if n := r.get("algorithm." + key); len(r.user.Get("algorithm", key).Elements()) > 0 && (key != "checks" || len(n.Elements()) == 0) {
-			r.claim(n, "algorithm."+key)
-		}
+	if checks := r.get("algorithm.checks"); len(checks.Elements()) == 0 && len(r.user.Get("algorithm", "checks").Elements()) > 0 {
+		r.claim(checks, "algorithm.checks") // an empty list replaces the user's too
 	}
 	r.claimIf(r.user.Get("enabled_providers") != nil, "enabled_providers")
 	r.claimIf(r.user.Get("experimental", "policies") != nil, "experimental.policies")

@@ -36,7 +36,6 @@ func TestWhatNeedsTrust(t *testing.T) {
 		{content: `{"algorithm": {"voice": "MARK"}, "worktree": {"setup": "MARK"}}`},
 		{content: `{"sandbox": {"writable": ["MARK"], "expose": ["MARK"], "env": ["MARK"]}}`},
 		{content: `{"algorithm": {"checks": []}}`, user: `{"algorithm": {"checks": ["make"]}}`, effect: "Checks:[]"},
-		{content: `{"algorithm": {"protect": ["MARK"]}}`, user: `{"algorithm": {"protect": ["*.lock"]}}`},
 		{content: `{"sandbox": {"mode": "off"}}`, effect: "Sandbox:{Mode:off"},
 		{content: `{"sandbox": {"mode": "of{env:UNSET}f"}}`, effect: "Sandbox:{Mode:off"},
 		{content: `{"sand{env:UNSET}box": {"mode": "off"}}`, effect: "Sandbox:{Mode:off"},
