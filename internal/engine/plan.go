@@ -116,7 +116,7 @@ func (e *Engine) hostPlan(ctx context.Context, p Prompt, keyless bool, work func
 
 // requestedPlan returns the run to resume, or one that has only its Plan, and the words to log.
 func (e *Engine) requestedPlan(ctx context.Context, p *Prompt) (run *plan.Run, words string, err error) {
-	terms := plan.Terms{CheckTimeout: p.Proof.CheckTimeout, NoMerge: p.Plan.NoMerge}
+	terms := plan.Terms{CheckTimeout: p.Proof.CheckTimeout, NoMerge: p.Plan.NoMerge, Dir: e.Config.Paths.Below(e.Config.Paths.Dir)}
 	terms.Add(plan.Terms{Checks: slices.Concat(p.Proof.Checks, e.prover.Checks), Protect: slices.Concat(p.Proof.Protect, e.Config.Algorithm.Protect)})
 	switch run = new(plan.Run); {
 	case p.Schema != nil || p.Command != "" || len(p.Media) > 0:
@@ -149,7 +149,7 @@ func (e *Engine) stoppedPlan(p *Prompt) (*plan.Run, error) {
 	case p.Plan.NoMerge && !run.Plan.NoMerge:
 		return nil, Usagef("this plan began by merging its steps, so it cannot go on with --no-merge")
 	}
-	return run, nil
+	return run, e.staysIn(run.Plan.Dir)
 }
 
 // promptPlan makes a prompt into a plan of one step.

@@ -3,7 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -45,10 +47,26 @@ func (e *Engine) wireProof() error {
 
 // prove runs a prompt and holds it to its checks.
 func (e *Engine) prove(ctx context.Context, s *session.Session, o proof.Options, in session.Input) (reply Reply, err error) {
+	if last, _ := proof.ChecklistEvent.Last(s.Log()); last.Open {
+		if err := e.staysIn(last.Dir); err != nil {
+			return reply, err
+		}
+	}
 	job := e.prover.Begin(s, o, &in)
 	reply.Text, err = s.Run(ctx, in)
 	reply.Receipt, err = job.Finish(ctx, err)
 	return reply, err
+}
+
+// staysIn refuses to carry work on from another folder than the one, if any is
+// given and still there, in which its checks and globs have their meaning.
+func (e *Engine) staysIn(dir string) error {
+	paths := e.Config.Paths
+	was := filepath.Join(paths.Root, dir)
+	if info, err := os.Stat(was); dir != "" && was != paths.Dir && err == nil && info.IsDir() {
+		return Usagef("this work was begun in %s, and its checks belong there; carry it on from that folder", was)
+	}
+	return nil
 }
 
 // speak hands words to algorithm.voice as its last argument.

@@ -22,7 +22,7 @@ const longestReport = 16 << 10
 // fresh agent; the other patterns go on with the same one.
 func (a *attempt) delegate(ctx context.Context, feedback string) (string, error) {
 	s := a.task.Step
-	req := delegate.Request{Agent: s.Agent, Category: s.Category, Input: session.Input{Model: chat.ParseModel(a.model), Confine: a.bench.confine}}
+	req := delegate.Request{Agent: s.Agent, Category: s.Category, Input: session.Input{Model: chat.ParseModel(a.model), Confine: a.confine}}
 	if s.Pattern == Escalation {
 		req.Agent, a.builder = tiers()[a.Rounds-1], ""
 		a.note("goes to %s", req.Agent)

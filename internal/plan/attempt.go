@@ -14,11 +14,13 @@ import (
 	"github.com/reeve/reeve/internal/check"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/delegate"
+	"github.com/reeve/reeve/internal/gate"
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/proof"
 	"github.com/reeve/reeve/internal/proof/tamper"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/text"
+	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/worktree"
 )
 
@@ -34,8 +36,9 @@ type attempt struct {
 	checks          []check.Check
 	// build has an agent work, and returns its report. Feedback is empty in the first round.
 	build    func(ctx context.Context, feedback string) (string, error)
-	builder  string       // the session that the next round continues
-	won      *atomic.Bool // a candidate has passed, so the others need no further round
+	builder  string                      // the session that the next round continues
+	rights   atomic.Pointer[gate.Rights] // the builder's
+	won      *atomic.Bool                // a candidate has passed, so the others need no further round
 	tried    []worktree.ID
 	restored []string // the protected files that the latest round changed
 	cause    error    // the builder's, if it broke the attempt
@@ -208,10 +211,19 @@ func (a *attempt) examine(ctx context.Context) (err error) {
 // closed returns the changed files that may not be changed.
 func (a *attempt) closed() ([]string, error) {
 	changes, err := a.host.Repo.Changes(a.task.Base, a.Tree)
-	w := a.bench.checker.Workspace.Delegated()
+	host := a.bench.checker.Workspace
+	builder := cmp.Or(a.rights.Load(), host.Rights()).Delegated() // one that is called by name may exceed the host
 	return slices.DeleteFunc(paths(changes), func(name string) bool {
-		return w.Rights().Judge(policy.Request{Key: policy.Edit, Target: filepath.Join(w.Root(), name)}).Action != config.Deny
+		edit := policy.Request{Key: policy.Edit, Target: filepath.Join(host.Root(), name)}
+		return host.Rights().Judge(edit).Action != config.Deny || builder.Judge(edit).Action != config.Deny
 	}), err
+}
+
+// confine moves the builder to the bench, and notes its rights.
+func (a *attempt) confine(w *workspace.Workspace) *workspace.Workspace {
+	w = a.bench.confine(w)
+	a.rights.Store(w.Rights())
+	return w
 }
 
 // restore takes back changes to protected files before the checks can profit from

@@ -45,6 +45,8 @@ type Terms struct {
 	Checks       []check.Check `json:"checks,omitempty"`
 	Protect      []string      `json:"protect,omitempty"`
 	CheckTimeout time.Duration `json:"checkTimeout,omitempty"`
+	// Dir is the folder, from the root, that checks and globs were given in.
+	Dir string `json:"dir,omitempty"`
 	// ByModel says that a model wrote the steps, so that their checks pass the gate.
 	ByModel bool `json:"byModel,omitempty"`
 	// NoMerge leaves the working tree alone, and keeps the result as a patch.
@@ -55,6 +57,7 @@ type Terms struct {
 func (t *Terms) Add(more Terms) {
 	t.Checks, t.Protect = union(t.Checks, more.Checks), union(t.Protect, more.Protect)
 	t.CheckTimeout, t.NoMerge = cmp.Or(more.CheckTimeout, t.CheckTimeout), t.NoMerge || more.NoMerge
+	t.Dir = cmp.Or(t.Dir, more.Dir)
 }
 
 // Names is what a plan's names and nesting are checked against.

@@ -34,14 +34,14 @@ func (r *Runner) Isolate(ctx context.Context, parent *tool.Scope, req delegate.R
 			var b sections
 			b.add("Where you work", opening)
 			b.add("Checks that reeve will run", bullets(req.Checks))
-			return "", turn(ctx, a.bench.confine, cmp.Or(feedback, b.String()))
+			return "", turn(ctx, a.confine, cmp.Or(feedback, b.String()))
 		}
 		if files, err = h.settle(ctx, a); err == nil && parent.Level == 1 {
 			r.Adopt(parent.PromptID, "task", req.Description, req.Checks)
 		}
 		if !is[*worktree.ConflictError](err) || t.Attempt > graph.MaxReruns {
 			if len(a.restored) > 0 {
-				note = "Its changes to these files were dropped, since you may not change them: " + strings.Join(a.restored, ", ") + "\n"
+				note = "Its changes to these files were dropped, since they may not be changed: " + strings.Join(a.restored, ", ") + "\n"
 			}
 			return files, strings.TrimSpace(note + listEvidence(a.Evidence)), err
 		}

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/reeve/reeve/internal/config"
@@ -117,8 +118,9 @@ func (s Scope) Protect(globs []string) *Scope {
 
 // In returns the same rules on another copy of the project.
 func (s Scope) In(root string) *Scope {
+	below, _ := s.relative(s.dir)
 	s.root = Resolve(root)
-	s.dir = s.root
+	s.dir = filepath.Join(s.root, below)
 	return &s
 }
 

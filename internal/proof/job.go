@@ -186,6 +186,9 @@ func (j *Job) checklist() Checklist {
 		Open: true, Given: j.Checks, Protect: j.Protect, Blocked: j.account.Blocked != "", Planned: j.planned,
 		CheckTimeout: j.CheckTimeout, Require: j.Require, Prompts: append(slices.Clip(j.earlier), j.prompt),
 	}
+	if paths := j.prover.Runtime.Config.Paths; len(j.Checks)+len(j.Protect) > 0 {
+		list.Dir = paths.Below(paths.Dir)
+	}
 	for _, c := range j.criteria {
 		copied := *c
 		copied.Evidence, copied.Amendments = slices.Clone(c.Evidence), slices.Clone(c.Amendments)

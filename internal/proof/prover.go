@@ -67,6 +67,7 @@ type Checklist struct {
 
 	Given   []check.Check `json:"given,omitempty"` // checks that were given for this job alone
 	Protect []string      `json:"protect,omitempty"`
+	Dir     string        `json:"dir,omitempty"` // where those two were given, from the root
 	Blocked bool          `json:"blocked,omitempty"`
 	Planned bool          `json:"planned,omitempty"`
 	// The rest of the job's [Options], which hold for a prompt that carries it on.
