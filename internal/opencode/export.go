@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/session"
 )
 
 // ExportVersion is the newest version of reeve's part of an export.
@@ -105,9 +107,15 @@ func (x *Export) Events(known map[string]bool) (events []chat.Event) {
 		}
 		events = append(events, records[""]...)
 	}
-	for _, m := range x.Messages {
+	for i, m := range x.Messages {
 		if known[m.Info.ID] {
 			continue
+		}
+		if i > 0 && known[x.Messages[i-1].Info.ID] { // a new prompt's start is logged before its message
+			between := records[x.Messages[i-1].Info.ID]
+			if start := slices.IndexFunc(between, func(e chat.Event) bool { return e.Kind == string(session.PromptEvent) }); start >= 0 {
+				events = append(events, between[start:]...)
+			}
 		}
 		for _, logged := range m.Logged() {
 			events = append(events, chat.Event{Kind: string(chat.MessageEvent), Time: logged.Start, Data: logged})
