@@ -34,11 +34,11 @@ func (misfitError) FailureName() string { return "StructuredOutputError" }
 
 // demand is the state of one run.
 type demand struct {
-	raw      json.RawMessage
-	schema   *jsonschema.Resolved
-	answered bool
-	tries    int
-	retries  int // the most that may follow the first try
+	raw     json.RawMessage
+	schema  *jsonschema.Resolved
+	misfit  error // the latest
+	tries   int
+	retries int // the most that may follow the first try
 }
 
 // Require makes a run end in an answer that fits schema, logged as an [Event].
@@ -56,7 +56,9 @@ func Require(in *session.Input, schema json.RawMessage, retries int) error {
 	in.Message.Add(chat.Note(how))
 	in.Hooks = append(in.Hooks, hook.Hook{
 		Name: "output-schema", Chain: hook.Lifecycle, At: []hook.Moment{hook.Stopping}, Priority: 1000, Required: true, Run: s.stopping,
-	})
+	}, hook.Hook{Name: "output-schema", Chain: hook.PreLLM, Required: true, Run: func(context.Context, *hook.Input) (hook.Outcome, error) {
+		return hook.Outcome{}, s.exhausted()
+	}})
 	return nil
 }
 
@@ -104,9 +106,10 @@ func (s *demand) accept(text string) (chat.Event, error) {
 		err = s.schema.Validate(value)
 	}
 	if err != nil {
-		return chat.Event{}, fmt.Errorf("the answer does not fit the schema: %w", err)
+		s.tries, s.misfit = s.tries+1, fmt.Errorf("the answer does not fit the schema: %w", err)
+		return chat.Event{}, s.misfit
 	}
-	s.answered = true
+	s.tries = 0
 	return Event.New(json.RawMessage(text)), nil
 }
 
@@ -128,8 +131,29 @@ func (s *demand) tool() *tool.Tool {
 	}
 }
 
+func (s *demand) exhausted() error {
+	if s.tries > s.retries {
+		return misfitError{fmt.Errorf("after %d tries, %w", s.tries, s.misfit)}
+	}
+	return nil
+}
+
+// answered reports whether the tool has taken an answer since the model was last
+// told something that may change it, such as a failed check or a task's result.
+func answered(log *chat.Log) bool {
+	for _, m := range slices.Backward(log.Messages()) {
+		switch {
+		case m.Result != nil && m.Result.Tool == toolName && !m.Result.Failed:
+			return true
+		case m.Role == chat.User && !m.IsReminder():
+			return false
+		}
+	}
+	return false
+}
+
 func (s *demand) stopping(_ context.Context, in *hook.Input) (hook.Outcome, error) {
-	if s.answered {
+	if answered(in.Log) {
 		return hook.Outcome{}, nil
 	}
 	text := strings.TrimSpace(in.Log.LastReply().Text())
@@ -140,8 +164,8 @@ func (s *demand) stopping(_ context.Context, in *hook.Input) (hook.Outcome, erro
 	if err == nil {
 		return hook.Emit(event), nil
 	}
-	if s.tries++; s.tries > s.retries {
-		return hook.Outcome{}, misfitError{fmt.Errorf("after %d tries, %w", s.tries, err)}
+	if err := s.exhausted(); err != nil {
+		return hook.Outcome{}, err
 	}
 	again := chat.Say("output-schema", fmt.Sprintf("%v\nGive the answer again, as JSON that fits %s", err, s.raw))
 	return hook.Outcome{Action: hook.Continue, Events: []chat.Event{again}}, nil
