@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/proof/receipt"
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/workspace/undo"
@@ -33,6 +34,7 @@ type step struct {
 	id, text string
 	before   int64    // the leaf just before it
 	messages []string // ids
+	changed  bool     // files, as its receipt says
 }
 
 func (s step) filesUndone(undone []chat.Undone) bool {
@@ -46,6 +48,9 @@ func (e *Engine) steps(id string) (steps []step, err error) {
 		// OpenCode's exports have messages but no prompt events.
 		if imported := isMessage && m.FromUser() && (len(steps) == 0 || steps[len(steps)-1].id == ""); begins || imported {
 			steps = append(steps, step{id: prompt.ID, before: event.Parent})
+		}
+		if r, ok := receipt.Event.Of(event); ok && len(steps) > 0 {
+			steps[len(steps)-1].changed = len(r.Changed) > 0
 		}
 		if isMessage && len(steps) > 0 {
 			last := &steps[len(steps)-1]
@@ -81,6 +86,9 @@ func (e *Engine) Undo(id string, what Rewind) (done Rewound, err error) {
 		for _, s := range slices.Backward(steps) {
 			record.Prompts = slices.Insert(record.Prompts, 0, s.id)
 			if what.Files && s.id != "" {
+				if s.changed && !e.undo.Holds(s.id) {
+					done.Notes = append(done.Notes, "the prompt's changes to files stay: their record was not kept, or went with archiving, an import or a deleted session")
+				}
 				if err := done.add(e.undo.Undo(s.id)); err != nil {
 					return err
 				}

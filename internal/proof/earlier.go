@@ -23,20 +23,55 @@ func (j *Job) prompts() (ids []string) {
 	return ids
 }
 
+// allPrompts also lists those that were taken out of the conversation, since their files may have stayed.
+func (j *Job) allPrompts() []string {
+	var logged []string
+	events, _ := j.prover.Runtime.Store.Events(j.session.ID, string(session.PromptEvent)) // the job's own writes report a broken store
+	for _, e := range events {
+		prompt, _ := session.PromptEvent.Of(e)
+		logged = append(logged, prompt.ID)
+	}
+	return append(slices.DeleteFunc(j.prompts(), func(id string) bool { return slices.Contains(logged, id) }), logged...)
+}
+
+// unjournalled returns the changed tests that only earlier receipts know of,
+// since journals do not outlast archiving or an export.
+func (j *Job) unjournalled(prompts []string) (paths []string) {
+	for _, r := range receipt.Event.All(j.scope.Log) {
+		paths = append(paths, r.ChangedTests...)
+	}
+	for i := 0; i < len(prompts) && len(paths) > 0; i++ {
+		changes, _ := j.prover.Runtime.Undo.Changes(prompts[i])
+		for _, c := range changes {
+			paths = slices.DeleteFunc(paths, func(path string) bool { return path == c.Path })
+		}
+	}
+	return paths
+}
+
 // inspectEarlier adds to a receipt the tests that the session's earlier prompts changed,
 // so that one prompt cannot weaken what the next is proven by. A change that has been
 // committed counts as accepted, unless the prompt that made it also ran git commit.
 func (j *Job) inspectEarlier(ctx context.Context, r *receipt.Receipt) error {
 	const maxReasons = 10
 	work := j.work()
-	earlier := slices.DeleteFunc(j.prompts(), func(id string) bool { return id == j.prompt })
-	if len(work.Checks) == 0 || len(earlier) == 0 {
+	if len(work.Checks) == 0 {
+		return nil
+	}
+	earlier := slices.DeleteFunc(j.allPrompts(), func(id string) bool { return id == j.prompt })
+	if len(earlier) == 0 {
 		return nil
 	}
 	changes, err := j.changes(ctx, earlier)
 	work.Changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return slices.Contains(r.ChangedTests, c.Path) })
 	var found receipt.Receipt
-	if work.Inspect(&found); len(found.ChangedTests) == 0 {
+	work.Inspect(&found)
+	for _, path := range j.unjournalled(earlier) {
+		if !slices.Contains(found.ChangedTests, path) && !slices.Contains(r.ChangedTests, path) {
+			found.ChangedTests = append(found.ChangedTests, path)
+		}
+	}
+	if len(found.ChangedTests) == 0 {
 		return err
 	}
 	unaccepted := slices.Concat(j.uncommitted(ctx, found.ChangedTests), j.selfCommitted())

@@ -73,9 +73,15 @@ func (s *Store) Content(e tree.Entry) ([]byte, error) {
 	return s.blobs.content(e)
 }
 
+// Holds reports whether a prompt may have a journal.
+func (s *Store) Holds(promptID string) bool {
+	_, err := os.Stat(s.file(promptID, journalExt))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 // reopen opens a prompt's journal, or returns nil if it has none.
 func (s *Store) reopen(promptID string) (*Journal, error) {
-	if _, err := os.Stat(s.file(promptID, journalExt)); errors.Is(err, fs.ErrNotExist) {
+	if !s.Holds(promptID) {
 		return nil, nil
 	}
 	j := s.Begin(promptID)
