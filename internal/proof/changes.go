@@ -165,6 +165,9 @@ func (j *Job) settleDue(ctx context.Context) error {
 	}
 	changes, err := j.changes(ctx, owed)
 	unrecorded := late && !j.prover.Runtime.Config.Snapshot
-	j.due = unrecorded || slices.ContainsFunc(changes, func(c tree.Change) bool { return !tamper.Cached(c.Path) })
+	j.due = unrecorded || slices.ContainsFunc(changes, func(c tree.Change) bool {
+		drafted := j.scope.Agent.Plans() && strings.HasPrefix(c.Path, ".") && strings.Contains(c.Path, "/plans/")
+		return !drafted && !tamper.Cached(c.Path)
+	})
 	return err
 }
