@@ -7,6 +7,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/provider"
@@ -49,8 +51,9 @@ type interruption syscall.Signal
 func (interruption) Error() string { return "interrupted" }
 func (interruption) Unwrap() error { return context.Canceled }
 
-// interruptible returns a context that the first INT, TERM or HUP cancels. A
-// second signal has its usual effect, which the log is made to survive.
+// interruptible returns a context that the first INT, TERM or HUP cancels, or the
+// end of whoever reads the output. A second signal has its usual effect, which the
+// log is made to survive.
 func (a *app) interruptible(ctx context.Context) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	signals := make(chan os.Signal, 1)
@@ -58,14 +61,29 @@ func (a *app) interruptible(ctx context.Context) context.Context {
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
+	pipes := make(chan os.Signal, 1)
+	signal.Notify(pipes, syscall.SIGPIPE) // to the end, so that the last words do not kill the process
 	go func() {
-		select {
-		case received := <-signals:
-			signal.Stop(signals)
-			cancel(interruption(received.(syscall.Signal)))
-		case <-ctx.Done():
+		for ctx.Err() == nil {
+			select {
+			case received := <-signals:
+				signal.Stop(signals)
+				cancel(interruption(received.(syscall.Signal)))
+			case <-pipes:
+				if outputClosed() { // sockets and children's pipes raise it too
+					signal.Stop(signals)
+					cancel(interruption(syscall.SIGPIPE))
+				}
+			case <-ctx.Done():
+			}
 		}
 	}()
 	a.closers = append(a.closers, func() error { cancel(nil); return nil })
 	return ctx
+}
+
+func outputClosed() bool {
+	outputs := []unix.PollFd{{Fd: 1, Events: unix.POLLOUT}, {Fd: 2, Events: unix.POLLOUT}}
+	_, _ = unix.Poll(outputs, 0) // after an error, the next write brings another signal
+	return (outputs[0].Revents|outputs[1].Revents)&(unix.POLLERR|unix.POLLHUP) != 0
 }

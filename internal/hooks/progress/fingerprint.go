@@ -3,10 +3,13 @@ package progress
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/tool"
 	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/tree"
@@ -28,8 +31,19 @@ func (p project) fingerprint(ctx context.Context, s *tool.Scope) string {
 		files = tree.Open("", root, cfg.Env)
 	}
 	if snapshot, err := files.Snapshot(ctx, tree.SnapshotOptions{MaxFiles: 200_000, MaxBytes: 2 << 30}); err == nil {
-		return snapshot.Fingerprint()
+		return snapshot.Fingerprint(ownOutput(cfg.Paths)...)
 	}
 	changed := slices.DeleteFunc(s.Log.Files(), func(t chat.Touch) bool { return !t.Changed })
 	return workspace.Hash(fmt.Append(nil, changed))
+}
+
+// ownOutput names the files that reeve's output is redirected to, which grow
+// whatever the agent does. Only Linux tells.
+func ownOutput(paths config.Paths) (names []string) {
+	for _, link := range []string{"/proc/self/fd/1", "/proc/self/fd/2"} {
+		if path, err := os.Readlink(link); err == nil && filepath.IsAbs(path) {
+			names = append(names, paths.Below(path))
+		}
+	}
+	return names
 }
