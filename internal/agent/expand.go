@@ -2,7 +2,6 @@ package agent
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -62,6 +61,8 @@ func Mentions(text string) []string {
 		name := match[1]
 		if unquoted, err := strconv.Unquote(name); err == nil && name[0] == '"' {
 			name = unquoted
+		} else if name = withoutPunctuation(name); name == "" {
+			continue
 		}
 		if !seen[name] {
 			seen[name], names = true, append(names, name)
@@ -70,12 +71,22 @@ func Mentions(text string) []string {
 	return names
 }
 
+// withoutPunctuation drops what ends the sentence or the brackets around a name.
+func withoutPunctuation(name string) string {
+	const stops = ".:;?!"
+	if name = strings.TrimRight(name, stops); !strings.Contains(name, "(") {
+		name = strings.TrimRight(name, stops+")")
+	}
+	return name
+}
+
 // arguments is what the user typed after a command's name.
 type arguments struct {
 	raw   string
 	words []string
-	first int // the number of the first word
-	last  int // the highest number in the template, which takes all the rest
+	prose bool // the template is a skill, in which $5 may be a price
+	first int  // the number of the first word
+	last  int  // the highest number in the template, which takes all the rest
 }
 
 // Words splits a command's arguments at white space. A quoted run is one word.
@@ -90,9 +101,9 @@ func Words(text string) []string {
 }
 
 func parseArguments(text string, c *Command) arguments {
-	a := arguments{raw: text, words: Words(text), first: 1}
+	a := arguments{raw: text, words: Words(text), first: 1, prose: c.Source == "skill"}
 	used := placeholder().FindAllString(c.Template, -1)
-	if c.claude && slices.Contains(used, "$0") {
+	if c.claude && strings.Contains(snippet().ReplaceAllStringFunc(c.Template, outsideSingleQuotes), "$0") {
 		a.first = 0
 	}
 	for _, p := range used {
@@ -101,6 +112,16 @@ func parseArguments(text string, c *Command) arguments {
 		}
 	}
 	return a
+}
+
+// outsideSingleQuotes leaves out where a $0 is likely awk's own.
+func outsideSingleQuotes(command string) (rest string) {
+	for i, part := range strings.Split(command, "'") {
+		if i%2 == 0 {
+			rest += part
+		}
+	}
+	return rest
 }
 
 // pick returns the words that a placeholder stands for.
@@ -122,6 +143,9 @@ func (a arguments) pick(p string) []string {
 func (a arguments) text(p string) string {
 	if p == "$ARGUMENTS" {
 		return a.raw
+	}
+	if a.prose && a.pick(p) == nil {
+		return p
 	}
 	return strings.Join(a.pick(p), " ")
 }

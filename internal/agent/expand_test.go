@@ -20,6 +20,15 @@ func runShell(command string) (string, error) {
 	return string(out), err
 }
 
+func TestDollarsThatAreNoArgumentsStay(t *testing.T) {
+	if got, _ := (&Command{Source: "skill", Template: "Spend $5 on $1."}).Expand("tests", runShell); got != "Spend $5 on tests." {
+		t.Errorf("a skill gave %q", got)
+	}
+	if got, _ := (&Command{claude: true, Template: "!`echo x | awk '{print $0}'` $1 $2"}).Expand("a b", runShell); got != "x a b" {
+		t.Errorf("a command gave %q", got)
+	}
+}
+
 func TestExpand(t *testing.T) {
 	for _, c := range []struct {
 		template, args, want string
@@ -34,6 +43,8 @@ func TestExpand(t *testing.T) {
 		{template: "!$ARGUMENTS", args: "`echo ran`", want: "!`echo ran`"},
 		{template: "<!`printf %s, $ARGUMENTS`>", args: "a; echo $(id)", want: "<a;,echo,$(id),>"},
 		{template: "!`echo \"<$ARGUMENTS>\" '<$1>'`", args: `it's "$HOME"`, want: `<it's "$HOME"> <it's $HOME>`},
+		{template: "!`echo one two | awk '{print $2}'`", want: "two"},
+		{template: "(@a.go) or @app/(auth)? @c:", want: "(@a.go) or @app/(auth)? @c:", mentions: []string{"a.go", "app/(auth)", "c"}},
 		{template: "!`refused`", want: "[`refused` was not run: a rule denies it]"},
 		{
 			template: "See @a.go, @docs/b.md. Not me@x.org, `@c` or !`echo @d`; $1", args: "@e",

@@ -49,6 +49,9 @@ func (a arguments) quoteInto(command string) (string, error) {
 // quoted closes the quotes around a placeholder, gives its value in single
 // quotes, and opens them again.
 func (a arguments) quoted(p, around string) string {
+	if around == "'" && p != "$ARGUMENTS" && a.pick(p) == nil { // it may be the program's own, as awk's are
+		return p
+	}
 	words := []string{a.text(p)}
 	if around == "" {
 		words = slices.Clone(a.pick(p))
