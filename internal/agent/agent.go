@@ -179,10 +179,11 @@ func (r *Roster) resolve(e *entry) *Agent {
 	if a.Prompt == "" {
 		a.Prompt = defaultPrompt(a.Mode)
 	}
-	if a.Model.Model == "" {
+	c, categorised := r.categories().items[def.Category]
+	if a.Model.Model == "" && (!categorised || c.Model.Model == "") {
 		a.Model.Variant = "" // an agent's variant belongs to its own model; a category's goes with any
 	}
-	if c, ok := r.categories().items[def.Category]; ok {
+	if categorised {
 		a.Tuning, a.Prompt = a.over(c.Tuning), paragraphs(a.Prompt, c.Prompt)
 	}
 	a.Prompt = paragraphs(a.Prompt, def.PromptAppend)

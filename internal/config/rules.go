@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/reeve/reeve/internal/config/bind"
 	"github.com/reeve/reeve/internal/config/syntax"
@@ -149,6 +150,9 @@ func (*Rules) Forms() []any {
 }
 
 func newRule(d *bind.Decoder, at *syntax.Node, key string, action Action) Rule {
+	if lower := strings.ToLower(key); lower != key && slices.Contains(strings.Fields("read edit write bash glob grep task skill webfetch websearch todowrite"), lower) {
+		d.Warnf(at, "the rule for %s does nothing; write %s", key, lower)
+	}
 	return Rule{Key: key, Pattern: "*", Action: action, File: at.File, Line: at.Line, Untrusted: d.Untrusted}
 }
 

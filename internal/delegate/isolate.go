@@ -15,6 +15,18 @@ import (
 // commands takes any check, and spends a prompt's bytes only on the usual form.
 type commands []check.Check
 
+// UnmarshalJSON also takes one command by itself, and a list that was sent as text.
+func (c *commands) UnmarshalJSON(data []byte) error {
+	var one string
+	switch {
+	case json.Unmarshal(data, &one) != nil:
+		return json.Unmarshal(data, (*[]check.Check)(c))
+	case strings.TrimSpace(one) != "" && json.Unmarshal([]byte(one), (*[]check.Check)(c)) != nil:
+		*c = commands{{Run: one}}
+	}
+	return nil
+}
+
 func (*commands) JSONSchema() json.RawMessage {
 	return json.RawMessage(`{"type":"array","description":"Commands that must pass","items":{"type":"string"}}`)
 }

@@ -42,14 +42,11 @@ func (e *Engine) prepareCommand(ctx context.Context, p *Prompt, in *session.Inpu
 		return nil
 	}
 	in.Agent = cmp.Or(runner, in.Agent)
-	if model.Model == "" && runner != nil && runner.Model.Provider != "" {
-		model = runner.Model
-	}
-	if model.Model != "" {
+	model.Variant = cmp.Or(model.Variant, in.Model.Variant)
+	if model.Model != "" || runner != nil && runner.Model.Provider != "" { // either outranks the user's model
 		in.Model = model
-	} else if model.Variant != "" {
-		in.Model.Variant = model.Variant
 	}
+	in.Model.Variant = model.Variant
 	return nil
 }
 

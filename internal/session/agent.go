@@ -44,7 +44,7 @@ func (r *run) become(ctx context.Context, a *agent.Agent) error {
 		r.Publish(chat.NoticeEvent.New(choice.Notice))
 	}
 	r.scope.Agent, r.scope.Workspace = a, r.workspaceFor(a)
-	r.fallbacks = slices.Concat(a.Fallbacks, r.rt.Config.FallbackModels.Refs())
+	r.fallbacks = r.rt.fallbacksOf(a)
 	r.use(choice.Model, choice.Ref.Variant)
 	return nil
 }

@@ -33,7 +33,7 @@ func (rt *Runtime) ChooseModel(ctx context.Context, asked chat.ModelRef, a *agen
 	}
 	c.Model, err = rt.Models.Resolve(ctx, c.Ref)
 	if err != nil && asked.Model == "" && own.Model != "" { // shared settings often name providers that this user has not set up
-		for _, next := range a.Fallbacks {
+		for _, next := range rt.fallbacksOf(a) {
 			if model, unusable := rt.Models.Resolve(ctx, next); unusable == nil {
 				c, err = Choice{Ref: next, Model: model, Notice: fmt.Sprintf("%s falls back from %s to %s: %v", a.Name, own, next, err)}, nil
 				break
@@ -45,6 +45,10 @@ func (rt *Runtime) ChooseModel(ctx context.Context, asked chat.ModelRef, a *agen
 	}
 	c.Ref.Variant = cmp.Or(asked.Variant, c.Ref.Variant)
 	return c, err
+}
+
+func (rt *Runtime) fallbacksOf(a *agent.Agent) []chat.ModelRef {
+	return slices.Concat(a.Fallbacks, rt.Config.FallbackModels.Refs())
 }
 
 // Honour returns the model that an agent's or a command's definition names. A bare

@@ -68,7 +68,11 @@ func readOwn(_ *tool.Scope, path string) (string, error) { return config.ReadTex
 func readShared(s *tool.Scope, path string) (string, error) {
 	w := s.Workspace
 	if rel, ok := strings.CutPrefix(path, w.Config().Paths.Root+"/"); ok && !policy.Within(w.Root(), path) {
-		path = filepath.Join(w.Root(), rel)
+		if copied := filepath.Join(w.Root(), rel); exists(copied) {
+			path = copied
+		} else { // git ignores it
+			w = w.In(w.Config().Paths.Root)
+		}
 	}
 	data, err := w.Peek(path, config.MaxFileSize+1)
 	if len(data) > config.MaxFileSize {

@@ -24,6 +24,7 @@ type bashArgs struct {
 	Command     string `json:"command"`
 	Timeout     int64  `json:"timeout,omitzero" desc:"ms; default 120000"`
 	Workdir     string `json:"workdir,omitzero" desc:"Instead of cd"`
+	Cwd         string `json:"cwd,omitzero" schema:"-"` // a common slip, which would run the command in the wrong folder
 	Background  bool   `json:"run_in_background,omitzero" desc:"Returns a task id, e.g. for a server"`
 	Unsandboxed bool   `json:"unsandboxed,omitzero" desc:"Only after the sandbox blocked it. Asks the user."`
 }
@@ -57,6 +58,8 @@ func (b bash) run(ctx context.Context, call *tool.Call, args bashArgs) (tool.Res
 	switch {
 	case strings.TrimSpace(args.Command) == "":
 		return tool.Result{}, errors.New("command is empty; give the command to run")
+	case args.Cwd != "" && args.Workdir == "":
+		return tool.Result{}, errors.New("there is no argument cwd; give the folder as workdir")
 	case args.Timeout < 0:
 		return tool.Result{}, errors.New("timeout is negative; give milliseconds, or leave it out")
 	}
