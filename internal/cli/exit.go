@@ -51,9 +51,8 @@ type interruption syscall.Signal
 func (interruption) Error() string { return "interrupted" }
 func (interruption) Unwrap() error { return context.Canceled }
 
-// interruptible returns a context that the first INT, TERM or HUP cancels, or the
-// end of whoever reads the output. A second signal has its usual effect, which the
-// log is made to survive.
+// interruptible returns a context that the first INT, TERM or HUP cancels. A
+// second signal has its usual effect, which the log is made to survive.
 func (a *app) interruptible(ctx context.Context) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	signals := make(chan os.Signal, 1)
@@ -61,24 +60,32 @@ func (a *app) interruptible(ctx context.Context) context.Context {
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	pipes := make(chan os.Signal, 1)
-	signal.Notify(pipes, syscall.SIGPIPE) // to the end, so that the last words do not kill the process
 	go func() {
-		for ctx.Err() == nil {
-			select {
-			case received := <-signals:
-				signal.Stop(signals)
-				cancel(interruption(received.(syscall.Signal)))
-			case <-pipes:
-				if outputClosed() { // sockets and children's pipes raise it too
-					signal.Stop(signals)
-					cancel(interruption(syscall.SIGPIPE))
-				}
-			case <-ctx.Done():
-			}
+		select {
+		case received := <-signals:
+			signal.Stop(signals)
+			cancel(interruption(received.(syscall.Signal)))
+		case <-ctx.Done():
 		}
 	}()
 	a.closers = append(a.closers, func() error { cancel(nil); return nil })
+	return ctx
+}
+
+// whileRead returns a context that ends when the reader of the output has gone.
+// Writes fail from then on, where they would have killed the process.
+func whileRead(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancelCause(ctx)
+	pipes := make(chan os.Signal, 1)
+	signal.Notify(pipes, syscall.SIGPIPE)
+	go func() {
+		defer cancel(interruption(syscall.SIGPIPE))
+		for range pipes {
+			if outputClosed() { // sockets and children's pipes raise it too
+				return
+			}
+		}
+	}()
 	return ctx
 }
 

@@ -185,7 +185,7 @@ func (a *app) job(ctx context.Context, f *jobFlags, do work) error {
 	if err != nil {
 		return out.finish(engine.Reply{}, err)
 	}
-	ctx = a.interruptible(ctx)
+	ctx = a.interruptible(whileRead(ctx))
 	a.warn(e.Warnings()...)
 	top, err := a.jobSession(e, f)
 	if err != nil {
