@@ -34,11 +34,12 @@ func (misfitError) FailureName() string { return "StructuredOutputError" }
 
 // demand is the state of one run.
 type demand struct {
-	raw     json.RawMessage
-	schema  *jsonschema.Resolved
-	misfit  error // the latest
-	tries   int
-	retries int // the most that may follow the first try
+	raw      json.RawMessage
+	schema   *jsonschema.Resolved
+	answered bool
+	misfit   error // the latest
+	tries    int
+	retries  int // the most that may follow the first try
 }
 
 // Require makes a run end in an answer that fits schema, logged as an [Event].
@@ -56,9 +57,7 @@ func Require(in *session.Input, schema json.RawMessage, retries int) error {
 	in.Message.Add(chat.Note(how))
 	in.Hooks = append(in.Hooks, hook.Hook{
 		Name: "output-schema", Chain: hook.Lifecycle, At: []hook.Moment{hook.Stopping}, Priority: 1000, Required: true, Run: s.stopping,
-	}, hook.Hook{Name: "output-schema", Chain: hook.PreLLM, Required: true, Run: func(context.Context, *hook.Input) (hook.Outcome, error) {
-		return hook.Outcome{}, s.exhausted()
-	}})
+	}, hook.Hook{Name: "output-schema", Chain: hook.PreLLM, Required: true, Run: s.asking})
 	return nil
 }
 
@@ -109,7 +108,7 @@ func (s *demand) accept(text string) (chat.Event, error) {
 		s.tries, s.misfit = s.tries+1, fmt.Errorf("the answer does not fit the schema: %w", err)
 		return chat.Event{}, s.misfit
 	}
-	s.tries = 0
+	s.answered, s.tries = true, 0
 	return Event.New(json.RawMessage(text)), nil
 }
 
@@ -138,22 +137,17 @@ func (s *demand) exhausted() error {
 	return nil
 }
 
-// answered reports whether the tool has taken an answer since the model was last
+// asking comes before each request. An answer no longer stands once the model is
 // told something that may change it, such as a failed check or a task's result.
-func answered(log *chat.Log) bool {
-	for _, m := range slices.Backward(log.Messages()) {
-		switch {
-		case m.Result != nil && m.Result.Tool == toolName && !m.Result.Failed:
-			return true
-		case m.Role == chat.User && !m.IsReminder():
-			return false
-		}
+func (s *demand) asking(_ context.Context, in *hook.Input) (hook.Outcome, error) {
+	if slices.ContainsFunc(in.Log.Unread(), func(m *chat.Message) bool { return m.Role == chat.User && !m.IsReminder() }) {
+		s.answered = false
 	}
-	return false
+	return hook.Outcome{}, s.exhausted()
 }
 
 func (s *demand) stopping(_ context.Context, in *hook.Input) (hook.Outcome, error) {
-	if answered(in.Log) {
+	if s.answered {
 		return hook.Outcome{}, nil
 	}
 	text := strings.TrimSpace(in.Log.LastReply().Text())
