@@ -103,7 +103,7 @@ func Words(text string) []string {
 func parseArguments(text string, c *Command) arguments {
 	a := arguments{raw: text, words: Words(text), first: 1, prose: c.Source == "skill"}
 	used := placeholder().FindAllString(c.Template, -1)
-	if c.claude && strings.Contains(snippet().ReplaceAllStringFunc(c.Template, outsideSingleQuotes), "$0") {
+	if c.claude && strings.Contains(snippet().ReplaceAllStringFunc(c.Template, unlessAwk), "$0") {
 		a.first = 0
 	}
 	for _, p := range used {
@@ -114,14 +114,12 @@ func parseArguments(text string, c *Command) arguments {
 	return a
 }
 
-// outsideSingleQuotes leaves out where a $0 is likely awk's own.
-func outsideSingleQuotes(command string) (rest string) {
-	for i, part := range strings.Split(command, "'") {
-		if i%2 == 0 {
-			rest += part
-		}
+// unlessAwk leaves out a shell command in which a $0 is likely awk's own.
+func unlessAwk(command string) string {
+	if strings.Contains(command, "awk ") {
+		return ""
 	}
-	return rest
+	return command
 }
 
 // pick returns the words that a placeholder stands for.
