@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/session"
 	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/tree"
+	"github.com/reeve/reeve/internal/workspace/undo"
 )
 
 // prompts lists the session's prompts, oldest first.
@@ -23,15 +25,24 @@ func (j *Job) prompts() (ids []string) {
 	return ids
 }
 
-// allPrompts also lists those that were taken out of the conversation, since their files may have stayed.
+// allPrompts also lists those that were taken out of the conversation, if some of their work stayed.
 func (j *Job) allPrompts() []string {
+	rt, onPath := j.prover.Runtime, j.prompts()
+	stayed := func(c undo.Change) bool {
+		now, _, _ := tree.Read(filepath.Join(j.scope.Workspace.Root(), c.Path))
+		return now == c.After && now != c.Before
+	}
 	var logged []string
-	events, _ := j.prover.Runtime.Store.Events(j.session.ID, string(session.PromptEvent)) // the job's own writes report a broken store
+	events, _ := rt.Store.Events(j.session.ID, string(session.PromptEvent)) // the job's own writes report a broken store
 	for _, e := range events {
 		prompt, _ := session.PromptEvent.Of(e)
-		logged = append(logged, prompt.ID)
+		if slices.Contains(onPath, prompt.ID) {
+			logged = append(logged, prompt.ID)
+		} else if changes, _ := rt.Undo.Changes(prompt.ID); slices.ContainsFunc(changes, stayed) {
+			logged = append(logged, prompt.ID)
+		}
 	}
-	return append(slices.DeleteFunc(j.prompts(), func(id string) bool { return slices.Contains(logged, id) }), logged...)
+	return append(slices.DeleteFunc(onPath, func(id string) bool { return slices.Contains(logged, id) }), logged...)
 }
 
 // unjournalled returns the changed tests that only earlier receipts know of,
