@@ -41,7 +41,7 @@ func FuzzStreamingChangesNothing(f *testing.F) {
 	f.Add(strings.Repeat("long ", 2000)+strings.Repeat("é", 3000), 700, 3)
 	f.Add("|a|\n|-|\n"+strings.Repeat("|b|\n", 250), 5, 0)
 	f.Fuzz(func(t *testing.T, source string, size, width int) {
-		size, width = max(size%1000, 1), width%200
+		size, width = max(size%1000, 1, len(source)/200), width%200 // each piece redraws the open line
 		var s Stream
 		var rows []style.Line
 		for rest := source; rest != ""; rest = rest[min(size, len(rest)):] {
