@@ -61,7 +61,7 @@ func Hooks(cfg *config.Config) (hooks []hook.Hook) {
 		default:
 			continue
 		}
-		h.Run = command{declared, servers}.run
+		h.Run = command{declared, servers, newMatcher(declared.Matcher), newCondition(declared.If)}.run
 		hooks = append(hooks, h)
 	}
 	return hooks
@@ -70,11 +70,13 @@ func Hooks(cfg *config.Config) (hooks []hook.Hook) {
 type command struct {
 	config.ClaudeHook
 	servers []string
+	matches matcher
+	only    condition
 }
 
 func (c command) run(ctx context.Context, in *hook.Input) (out hook.Outcome, _ error) {
 	input, subjects, applies := c.input(in)
-	if !applies || subjects != nil && !matches(c.Matcher, subjects) {
+	if !applies || subjects != nil && !c.matches(subjects) {
 		return hook.Outcome{}, nil
 	}
 	if in.Call == nil { // a copy for each call would cost more than the call
@@ -84,7 +86,7 @@ func (c command) run(ctx context.Context, in *hook.Input) (out hook.Outcome, _ e
 		}
 	}
 	for _, one := range perFile(in, input) {
-		if arguments, ok := one["tool_input"].(map[string]any); ok && !meets(c.If, in.Workspace, subjects, arguments) {
+		if arguments, ok := one["tool_input"].(map[string]any); ok && !c.only.holds(in.Workspace, subjects, arguments) {
 			continue
 		}
 		next := c.consult(ctx, in, one)

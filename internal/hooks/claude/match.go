@@ -5,43 +5,66 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reeve/reeve/internal/policy"
 	"github.com/reeve/reeve/internal/policy/shell"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
-// matches tests a matcher in each way that one may be meant: as a list of names
-// or wildcards, or a regular expression for a whole name, in any case; and, if
-// it is more than a list of names, as a regular expression for any part of one.
-func matches(matcher string, names []string) bool {
-	if matcher == "" || matcher == "*" {
-		return true
+// A matcher tests the names by which a tool or an event is known.
+type matcher func(names []string) bool
+
+// newMatcher reads text in each way that it may be meant: as a list of names or
+// wildcards, or a regular expression for a whole name, in any case; and, if it is
+// more than a list of names, as a regular expression for any part of one.
+// It compiles them when first used.
+func newMatcher(text string) matcher {
+	if text == "" || text == "*" {
+		return func([]string) bool { return true }
 	}
-	list := strings.NewReplacer(`\*`, ".*", `\|`, "|", ",", "|", " ", "").Replace(regexp.QuoteMeta(matcher))
-	patterns := []string{"(?i)^(" + matcher + ")$", "(?i)^(" + list + ")$"}
-	if strings.ContainsAny(matcher, `^$.+?([\`) {
-		patterns = append(patterns, matcher)
-	}
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		re, err := regexp.Compile(pattern)
-		return err == nil && slices.ContainsFunc(names, re.MatchString)
+	compiled := sync.OnceValue(func() (all []*regexp.Regexp) {
+		list := strings.NewReplacer(`\*`, ".*", `\|`, "|", ",", "|", " ", "").Replace(regexp.QuoteMeta(text))
+		patterns := []string{"(?i)^(" + text + ")$", "(?i)^(" + list + ")$"}
+		if strings.ContainsAny(text, `^$.+?([\`) {
+			patterns = append(patterns, text)
+		}
+		for _, pattern := range patterns {
+			if re, err := regexp.Compile(pattern); err == nil {
+				all = append(all, re)
+			}
+		}
+		return all
 	})
+	return func(names []string) bool {
+		return slices.ContainsFunc(compiled(), func(re *regexp.Regexp) bool { return slices.ContainsFunc(names, re.MatchString) })
+	}
 }
 
-// meets tests a hook's "if", such as Bash(git push *) or Edit(*.ts), on a call.
-// Where it cannot tell, the hook runs.
-func meets(condition string, w *workspace.Workspace, names []string, arguments map[string]any) bool {
-	name, pattern, narrowed := strings.Cut(strings.TrimSuffix(condition, ")"), "(")
-	if !matches(name, names) {
+// condition is a hook's "if", such as Bash(git push *) or Edit(*.ts).
+type condition struct {
+	tool     matcher
+	pattern  string
+	narrowed bool // it has a pattern
+}
+
+func newCondition(text string) condition {
+	name, pattern, narrowed := strings.Cut(strings.TrimSuffix(text, ")"), "(")
+	return condition{newMatcher(name), pattern, narrowed}
+}
+
+// holds tests a call. Where it cannot tell, the hook runs.
+func (c condition) holds(w *workspace.Workspace, names []string, arguments map[string]any) bool {
+	if !c.tool(names) {
 		return false
 	}
+	pattern := c.pattern
 	command, _ := arguments["command"].(string)
 	path, _ := arguments["file_path"].(string)
 	switch {
-	case narrowed && names[0] == "Bash":
+	case c.narrowed && names[0] == "Bash":
 		return runs(command, w.Dir(), pattern)
-	case narrowed && path != "" && !strings.ContainsAny(pattern, "[{"):
+	case c.narrowed && path != "" && !strings.ContainsAny(pattern, "[{"):
 		switch pattern = strings.ReplaceAll(pattern, "**/", "*"); {
 		case strings.HasPrefix(pattern, "~/"), strings.HasPrefix(pattern, "//"):
 			pattern = w.Abs(pattern)
