@@ -63,7 +63,7 @@ func (s scripts) command(words []string, dir string) {
 	if strings.Contains(words[0], "/") {
 		s.add(dir, words[0])
 	}
-	if named(path.Base(words[0]), "make npm pnpm yarn bun uv poetry") {
+	if named(words[0], "make npm pnpm yarn bun uv poetry") {
 		words, dir = withoutFolder(words, dir)
 	}
 	operands := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return strings.HasPrefix(word, "-") || word == "run" })
@@ -150,7 +150,7 @@ func (s scripts) makeTargets(dir string, args []string) {
 }
 
 func (s scripts) makefile(dir, makefile string, args []string) {
-	key := absolute(dir, makefile) + "\x00" + strings.Join(args, " ")
+	key := dir + "\x00" + makefile + "\x00" + strings.Join(args, " ")
 	if s.seen[key] {
 		return
 	}

@@ -73,6 +73,7 @@ func TestWhatForfeitsProof(t *testing.T) {
 		{name: "go run", path: "cmd/check/main.go", before: "a", after: "b", check: "go run ./cmd/check", suspect: true},
 		{name: "recipe", path: "ci/all.sh", before: "a", after: "b", check: "make test", suspect: true},
 		{name: "make elsewhere", path: "web/all.sh", before: "a", after: "b", check: "make -C web test", suspect: true},
+		{name: "shared makefile", path: "web/all.sh", before: "a", after: "b", check: "make -C ci -f ../web/rules.mk test && make -C web -f ../web/rules.mk test", suspect: true},
 		{name: "npm elsewhere", path: "web/all.sh", before: "a", after: "b", check: "npm --prefix=web test", suspect: true},
 		{name: "workspace", path: "web/all.sh", before: "a", after: "b", check: "npm run -w web test", suspect: true},
 		{name: "deleted", path: "a_test.go", before: goTest, suspect: true},
