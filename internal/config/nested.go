@@ -37,10 +37,13 @@ func (l *loader) anchorGlobs(layer *layer) {
 		return
 	}
 	dir, _ := l.folderOf(layer)
+	if dir == l.Paths.Root {
+		return
+	}
 	for _, key := range []string{"protect", "tests"} {
 		globs := layer.root.Get("algorithm", key)
 		for _, glob := range globs.Elements() {
-			if text := glob.Str(); dir != l.Paths.Root && strings.Contains(strings.TrimSuffix(text, "/"), "/") {
+			if text := glob.Str(); strings.Contains(strings.TrimSuffix(text, "/"), "/") {
 				globs.Items = append(globs.Items, glob.Scalar(syntax.String, l.Paths.Below(filepath.Join(dir, text))))
 			}
 		}

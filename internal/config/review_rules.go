@@ -98,20 +98,22 @@ func (r *reviewer) agentFile(path, name string) {
 // lifts claims the rules that would outrank a deny below them, or take the place
 // of one that they are merged with, as a pattern map does of a plain "deny".
 func (r *reviewer) lifts(rules, below, merged Rules, where string) {
+	denies := slices.Concat(below, merged)
 	for _, rule := range rules {
 		opens := rule.Key == "external_directory" && rule.Action == Allow
-		lifts := rule.Action != Deny && slices.ContainsFunc(slices.Concat(below, merged), func(deny Rule) bool {
+		lifts := rule.Action != Deny && slices.ContainsFunc(denies, func(deny Rule) bool {
 			return overlaps(rule.Key, deny.Key) && overlaps(rule.Pattern, deny.Pattern)
 		})
 		replaces := rule.Action == Deny && slices.ContainsFunc(merged, func(deny Rule) bool { return deny.Key == rule.Key && !deny.Mapped }) &&
 			!slices.ContainsFunc(rules, func(other Rule) bool { return other.Key == rule.Key && other.Pattern == "*" })
+		if !opens && !lifts && !replaces {
+			continue
+		}
 		label := fmt.Sprintf("%s %s %q", rule.Action, rule.Key, rule.Pattern)
 		if replaces {
 			label += " (which replaces your wider deny)"
 		}
-		if opens || lifts || replaces {
-			r.claims = append(r.claims, claim{label: text.Line(label+" in "+where, 200), file: rule.File, content: label})
-		}
+		r.claims = append(r.claims, claim{label: text.Line(label+" in "+where, 200), file: rule.File, content: label})
 	}
 }
 
