@@ -97,7 +97,7 @@ func (a *app) verify(ctx context.Context, path string, f verifyFlags) error {
 		return engine.Usagef("%s was not written by this installation, or has been changed; nothing ran. Read its checks above, then add --trust", path)
 	}
 	if abs, err := filepath.Abs(path); err == nil {
-		rel, _ := filepath.Rel(cfg.Paths.Root, policy.Resolve(abs))
+		rel := cfg.Paths.Below(policy.Resolve(abs))
 		o.Omit = []string{rel}
 	}
 	progress := a.newProgress(false, false)

@@ -42,11 +42,10 @@ func (e *Engine) prepareCommand(ctx context.Context, p *Prompt, in *session.Inpu
 		return nil
 	}
 	in.Agent = cmp.Or(runner, in.Agent)
-	model.Variant = cmp.Or(model.Variant, in.Model.Variant)
 	if model.Model != "" || runner != nil && runner.Model.Provider != "" { // either outranks the user's model
-		in.Model = model
+		in.Model.Provider, in.Model.Model = model.Provider, model.Model
 	}
-	in.Model.Variant = model.Variant
+	in.Model.Variant = cmp.Or(model.Variant, in.Model.Variant)
 	return nil
 }
 
