@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 const (

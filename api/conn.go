@@ -3,7 +3,7 @@ package api
 import (
 	"context"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 )
 

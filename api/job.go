@@ -7,7 +7,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 

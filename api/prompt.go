@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/work/proof"
 )

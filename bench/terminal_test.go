@@ -14,7 +14,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/front/tui/term"
 	"github.com/reeve/reeve/internal/front/tui/transcript"

@@ -11,7 +11,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider"
 )

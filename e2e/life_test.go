@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/hooks/pressure"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/work/history"

@@ -3,7 +3,7 @@ package config
 import (
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Provider is laid over the catalogue's entry of the same id.

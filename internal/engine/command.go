@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"

@@ -20,7 +20,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/hook"

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/compat/opencode"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/provider/scripted"

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/guard/sandbox"

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/provider/scripted"
 )

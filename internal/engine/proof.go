@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/check"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/store"

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider/scripted"
 	"github.com/reeve/reeve/internal/work/proof"
 	"github.com/reeve/reeve/internal/work/proof/experiment"

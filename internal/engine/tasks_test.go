@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/provider/scripted"
 	"github.com/reeve/reeve/internal/store"

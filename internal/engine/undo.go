@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/tree/undo"

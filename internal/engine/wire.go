@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/hooks/delegation"

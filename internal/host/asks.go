@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // policyKey finds a job's [api.Policy] in the context of any of its agents.

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/store"

@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/work/eval"

@@ -17,7 +17,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/provider/scripted"
 )

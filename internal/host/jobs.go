@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/work/plan"
 	"github.com/reeve/reeve/internal/work/proof/receipt"

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/provider/signin"
 )

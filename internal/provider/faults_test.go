@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider/anthropic"
 	"github.com/reeve/reeve/internal/provider/bedrock"
 	"github.com/reeve/reeve/internal/provider/gemini"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/provider/wire"
 )

@@ -10,7 +10,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Archive compresses the messages of sessions, which are nearly all of their

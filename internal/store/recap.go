@@ -3,7 +3,7 @@ package store
 import (
 	"slices"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // row is a session as it is stored.

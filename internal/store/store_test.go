@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 const note chat.Kind[int] = "note"

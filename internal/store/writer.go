@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Writer is the right to change one session. It is safe for concurrent use.

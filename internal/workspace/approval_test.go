@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/workspace"
 	"github.com/reeve/reeve/internal/workspace/charset"

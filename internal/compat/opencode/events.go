@@ -1,6 +1,6 @@
 package opencode
 
-import "github.com/reeve/reeve/internal/chat"
+import "github.com/reeve/reeve/api/chat"
 
 // Event is one frame of OpenCode's event stream.
 type Event struct {

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session"
 )
 

@@ -8,7 +8,7 @@ package opencode
 import (
 	"encoding/json"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Session is OpenCode's session.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Source is where a [Translator] looks up what an event does not say. An engine is one.

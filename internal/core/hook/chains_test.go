@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 func saying(name string, action Action) Hook {

@@ -13,7 +13,7 @@ package hook
 import (
 	"context"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 )
 

@@ -3,7 +3,7 @@ package hook
 import (
 	"context"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/provider"
 )

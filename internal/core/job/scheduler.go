@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Limits bound the queued jobs that run at once. All three must have room, and

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/store"

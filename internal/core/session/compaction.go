@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session/compact"
 	"github.com/reeve/reeve/internal/core/tool"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // keepEpoch fixes the tools and the system prompt, at the start of a run and

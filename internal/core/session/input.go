@@ -3,7 +3,7 @@ package session
 import (
 	"context"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/hook"

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/provider"
 )

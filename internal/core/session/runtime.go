@@ -19,7 +19,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/hook"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/sys/text"
 )

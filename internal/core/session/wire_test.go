@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // TestMain fixes the seed, so that a failure is never a fluke. -rapid.seed=0 draws a new one.

@@ -6,7 +6,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/work/plan"
 	"github.com/reeve/reeve/internal/work/proof"
 	"github.com/reeve/reeve/internal/work/proof/receipt"

@@ -12,7 +12,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/tree/worktree"
 	"github.com/reeve/reeve/internal/work/plan"
 	"github.com/reeve/reeve/internal/work/plan/graph"

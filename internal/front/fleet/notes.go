@@ -1,7 +1,7 @@
 package fleet
 
 import (
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/tree/worktree"
 	"github.com/reeve/reeve/internal/work/plan"
 )

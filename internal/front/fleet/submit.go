@@ -12,7 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/front/cli/jobs"
 	"github.com/reeve/reeve/internal/work/plan"

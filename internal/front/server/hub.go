@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/compat/opencode"
 )
 

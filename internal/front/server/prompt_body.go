@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 )
 

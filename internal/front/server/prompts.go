@@ -7,7 +7,7 @@ import (
 	"net/http"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/compat/opencode"
 )
 

@@ -13,7 +13,7 @@ import (
 	"net/url"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Options say what a server serves.

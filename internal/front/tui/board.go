@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/front/tui/transcript"

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // post has the interface's goroutine call do.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/tui/transcript"
 	"github.com/reeve/reeve/internal/work/proof"
 )

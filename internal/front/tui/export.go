@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/compat/opencode"
 	"github.com/reeve/reeve/internal/front/tui/transcript"
 	"github.com/reeve/reeve/internal/sys/text"

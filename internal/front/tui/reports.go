@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/tui/markdown"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/front/tui/transcript"

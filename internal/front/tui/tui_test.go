@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/tui/editor"
 	"github.com/reeve/reeve/internal/front/tui/pane"

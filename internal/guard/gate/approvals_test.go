@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/guard/policy"

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/network"
 	"github.com/reeve/reeve/internal/guard/policy"

@@ -13,7 +13,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/config/fetch"
 	"github.com/reeve/reeve/internal/core/agent"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/provider"

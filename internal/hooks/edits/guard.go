@@ -6,7 +6,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/tools/files"
 )

@@ -3,7 +3,7 @@ package edits
 import (
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/tools/files/textedit"
 )

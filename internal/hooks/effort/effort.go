@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session/compact"
 	"github.com/reeve/reeve/internal/provider/catalog"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/config/fetch"
 	"github.com/reeve/reeve/internal/core/tool"

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/filesys"

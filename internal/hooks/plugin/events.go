@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/compat/opencode"
 	"github.com/reeve/reeve/internal/store"
 )

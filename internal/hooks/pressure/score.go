@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Event records a session's score each time that it changes.

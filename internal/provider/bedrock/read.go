@@ -7,7 +7,7 @@ import (
 
 	"github.com/aws/smithy-go/eventstream"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider/wire"
 )
 

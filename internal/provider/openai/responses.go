@@ -3,7 +3,7 @@ package openai
 import (
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider/wire"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Marshal encodes v compactly, leaving <, > and & as they are.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // MaxReply is the most bytes that one reply may hold.

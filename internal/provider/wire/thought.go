@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // thoughtTags are what a model puts around its reasoning. A server that has no

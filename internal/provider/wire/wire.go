@@ -9,7 +9,7 @@ package wire
 import (
 	"io"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Protocol translates for one model. A request's body is one JSON object: the

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // callOpeners start a call in the chat templates of open models. A server that

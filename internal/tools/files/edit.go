@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/tools/files/textedit"
 	"github.com/reeve/reeve/internal/workspace"

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/files/textedit"

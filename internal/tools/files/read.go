@@ -19,7 +19,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session/compact"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/provider"

@@ -16,7 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/gate"

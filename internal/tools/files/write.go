@@ -4,7 +4,7 @@ import (
 	"context"
 	_ "embed" // for the description
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 )
 

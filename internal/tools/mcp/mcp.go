@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
 	"github.com/reeve/reeve/internal/sys/text"

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/tree"

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/workspace"
 )

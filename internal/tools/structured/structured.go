@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"

@@ -13,7 +13,7 @@ import (
 
 	htmlcharset "golang.org/x/net/html/charset"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/files"

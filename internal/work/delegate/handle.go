@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/workspace"

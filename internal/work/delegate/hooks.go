@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/job"

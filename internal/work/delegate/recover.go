@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/tool"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 )
 

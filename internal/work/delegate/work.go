@@ -3,7 +3,7 @@ package delegate
 import (
 	"context"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/text"

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 func TestTheClockBringsIdleAndStale(t *testing.T) {

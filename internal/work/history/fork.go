@@ -3,7 +3,7 @@ package history
 import (
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/store"
 )

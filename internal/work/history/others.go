@@ -9,7 +9,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/compat/claude"
 	"github.com/reeve/reeve/internal/compat/codex"
 	"github.com/reeve/reeve/internal/compat/opencode"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 // Search returns those of the sessions that have all of the words, in any case, somewhere in

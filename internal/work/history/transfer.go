@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/compat/opencode"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/store"

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/check"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/tree/worktree"
 	"github.com/reeve/reeve/internal/work/plan/graph"
 	"github.com/reeve/reeve/internal/work/proof/receipt"

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/tree/worktree"
 	"github.com/reeve/reeve/internal/work/plan/graph"

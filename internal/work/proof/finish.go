@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/work/proof/receipt"
 )

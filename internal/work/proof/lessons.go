@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/work/proof/receipt"

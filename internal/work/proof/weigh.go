@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/check"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/work/proof/experiment"

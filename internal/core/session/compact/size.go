@@ -11,7 +11,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider"
 )
 

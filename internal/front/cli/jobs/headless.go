@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/compat/opencode"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"

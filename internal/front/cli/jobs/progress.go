@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/check"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"

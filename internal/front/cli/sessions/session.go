@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/work/history"

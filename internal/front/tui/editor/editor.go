@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 func TestKeys(t *testing.T) {

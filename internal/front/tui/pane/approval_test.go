@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 )
 
 func TestApprovalSaysWhenItDoesNotFit(t *testing.T) {

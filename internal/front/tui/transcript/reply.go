@@ -3,7 +3,7 @@ package transcript
 import (
 	"strings"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/tui/markdown"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/sys/text"

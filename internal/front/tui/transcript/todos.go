@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reeve/reeve/internal/chat"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/sys/text"
 )
