@@ -56,9 +56,10 @@ func (p *project) run(t *turn, job api.Job) {
 	h, outcome := p.host, &t.outcome
 	defer h.leave(t)
 	err := h.await(t)
-	h.unkeep(t.kept, err)
+	defer h.unkeep(t.kept, err)
 	if err == nil {
 		outcome.Began = time.Now().UnixMilli()
+		h.noteTurn(t.kept, outcome.Began)
 		h.publish(p, t.session, api.JobEvent.New(api.JobState{ID: job.ID, State: api.Started}))
 		p.handBack(t.session)
 		outcome.Reply, err = p.work(t.ctx, job)

@@ -12,12 +12,16 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // The background host keeps each job that waits its turn in a file, which it holds
 // locked. A file that nobody holds is a job whose host ended first. Such a job is
 // handed back and never started unasked, since the work before it was cut off.
+//
+// When the job's turn comes, the time is added to the file. The job counts as
+// begun only once the log has a prompt from then on, so no kill can lose it.
 
 func (h *Host) queueFolder(session string) string {
 	return filepath.Join(h.Config.Paths.Data, "queued", fmt.Sprintf("%x", sha256.Sum256([]byte(session)))) // an imported id may be any text
@@ -39,7 +43,20 @@ func (h *Host) keep(job api.Job) (*os.File, error) {
 	return file, nil
 }
 
-// unkeep lets go of the file of a job that waits no longer. The file stays if the wait ended because the host is closing.
+// noteTurn adds to a job's file, if it has one, the time at which its turn came.
+func (h *Host) noteTurn(file *os.File, at int64) {
+	if file != nil {
+		h.report(json.NewEncoder(file).Encode(at))
+	}
+}
+
+// promptedSince reports whether a session has logged a prompt at or after a time.
+func (h *Host) promptedSince(id string, at int64) (prompted bool) {
+	h.report(h.store.Each(id, string(session.PromptEvent), func(e chat.Event) { prompted = prompted || e.Time >= at }))
+	return prompted
+}
+
+// unkeep lets go of the file of a job that has ended. The file stays if the job never began because the host is closing.
 func (h *Host) unkeep(file *os.File, waitErr error) {
 	if file == nil {
 		return
@@ -50,7 +67,7 @@ func (h *Host) unkeep(file *os.File, waitErr error) {
 	h.report(file.Close())
 }
 
-// unstarted returns the jobs that a session's earlier hosts never began, oldest first, and their files.
+// unstarted returns the jobs that a session's earlier hosts never began, oldest first, and all the files that they left.
 func (h *Host) unstarted(session string) (jobs []api.Job, paths []string) {
 	folder := h.queueFolder(session)
 	entries, _ := os.ReadDir(folder) // most sessions have none
@@ -60,8 +77,12 @@ func (h *Host) unstarted(session string) (jobs []api.Job, paths []string) {
 			continue // its host is alive
 		}
 		var job api.Job
-		if json.NewDecoder(file).Decode(&job) == nil { // or else it is only now being written
-			jobs, paths = append(jobs, job), append(paths, file.Name())
+		var turnCame int64
+		if content := json.NewDecoder(file); content.Decode(&job) == nil { // or else it is only now being written
+			paths = append(paths, file.Name())
+			if content.Decode(&turnCame) != nil || !h.promptedSince(session, turnCame) {
+				jobs = append(jobs, job)
+			}
 		}
 		h.report(file.Close())
 	}
