@@ -51,7 +51,8 @@ func (d disk) remount(options string) {
 
 // TestFullDiskLosesNothing lets the data folder fill at a seeded size.
 func TestFullDiskLosesNothing(t *testing.T) {
-	eachSeed(t, func(t *testing.T, p *project, random *rand.Rand) {
+	eachSeed(t, func(t *testing.T, random *rand.Rand) {
+		p := workProject(t)
 		d := onDisk(t, p, filepath.Join(p.Home, ".local"))
 		d.remount(fmt.Sprintf("size=%dk", 4+random.IntN(1200)))
 		run := watchRun(t, p, "WORK", nil)

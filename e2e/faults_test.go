@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -41,13 +40,13 @@ func workProject(t *testing.T) *project {
 	return p
 }
 
-// eachSeed runs a fault test once for each seed, in a project whose model does work.
-func eachSeed(t *testing.T, test func(*testing.T, *project, *rand.Rand)) {
+// eachSeed runs a fault test once for each seed.
+func eachSeed(t *testing.T, test func(*testing.T, *rand.Rand)) {
 	t.Parallel()
 	for seed := range uint64(*kills) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			test(t, workProject(t), rand.New(rand.NewPCG(seed, 0)))
+			test(t, rand.New(rand.NewPCG(seed, 0)))
 		})
 	}
 }
@@ -55,7 +54,8 @@ func eachSeed(t *testing.T, test func(*testing.T, *project, *rand.Rand)) {
 // TestKillLosesNothing kills a run after a seeded number of events and a seeded
 // moment more, then its archiving at a seeded moment.
 func TestKillLosesNothing(t *testing.T) {
-	eachSeed(t, func(t *testing.T, p *project, random *rand.Rand) {
+	eachSeed(t, func(t *testing.T, random *rand.Rand) {
+		p := workProject(t)
 		run := watchRun(t, p, "WORK", killAfter(random))
 		checkFiles(t, p)
 
@@ -78,7 +78,8 @@ func TestKillLosesNothing(t *testing.T) {
 
 // TestKillSparesOtherProcesses kills one of three runs that share a new data folder.
 func TestKillSparesOtherProcesses(t *testing.T) {
-	eachSeed(t, func(t *testing.T, p *project, random *rand.Rand) {
+	eachSeed(t, func(t *testing.T, random *rand.Rand) {
+		p := workProject(t)
 		projects := [3]*project{p, workProject(t), workProject(t)}
 		var runs [3]watched
 		var running sync.WaitGroup
@@ -185,12 +186,7 @@ func checkResumes(t *testing.T, p *project, run watched) {
 
 // checkFiles waits for the run's commands to end, and looks for a half-written file.
 func checkFiles(t *testing.T, p *project) {
-	if lock, err := os.Open(filepath.Join(p.Dir, "lock")); err == nil {
-		defer lock.Close()
-		if err := eventually("the commands to end", func() bool { return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil }); err != nil {
-			t.Fatal(err)
-		}
-	}
+	p.must(awaitUnlocked(filepath.Join(p.Dir, "lock")))
 	for n := 1; n <= 4; n++ {
 		if content, err := os.ReadFile(filepath.Join(p.Dir, fmt.Sprintf("file%d.txt", n))); err == nil && string(content) != fmt.Sprintf("whole %d\n", n) {
 			t.Errorf("file%d.txt holds %q", n, content)

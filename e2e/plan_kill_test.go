@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -38,31 +37,26 @@ const (
 // TestPlanSurvivesKills kills a plan and then its first resumption, each a seeded
 // moment after a seeded change in a step's status.
 func TestPlanSurvivesKills(t *testing.T) {
-	t.Parallel()
-	testenv.Need(t, "flock")
-	for seed := range uint64(*kills) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			k := newPlanKiller(t, seed)
-			k.run(1+k.random.IntN(23), "run", "plan.yaml")
-			k.run(1+k.random.IntN(8), "resume")
-			k.run(0, "resume", "--require", "proven")
-			k.inspect()
-		})
-	}
+	eachSeed(t, func(t *testing.T, random *rand.Rand) {
+		testenv.Need(t, "flock")
+		k := newPlanKiller(t, random)
+		k.run(1+random.IntN(23), "run", "plan.yaml")
+		k.run(1+random.IntN(8), "resume")
+		k.run(0, "resume", "--require", "proven")
+		k.inspect()
+	})
 }
 
 type planKiller struct {
 	*project
 	random *rand.Rand
 	script string
-	lock   *os.File
 	want   map[string]string // the project's files at the end
 	done   map[string]bool   // the steps whose checks have passed
 }
 
-func newPlanKiller(t *testing.T, seed uint64) *planKiller {
-	k := &planKiller{project: newProject(t), random: rand.New(rand.NewPCG(seed, 1)), done: map[string]bool{}}
+func newPlanKiller(t *testing.T, random *rand.Rand) *planKiller {
+	k := &planKiller{project: newProject(t), random: random, done: map[string]bool{}}
 	files := map[string]string{"plan.yaml": killedPlan}
 	k.want = maps.Clone(files)
 	for _, id := range killedSteps {
@@ -78,17 +72,7 @@ func newPlanKiller(t *testing.T, seed uint64) *planKiller {
 	for name, content := range files {
 		k.must(writeFile(filepath.Join(k.Dir, name), content))
 	}
-	var err error
-	k.lock, err = os.Open(filepath.Join(k.Dir, "plan.yaml"))
-	k.must(err)
-	t.Cleanup(func() { k.lock.Close() })
 	return k
-}
-
-func (k *planKiller) must(err error) {
-	if k.t.Helper(); err != nil {
-		k.t.Fatal(err)
-	}
 }
 
 // run runs a plan command with a fresh model, and kills it after this many changes of status, if not 0.
@@ -125,8 +109,7 @@ func (k *planKiller) run(changes int, args ...string) {
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() > 0 {
 		k.t.Fatalf("plan %s: %v: %s", args[0], cmd.ProcessState, &stderr)
 	}
-	k.must(eventually("the steps' processes to end", func() bool { return syscall.Flock(int(k.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil }))
-	k.must(syscall.Flock(int(k.lock.Fd()), syscall.LOCK_UN))
+	k.must(awaitUnlocked(filepath.Join(k.Dir, "plan.yaml")))
 }
 
 // inspect compares the working tree with what the plan should leave, and looks for worktrees.

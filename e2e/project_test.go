@@ -195,6 +195,25 @@ func awaitFile(path string, pattern *regexp.Regexp) error {
 	})
 }
 
+// awaitUnlocked waits until no process holds a lock on a file, which need not exist.
+func awaitUnlocked(path string) error {
+	file, err := os.Open(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	return eventually("the holders of "+path+" to end", func() bool { return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil })
+}
+
+// must ends the test on an error.
+func (p *project) must(err error) {
+	if p.t.Helper(); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
 func cutSetting(setting string) (name, value string) {
 	name, value, _ = strings.Cut(setting, "=")
 	return name, value

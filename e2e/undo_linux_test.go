@@ -12,27 +12,18 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 )
 
-// TestUndoLeavesExactlyWhatOthersDid runs random commands beside a user and a second session, and
-// sometimes kills reeve among them. A copy of the project gets only the others' changes.
-func TestUndoLeavesExactlyWhatOthersDid(t *testing.T) {
-	t.Parallel()
-	seeds := 12
-	if wanted, err := strconv.Atoi(os.Getenv("REEVE_UNDO_SEEDS")); err == nil {
-		seeds = wanted
-	}
-	for seed := range seeds {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			(&undoTrial{project: newProject(t), t: t, random: rand.New(rand.NewPCG(uint64(seed), 17)), alone: t.TempDir()}).run()
-		})
-	}
+// TestKillLeavesCommandsUndoable runs random commands beside a user and a second session, and
+// mostly kills reeve among them. A copy of the project gets only the others' changes.
+func TestKillLeavesCommandsUndoable(t *testing.T) {
+	eachSeed(t, func(t *testing.T, random *rand.Rand) {
+		(&undoTrial{project: newProject(t), t: t, random: random, alone: t.TempDir()}).run()
+	})
 }
 
 type undoTrial struct {
@@ -55,13 +46,6 @@ var (
 	trialFolders = []string{"d", "e", "d/sub", "ignored"}
 	trialFiles   = []string{"a", "b", "c.log", ".env", "large", "d/a", "d/b", "d/sub/a", "e/a", "e/sub/a", "ignored/a", "ignored/b"}
 )
-
-func (u *undoTrial) must(err error) {
-	u.t.Helper()
-	if err != nil {
-		u.t.Fatal(err)
-	}
-}
 
 func (u *undoTrial) pick(from []string) string { return from[u.random.IntN(len(from))] }
 
@@ -161,7 +145,7 @@ func (u *undoTrial) run() {
 	agent := u.Command("reeve", "run", "--yes", "first")
 	u.must(agent.Start())
 	defer func() { _ = agent.Process.Kill() }()
-	killAt := u.random.IntN(2 * len(stretches))
+	killAt := u.random.IntN(len(stretches) + 1)
 	for i, s := range stretches[:min(killAt+1, len(stretches))] {
 		u.must(awaitFile(filepath.Join(u.Requests, fmt.Sprint("paused-", i)), regexp.MustCompile("")))
 		u.interfere(i, s)

@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/reeve/reeve/internal/sys/testenv"
+)
+
+// queuedWork is two jobs of two requests each. The first waits for a file, so that the second can queue behind it.
+const queuedWork = `
+{"when": "FIRST", "until": "$REQ/go", "calls": [
+	{"call": "write", "args": {"filePath": "file1.txt", "content": "whole 1\n"}},
+	{"call": "bash", "args": {"command": "echo first >>ran; exec 9>>lock; flock -s 9; sleep 600 >/dev/null 2>&1 &"}}]}
+{"when": "SECOND", "call": "bash", "args": {"command": "echo second >>ran"}}
+{"when": "RESUME", "text": "Back."}`
+
+// TestKillOfTheHostLosesNoJob kills the background host a seeded moment after a seeded request.
+func TestKillOfTheHostLosesNoJob(t *testing.T) {
+	eachSeed(t, func(t *testing.T, random *rand.Rand) {
+		testenv.Need(t, "flock")
+		p := newProject(t)
+		_, err := p.Model(queuedWork, modelOptions{})
+		p.must(err)
+		detach := func(args ...string) string {
+			id, err := p.Command("reeve", append([]string{"run", "--detach"}, args...)...).Output()
+			p.must(err)
+			return strings.TrimSpace(string(id))
+		}
+		id := detach("FIRST")
+		detach("-s", id, "SECOND job")
+		host := p.hosts()[0]
+		p.must(writeFile(filepath.Join(p.Requests, "go"), ""))
+		p.must(awaitFile(filepath.Join(p.Requests, fmt.Sprint(1+random.IntN(4), ".txt")), regexp.MustCompile("")))
+		time.Sleep(time.Duration(random.Int64N(int64(10 * time.Millisecond)))) // any moment will do
+		_ = syscall.Kill(host, syscall.SIGKILL)                                // it may have finished
+
+		wait := p.Command("reeve", "wait", id)
+		said, _ := wait.CombinedOutput()
+		checkFiles(t, p)
+		ran, _ := os.ReadFile(filepath.Join(p.Dir, "ran"))
+		t.Logf("wait: %s, after %q", wait.ProcessState, ran)
+		if finished := wait.ProcessState.Success(); finished && string(ran) != "first\nsecond\n" || !finished && !strings.Contains(string(said), "cut off") {
+			t.Errorf("after the commands %q, wait ended with %s: %s", ran, wait.ProcessState, said)
+		}
+		if !strings.Contains(string(said), "- SECOND job") && !strings.Contains(p.output(t, "export", id), "SECOND job") {
+			t.Errorf("the queued job was neither begun nor handed back: %s", said)
+		}
+
+		detach("-s", id, "RESUME")
+		if out := p.output(t, "wait", id); !strings.Contains(out, "Back.") {
+			t.Errorf("resumed with %q", out)
+		}
+		if again, _ := os.ReadFile(filepath.Join(p.Dir, "ran")); string(again) != string(ran) {
+			t.Errorf("commands %q became %q on resuming", ran, again)
+		}
+		p.must(eventually("the new host to exit by itself", func() bool {
+			sockets, _ := filepath.Glob(filepath.Join(p.Home, ".local/share/reeve/hosts/[0-9a-f]*"))
+			return sockets == nil
+		}))
+	})
+}
