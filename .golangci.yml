@@ -30,10 +30,10 @@ linters:
     # Imports point down the layers in docs/architecture.md, and never up.
     depguard:
       rules:
-        below-chat:
+        below-api:
           files: ["**/internal/sys/**"]
           deny:
-            - {pkg: github.com/reeve/reeve/api/chat, desc: it is in a higher layer}
+            - {pkg: github.com/reeve/reeve/api, desc: it is in a higher layer}
         below-tree:
           files: ["**/internal/sys/**"]
           deny:
@@ -77,16 +77,12 @@ linters:
           files: ["**/internal/{sys,tree,config,store,provider,guard,workspace,core,tools,hooks,work,engine,host}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/front, desc: it is in a higher layer}
-        below-api:
-          files: ["**/internal/{sys,tree,config,store,provider,guard,workspace,core,tools,hooks,work}/**"]
-          deny:
-            - {pkg: github.com/reeve/reeve/api$, desc: it is in a higher layer}
-        api-is-below-the-engine:
+        api-stands-alone:
           files: ["**/api/**"]
+          list-mode: lax
+          allow: [github.com/reeve/reeve/internal/sys]
           deny:
-            - {pkg: github.com/reeve/reeve/internal/engine, desc: it is in a higher layer}
-            - {pkg: github.com/reeve/reeve/internal/host, desc: it is in a higher layer}
-            - {pkg: github.com/reeve/reeve/internal/front, desc: it is in a higher layer}
+            - {pkg: github.com/reeve/reeve/internal, desc: move the type into api}
         # Of the packages below the host, a front end uses only the vocabulary: settings, data types and kinds of event.
         front-ends-speak-api:
           files: ["**/internal/front/**", "!**/internal/front/{fleet,cli/setup,cli/rules}/**", "!**/cli/sessions/salvage.go"]

@@ -17,8 +17,8 @@ import (
 // PlaceHeader carries a request's [Place], as JSON in base 64.
 const PlaceHeader = "Reeve-Place"
 
-// Credentials let a client into a server.
-type Credentials struct {
+// Login lets a client into a server.
+type Login struct {
 	Username string `json:"username"` // empty for "opencode"
 	Password string `json:"password"`
 }
@@ -27,7 +27,7 @@ type Credentials struct {
 type Client struct {
 	base  *url.URL
 	place string
-	login Credentials
+	login Login
 	http  http.Client
 	// unreachable words the failure of a request that got no answer.
 	unreachable func(error) error
@@ -35,13 +35,13 @@ type Client struct {
 
 // NewClient returns a client of the `reeve serve` at an address, for the project in a
 // folder of that machine, or with "" for the server's own. It connects to nothing yet.
-func NewClient(address, dir string, login Credentials) (*Client, error) {
+func NewClient(address, dir string, login Login) (*Client, error) {
 	base, err := url.Parse(address)
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, Usagef("the server's address must look like http://127.0.0.1:4096")
 	}
 	if password, ok := base.User.Password(); ok {
-		login = Credentials{Username: base.User.Username(), Password: password}
+		login = Login{Username: base.User.Username(), Password: password}
 	}
 	base.User, base.Fragment = nil, ""
 	c := &Client{base: base, place: encodePlace(Place{Dir: dir}), login: login}

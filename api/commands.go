@@ -4,17 +4,9 @@ import (
 	"encoding/json"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/core/agent"
-	"github.com/reeve/reeve/internal/guard/gate"
-	"github.com/reeve/reeve/internal/store"
-	"github.com/reeve/reeve/internal/tools/mcp"
-	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/history"
-	"github.com/reeve/reeve/internal/work/plan"
-	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
+	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/api/receipt"
 )
 
 // Commands about work. A request that is a string is a session's id, unless a comment says otherwise.
@@ -50,9 +42,9 @@ const (
 	Answer Command[chat.Answer, None] = "answer"
 
 	// Tasks lists the tasks anywhere under a session, each after the one that started it.
-	Tasks      Command[string, []Task] = "tasks"
-	SteerTask  Command[Words, None]    = "steer-task"
-	CancelTask Command[string, None]   = "cancel-task"
+	Tasks      Command[string, []NestedTask] = "tasks"
+	SteerTask  Command[Words, None]          = "steer-task"
+	CancelTask Command[string, None]         = "cancel-task"
 )
 
 // Commands about stored sessions.
@@ -69,11 +61,11 @@ const (
 	// Events returns a session's log, from its start to its leaf.
 	Events Command[string, []chat.Event] = "events"
 	// Load returns what a screen needs to show a session.
-	Load    Command[Tail, History]                     = "load"
-	Explain Command[chat.Session, history.Description] = "explain"
-	Window  Command[string, history.Window]            = "window"
-	Stats   Command[Period, history.Stats]             = "stats"
-	Halts   Command[None, []store.Checkpoint]          = "halts"
+	Load    Command[Tail, History]             = "load"
+	Explain Command[chat.Session, Description] = "explain"
+	Window  Command[string, ContextWindow]     = "window"
+	Stats   Command[Period, Statistics]        = "stats"
+	Halts   Command[None, []Checkpoint]        = "halts"
 
 	Edit Command[Details, None] = "edit"
 	// Fork copies a session, up to the message that Text names if it names one.
@@ -89,9 +81,9 @@ const (
 	Import  Command[*opencode.Export, None]  = "import"
 	Collect Command[Collection, Collected]   = "collect"
 	// ImportFrom copies the project's sessions from "opencode", "claude" or "codex".
-	ImportFrom Command[string, history.Imported] = "import-from"
+	ImportFrom Command[string, Imported] = "import-from"
 	// Importable lists the programs from which ImportFrom would bring something.
-	Importable Command[None, []history.Offer] = "importable"
+	Importable Command[None, []Offer] = "importable"
 
 	Undo Command[Rewinding, Rewound] = "undo"
 	Redo Command[string, Rewound]    = "redo"
@@ -108,13 +100,13 @@ const (
 	// Receipt returns a session's latest receipt, or a [NothingToDo] error.
 	Receipt Command[string, *receipt.Receipt] = "receipt"
 	// Prove and Recheck need no model. Their checks report to the feed, with no session.
-	Prove   Command[Proving, *receipt.Receipt]   = "prove"
-	Recheck Command[Rechecking, proof.Rechecked] = "recheck"
+	Prove   Command[Proving, *receipt.Receipt]     = "prove"
+	Recheck Command[Rechecking, receipt.Rechecked] = "recheck"
 	// Vouched reports whether a receipt is exactly as this installation made it.
 	Vouched Command[*receipt.Receipt, bool] = "vouched"
 
-	Lessons      Command[None, []store.Lesson] = "lessons"
-	DeleteLesson Command[int64, None]          = "delete-lesson"
+	Lessons      Command[None, []Lesson] = "lessons"
+	DeleteLesson Command[int64, None]    = "delete-lesson"
 
 	// LoadPlan reads and checks the plan at a path.
 	LoadPlan Command[string, *plan.Plan] = "load-plan"
@@ -122,20 +114,20 @@ const (
 	// FindPlan takes a run's id, a session's, or "" for the project's latest.
 	FindPlan Command[string, *plan.Run] = "find-plan"
 
-	Patches Command[None, []worktree.Patch] = "patches"
+	Patches Command[None, []plan.Patch] = "patches"
 	// FindPatch takes the start of an id, or "" for the newest.
-	FindPatch Command[string, worktree.Patch] = "find-patch"
-	DropPatch Command[worktree.Patch, None]   = "drop-patch"
+	FindPatch Command[string, plan.Patch]     = "find-patch"
+	DropPatch Command[plan.Patch, None]       = "drop-patch"
 	TreeDiff  Command[Trees, []plan.FileDiff] = "tree-diff"
 )
 
 // Commands about the project and its set-up.
 const (
 	// Locate opens the project, and returns its folders.
-	Locate   Command[None, config.Paths]   = "locate"
-	Projects Command[None, []config.Paths] = "projects" // those that are open
-	Describe Command[None, Project]        = "describe"
-	Warnings Command[None, []string]       = "warnings"
+	Locate   Command[None, Paths]    = "locate"
+	Projects Command[None, []Paths]  = "projects" // those that are open
+	Describe Command[None, Project]  = "describe"
+	Warnings Command[None, []string] = "warnings"
 	// Welcome says in two lines what was taken from other programs' files. It answers only once for each project.
 	Welcome Command[None, []string] = "welcome"
 	// Files lists the files that a session's prompt may mention.
@@ -164,10 +156,10 @@ const (
 	// Agents lists all agents, the default first.
 	Agents Command[None, []Agent] = "agents"
 	// FindAgent takes a name, or "" for the default.
-	FindAgent   Command[string, Agent]          = "find-agent"
-	Commands    Command[None, []*agent.Command] = "commands"
-	FindCommand Command[string, *agent.Command] = "find-command"
-	Skills      Command[None, []*agent.Skill]   = "skills"
+	FindAgent   Command[string, Agent]       = "find-agent"
+	Commands    Command[None, []CommandInfo] = "commands"
+	FindCommand Command[string, CommandInfo] = "find-command"
+	Skills      Command[None, []SkillInfo]   = "skills"
 
 	// Resolve says which agent and model a prompt would get.
 	Resolve Command[Choice, Resolved] = "resolve"
@@ -183,14 +175,14 @@ const (
 	// LocalModels looks for model servers on the host's machine.
 	LocalModels Command[None, []Model] = "local-models"
 
-	Audit     Command[None, []gate.Entry]    = "audit"
-	Approvals Command[None, []gate.Approval] = "approvals"
-	Revoke    Command[gate.Approval, None]   = "revoke"
+	Audit     Command[None, []AuditEntry] = "audit"
+	Approvals Command[None, []Approval]   = "approvals"
+	Revoke    Command[Approval, None]     = "revoke"
 
 	// MCP and MCPPrompts first connect to the servers. Reconnect takes a server's name.
-	MCP        Command[None, []mcp.Status]     = "mcp"
-	MCPPrompts Command[None, []*agent.Command] = "mcp-prompts"
-	Reconnect  Command[string, None]           = "reconnect"
+	MCP        Command[None, []MCPStatus]   = "mcp"
+	MCPPrompts Command[None, []CommandInfo] = "mcp-prompts"
+	Reconnect  Command[string, None]        = "reconnect"
 
 	// Log writes to reeve's log.
 	Log Command[LogEntry, None] = "log"

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 )
 
 // Version is the version of the protocol, as it appears in the routes.
@@ -27,9 +26,6 @@ func (c Command[In, Out]) Do(ctx context.Context, conn Conn, in In) (out Out, er
 	err = conn.Call(ctx, string(c), &in, &out)
 	return out, err
 }
-
-// Request returns an empty request to fill in. Some are of types that another module cannot name.
-func (Command[In, Out]) Request() (in In) { return in }
 
 // None is an empty request or result.
 type None struct{}
@@ -78,7 +74,7 @@ type Place struct {
 	// Audience says who is there to answer.
 	Audience Audience `json:"audience,omitempty"`
 	// MCP adds servers. One that the settings name keeps their definition.
-	MCP map[string]config.MCP `json:"mcp,omitempty"`
+	MCP map[string]MCPServer `json:"mcp,omitempty"`
 	// Visit keeps apart places that are otherwise equal, so that each reads the settings afresh.
 	Visit string `json:"visit,omitempty"`
 }

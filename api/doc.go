@@ -6,7 +6,7 @@
 // running `reeve serve`. Each command is a constant that ties a name to the
 // types of its request and its result:
 //
-//	session, err := api.Create.Do(ctx, conn, api.Create.Request())
+//	session, err := api.Create.Do(ctx, conn, chat.Session{Title: "Greeting"})
 //
 // Work is a [Job]. A session does one job at a time, in the order asked, and a
 // job goes on whatever becomes of the connection. [Run] starts one and waits.

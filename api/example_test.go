@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/server"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/host"
@@ -22,13 +23,11 @@ func Example() {
 	defer stop()
 
 	ctx := context.Background()
-	conn, err := api.NewClient(address, "", api.Credentials{Password: os.Getenv("REEVE_SERVER_PASSWORD")})
+	conn, err := api.NewClient(address, "", api.Login{Password: os.Getenv("REEVE_SERVER_PASSWORD")})
 	if err != nil {
 		panic(err)
 	}
-	details := api.Create.Request()
-	details.Title = "Greeting"
-	session, err := api.Create.Do(ctx, conn, details)
+	session, err := api.Create.Do(ctx, conn, chat.Session{Title: "Greeting"})
 	if err != nil {
 		panic(err)
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
+	"github.com/reeve/reeve/api/receipt"
 )
 
 // Job is one piece of work for a session, which is Prompt.Session.
@@ -201,3 +201,6 @@ func Run(ctx context.Context, conn Conn, job Job) (Reply, error) {
 
 // CannotShrink is the name of the failure of a [CompactJob] that found the history as short as it can be.
 const CannotShrink = "CannotShrinkError"
+
+// StructuredEvent holds an answer that fits the prompt's schema.
+const StructuredEvent chat.Kind[json.RawMessage] = "structured"

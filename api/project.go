@@ -6,8 +6,6 @@ import (
 	"log/slog"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/core/agent"
 )
 
 // Sandboxed says that the kernel enforces all of the rules on commands.
@@ -36,13 +34,6 @@ type SlashCommand struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	Hint        string `json:"hint,omitempty"`
-}
-
-// Agent is an agent's definition.
-type Agent struct {
-	agent.Agent
-	Options    json.RawMessage `json:"options,omitempty"` // with secrets masked
-	Permission config.Rules    `json:"permission"`        // all that apply to it; the last to match wins
 }
 
 // Choice is what the user has picked for a session. Zero values leave it to the host.
@@ -107,8 +98,8 @@ type Overlay struct {
 
 // Key is a provider's credential. A nil one is removed.
 type Key struct {
-	Provider   string             `json:"provider"`
-	Credential *config.Credential `json:"credential,omitempty"`
+	Provider   string      `json:"provider"`
+	Credential *Credential `json:"credential,omitempty"`
 }
 
 // SignIn is a sign-in that waits for the user.

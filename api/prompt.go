@@ -2,12 +2,13 @@ package api
 
 import (
 	"encoding/json"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/work/proof"
+	"github.com/reeve/reeve/api/receipt"
 )
 
 // MaxPrompt is the most bytes that a prompt may have, with all that is attached.
@@ -28,10 +29,10 @@ type Prompt struct {
 	// Piped is the end of Text, if that came from a pipe. Nobody has read it, so it attaches nothing.
 	Piped string `json:"piped,omitzero"`
 
-	Agent  string        `json:"agent,omitzero"` // empty for the session's last, or the default
-	Model  chat.ModelRef `json:"model,omitzero"` // the same
-	Limits Limits        `json:"limits,omitzero"`
-	Proof  proof.Options `json:"proof,omitzero"`
+	Agent  string          `json:"agent,omitzero"` // empty for the session's last, or the default
+	Model  chat.ModelRef   `json:"model,omitzero"` // the same
+	Limits Limits          `json:"limits,omitzero"`
+	Proof  receipt.Options `json:"proof,omitzero"`
 
 	// AskBeforeEdits has every edit of the project ask first, whatever the rules allow.
 	AskBeforeEdits bool `json:"askBeforeEdits,omitzero"`
@@ -77,12 +78,12 @@ type PlanRequest struct {
 
 // Extras are the parts of a prompt that come only over OpenCode's API.
 type Extras struct {
-	MessageID string            `json:"messageID,omitzero"` // chosen by the client
-	System    string            `json:"system,omitzero"`    // added to the system prompt
-	Notes     []string          `json:"notes,omitzero"`     // text for the model that is not the user's own words
-	Tools     config.ToolFilter `json:"tools,omitzero"`     // takes tools away, for this prompt alone
-	Subtasks  []Subtask         `json:"subtasks,omitzero"`  // run before the model is asked
-	Retries   *int              `json:"retries,omitzero"`   // for an answer that does not fit the schema
+	MessageID string     `json:"messageID,omitzero"` // chosen by the client
+	System    string     `json:"system,omitzero"`    // added to the system prompt
+	Notes     []string   `json:"notes,omitzero"`     // text for the model that is not the user's own words
+	Tools     ToolFilter `json:"tools,omitzero"`     // takes tools away, for this prompt alone
+	Subtasks  []Subtask  `json:"subtasks,omitzero"`  // run before the model is asked
+	Retries   *int       `json:"retries,omitzero"`   // for an answer that does not fit the schema
 }
 
 // Subtask is work that the user hands straight to a subagent.
@@ -91,4 +92,29 @@ type Subtask struct {
 	Description string        `json:"description"`
 	Prompt      string        `json:"prompt"`
 	Model       chat.ModelRef `json:"model,omitzero"`
+}
+
+// ToolFilter limits the tools that an agent is offered, in Claude Code's sense:
+// it takes tools away and grants nothing. The zero value allows every tool.
+type ToolFilter []ToolList
+
+// ToolList names tools by reeve's ids, with * as a wildcard.
+type ToolList struct {
+	Only  bool     `json:"only"` // the tools are the only ones allowed; otherwise they are refused
+	Tools []string `json:"tools"`
+}
+
+// Allows reports whether every list lets the tool with this id through.
+func (f ToolFilter) Allows(tool string) bool {
+	tool = strings.ToLower(tool)
+	for _, list := range f {
+		listed := slices.ContainsFunc(list.Tools, func(pattern string) bool {
+			ok, _ := path.Match(pattern, tool) // a bad pattern names no tool
+			return ok
+		})
+		if listed != list.Only {
+			return false
+		}
+	}
+	return true
 }

@@ -1,10 +1,6 @@
 package api
 
-import (
-	"github.com/reeve/reeve/internal/compat/opencode"
-	"github.com/reeve/reeve/internal/tree/checkout"
-	"github.com/reeve/reeve/internal/work/review"
-)
+import "github.com/reeve/reeve/api/opencode"
 
 // Commands about the project's git repository.
 const (
@@ -37,23 +33,14 @@ type Comparing struct {
 	Target
 }
 
-// Target says which change is meant. The zero value is all that is uncommitted.
-type Target = review.Target
-
 // BuiltinReview is the Command of a prompt for reeve's own review, even where the project has a command named review.
 const BuiltinReview = "reeve review"
-
-// Review is what a review found.
-type Review = review.Report
 
 // Comparison is a change, by file.
 type Comparison struct {
 	Name  string              `json:"name"` // says in words which change it is
 	Files []opencode.FileDiff `json:"files"`
 }
-
-// Worktree is a git worktree that reeve made, on the branch reeve/NAME.
-type Worktree = checkout.Worktree
 
 // OpenedWorktree is a worktree to work in.
 type OpenedWorktree struct {
@@ -66,4 +53,16 @@ type OpenedWorktree struct {
 type Finishing struct {
 	Name    string `json:"name"`
 	Discard bool   `json:"discard,omitempty"`
+}
+
+// Worktree is one named worktree. Its JSON is public.
+type Worktree struct {
+	Name   string `json:"name"`
+	Branch string `json:"branch"`
+	Root   string `json:"root"`
+	// Into is the branch that the main checkout is on, which a merge would change.
+	Into string `json:"into"`
+	// Commits counts those that Into lacks, and Uncommitted the changed files.
+	Commits     int `json:"commits"`
+	Uncommitted int `json:"uncommitted"`
 }

@@ -5,12 +5,9 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
-	"github.com/reeve/reeve/internal/tree/undo"
-	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/delegate"
-	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
+	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/api/receipt"
 )
 
 // Words are a text for the session or the task with an id.
@@ -63,9 +60,9 @@ type Period struct {
 	Since   time.Time `json:"since,omitzero"`
 }
 
-// Task is a child agent's run, or a background shell job.
-type Task struct {
-	delegate.Task
+// NestedTask is a task with its place in the tree of tasks.
+type NestedTask struct {
+	Task
 	Depth int `json:"depth"` // 0 for those that the session itself started
 }
 
@@ -84,7 +81,7 @@ type Point struct {
 
 // Proving asks for the working tree to be judged against a commit.
 type Proving struct {
-	proof.Options
+	receipt.Options
 	// Base is the git ref whose merge base with HEAD is the starting tree. Empty means HEAD.
 	Base string `json:"base,omitempty"`
 }
@@ -99,8 +96,8 @@ type Rechecking struct {
 
 // Trees are two states of the files, such as the Base and the Tree of a patch.
 type Trees struct {
-	Base worktree.ID `json:"base"`
-	Tree worktree.ID `json:"tree"`
+	Base plan.ObjectID `json:"base"`
+	Tree plan.ObjectID `json:"tree"`
 }
 
 // Announcement is a frame of OpenCode's stream about a session.
@@ -124,7 +121,7 @@ type Rewind struct {
 
 // Rewound says what an undo or a redo did.
 type Rewound struct {
-	undo.Report
+	Restoration
 	Prompt string `json:"prompt"` // the text of the earliest prompt concerned, for an editor to offer again
 	// Completes says that only the files which the undo before had spared were taken back.
 	Completes bool `json:"completes,omitempty"`

@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider"
@@ -49,7 +50,7 @@ func converse(t *testing.T, s *server, npm, id string, params provider.Params) r
 	t.Helper()
 	yes := true
 	env := map[string]string{"AWS_ACCESS_KEY_ID": "AKIDEXAMPLE", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_SESSION_TOKEN": "session"}
-	cfg := &config.Config{Env: func(name string) string { return env[name] }, Paths: config.Paths{Home: t.TempDir()}}
+	cfg := &config.Config{Env: func(name string) string { return env[name] }, Paths: api.Paths{Home: t.TempDir()}}
 	cfg.Provider = map[string]config.Provider{"p": {NPM: npm, Options: config.ProviderOptions{BaseURL: s.URL}, Models: map[string]config.Model{id: {
 		Reasoning: &yes, Temperature: &yes, Limit: config.Limit{Context: 200000, Output: 64000},
 		Modalities: config.Modalities{Input: []string{"text", "image", "pdf"}},

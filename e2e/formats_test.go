@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/store"
 )
 

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/hooks/pressure"
 	"github.com/reeve/reeve/internal/store"
-	"github.com/reeve/reeve/internal/work/history"
 )
 
 const (
@@ -63,12 +63,12 @@ func (l life) reeve(args ...string) []byte {
 	return out
 }
 
-func (l life) list(flags ...string) (all []history.Description) {
+func (l life) list(flags ...string) (all []api.Description) {
 	l.check(json.Unmarshal(l.reeve(append([]string{"session", "list", "--format", "json"}, flags...)...), &all))
 	return all
 }
 
-func (l life) show(id string) (d history.Description) {
+func (l life) show(id string) (d api.Description) {
 	l.check(json.Unmarshal(l.reeve("session", "show", id, "--format", "json"), &d))
 	return d
 }
@@ -119,10 +119,10 @@ func TestASessionsWholeLife(t *testing.T) {
 	l.reeve("run", "-c", "and next?")
 	l.want(strings.Contains(l.request("last"), "Goal: START add the file") && l.show(top.ID).Pressure.Score == 0, "a reminder", l.show(top.ID))
 	l.reeve("run", "-c", strings.Repeat("word ", 400))
-	l.want(l.show(top.ID).Pressure.Level == pressure.Warning, "a score of 55", l.show(top.ID).Pressure)
+	l.want(l.show(top.ID).Pressure.Level == api.PressureWarning, "a score of 55", l.show(top.ID).Pressure)
 	l.age(top.ID, time.Hour)
 	aged := l.show(top.ID).Pressure
-	l.want(math.Abs(aged.Score-49.5) < 0.2 && aged.Level == pressure.Normal, "a score of 49.5", aged)
+	l.want(math.Abs(aged.Score-49.5) < 0.2 && aged.Level == api.PressureNormal, "a score of 49.5", aged)
 
 	// An emergency compacts the history, and the anchors survive.
 	l.reeve("run", "-c", strings.Repeat("more ", 1000))

@@ -146,3 +146,12 @@ func Lost(call *Call) *Message {
 	m.End, m.Result = m.Start, &Result{CallID: call.ID, Tool: call.Tool, Failed: true}
 	return m
 }
+
+// PromptEvent is the first event of a run that the user started. Undo rewinds to just before it.
+const PromptEvent Kind[Prompt] = "prompt"
+
+// Prompt names a run's undo journal.
+type Prompt struct {
+	ID      string `json:"id"`        // the user's message, if there was one
+	Session string `json:"sessionID"` // where it ran: a fork shares its original's
+}

@@ -1,11 +1,10 @@
 package config
 
 import (
-	"path"
 	"slices"
-	"strings"
 
-	"github.com/reeve/reeve/internal/config/bind"
+	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/bind"
 )
 
 // Agent is what one place (the JSON settings, or a Markdown file's frontmatter)
@@ -33,7 +32,7 @@ type Agent struct {
 	// Permission has a `tools` map, and the patterns in Claude Code's lists, folded in.
 	Permission Rules `json:"permission" desc:"Its own rules, laid over the top-level ones."`
 	// Tools holds `tools` when it is a list, and `disallowedTools`.
-	Tools ToolFilter `json:"-"`
+	Tools api.ToolFilter `json:"-"`
 	// Unnamed are the verdicts on what no other rule names, from Claude Code's permissionMode
 	// dontAsk. An agent that has them is denied whatever would be an ask.
 	Unnamed Rules `json:"-"`
@@ -61,31 +60,6 @@ func (a Agent) Merge(over Agent) Agent {
 func (a Agent) Distrust() Agent {
 	a.Permission = a.Permission.distrust()
 	return a
-}
-
-// ToolFilter limits the tools that an agent is offered, in Claude Code's sense:
-// it takes tools away and grants nothing. The zero value allows every tool.
-type ToolFilter []ToolList
-
-// ToolList names tools by reeve's ids, with * as a wildcard.
-type ToolList struct {
-	Only  bool     `json:"only"` // the tools are the only ones allowed; otherwise they are refused
-	Tools []string `json:"tools"`
-}
-
-// Allows reports whether every list lets the tool with this id through.
-func (f ToolFilter) Allows(tool string) bool {
-	tool = strings.ToLower(tool)
-	for _, list := range f {
-		listed := slices.ContainsFunc(list.Tools, func(pattern string) bool {
-			ok, _ := path.Match(pattern, tool) // a bad pattern names no tool
-			return ok
-		})
-		if listed != list.Only {
-			return false
-		}
-	}
-	return true
 }
 
 // Category routes a kind of delegated work to a model.

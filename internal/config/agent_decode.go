@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/compat/claude"
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // agentFields is [Agent] without its decoder.
@@ -150,7 +151,7 @@ func (a *Agent) decodeTools(d *bind.Decoder, n *syntax.Node) error {
 	// write: true allows the key edit, which must not bring back a refused edit tool.
 	overruled := slices.ContainsFunc(tools, func(r Rule) bool { return r.Key == "edit" && r.Action == Allow })
 	if overruled && n.Get("edit").False() && !slices.ContainsFunc(a.Permission, func(r Rule) bool { return r.Key == "edit" }) {
-		a.Tools = append(a.Tools, ToolList{Tools: []string{"edit", "apply_patch"}})
+		a.Tools = append(a.Tools, api.ToolList{Tools: []string{"edit", "apply_patch"}})
 	}
 	a.Permission = mergeGroups(Rules(tools), a.Permission, func(r Rule) string { return r.Key }, replace)
 	return nil
@@ -166,7 +167,7 @@ func (a *Agent) decodeToolList(d *bind.Decoder, n *syntax.Node, only bool) error
 	if err := d.Decode(n, &entries); err != nil {
 		return err
 	}
-	list, action := ToolList{Only: only}, Deny
+	list, action := api.ToolList{Only: only}, Deny
 	if only {
 		action = Allow
 	}

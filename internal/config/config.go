@@ -10,7 +10,11 @@
 // A [Config] is not changed after loading, and is safe for concurrent use.
 package config
 
-import "github.com/reeve/reeve/internal/config/syntax"
+import (
+	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/environ"
+	"github.com/reeve/reeve/internal/sys/syntax"
+)
 
 // Error is a fault in a file that the user can mend.
 type Error = syntax.Error
@@ -21,8 +25,8 @@ type Pos = syntax.Pos
 
 // Options says what to load.
 type Options struct {
-	Paths Paths
-	Env   Env
+	Paths api.Paths
+	Env   environ.Env
 	Trust bool // trust the project for this run
 	// AddDirs are folders that agents may read and change beside the project.
 	AddDirs []string
@@ -31,8 +35,8 @@ type Options struct {
 // Config is the settings of one run, and where they came from.
 type Config struct {
 	Settings
-	Paths Paths
-	Env   Env
+	Paths api.Paths
+	Env   environ.Env
 
 	Folders     []Folder    // the config folders that exist, in load order
 	PluginFiles []string    // scripts in their plugin folders, under trust

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // script is a JavaScript file in a config folder, and the list that it belongs in.

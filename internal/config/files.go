@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/reeve/reeve/internal/config/syntax"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 

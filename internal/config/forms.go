@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // List is a list of strings that may also be written as one string, separated

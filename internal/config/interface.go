@@ -3,8 +3,8 @@ package config
 import (
 	"path/filepath"
 
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // Interface holds the terminal's look and keys.

@@ -6,10 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // layer is one source of settings, rewritten into today's spellings.
@@ -31,7 +32,7 @@ type loader struct {
 	*Config
 	decoder  bind.Decoder
 	scripts  []script
-	auth     map[string]Credential
+	auth     map[string]api.Credential
 	hookIDs  map[string]bool
 	inserted int // bytes that substitution has added
 	err      error

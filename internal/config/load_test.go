@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 )
 
@@ -238,7 +239,7 @@ func TestClaudeCode(t *testing.T) {
 		"project/.claude/settings.json": `{"hooks": {"Stop": [{"matcher": "m", "hooks": [{"command": "echo ${A}", "timeout": 2}]}]}}`,
 		"$A":                            "a", "$REEVE_TRUST": "1",
 	}).load()
-	equal(t, c.MCP, map[string]config.MCP{"mine": {Type: "remote", URL: "u"}, "both": {Type: "local", Command: []string{"run", "a", "b"}}})
+	equal(t, c.MCP, map[string]api.MCPServer{"mine": {Type: "remote", URL: "u"}, "both": {Type: "local", Command: []string{"run", "a", "b"}}})
 	contains(t, c.Warnings, "mcp.bad is left out")
 	hook := c.ClaudeHooks[0]
 	equal(t, []any{hook.Event, hook.Matcher, hook.Type, hook.Command, hook.Timeout}, []any{"Stop", "m", "command", "echo ${A}", 2.0})
@@ -321,7 +322,7 @@ func TestStoredCredentials(t *testing.T) {
 		equal(t, len(auth), 2)
 		return auth["a"].Key
 	}
-	must(t, config.SaveAuth(c.Paths, "a", config.Credential{Type: "api", Key: "ours"}))
+	must(t, config.SaveAuth(c.Paths, "a", api.Credential{Type: "api", Key: "ours"}))
 	equal(t, key(), "ours")
 	info, err := os.Stat(c.Paths.AuthFile())
 	must(t, err)

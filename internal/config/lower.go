@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // Aliases adds to the schema the keys that are moved elsewhere as they are read.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // ParseData lays JSON with comments, or YAML, over what into points to. Package

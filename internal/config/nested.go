@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // folderOf returns the folder that a project's layer speaks for, and how many

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // discoverOMO reads oh-my-opencode's files in the config folders, the global one

@@ -5,11 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/compat/claude"
 	"github.com/reeve/reeve/internal/compat/codex"
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // Place tells the readers of other programs' files where to look.
@@ -68,7 +69,7 @@ func (l *loader) discoverOthers() {
 func (l *loader) dropReplaced() {
 	defined := map[[2]string]bool{}
 	for _, layer := range slices.Backward(l.layers) {
-		for section, into := range map[string]func() any{"mcp": func() any { return new(MCP) }, "provider": func() any { return new(Provider) }} {
+		for section, into := range map[string]func() any{"mcp": func() any { return new(api.MCPServer) }, "provider": func() any { return new(Provider) }} {
 			entries := layer.root.Get(section)
 			if layer.source != nil {
 				entries.Filter(func(entry *syntax.Node) bool {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/compat/setup"
 )
 
@@ -281,9 +282,9 @@ func (l *loader) shareFolders(program *setup.Setup) (firm Rules) {
 
 // AddServers adds MCP servers to settings that are not yet in use, under the other
 // programs' lists of servers and their rules for every server.
-func (c *Config) AddServers(servers map[string]MCP) {
+func (c *Config) AddServers(servers map[string]api.MCPServer) {
 	if len(servers) > 0 && c.MCP == nil {
-		c.MCP = map[string]MCP{}
+		c.MCP = map[string]api.MCPServer{}
 	}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		server := servers[name]
@@ -306,7 +307,7 @@ func (c *Config) AddServers(servers map[string]MCP) {
 }
 
 // refusing returns the first list that keeps a server from starting, or nil.
-func (o *Others) refusing(name string, server MCP) *setup.ServerList {
+func (o *Others) refusing(name string, server api.MCPServer) *setup.ServerList {
 	picks := func(s setup.Server) bool {
 		address, _ := regexp.Compile("(?i)^" + strings.ReplaceAll(regexp.QuoteMeta(s.URL), `\*`, ".*") + "(/.*)?$") // it is quoted
 		return (s.Name == "" || s.Name == name) && (len(s.Command) == 0 || slices.Equal(s.Command, server.Command)) &&

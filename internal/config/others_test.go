@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 )
 
@@ -103,7 +104,7 @@ func TestClaudeStateIsReadAlikeInAnyLayout(t *testing.T) {
 		w := newWorld(t, map[string]string{"$REEVE_TRUST": "1", "project/.mcp.json": `{"mcpServers": {"refused": {"command": "x"}, "shared": {"command": "x"}}}`})
 		w.write(map[string]string{"home/.claude.json": strings.Replace(text, "ROOT", w.top+"/project", 1)})
 		servers := w.load().MCP
-		maps.DeleteFunc(servers, func(_ string, server config.MCP) bool { return !server.On() })
+		maps.DeleteFunc(servers, func(_ string, server api.MCPServer) bool { return !server.On() })
 		equal(t, slices.Sorted(maps.Keys(servers)), []string{"kept", "own", "shared"})
 	}
 }
@@ -114,7 +115,7 @@ func TestListsOfServersBindEveryServer(t *testing.T) {
 		global:                       `{"mcp": {"a": {"url": "https://m.bad.example/mcp"}, "b": {"command": ["npx", "x"]}, "c": {"command": ["npx", "y"]}}}`,
 	}).load()
 	equal(t, []bool{c.MCP["a"].On(), c.MCP["b"].On(), c.MCP["c"].On()}, []bool{false, false, true})
-	c.AddServers(map[string]config.MCP{"editor": {URL: "http://127.0.0.1"}})
+	c.AddServers(map[string]api.MCPServer{"editor": {URL: "http://127.0.0.1"}})
 	equal(t, c.Permission[len(c.Permission)-1].Key, "editor_*")
 }
 

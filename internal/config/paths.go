@@ -7,49 +7,25 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/environ"
 	"github.com/reeve/reeve/internal/tree"
 )
 
-// Env looks up an environment variable; os.Getenv in production.
-type Env func(name string) string
-
-// Flag reports whether a variable is "1" or "true".
-func (e Env) Flag(name string) bool {
-	value := e(name)
-	return value == "1" || strings.EqualFold(value, "true")
-}
-
-// Paths holds the folders that a run works with. All are absolute, with
-// symlinks resolved; only Dir and Root are sure to exist.
-type Paths struct {
-	Home string
-	Dir  string // where reeve was started
-	Root string // the git root, or Dir outside git
-	Git  bool
-	// Checkout is the main checkout if Root is a linked worktree, and otherwise Root.
-	Checkout string
-	// System holds an administrator's files for other programs. It is / if empty.
-	System string
-
-	Config, Data, State, Cache                  string // reeve's
-	OpenCodeConfig, OpenCodeData, OpenCodeState string
-}
-
 // FindPaths returns the paths of a run in dir, or in the working folder if dir
 // is empty. It creates nothing and does not run git.
-func FindPaths(dir string, env Env) (Paths, error) {
+func FindPaths(dir string, env environ.Env) (api.Paths, error) {
 	dir, err := existingFolder(dir)
 	if err != nil {
-		return Paths{}, err
+		return api.Paths{}, err
 	}
 	home := env("HOME")
 	if !filepath.IsAbs(home) {
 		account, err := user.Current()
 		if err != nil {
-			return Paths{}, &Error{Problem: "cannot find the home folder", Remedy: "set HOME"}
+			return api.Paths{}, &Error{Problem: "cannot find the home folder", Remedy: "set HOME"}
 		}
 		home = account.HomeDir
 	}
@@ -62,7 +38,7 @@ func FindPaths(dir string, env Env) (Paths, error) {
 	}
 	config, data := base("XDG_CONFIG_HOME", ".config"), base("XDG_DATA_HOME", ".local/share")
 	state, cache := base("XDG_STATE_HOME", ".local/state"), base("XDG_CACHE_HOME", ".cache")
-	p := Paths{
+	p := api.Paths{
 		Home: home, Dir: dir,
 		Config: resolveBelow(config, "reeve"), Data: resolveBelow(data, "reeve"),
 		State: resolveBelow(state, "reeve"), Cache: resolveBelow(cache, "reeve"),
@@ -87,35 +63,6 @@ func existingFolder(dir string) (string, error) {
 		return "", &Error{File: dir, Problem: cause(err), Remedy: "name a folder that exists"}
 	}
 	return abs, nil
-}
-
-// Chain returns the folders from Root down to Dir.
-func (p Paths) Chain() []string {
-	chain := []string{p.Dir}
-	for dir := p.Dir; dir != p.Root && dir != filepath.Dir(dir); {
-		dir = filepath.Dir(dir)
-		chain = append(chain, dir)
-	}
-	slices.Reverse(chain)
-	return chain
-}
-
-// Below returns a path of the project as seen from its root, which is ".".
-func (p Paths) Below(path string) string {
-	rel, _ := filepath.Rel(p.Root, path) // both are absolute
-	return rel
-}
-
-// Abs makes a path from the settings absolute: ~ and $HOME are the home folder,
-// and a relative path starts at base.
-func (p Paths) Abs(base, path string) string {
-	if first, rest, _ := strings.Cut(path, "/"); first == "~" || first == "$HOME" {
-		return filepath.Join(p.Home, rest)
-	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
 }
 
 // resolve follows the symlinks in the part of an absolute path that exists.
@@ -156,14 +103,4 @@ func cause(err error) string {
 func within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
-}
-
-// With returns an environment in which one variable has another value.
-func (env Env) With(name, value string) Env {
-	return func(asked string) string {
-		if asked == name {
-			return value
-		}
-		return env(asked)
-	}
 }

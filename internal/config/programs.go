@@ -3,35 +3,9 @@ package config
 import (
 	"slices"
 
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
-
-// MCP is an MCP server. Once loaded, Type is set and the server has its Command or URL.
-type MCP struct {
-	Type        string            `json:"type" enum:"local,remote" desc:"local starts a program; remote connects to a URL."`
-	Command     []string          `json:"command" desc:"The program and its arguments."`
-	Cwd         string            `json:"cwd" desc:"Folder to start it in."`
-	Environment map[string]string `json:"environment" desc:"Variables for the program."`
-	URL         string            `json:"url" desc:"Address of a remote server."`
-	Headers     map[string]string `json:"headers" desc:"Headers for a remote server."`
-	OAuth       OAuth             `json:"oauth" desc:"OAuth client, or false."`
-	Enabled     *bool             `json:"enabled" desc:"false switches it off."`
-	Timeout     int               `json:"timeout" min:"0" desc:"Milliseconds to wait for it."`
-}
-
-// On reports whether the server is switched on.
-func (m MCP) On() bool { return m.Enabled == nil || *m.Enabled }
-
-// OAuth describes the client for a remote MCP server.
-type OAuth struct {
-	Off          bool   `json:"-"`
-	ClientID     string `json:"clientId" desc:"Client id."`
-	ClientSecret string `json:"clientSecret" desc:"Client secret."`
-	Scope        string `json:"scope" desc:"Scopes to ask for."`
-	CallbackPort int    `json:"callbackPort" desc:"Local port for the redirect."`
-	RedirectURI  string `json:"redirectUri" desc:"Address for the redirect."`
-}
 
 // LSPs says whether language servers run, and adds to or overrides the built-in ones.
 type LSPs struct {

@@ -4,23 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
-
-// oauthFields is [OAuth] without its decoder.
-type oauthFields OAuth
-
-// DecodeNode implements [bind.Custom].
-func (o *OAuth) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
-	if o.Off = n.False(); n.Kind == syntax.Bool {
-		return nil
-	}
-	return d.Decode(n, (*oauthFields)(o))
-}
-
-// Forms implements [bind.Custom].
-func (*OAuth) Forms() []any { return []any{false, oauthFields{}} }
 
 // DecodeNode implements [bind.Custom].
 func (l *LSPs) DecodeNode(d *bind.Decoder, n *syntax.Node) error {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 

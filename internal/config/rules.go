@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // Action is a rule's verdict.

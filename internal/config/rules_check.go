@@ -6,8 +6,8 @@ import (
 
 	"github.com/reeve/reeve/internal/compat/claude"
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // ruleKeys are the built-in keys of rules that people restrict most.

@@ -10,7 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/config/bind"
+	"github.com/reeve/reeve/internal/sys/bind"
 )
 
 // keysOf lists the path of every key that a schema describes, with "x" for a name.

@@ -1,5 +1,7 @@
 package config
 
+import "github.com/reeve/reeve/api"
+
 // Settings holds every key of the settings files, merged, with defaults
 // applied. The tags are the single source of both the loader and the JSON
 // Schema; package bind describes them.
@@ -37,16 +39,16 @@ type Settings struct {
 	References    map[string]Reference `json:"references" desc:"Named folders outside the project that agents may use."`
 
 	// MCP includes Claude Code's servers, and has DisabledMCPs folded in.
-	MCP           map[string]MCP  `json:"mcp" desc:"MCP servers by name."`
-	DisabledMCPs  []string        `json:"disabled_mcps" merge:"unite" desc:"MCP servers to switch off."`
-	LSP           LSPs            `json:"lsp" desc:"Language servers by id, or false for none."`
-	Formatter     Formatters      `json:"formatter" desc:"Formatters by id, or true for the built-in ones."`
-	Plugin        Plugins         `json:"plugin" desc:"JavaScript plugins."`
-	Hooks         map[string]Hook `json:"hooks" desc:"Switches and options of built-in hooks, by name."`
-	DisabledHooks []string        `json:"disabled_hooks" merge:"unite" desc:"Hooks to switch off."`
-	ClaudeCode    ClaudeCode      `json:"claude_code" desc:"Which of Claude Code's files are read."`
-	Codex         bool            `json:"codex" desc:"Read Codex's files. Only your own settings can switch this off."`
-	WebSearch     WebSearch       `json:"websearch" desc:"Back end of the websearch tool."`
+	MCP           map[string]api.MCPServer `json:"mcp" desc:"MCP servers by name."`
+	DisabledMCPs  []string                 `json:"disabled_mcps" merge:"unite" desc:"MCP servers to switch off."`
+	LSP           LSPs                     `json:"lsp" desc:"Language servers by id, or false for none."`
+	Formatter     Formatters               `json:"formatter" desc:"Formatters by id, or true for the built-in ones."`
+	Plugin        Plugins                  `json:"plugin" desc:"JavaScript plugins."`
+	Hooks         map[string]Hook          `json:"hooks" desc:"Switches and options of built-in hooks, by name."`
+	DisabledHooks []string                 `json:"disabled_hooks" merge:"unite" desc:"Hooks to switch off."`
+	ClaudeCode    ClaudeCode               `json:"claude_code" desc:"Which of Claude Code's files are read."`
+	Codex         bool                     `json:"codex" desc:"Read Codex's files. Only your own settings can switch this off."`
+	WebSearch     WebSearch                `json:"websearch" desc:"Back end of the websearch tool."`
 
 	Compaction Compaction `json:"compaction" desc:"How a long history is shortened."`
 	ToolOutput ToolOutput `json:"tool_output" desc:"How much of a tool's result the model sees."`

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // mask stands for a secret in what is shown.

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // TrustedFolder is a project that the user has trusted.
@@ -27,15 +28,15 @@ type trustRecord struct {
 	Entries []string  `json:"entries"`
 }
 
-func (p Paths) trustFile() string { return filepath.Join(p.Data, "trust.json") }
+func trustFile(p api.Paths) string { return filepath.Join(p.Data, "trust.json") }
 
-// trusted returns the folder that trust is recorded for. A repository's worktrees share that of its main checkout.
-func (p Paths) trusted() string { return cmp.Or(p.Checkout, p.Root) }
+// trustedRoot returns the folder that trust is recorded for. A repository's worktrees share that of its main checkout.
+func trustedRoot(p api.Paths) string { return cmp.Or(p.Checkout, p.Root) }
 
 // inCheckout returns the main checkout's counterpart of a file in the project.
-func (p Paths) inCheckout(file string) string {
+func inCheckout(p api.Paths, file string) string {
 	if rest, inside := strings.CutPrefix(file, p.Root+"/"); inside {
-		return filepath.Join(p.trusted(), rest)
+		return filepath.Join(trustedRoot(p), rest)
 	}
 	return file
 }
@@ -45,7 +46,7 @@ func (p Paths) inCheckout(file string) string {
 func (l *loader) applyTrust() {
 	claims := l.review()
 	for _, c := range claims {
-		sum := sha256.Sum256([]byte(l.Paths.inCheckout(c.file) + "\x00" + c.label + "\x00" + c.content))
+		sum := sha256.Sum256([]byte(inCheckout(l.Paths, c.file) + "\x00" + c.label + "\x00" + c.content))
 		l.approvals = append(l.approvals, hex.EncodeToString(sum[:16]))
 	}
 	if l.Trusted {
@@ -53,7 +54,7 @@ func (l *loader) applyTrust() {
 	}
 	records, err := readTrust(l.Paths)
 	l.check(err)
-	record, known := records[l.Paths.trusted()]
+	record, known := records[trustedRoot(l.Paths)]
 	slices.Sort(record.Entries)
 	l.Trusted = known && !slices.ContainsFunc(l.approvals, func(hash string) bool {
 		_, found := slices.BinarySearch(record.Entries, hash)
@@ -110,8 +111,8 @@ func trustWarning(withheld []string, changed bool) string {
 	return why + ", so these are left out: " + list + ". To use them, run `reeve trust`, or pass --trust"
 }
 
-func readTrust(p Paths) (map[string]trustRecord, error) {
-	root, err := readJSON(p.trustFile())
+func readTrust(p api.Paths) (map[string]trustRecord, error) {
+	root, err := readJSON(trustFile(p))
 	if root == nil || err != nil {
 		return nil, err
 	}
@@ -130,19 +131,19 @@ func (c *Config) SaveTrust() error {
 		return err
 	}
 	// Earlier approvals stay: they may belong to another folder or branch of the project.
-	entries := slices.Concat(records[c.Paths.trusted()].Entries, c.approvals)
+	entries := slices.Concat(records[trustedRoot(c.Paths)].Entries, c.approvals)
 	slices.Sort(entries)
 	record := trustRecord{Since: time.Now().UTC().Truncate(time.Second), Entries: slices.Compact(entries)}
-	return updateFile(c.Paths.trustFile(), func(all map[string]any) { all[c.Paths.trusted()] = record })
+	return updateFile(trustFile(c.Paths), func(all map[string]any) { all[trustedRoot(c.Paths)] = record })
 }
 
 // RevokeTrust forgets that the user trusts the project whose root is folder.
-func RevokeTrust(p Paths, folder string) error {
-	return updateFile(p.trustFile(), func(all map[string]any) { delete(all, folder) })
+func RevokeTrust(p api.Paths, folder string) error {
+	return updateFile(trustFile(p), func(all map[string]any) { delete(all, folder) })
 }
 
 // TrustedFolders lists the projects that the user has trusted, by path.
-func TrustedFolders(p Paths) ([]TrustedFolder, error) {
+func TrustedFolders(p api.Paths) ([]TrustedFolder, error) {
 	records, err := readTrust(p)
 	folders := []TrustedFolder{}
 	for path, record := range records {

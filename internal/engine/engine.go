@@ -34,8 +34,8 @@ import (
 	"github.com/reeve/reeve/internal/tools/mcp"
 	"github.com/reeve/reeve/internal/tree/undo"
 	"github.com/reeve/reeve/internal/work/delegate"
+	"github.com/reeve/reeve/internal/work/dispatch"
 	"github.com/reeve/reeve/internal/work/history"
-	"github.com/reeve/reeve/internal/work/plan"
 	"github.com/reeve/reeve/internal/work/proof"
 	"github.com/reeve/reeve/internal/workspace"
 )
@@ -76,7 +76,7 @@ type Engine struct {
 	pool    *sandbox.Pool
 	undo    *undo.Store
 	crew    *delegate.Crew
-	plans   *plan.Runner
+	plans   *dispatch.Runner
 	prover  *proof.Prover
 	plugins *plugin.Host // nil if there are none
 	mcp     *mcp.Servers

@@ -47,7 +47,7 @@ func (e *Engine) recordRefusal(session string, refusal chat.Refusal) {
 }
 
 // Audit returns the project's audit log, oldest first.
-func (e *Engine) Audit() ([]gate.Entry, error) { return e.rt.Gate.Audit() }
+func (e *Engine) Audit() ([]api.AuditEntry, error) { return e.rt.Gate.Audit() }
 
 // Approvals returns the user's answers of "always" in this project.
 func (e *Engine) Approvals() *gate.Approvals { return e.rt.Gate.Approvals }

@@ -39,7 +39,9 @@ func (e *Engine) wireMCP() {
 
 // MCP describes the MCP servers. With start, it first connects to those that no
 // prompt has needed yet, which takes up to their timeouts.
-func (e *Engine) MCP(ctx context.Context, start bool) []mcp.Status { return e.mcp.Status(ctx, start) }
+func (e *Engine) MCP(ctx context.Context, start bool) []api.MCPStatus {
+	return e.mcp.Status(ctx, start)
+}
 
 // ReconnectMCP starts a server afresh, as after a failure or a sign-in.
 func (e *Engine) ReconnectMCP(ctx context.Context, name string) error {
@@ -53,9 +55,9 @@ func (e *Engine) MCPTools(ctx context.Context, name string) ([]*tool.Tool, error
 
 // MCPCommands connects to the servers and returns their prompts, which
 // [Prompt.Command] takes like the roster's commands.
-func (e *Engine) MCPCommands(ctx context.Context) (commands []*agent.Command) {
+func (e *Engine) MCPCommands(ctx context.Context) (commands []api.CommandInfo) {
 	for _, prompt := range e.mcp.Prompts(ctx) {
-		commands = append(commands, &prompt.Command)
+		commands = append(commands, prompt.CommandInfo)
 	}
 	return commands
 }

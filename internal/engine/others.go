@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/hooks/claude"
 	"github.com/reeve/reeve/internal/sys/filesys"
@@ -48,9 +48,9 @@ func (e *Engine) wireOwnHooks() {
 }
 
 // ImportFrom is [history.Records.ImportFrom] with this project's agents and secrets.
-func (e *Engine) ImportFrom(program string) (history.Imported, error) {
+func (e *Engine) ImportFrom(program string) (api.Imported, error) {
 	if !slices.ContainsFunc(history.Programs(), func(p [2]string) bool { return p[0] == program }) {
-		return history.Imported{}, api.Usagef("sessions come from opencode, claude or codex, not from %q", program)
+		return api.Imported{}, api.Usagef("sessions come from opencode, claude or codex, not from %q", program)
 	}
 	return e.Records.ImportFrom(program, e.rt.Roster, e.serverWorkspace().Rights().Mask)
 }

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/plan"
+	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/internal/work/dispatch"
 )
 
 // Patches returns the project's patches, newest first, with those that a crash left as worktrees.
-func (e *Engine) Patches(ctx context.Context) ([]worktree.Patch, error) {
+func (e *Engine) Patches(ctx context.Context) ([]plan.Patch, error) {
 	repo, err := e.plans.Repo()
 	if err != nil {
 		return nil, err
@@ -25,24 +25,24 @@ func (e *Engine) Patches(ctx context.Context) ([]worktree.Patch, error) {
 }
 
 // Patch returns the one patch whose id starts with prefix; with "", the newest.
-func (e *Engine) Patch(ctx context.Context, prefix string) (worktree.Patch, error) {
+func (e *Engine) Patch(ctx context.Context, prefix string) (plan.Patch, error) {
 	patches, err := e.Patches(ctx)
-	found := slices.DeleteFunc(patches, func(p worktree.Patch) bool { return !strings.HasPrefix(p.ID, prefix) })
+	found := slices.DeleteFunc(patches, func(p plan.Patch) bool { return !strings.HasPrefix(p.ID, prefix) })
 	switch {
 	case err != nil:
-		return worktree.Patch{}, err
+		return plan.Patch{}, err
 	case len(found) == 0 && prefix == "":
-		return worktree.Patch{}, api.Usagef("this project has no patches")
+		return plan.Patch{}, api.Usagef("this project has no patches")
 	case len(found) == 0:
-		return worktree.Patch{}, api.Usagef("this project has no patch %q; see reeve patch list", prefix)
+		return plan.Patch{}, api.Usagef("this project has no patch %q; see reeve patch list", prefix)
 	case len(found) > 1 && prefix != "":
-		return worktree.Patch{}, api.Usagef("several patches start with %q; see reeve patch list", prefix)
+		return plan.Patch{}, api.Usagef("several patches start with %q; see reeve patch list", prefix)
 	}
 	return found[0], nil
 }
 
 // DropPatch deletes a patch.
-func (e *Engine) DropPatch(p worktree.Patch) error {
+func (e *Engine) DropPatch(p plan.Patch) error {
 	repo, err := e.plans.Repo()
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (e *Engine) DropPatch(p worktree.Patch) error {
 
 // TreeDiff compares two trees, such as the Base and the Tree of a patch or of a
 // step's attempt, without what the default agent may not read.
-func (e *Engine) TreeDiff(base, tree worktree.ID) ([]plan.FileDiff, error) {
+func (e *Engine) TreeDiff(base, tree plan.ObjectID) ([]plan.FileDiff, error) {
 	repo, err := e.plans.Repo()
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func (e *Engine) TreeDiff(base, tree worktree.ID) ([]plan.FileDiff, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan.Diff(repo, e.rt.Project.For(e.rt.Gate.For("", a.Rules), nil), base, tree)
+	return dispatch.Diff(repo, e.rt.Project.For(e.rt.Gate.For("", a.Rules), nil), base, tree)
 }
 
 // ApplyPatch merges a patch into the working tree three-way, as a prompt of the
@@ -71,7 +71,7 @@ func (e *Engine) ApplyPatch(ctx context.Context, sessionID, patchID string) erro
 	if err != nil {
 		return err
 	}
-	return e.hostPlan(ctx, api.Prompt{Session: sessionID, Text: "Apply the patch " + p.ID}, true, func(ctx context.Context, h *plan.Host) error {
+	return e.hostPlan(ctx, api.Prompt{Session: sessionID, Text: "Apply the patch " + p.ID}, true, func(ctx context.Context, h *dispatch.Host) error {
 		l, err := h.Land(ctx, p.Base, p.Tree, nil)
 		if err == nil && l.After == l.Before {
 			err = errors.New("the working tree has its changes already")

@@ -10,18 +10,19 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/plan"
+	"github.com/reeve/reeve/internal/work/dispatch"
 	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 func (e *Engine) wirePlans() {
-	e.plans = &plan.Runner{Runtime: e.rt, Crew: e.crew, Approve: e.approveStep, Attach: attach, Keyless: e.options.Keyless}
+	e.plans = &dispatch.Runner{Runtime: e.rt, Crew: e.crew, Approve: e.approveStep, Attach: attach, Keyless: e.options.Keyless}
 	e.plans.Adopt = func(prompt, id, state string, checks []check.Check) { e.prover.Adopt(prompt, id, state, checks) }
 	e.crew.Isolator = e.plans.Isolate
 	// It closes after the crew, whose background tasks may still be using it.
@@ -38,12 +39,12 @@ func (e *Engine) wirePlans() {
 
 // LoadPlan reads and checks a plan file.
 func (e *Engine) LoadPlan(ctx context.Context, path string) (*plan.Plan, error) {
-	return plan.Load(e.Config.Paths.Abs(e.Config.Paths.Dir, path), e.plans.Names(ctx))
+	return dispatch.Load(e.Config.Paths.Abs(e.Config.Paths.Dir, path), e.plans.Names(ctx))
 }
 
 // PlanDriver takes a run to where each step has passed, failed or been blocked,
-// with the merges made. Nil stands for [plan.Host.Run], on this machine.
-type PlanDriver func(*plan.Host, context.Context, *plan.Run) error
+// with the merges made. Nil stands for [dispatch.Host.Run], on this machine.
+type PlanDriver func(*dispatch.Host, context.Context, *plan.Run) error
 
 // RunPlan carries out p.Plan with a driver, then checks the result and logs the
 // receipt. [Engine.Run] calls it for any prompt that has a plan.
@@ -53,12 +54,12 @@ func (e *Engine) RunPlan(ctx context.Context, p api.Prompt, drive PlanDriver) (r
 		return reply, err
 	}
 	if drive == nil {
-		if drive = (*plan.Host).Run; run.Away {
+		if drive = (*dispatch.Host).Run; run.Away {
 			return reply, api.Usagef("this plan is on a fleet, and its result has not landed here; go on with: reeve-fleet resume %s", run.ID)
 		}
 	}
 	p.Text, p.Files = words, nil
-	err = e.hostPlan(ctx, p, e.options.Keyless || !run.Plan.NeedsModel(), func(ctx context.Context, h *plan.Host) (err error) {
+	err = e.hostPlan(ctx, p, e.options.Keyless || !run.Plan.NeedsModel(), func(ctx context.Context, h *dispatch.Host) (err error) {
 		for _, warning := range run.Plan.Warnings {
 			e.Publish(p.Session, chat.NoticeEvent.New(warning))
 		}
@@ -80,12 +81,12 @@ func (e *Engine) RunPlan(ctx context.Context, p api.Prompt, drive PlanDriver) (r
 
 // HostPlan logs the prompt's text in its session and, in place of a turn of its
 // agent, calls work with a host that has that agent's rights and the prompt's limits.
-func (e *Engine) HostPlan(ctx context.Context, p api.Prompt, work func(context.Context, *plan.Host) error) error {
+func (e *Engine) HostPlan(ctx context.Context, p api.Prompt, work func(context.Context, *dispatch.Host) error) error {
 	return e.hostPlan(ctx, p, false, work)
 }
 
 // hostPlan is [Engine.HostPlan] that, if keyless, does without a usable model.
-func (e *Engine) hostPlan(ctx context.Context, p api.Prompt, keyless bool, work func(context.Context, *plan.Host) error) error {
+func (e *Engine) hostPlan(ctx context.Context, p api.Prompt, keyless bool, work func(context.Context, *dispatch.Host) error) error {
 	in, err := e.input(ctx, &p)
 	if err != nil {
 		return err
@@ -156,14 +157,14 @@ func (e *Engine) promptPlan(ctx context.Context, p *api.Prompt, checks []check.C
 	step := plan.Step{ID: "job", Prompt: p.Text, Context: p.Files, Checks: checks, Agent: p.Agent}
 	switch n := p.Plan.Tournament; {
 	case n == 0:
-	case n < 1 || n > plan.MaxCandidates:
-		return nil, api.Usagef("a tournament has 1 to %d candidates, not %d", plan.MaxCandidates, n)
+	case n < 1 || n > dispatch.MaxCandidates:
+		return nil, api.Usagef("a tournament has 1 to %d candidates, not %d", dispatch.MaxCandidates, n)
 	case len(step.Checks) == 0:
 		return nil, api.Usagef("a tournament needs a check to decide it; add --check 'go test ./...', or set algorithm.checks")
 	default:
 		step.Pattern, step.Candidates = plan.Tournament, n
 	}
-	todo, err := plan.Compile(plan.File{Goal: text.Line(p.Text, 200), Steps: []plan.Step{step}}, e.plans.Names(ctx))
+	todo, err := dispatch.Compile(dispatch.File{Goal: text.Line(p.Text, 200), Steps: []plan.Step{step}}, e.plans.Names(ctx))
 	if err == nil {
 		todo.Warnings = nil
 	}
@@ -171,10 +172,10 @@ func (e *Engine) promptPlan(ctx context.Context, p *api.Prompt, checks []check.C
 }
 
 // concludePlan logs a plan's summary and its receipt. Cause is what stopped it early, if anything did.
-func (e *Engine) concludePlan(ctx context.Context, p api.Prompt, h *plan.Host, run *plan.Run, cause error) (_ api.Reply, err error) {
+func (e *Engine) concludePlan(ctx context.Context, p api.Prompt, h *dispatch.Host, run *plan.Run, cause error) (_ api.Reply, err error) {
 	var judged *receipt.Receipt
 	if cause == nil {
-		judged, cause = h.Conclude(ctx, run, p.Proof.ReceiptIn(e.Config.Paths.Root))
+		judged, cause = h.Conclude(ctx, run, proof.ReceiptIn(p.Proof, e.Config.Paths.Root))
 	}
 	if cause != nil {
 		if p.Proof.Receipt == "" {
@@ -182,7 +183,7 @@ func (e *Engine) concludePlan(ctx context.Context, p api.Prompt, h *plan.Host, r
 		}
 		judged = h.Unfinished(run, cause) // or an older receipt would stay in the file
 	}
-	if judged.Require = p.Proof.Require; cmp.Or(p.Proof.Mode, e.Config.Algorithm.Mode) == proof.Strict && judged.Require == "" {
+	if judged.Require = p.Proof.Require; cmp.Or(p.Proof.Mode, e.Config.Algorithm.Mode) == receipt.Strict && judged.Require == "" {
 		judged.Require = receipt.SelfChecked
 	}
 	s, said := e.rt.Live(p.Session), chat.NewMessage(chat.Assistant, chat.Text(run.Summary(false)))
@@ -198,7 +199,7 @@ func (e *Engine) approveStep(ctx context.Context, s *tool.Scope, question, evide
 		return nil
 	}
 	if !e.interactive() {
-		return plan.ErrUnanswered
+		return dispatch.ErrUnanswered
 	}
 	answer := e.options.Ask(ctx, chat.Ask{Session: s.SessionID, Agent: s.Agent.Name, Approval: approval})
 	if ctx.Err() == nil {

@@ -43,7 +43,7 @@ func (e *Engine) Run(ctx context.Context, p api.Prompt) (api.Reply, error) {
 	err = e.drive(ctx, p.Session, func(ctx context.Context, s *session.Session) (err error) {
 		reply, err = e.prove(ctx, s, p.Proof, in)
 		if err == nil && p.Schema != nil {
-			reply.Structured, _ = structured.Event.Last(s.Log())
+			reply.Structured, _ = api.StructuredEvent.Last(s.Log())
 		}
 		return err
 	})

@@ -12,12 +12,11 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/session"
-	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -47,8 +46,8 @@ func (e *Engine) wireProof() error {
 }
 
 // prove runs a prompt and holds it to its checks.
-func (e *Engine) prove(ctx context.Context, s *session.Session, o proof.Options, in session.Input) (reply api.Reply, err error) {
-	if last, _ := proof.ChecklistEvent.Last(s.Log()); last.Open {
+func (e *Engine) prove(ctx context.Context, s *session.Session, o receipt.Options, in session.Input) (reply api.Reply, err error) {
+	if last, _ := receipt.ChecklistEvent.Last(s.Log()); last.Open {
 		if err := e.staysIn(last.Dir); err != nil {
 			return reply, err
 		}
@@ -86,12 +85,12 @@ func (e *Engine) speak(words string) {
 // Verify runs a session's checks now, with no model, and logs the receipt.
 func (e *Engine) Verify(ctx context.Context, id string) (r *receipt.Receipt, err error) {
 	err = e.drive(ctx, id, func(ctx context.Context, s *session.Session) error {
-		last, _ := proof.ChecklistEvent.Last(s.Log())
+		last, _ := receipt.ChecklistEvent.Last(s.Log())
 		if len(last.Criteria)+len(proof.Standing(s.Log()))+len(e.prover.Checks) == 0 {
 			return api.Usagef("there is no check to run; add one with /check COMMAND, or with `reeve init`")
 		}
 		var in session.Input
-		job := e.prover.Begin(s, proof.Options{Checks: last.Given, MayChangeTests: last.MayChangeTests}, &in)
+		job := e.prover.Begin(s, receipt.Options{Checks: last.Given, MayChangeTests: last.MayChangeTests}, &in)
 		err := s.Do(ctx, in, job.Recheck)
 		r, err = job.Finish(ctx, err)
 		return err
@@ -119,10 +118,10 @@ func (e *Engine) Vouch(r *receipt.Receipt) error { return e.store.Vouch(r.Digest
 func (e *Engine) Vouched(r *receipt.Receipt) (bool, error) { return e.store.Vouched(r.Digest()) }
 
 // Recheck runs a receipt's checks and experiments again, with no model.
-func (e *Engine) Recheck(ctx context.Context, r *receipt.Receipt, o proof.RecheckOptions) (proof.Rechecked, error) {
+func (e *Engine) Recheck(ctx context.Context, r *receipt.Receipt, o proof.RecheckOptions) (receipt.Rechecked, error) {
 	w, err := e.checkersWorkspace()
 	if err != nil {
-		return proof.Rechecked{}, err
+		return receipt.Rechecked{}, err
 	}
 	o.Content = e.undo.Content
 	return proof.Recheck(ctx, w, e.undo.Tree(), r, o)
@@ -159,7 +158,7 @@ func (e *Engine) checkersWorkspace() (*workspace.Workspace, error) {
 }
 
 // Lessons returns what agents have learned about the project, oldest first.
-func (e *Engine) Lessons() ([]store.Lesson, error) { return e.store.Lessons(e.Config.Paths.Root) }
+func (e *Engine) Lessons() ([]api.Lesson, error) { return e.store.Lessons(e.Config.Paths.Root) }
 
 // DeleteLesson forgets a lesson.
 func (e *Engine) DeleteLesson(id int64) error { return e.store.DeleteLesson(e.Config.Paths.Root, id) }

@@ -11,10 +11,8 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/provider/scripted"
-	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 func TestACheckAddedLaterAnswersForTheWholeSession(t *testing.T) {
@@ -24,7 +22,7 @@ func TestACheckAddedLaterAnswersForTheWholeSession(t *testing.T) {
 	if f.check(err); r.Verdict != receipt.Unverified {
 		t.Errorf("with no check the verdict is %s", r.Verdict)
 	}
-	f.check(f.Record(f.session, proof.StandingEvent.New("ls conf*")))
+	f.check(f.Record(f.session, receipt.StandingEvent.New("ls conf*")))
 	r, err = f.Verify(t.Context(), f.session)
 	if f.check(err); r.Verdict != receipt.SelfChecked || len(r.Experiments) != 1 || !slices.Equal(r.ChangedTests, []string{"conftest.py"}) {
 		t.Errorf("got %s", r.JSON())
@@ -59,9 +57,9 @@ func TestChecksGoToTheBackground(t *testing.T) {
 			f := newFixture(t, c.script)
 			in := func(name string) string { return filepath.Join(f.Config.Paths.Root, name) }
 			f.check(errors.Join(os.Mkdir(in("ignored"), 0o755), os.WriteFile(in(".gitignore"), []byte("ignored\n"), 0o644)))
-			f.check(f.Record(f.session, proof.StandingEvent.New(slow)))
+			f.check(f.Record(f.session, receipt.StandingEvent.New(slow)))
 			var once sync.Once
-			on(f, proof.ProgressEvent, func(experiment.Progress) {
+			on(f, receipt.ProgressEvent, func(receipt.Progress) {
 				once.Do(func() {
 					for _, err := os.Stat(in("ignored/runs")); err != nil; _, err = os.Stat(in("ignored/runs")) {
 						time.Sleep(time.Millisecond)

@@ -12,8 +12,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
-	"github.com/reeve/reeve/internal/core/session"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/tree/undo"
 	"github.com/reeve/reeve/internal/tree/view"
@@ -23,7 +22,7 @@ import (
 const day = 24 * time.Hour
 
 // Halts lists the checkpoints of the project's halted runs, newest first.
-func (e *Engine) Halts() ([]store.Checkpoint, error) { return e.store.Halts(e.Config.Paths.Root) }
+func (e *Engine) Halts() ([]api.Checkpoint, error) { return e.store.Halts(e.Config.Paths.Root) }
 
 // Collect archives and deletes sessions as the retention settings say, and
 // clears away what they no longer need. It passes over sessions that are in use.
@@ -88,7 +87,7 @@ func (e *Engine) archive(id string, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	prompts, err := e.store.Events(id, string(session.PromptEvent))
+	prompts, err := e.store.Events(id, string(chat.PromptEvent))
 	return errors.Join(err, e.dropUndo(family[0], prompts))
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"
@@ -20,7 +20,7 @@ func (e *Engine) reviewCommand(p *api.Prompt) *agent.Command {
 		return nil
 	}
 	if p.Command == api.BuiltinReview {
-		return &agent.Command{Name: "review"}
+		return &agent.Command{CommandInfo: api.CommandInfo{Name: "review"}}
 	}
 	if command, err := e.rt.Roster.Command(p.Command); err == nil && command.Reviews {
 		return command
@@ -61,13 +61,13 @@ func (e *Engine) review(ctx context.Context, command *agent.Command, p api.Promp
 			reply.Text = reply.Review.Markdown()
 			said := chat.NewMessage(chat.Assistant, chat.Text(reply.Text))
 			said.Agent, said.Model, said.Finish, said.End = scope.Agent.Name, scope.Model.Ref, chat.FinishStop, said.Start
-			return errors.Join(err, s.Record(chat.MessageEvent.New(said), review.Event.New(reply.Review)))
+			return errors.Join(err, s.Record(chat.MessageEvent.New(said), api.ReviewEvent.New(reply.Review)))
 		})
 	})
 	return reply, err
 }
 
-func (e *Engine) change(ctx context.Context, id string, target review.Target) (*review.Change, error) {
+func (e *Engine) change(ctx context.Context, id string, target api.Target) (*review.Change, error) {
 	w, err := e.readOnlyView(id)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/tree/undo"
@@ -69,7 +69,7 @@ func (e *Engine) Delete(id string) error {
 	if err != nil {
 		return err
 	}
-	prompts, err := e.store.Events(id, string(session.PromptEvent))
+	prompts, err := e.store.Events(id, string(chat.PromptEvent))
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (e *Engine) Delete(id string) error {
 func (e *Engine) dropUndo(s chat.Session, prompts []chat.Event) (err error) {
 	journals := undo.Open(e.Config.Paths.Data, s.Project)
 	for _, event := range prompts {
-		if prompt, ok := session.PromptEvent.Of(event); ok && prompt.Session == s.ID {
+		if prompt, ok := chat.PromptEvent.Of(event); ok && prompt.Session == s.ID {
 			err = errors.Join(err, journals.Drop(prompt.ID))
 		}
 	}

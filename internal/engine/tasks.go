@@ -7,7 +7,7 @@ import (
 
 // Tasks returns the tasks that a session has started, oldest first. The Result of
 // one that is running is its progress.
-func (e *Engine) Tasks(sessionID string) ([]delegate.Task, error) { return e.crew.Tasks(sessionID) }
+func (e *Engine) Tasks(sessionID string) ([]api.Task, error) { return e.crew.Tasks(sessionID) }
 
 // CancelTask stops a task and those under it. Its parent is told.
 func (e *Engine) CancelTask(id string) error {

@@ -16,10 +16,8 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/provider/scripted"
 	"github.com/reeve/reeve/internal/store"
-	"github.com/reeve/reeve/internal/work/delegate"
 )
 
 func TestQuestionsAndPlanMode(t *testing.T) {
@@ -73,11 +71,11 @@ func TestSendToBackgroundAndSteer(t *testing.T) {
 	// The command outlives the prompt, and the model hears of its end with the next.
 	tasks, err := f.Tasks(f.session)
 	f.check(err)
-	if len(tasks) != 2 || tasks[0].State != job.Running || tasks[1].State != job.Completed || tasks[1].Cost == 0 {
+	if len(tasks) != 2 || tasks[0].State != api.TaskRunning || tasks[1].State != api.TaskCompleted || tasks[1].Cost == 0 {
 		t.Fatalf("tasks: %+v", tasks)
 	}
-	ended := make(chan delegate.Task, 1)
-	on(f, delegate.TaskEvent, func(task delegate.Task) { ended <- task })
+	ended := make(chan api.Task, 1)
+	on(f, api.TaskEvent, func(task api.Task) { ended <- task })
 	f.check(f.CancelTask(tasks[0].ID))
 	<-ended
 	f.crew.Close()

@@ -7,10 +7,10 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/tree/undo"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // ErrNoRewind begins the error of an undo or a redo that has nowhere to go.
@@ -49,7 +49,7 @@ func (s step) startAt(message string) steer {
 
 func (e *Engine) steps(id string) (steps []step, err error) {
 	err = e.store.Walk(id, func(event chat.Event) {
-		prompt, begins := session.PromptEvent.Of(event)
+		prompt, begins := chat.PromptEvent.Of(event)
 		m, isMessage := chat.MessageEvent.Of(event)
 		// OpenCode's exports have messages but no prompt events.
 		if imported := isMessage && m.FromUser() && (len(steps) == 0 || steps[len(steps)-1].id == ""); begins || imported {

@@ -8,7 +8,8 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/sys/filesys"
@@ -26,7 +27,7 @@ func (e *Engine) checkouts() (*checkout.Repo, error) {
 }
 
 // Worktrees lists the repository's named worktrees.
-func (e *Engine) Worktrees(ctx context.Context, _ api.None) ([]checkout.Worktree, error) {
+func (e *Engine) Worktrees(ctx context.Context, _ api.None) ([]api.Worktree, error) {
 	repo, err := e.checkouts()
 	if err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func (e *Engine) setUpWorktree(ctx context.Context, root string) error {
 		return nil
 	}
 	w := e.rt.Project.For(e.rt.Gate.For("", policy.Agent{}), nil).In(root).During("bash", "")
-	seen, err := check.Runner{Workspace: w}.Run(ctx, check.Check{Run: e.Config.Worktree.Setup}, true)
+	seen, err := checker.Runner{Workspace: w}.Run(ctx, check.Check{Run: e.Config.Worktree.Setup}, true)
 	if err == nil && !seen.Passed {
 		err = fmt.Errorf("worktree.setup failed (%s): %s", seen.Reason, text.Tail(seen.Content, 1000))
 	}
@@ -89,10 +90,10 @@ func (e *Engine) FinishWorktree(ctx context.Context, in api.Finishing) (string, 
 }
 
 // FindWorktree returns a named worktree as it stands.
-func (e *Engine) FindWorktree(ctx context.Context, name string) (checkout.Worktree, error) {
+func (e *Engine) FindWorktree(ctx context.Context, name string) (api.Worktree, error) {
 	repo, err := e.checkouts()
 	if err != nil {
-		return checkout.Worktree{}, err
+		return api.Worktree{}, err
 	}
 	return repo.Find(ctx, name)
 }

@@ -7,11 +7,10 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/session"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 func (h *Host) live(context.Context, *conn, api.None) ([]api.Activity, error) {
@@ -81,7 +80,7 @@ func (h *Host) noteEnding(a *api.Activity) error {
 		return nil
 	}
 	var promptAt int64
-	promptErr := h.store.Each(a.Session.ID, string(session.PromptEvent), func(e chat.Event) { promptAt = e.Seq })
+	promptErr := h.store.Each(a.Session.ID, string(chat.PromptEvent), func(e chat.Event) { promptAt = e.Seq })
 	receiptErr := h.store.Each(a.Session.ID, string(receipt.Event), func(e chat.Event) {
 		if e.Seq < promptAt {
 			return

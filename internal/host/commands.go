@@ -6,15 +6,9 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/core/agent"
-	"github.com/reeve/reeve/internal/guard/gate"
+	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/provider"
-	"github.com/reeve/reeve/internal/tools/mcp"
-	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/history"
-	"github.com/reeve/reeve/internal/work/plan"
 )
 
 // table returns the handler of every command.
@@ -62,7 +56,7 @@ func (h *Host) workCommands(t commands) {
 		return api.None{}, h.asks.answer(c.reach(), answer)
 	})
 
-	query(t, api.Tasks, func(p *project, id string) ([]api.Task, error) { return p.holding(id).tasks(id, 0) })
+	query(t, api.Tasks, func(p *project, id string) ([]api.NestedTask, error) { return p.holding(id).tasks(id, 0) })
 	act(t, api.SteerTask, func(p *project, w api.Words) error { return p.holding(w.ID).SteerTask(w.ID, w.Text) })
 	act(t, api.CancelTask, func(p *project, id string) error { return p.holding(id).CancelTask(id) })
 }
@@ -91,7 +85,7 @@ func (h *Host) sessionCommands(t commands) {
 	query(t, api.Load, (*project).load)
 	query(t, api.Explain, (*project).Describe)
 	query(t, api.Window, (*project).Window)
-	query(t, api.Stats, func(p *project, in api.Period) (history.Stats, error) { return p.Stats(in.Project, in.Since) })
+	query(t, api.Stats, func(p *project, in api.Period) (api.Statistics, error) { return p.Stats(in.Project, in.Since) })
 	get(t, api.Halts, (*project).Halts)
 
 	act(t, api.Edit, (*project).edit)
@@ -102,7 +96,7 @@ func (h *Host) sessionCommands(t commands) {
 	query(t, api.Export, (*project).Export)
 	act(t, api.Import, (*project).importSession)
 	query(t, api.ImportFrom, (*project).ImportFrom)
-	get(t, api.Importable, func(p *project) ([]history.Offer, error) { return p.Importable(), nil })
+	get(t, api.Importable, func(p *project) ([]api.Offer, error) { return p.Importable(), nil })
 	onProject(t, api.Collect, (*project).Collect)
 
 	query(t, api.Undo, func(p *project, in api.Rewinding) (api.Rewound, error) {
@@ -129,14 +123,14 @@ func (h *Host) proofCommands(t commands) {
 	onProject(t, api.LoadPlan, (*project).LoadPlan)
 	query(t, api.Plans, (*project).Plans)
 	query(t, api.FindPlan, (*project).FindPlan)
-	onProject(t, api.Patches, func(p *project, ctx context.Context, _ api.None) ([]worktree.Patch, error) { return p.Patches(ctx) })
+	onProject(t, api.Patches, func(p *project, ctx context.Context, _ api.None) ([]plan.Patch, error) { return p.Patches(ctx) })
 	onProject(t, api.FindPatch, (*project).Patch)
 	act(t, api.DropPatch, (*project).DropPatch)
 	query(t, api.TreeDiff, func(p *project, in api.Trees) ([]plan.FileDiff, error) { return p.TreeDiff(in.Base, in.Tree) })
 }
 
 func (h *Host) projectCommands(t commands) {
-	get(t, api.Locate, func(p *project) (config.Paths, error) { return p.Config.Paths, nil })
+	get(t, api.Locate, func(p *project) (api.Paths, error) { return p.Config.Paths, nil })
 	onHost(t, api.Projects, h.listProjects)
 	get(t, api.Describe, (*project).describe)
 	get(t, api.Welcome, func(p *project) ([]string, error) { return p.PickedUp(), nil })
@@ -156,9 +150,9 @@ func (h *Host) projectCommands(t commands) {
 
 	get(t, api.Agents, (*project).agents)
 	query(t, api.FindAgent, (*project).findAgent)
-	get(t, api.Commands, func(p *project) ([]*agent.Command, error) { return p.Roster().Commands(), nil })
-	query(t, api.FindCommand, func(p *project, name string) (*agent.Command, error) { return p.Roster().Command(name) })
-	get(t, api.Skills, func(p *project) ([]*agent.Skill, error) { return p.Roster().Skills(), nil })
+	get(t, api.Commands, (*project).commands)
+	query(t, api.FindCommand, (*project).findCommand)
+	get(t, api.Skills, (*project).skills)
 
 	onProject(t, api.Resolve, (*project).resolve)
 	onProject(t, api.Models, (*project).models)
@@ -169,14 +163,16 @@ func (h *Host) projectCommands(t commands) {
 	onProject(t, api.LocalModels, (*project).localModels)
 
 	get(t, api.Audit, (*project).Audit)
-	get(t, api.Approvals, func(p *project) ([]gate.Approval, error) { return p.Approvals().List() })
-	act(t, api.Revoke, func(p *project, revoked gate.Approval) error {
-		_, err := p.Approvals().Revoke(func(a gate.Approval) bool { return a == revoked })
+	get(t, api.Approvals, func(p *project) ([]api.Approval, error) { return p.Approvals().List() })
+	act(t, api.Revoke, func(p *project, revoked api.Approval) error {
+		_, err := p.Approvals().Revoke(func(a api.Approval) bool { return a == revoked })
 		return err
 	})
 
-	onProject(t, api.MCP, func(p *project, ctx context.Context, _ api.None) ([]mcp.Status, error) { return p.MCP(ctx, true), nil })
-	onProject(t, api.MCPPrompts, func(p *project, ctx context.Context, _ api.None) ([]*agent.Command, error) {
+	onProject(t, api.MCP, func(p *project, ctx context.Context, _ api.None) ([]api.MCPStatus, error) {
+		return p.MCP(ctx, true), nil
+	})
+	onProject(t, api.MCPPrompts, func(p *project, ctx context.Context, _ api.None) ([]api.CommandInfo, error) {
 		return p.MCPCommands(ctx), nil
 	})
 	onProject(t, api.Reconnect, func(p *project, ctx context.Context, name string) (api.None, error) {

@@ -61,7 +61,7 @@ func (h *Host) Engine(place api.Place, cfg *config.Config) (e *engine.Engine, re
 	return p.Engine, func() error { return h.closeProject(p) }, nil
 }
 
-func (h *Host) connect(place api.Place, paths config.Paths) *conn {
+func (h *Host) connect(place api.Place, paths api.Paths) *conn {
 	place.Dir = paths.Dir
 	key, _ := json.Marshal(place) // it holds only plain data
 	return &conn{host: h, place: place, key: string(key), root: paths.Root}

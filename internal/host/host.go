@@ -21,11 +21,12 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/work/dispatch"
 	"github.com/reeve/reeve/internal/work/eval"
 	"github.com/reeve/reeve/internal/work/history"
-	"github.com/reeve/reeve/internal/work/plan"
 )
 
 // Options say how a host runs.
@@ -40,7 +41,7 @@ type Options struct {
 	// PluginAPI returns the HTTP API that one project's plugins call.
 	PluginAPI func(api.Conn) http.Handler
 	// Fleet, if set, has the steps of each plan done on other machines.
-	Fleet func(context.Context, *plan.Host, *plan.Run, api.Prompt) error
+	Fleet func(context.Context, *dispatch.Host, *plan.Run, api.Prompt) error
 
 	// Elsewhere, if set, returns a client of the background host that is at work on a
 	// session, or nil. Through it, this host's clients steer and stop that work.

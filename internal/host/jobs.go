@@ -11,9 +11,10 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/session"
-	"github.com/reeve/reeve/internal/work/plan"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
+	"github.com/reeve/reeve/internal/work/dispatch"
 )
 
 // start queues a job.
@@ -107,7 +108,7 @@ func (p *project) prompt(ctx context.Context, prompt api.Prompt) (api.Reply, err
 	if fleet == nil {
 		return p.Run(ctx, prompt)
 	}
-	return p.RunPlan(ctx, prompt, func(h *plan.Host, ctx context.Context, run *plan.Run) error {
+	return p.RunPlan(ctx, prompt, func(h *dispatch.Host, ctx context.Context, run *plan.Run) error {
 		return fleet(ctx, h, run, prompt)
 	})
 }

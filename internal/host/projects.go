@@ -14,8 +14,9 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/config/syntax"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/sys/environ"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // unwatchedLife is how long the background host keeps a project that nobody uses or follows.
@@ -35,7 +36,7 @@ type project struct {
 }
 
 // Settings loads the settings of a place.
-func Settings(env config.Env, place api.Place) (*config.Config, error) {
+func Settings(env environ.Env, place api.Place) (*config.Config, error) {
 	paths, err := config.FindPaths(place.Dir, env)
 	if err != nil {
 		return nil, err
@@ -228,9 +229,9 @@ func (h *Host) outdate(dir string) {
 	}
 }
 
-func (h *Host) listProjects(_ context.Context, c *conn, _ api.None) (all []config.Paths, err error) {
+func (h *Host) listProjects(_ context.Context, c *conn, _ api.None) (all []api.Paths, err error) {
 	if c.pinned != nil {
-		return []config.Paths{c.pinned.Config.Paths}, nil
+		return []api.Paths{c.pinned.Config.Paths}, nil
 	}
 	for _, p := range h.opened() {
 		all = append(all, p.Config.Paths)

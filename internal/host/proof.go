@@ -5,17 +5,16 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 func (p *project) addCheck(w api.Words) error {
 	if err := p.ensure(w.ID); err != nil {
 		return err
 	}
-	event := proof.StandingEvent.New(strings.TrimSpace(w.Text))
+	event := receipt.StandingEvent.New(strings.TrimSpace(w.Text))
 	if p.host.busy(w.ID) {
 		return p.holding(w.ID).Record(w.ID, event)
 	}
@@ -23,8 +22,8 @@ func (p *project) addCheck(w api.Words) error {
 }
 
 // showCheck tells the feed of a check that runs outside any session.
-func (p *project) showCheck(run experiment.Progress) {
-	p.host.publish(p, "", proof.ProgressEvent.New(run))
+func (p *project) showCheck(run receipt.Progress) {
+	p.host.publish(p, "", receipt.ProgressEvent.New(run))
 }
 
 func (p *project) prove(ctx context.Context, in api.Proving) (*receipt.Receipt, error) {
@@ -42,10 +41,10 @@ func (p *project) vouched(r *receipt.Receipt) (bool, error) {
 	return p.Vouched(r)
 }
 
-func (p *project) recheck(ctx context.Context, in api.Rechecking) (proof.Rechecked, error) {
+func (p *project) recheck(ctx context.Context, in api.Rechecking) (receipt.Rechecked, error) {
 	own, err := p.vouched(in.Receipt)
 	if err != nil {
-		return proof.Rechecked{}, err
+		return receipt.Rechecked{}, err
 	}
 	o := proof.RecheckOptions{Own: own, Timeout: in.Timeout, Watch: p.showCheck}
 	if in.File != "" {

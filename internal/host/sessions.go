@@ -11,7 +11,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/store"
 )
@@ -217,10 +217,10 @@ func (p *project) backoff(id string) (*api.Retrying, error) {
 	return &api.Retrying{Attempt: b.Attempt, Reason: b.Reason, Until: b.Until.UnixMilli()}, nil
 }
 
-func (p *project) tasks(id string, depth int) (tree []api.Task, err error) {
+func (p *project) tasks(id string, depth int) (tree []api.NestedTask, err error) {
 	tasks, err := p.Tasks(id)
 	for _, task := range tasks {
-		tree = append(tree, api.Task{Task: task, Depth: depth})
+		tree = append(tree, api.NestedTask{Task: task, Depth: depth})
 		if task.Child() {
 			under, failure := p.tasks(task.ID, depth+1)
 			tree, err = append(tree, under...), errors.Join(err, failure)

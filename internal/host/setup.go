@@ -33,8 +33,11 @@ func (p *project) describe() (described api.Project, err error) {
 
 func (p *project) describeAgent(a *agent.Agent) (api.Agent, error) {
 	options, err := p.Config.MaskOptions(a.Options)
-	described := api.Agent{Agent: *a, Options: options, Permission: slices.Concat(a.Rules.Unnamed, a.Rules.Builtin, p.Config.Permission, a.Rules.Own)}
-	described.Agent.Options = nil
+	described := api.Agent{AgentInfo: a.AgentInfo, Options: options}
+	described.AgentInfo.Options = nil
+	for _, r := range slices.Concat(a.Rules.Unnamed, a.Rules.Builtin, p.Config.Permission, a.Rules.Own) {
+		described.Permission = append(described.Permission, api.Rule{Permission: r.Key, Pattern: r.Pattern, Action: string(r.Action)})
+	}
 	return described, err
 }
 
@@ -60,6 +63,28 @@ func (p *project) findAgent(name string) (api.Agent, error) {
 		return api.Agent{}, api.Usage(err)
 	}
 	return p.describeAgent(a)
+}
+
+func (p *project) commands() (all []api.CommandInfo, _ error) {
+	for _, c := range p.Roster().Commands() {
+		all = append(all, c.CommandInfo)
+	}
+	return all, nil
+}
+
+func (p *project) findCommand(name string) (api.CommandInfo, error) {
+	c, err := p.Roster().Command(name)
+	if err != nil {
+		return api.CommandInfo{}, err
+	}
+	return c.CommandInfo, nil
+}
+
+func (p *project) skills() (all []api.SkillInfo, _ error) {
+	for _, s := range p.Roster().Skills() {
+		all = append(all, s.SkillInfo)
+	}
+	return all, nil
 }
 
 func (p *project) resolve(ctx context.Context, c api.Choice) (api.Resolved, error) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
@@ -52,7 +51,7 @@ func (h *Host) noteTurn(file *os.File, at int64) {
 
 // promptedSince reports whether a session has logged a prompt at or after a time.
 func (h *Host) promptedSince(id string, at int64) (prompted bool) {
-	h.report(h.store.Each(id, string(session.PromptEvent), func(e chat.Event) { prompted = prompted || e.Time >= at }))
+	h.report(h.store.Each(id, string(chat.PromptEvent), func(e chat.Event) { prompted = prompted || e.Time >= at }))
 	return prompted
 }
 

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider"
@@ -155,7 +156,7 @@ func deltas(list ...string) string {
 func configure(t testing.TB, settings string, env ...string) *config.Config {
 	t.Helper()
 	home := t.TempDir()
-	cfg := &config.Config{Paths: config.Paths{Home: home, State: home}, Env: func(name string) string {
+	cfg := &config.Config{Paths: api.Paths{Home: home, State: home}, Env: func(name string) string {
 		for _, pair := range env {
 			if value, ok := strings.CutPrefix(pair, name+"="); ok {
 				return value

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider/catalog"
@@ -18,7 +19,7 @@ import (
 // Registry finds the models that one project's settings and credentials give access to.
 type Registry struct {
 	cfg  *config.Config
-	auth map[string]config.Credential
+	auth map[string]api.Credential
 	net  *network
 
 	catalogue *catalog.Live
@@ -30,7 +31,7 @@ type Registry struct {
 }
 
 // New returns a registry. It does no I/O.
-func New(cfg *config.Config, auth map[string]config.Credential) *Registry {
+func New(cfg *config.Config, auth map[string]api.Credential) *Registry {
 	r := &Registry{
 		cfg: cfg, auth: auth, net: newNetwork(cfg.Env("SSL_CERT_FILE")),
 		services: map[string]*service{}, models: map[chat.ModelRef]*Model{},

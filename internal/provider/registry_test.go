@@ -9,17 +9,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider"
 )
 
 func TestChoosingAModel(t *testing.T) {
-	stored := map[string]config.Credential{"anthropic": {Type: "api", Key: secret}}
-	oauth := map[string]config.Credential{"anthropic": {Type: "oauth", Access: secret}}
+	stored := map[string]api.Credential{"anthropic": {Type: "api", Key: secret}}
+	oauth := map[string]api.Credential{"anthropic": {Type: "oauth", Access: secret}}
 	for _, c := range []struct {
 		name, settings, env string
-		auth                map[string]config.Credential
+		auth                map[string]api.Credential
 		want                string
 	}{
 		{"", `{}`, "", nil, "No model is connected.\nHosted"},
@@ -74,7 +75,7 @@ func TestTheLastPickedModelIsTheDefault(t *testing.T) {
 func TestSecrets(t *testing.T) {
 	cfg := configure(t, `{"provider":{"p":{"env":["MY_KEY"],"options":{"apiKey":"in-the-file","headers":{"Authorization":"Bearer in-a-header","X-Team":"not-secret"}}},
 		"local":{"options":{"apiKey":"ollama"}}}}`, "MY_KEY=from-my-env", "OPENAI_API_KEY=from-the-env", "GITHUB_TOKEN=for-gh-too")
-	names, values := provider.New(cfg, map[string]config.Credential{"x": {Type: "api", Key: "stored-key"}}).Secrets()
+	names, values := provider.New(cfg, map[string]api.Credential{"x": {Type: "api", Key: "stored-key"}}).Secrets()
 	if got := fmt.Sprint(names, values); got != "[MY_KEY OPENAI_API_KEY] [for-gh-too from-my-env from-the-env in-a-header in-the-file stored-key]" {
 		t.Error(got)
 	}

@@ -10,11 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider/catalog"
 	"github.com/reeve/reeve/internal/provider/cloud"
 	"github.com/reeve/reeve/internal/provider/signin"
 	"github.com/reeve/reeve/internal/provider/wire"
+	"github.com/reeve/reeve/internal/sys/environ"
 )
 
 const (
@@ -35,8 +37,8 @@ type service struct {
 	settings   config.Provider
 	configured bool
 	extra      wire.Options
-	credential config.Credential
-	env        config.Env
+	credential api.Credential
+	env        environ.Env
 	net        *network
 	catalogue  *catalog.Live
 	region     func() string // of AWS

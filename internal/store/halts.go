@@ -4,23 +4,16 @@ import (
 	"database/sql"
 	"encoding/json"
 
-	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api"
 )
-
-// Checkpoint is a halt as it is listed. Its JSON is public.
-type Checkpoint struct {
-	Session string `json:"sessionID"`
-	At      int64  `json:"at"`
-	chat.Halt
-}
 
 const projectHalts = " FROM halts JOIN sessions ON sessions.num = session WHERE project = ? ORDER BY halts.num DESC"
 
 // Halts returns a project's checkpoints, newest first.
-func (s *Store) Halts(project string) ([]Checkpoint, error) {
-	halts := []Checkpoint{}
+func (s *Store) Halts(project string) ([]api.Checkpoint, error) {
+	halts := []api.Checkpoint{}
 	err := s.read("SELECT id, time, data"+projectHalts, []any{project}, func(rows *sql.Rows) error {
-		var c Checkpoint
+		var c api.Checkpoint
 		var data []byte
 		if err := rows.Scan(&c.Session, &c.At, &data); err != nil {
 			return err

@@ -5,15 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-)
 
-// Lesson is something that an agent learned about a project.
-type Lesson struct {
-	ID   int64  `json:"id"`
-	Time int64  `json:"time"`
-	Text string `json:"text"`
-	Job  string `json:"job"` // the start of the prompt that taught it
-}
+	"github.com/reeve/reeve/api"
+)
 
 // AddLesson keeps a lesson, unless the project has it already.
 func (s *Store) AddLesson(project, text, job string) error {
@@ -24,12 +18,12 @@ func (s *Store) AddLesson(project, text, job string) error {
 }
 
 // Lessons returns a project's lessons, oldest first.
-func (s *Store) Lessons(project string) ([]Lesson, error) {
+func (s *Store) Lessons(project string) ([]api.Lesson, error) {
 	return s.lessons("SELECT id, time, text, job FROM lessons WHERE project = ? ORDER BY id", project)
 }
 
 // SearchLessons returns the lessons that best match any of the words, in any of their forms.
-func (s *Store) SearchLessons(project string, words []string, limit int) ([]Lesson, error) {
+func (s *Store) SearchLessons(project string, words []string, limit int) ([]api.Lesson, error) {
 	if len(words) == 0 {
 		return nil, nil
 	}
@@ -53,10 +47,10 @@ func (s *Store) DeleteLesson(project string, id int64) error {
 	})
 }
 
-func (s *Store) lessons(query string, args ...any) ([]Lesson, error) {
-	all := []Lesson{}
+func (s *Store) lessons(query string, args ...any) ([]api.Lesson, error) {
+	all := []api.Lesson{}
 	err := s.read(query, args, func(rows *sql.Rows) error {
-		var l Lesson
+		var l api.Lesson
 		err := rows.Scan(&l.ID, &l.Time, &l.Text, &l.Job)
 		all = append(all, l)
 		return err

@@ -1,6 +1,10 @@
 package tree
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/reeve/reeve/internal/sys/pathglob"
+)
 
 // segment is the part of a pattern between two slashes.
 type segment struct {
@@ -77,57 +81,9 @@ func matchByte(pattern string, c byte) (width int, ok bool) {
 	case pattern[0] == '?':
 		return 1, true
 	case pattern[0] == '[':
-		return matchClass(pattern, c)
+		return pathglob.MatchClass(pattern, c)
 	case pattern[0] == '\\':
 		return 2, len(pattern) > 1 && pattern[1] == c
 	}
 	return 1, pattern[0] == c
-}
-
-// matchClass matches a bracket expression. An unclosed one has width zero.
-func matchClass(pattern string, c byte) (width int, ok bool) {
-	i, negated := 1, strings.HasPrefix(pattern, "[!") || strings.HasPrefix(pattern, "[^")
-	if negated {
-		i++
-	}
-	next := func() byte {
-		if pattern[i] == '\\' && i+1 < len(pattern) {
-			i++
-		}
-		i++
-		return pattern[i-1]
-	}
-	for first := i; i < len(pattern); {
-		if pattern[i] == ']' && i > first {
-			return i + 1, ok != negated
-		}
-		if rest, named := strings.CutPrefix(pattern[i:], "[:"); named {
-			if end := strings.IndexByte(rest, ']'); end > 0 && rest[end-1] == ':' {
-				ok = ok || inNamedClass(rest[:end-1], c)
-				i += end + 3
-				continue
-			}
-		}
-		low := next()
-		high := low
-		if i+1 < len(pattern) && pattern[i] == '-' && pattern[i+1] != ']' {
-			i++
-			high = next()
-		}
-		ok = ok || c == low || low <= c && c <= high
-	}
-	return 0, false
-}
-
-func inNamedClass(class string, c byte) bool {
-	// Each name is followed by pairs of first and last byte.
-	const classes = "|alnum=09AZaz|alpha=AZaz|blank=  \t\t|cntrl=\x00\x1f\x7f\x7f|digit=09|graph=!~|lower=az|print= ~" +
-		"|punct=!/:@[`{~|space=\t\n\r\r  |upper=AZ|xdigit=09AFaf"
-	_, ranges, _ := strings.Cut(classes, "|"+class+"=")
-	for ; len(ranges) > 1 && ranges[0] != '|'; ranges = ranges[2:] {
-		if ranges[0] <= c && c <= ranges[1] {
-			return true
-		}
-	}
-	return false
 }

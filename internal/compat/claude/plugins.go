@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // readPlugins loads the plugins that the user installed for everywhere or for this project.

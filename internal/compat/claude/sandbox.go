@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // sandboxed reports whether any file switches Claude Code's sandbox on.

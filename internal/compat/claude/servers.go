@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // maxState bounds ~/.claude.json, which also holds Claude Code's history.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/reeve/reeve/internal/compat/claude"
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // Program is the name that notes give to Codex.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // requirements reads what an administrator requires. Every key there restricts

@@ -11,7 +11,7 @@ import (
 	starlark "go.starlark.net/syntax"
 
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 

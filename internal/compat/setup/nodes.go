@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // Strings returns the items of a list of strings. One string is a list of one.

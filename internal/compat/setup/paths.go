@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // Escape keeps a path from being read as a [Glob].

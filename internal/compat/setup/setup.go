@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config/syntax"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // Place says where a reader looks. All paths are absolute and free of links.

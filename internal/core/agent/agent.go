@@ -3,11 +3,11 @@ package agent
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
@@ -33,54 +33,10 @@ const (
 
 // Agent is an agent's definition, with every override applied.
 type Agent struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
-	Mode        string `json:"mode"`
-	Color       string `json:"color,omitempty"`
-	Hidden      bool   `json:"hidden,omitempty"`
-	Native      bool   `json:"native"`
-	File        string `json:"file,omitempty"` // where the user last wrote about it
-
-	// Prompt starts the system prompt. [Roster.Sections] gives the generated rest.
-	Prompt string   `json:"prompt"`
-	Skills []string `json:"skills,omitempty"` // loaded from the start
-	Steps  int      `json:"steps,omitempty"`
-	Tuning
+	api.AgentInfo
 
 	Rules policy.Agent       `json:"-"`
 	Hooks config.ClaudeHooks `json:"-"` // its own, which run only in its sessions
-}
-
-// Tuning is the model that an agent or a category asks for, and how to call it.
-// Zero values leave the choice to the caller.
-type Tuning struct {
-	Model       chat.ModelRef   `json:"model,omitzero"`
-	Fallbacks   []chat.ModelRef `json:"fallback_models,omitempty"`
-	Temperature *float64        `json:"temperature,omitempty"`
-	TopP        *float64        `json:"topP,omitempty"`
-	MaxTokens   int             `json:"maxTokens,omitempty"`
-	Options     map[string]any  `json:"options,omitempty"`
-	// SuggestedTemperature is the built-in definition's. Most models are better off with their vendor's default.
-	SuggestedTemperature *float64 `json:"-"`
-}
-
-// over returns t with its gaps filled from base.
-func (t Tuning) over(base Tuning) Tuning {
-	if t.Model.Model == "" {
-		t.Model = chat.ModelRef{Provider: base.Model.Provider, Model: base.Model.Model, Variant: cmp.Or(t.Model.Variant, base.Model.Variant)}
-	}
-	if len(t.Fallbacks) == 0 {
-		t.Fallbacks = base.Fallbacks
-	}
-	t.Temperature, t.TopP = cmp.Or(t.Temperature, base.Temperature), cmp.Or(t.TopP, base.TopP)
-	t.SuggestedTemperature = cmp.Or(t.SuggestedTemperature, base.SuggestedTemperature)
-	t.MaxTokens = cmp.Or(t.MaxTokens, base.MaxTokens)
-	if len(base.Options) > 0 {
-		options := maps.Clone(base.Options)
-		maps.Copy(options, t.Options)
-		t.Options = options
-	}
-	return t
 }
 
 // Plans reports whether the agent is the built-in planner, whose open todos are
@@ -161,16 +117,16 @@ func (r *Roster) Subagents() []string {
 func (r *Roster) resolve(e *entry) *Agent {
 	base := e.base()
 	def := base.Merge(e.user)
-	a := &Agent{
+	a := &Agent{AgentInfo: api.AgentInfo{
 		Name: e.name, Description: def.Description, Mode: e.mode(), Color: def.Color,
 		Hidden: isSet(def.Hidden), Native: e.builtin != "", File: e.user.Pos.File,
 		Prompt: def.Prompt, Skills: def.Skills, Steps: def.Steps,
-		Tuning: Tuning{
+		Tuning: api.Tuning{
 			Model: modelRef(def.Model, def.Variant), Fallbacks: def.FallbackModels.Refs(),
 			Temperature: e.user.Temperature, SuggestedTemperature: base.Temperature,
 			TopP: def.TopP, MaxTokens: def.MaxTokens, Options: def.Options,
 		},
-	}
+	}}
 	a.Rules = policy.Agent{Name: a.Name, Builtin: base.Permission, Own: e.user.Permission, Tools: e.user.Tools}
 	if !a.Native && slices.ContainsFunc(e.user.Tools, listsTask) { // as a built-in allow, it outranks no rule of the user's
 		a.Rules.Builtin = config.Rules{{Key: policy.Task, Pattern: "*", Action: config.Allow}}
@@ -190,13 +146,13 @@ func (r *Roster) resolve(e *entry) *Agent {
 		a.Model.Variant = "" // an agent's variant belongs to its own model; a category's goes with any
 	}
 	if categorised {
-		a.Tuning, a.Prompt = a.over(c.Tuning), paragraphs(a.Prompt, c.Prompt)
+		a.Tuning, a.Prompt = a.Over(c.Tuning), paragraphs(a.Prompt, c.Prompt)
 	}
 	a.Prompt = paragraphs(a.Prompt, def.PromptAppend)
 	return a
 }
 
-func listsTask(list config.ToolList) bool {
+func listsTask(list api.ToolList) bool {
 	return list.Only && slices.Contains(list.Tools, policy.Task)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 )
 
@@ -12,7 +13,7 @@ type Category struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
 	Prompt      string `json:"prompt,omitempty"`
-	Tuning
+	api.Tuning
 
 	denies config.Rules
 }
@@ -34,7 +35,7 @@ func (r *Roster) ForCategory(name string) (*Agent, error) {
 		return nil, err
 	}
 	a := *worker
-	a.Tuning, a.Prompt = c.over(a.Tuning), paragraphs(a.Prompt, c.Prompt)
+	a.Tuning, a.Prompt = c.Over(a.Tuning), paragraphs(a.Prompt, c.Prompt)
 	a.Rules.Own = slices.Concat(a.Rules.Own, c.denies)
 	return &a, nil
 }
@@ -60,7 +61,7 @@ func (r *Roster) loadCategories() *shelf[*Category] {
 		base := cmp.Or(s.items[name], &Category{})
 		s.items[name] = &Category{
 			Name: name, Description: cmp.Or(def.Description, base.Description), Prompt: paragraphs(base.Prompt, def.PromptAppend),
-			Tuning: Tuning{
+			Tuning: api.Tuning{
 				Model: modelRef(def.Model, def.Variant), Fallbacks: def.FallbackModels.Refs(),
 				Temperature: def.Temperature, TopP: def.TopP, MaxTokens: def.MaxTokens, Options: def.Options,
 			},

@@ -8,22 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/config/bind"
+	"github.com/reeve/reeve/internal/sys/bind"
 )
 
 // Command is a slash command: a template for a prompt.
 type Command struct {
-	Name        string        `json:"name"`
-	Description string        `json:"description,omitempty"`
-	Hint        string        `json:"hint,omitempty"` // what to type after it
-	Source      string        `json:"source"`         // "command" or "skill"
-	Template    string        `json:"template"`
-	Agent       string        `json:"agent,omitempty"`
-	Model       chat.ModelRef `json:"model,omitzero"`
-	Subtask     *bool         `json:"subtask,omitempty"`
+	api.CommandInfo
 
 	// Hooks run while the command does.
 	Hooks config.ClaudeHooks `json:"-"`
@@ -146,8 +139,10 @@ func (r *Roster) newCommand(name, source string, def config.Command) *Command {
 		def.Subtask = &fork
 	}
 	return &Command{
-		Name: name, Description: def.Description, Hint: string(def.ArgumentHint), Source: source,
-		Template: def.Template, Agent: def.Agent, Model: modelRef(def.Model, def.Variant), Subtask: def.Subtask,
+		CommandInfo: api.CommandInfo{
+			Name: name, Description: def.Description, Hint: string(def.ArgumentHint), Source: source,
+			Template: def.Template, Agent: def.Agent, Model: modelRef(def.Model, def.Variant), Subtask: def.Subtask,
+		},
 		Hooks: def.Hooks, dialect: r.dialectOf(def), named: def.Arguments,
 	}
 }

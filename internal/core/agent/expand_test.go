@@ -10,6 +10,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/reeve/reeve/api"
 )
 
 func runShell(command string) (string, error) {
@@ -21,10 +23,10 @@ func runShell(command string) (string, error) {
 }
 
 func TestDollarsThatAreNoArgumentsStay(t *testing.T) {
-	if got, _ := (&Command{Source: "skill", Template: "Spend $5 on $1."}).Expand("tests", runShell); got != "Spend $5 on tests." {
+	if got, _ := (&Command{CommandInfo: api.CommandInfo{Source: "skill", Template: "Spend $5 on $1."}}).Expand("tests", runShell); got != "Spend $5 on tests." {
 		t.Errorf("a skill gave %q", got)
 	}
-	if got, _ := (&Command{dialect: claudeCode, Template: "!`echo x | awk '{print $0}'` $1 $2"}).Expand("a b", runShell); got != "x a b" {
+	if got, _ := (&Command{dialect: claudeCode, CommandInfo: api.CommandInfo{Template: "!`echo x | awk '{print $0}'` $1 $2"}}).Expand("a b", runShell); got != "x a b" {
 		t.Errorf("a command gave %q", got)
 	}
 }
@@ -51,7 +53,7 @@ func TestExpand(t *testing.T) {
 			want: "See @a.go, @docs/b.md. Not me@x.org, `@c` or @d; @e", mentions: []string{"a.go", "docs/b.md", "e"},
 		},
 	} {
-		got, mentions := (&Command{Template: c.template}).Expand(c.args, runShell)
+		got, mentions := (&Command{CommandInfo: api.CommandInfo{Template: c.template}}).Expand(c.args, runShell)
 		if got != c.want || !slices.Equal(mentions, c.mentions) {
 			t.Errorf("%q with %q gave %q and %q, want %q and %q", c.template, c.args, got, mentions, c.want, c.mentions)
 		}
@@ -59,7 +61,7 @@ func TestExpand(t *testing.T) {
 }
 
 func TestClaudeCommandsCountFromZero(t *testing.T) {
-	if got, _ := (&Command{Template: "$0/$1", dialect: claudeCode}).Expand("a b", runShell); got != "a/b" {
+	if got, _ := (&Command{CommandInfo: api.CommandInfo{Template: "$0/$1"}, dialect: claudeCode}).Expand("a b", runShell); got != "a/b" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -69,7 +71,7 @@ func TestArgumentsNeverBecomeCode(t *testing.T) {
 		"$ARGUMENTS", "eval $1", `sh -c "echo $1"`, "echo $1 | bash", "env A=b $1", "timeout 5 $1",
 		"echo $(( $1 ))", "x=$1; $x", "$(echo $1)", "node -e 'f($1)'", "echo $'$1'", "cat <<E\n$1\nE",
 	} {
-		got, _ := (&Command{Template: "!`" + source + "`"}).Expand("id", func(command string) (string, error) {
+		got, _ := (&Command{CommandInfo: api.CommandInfo{Template: "!`" + source + "`"}}).Expand("id", func(command string) (string, error) {
 			t.Errorf("%q ran as %q", source, command)
 			return "", nil
 		})

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
@@ -24,12 +25,7 @@ const SkillEvent chat.Kind[string] = "skill"
 
 // Skill is a set of instructions that an agent loads when it needs them.
 type Skill struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
-	Location    string `json:"location"` // of its SKILL.md
-	Content     string `json:"content"`
-	// UserOnly marks a skill that runs only as a slash command.
-	UserOnly bool `json:"userOnly,omitempty"`
+	api.SkillInfo
 
 	front config.Skill
 }
@@ -83,7 +79,7 @@ func (r *Roster) Skills() []*Skill { return r.skills().all() }
 func (r *Roster) loadSkills() *shelf[*Skill] {
 	s := newShelf[*Skill]("skill")
 	for name, text := range builtins("skills") {
-		s.items[name] = &Skill{Name: name, Description: field(text, "description"), Location: builtinSkill, Content: body(text)}
+		s.items[name] = &Skill{SkillInfo: api.SkillInfo{Name: name, Description: field(text, "description"), Location: builtinSkill, Content: body(text)}}
 	}
 	search := func(folder config.Folder, plugin *setup.Plugin) {
 		walk(folder.Path, nil, func(dir string, entries []fs.DirEntry) bool {
@@ -130,10 +126,10 @@ func (r *Roster) readSkill(s *shelf[*Skill], f file) {
 	if other := s.items[name]; other != nil && !other.Builtin() && strings.ReplaceAll(other.Content, other.Dir(), filepath.Dir(f.path)) != content {
 		r.warn(fmt.Sprintf("skill %s in %s replaces the one in %s", name, f.path, other.Location))
 	}
-	s.items[name] = &Skill{
+	s.items[name] = &Skill{front: front, SkillInfo: api.SkillInfo{
 		Name: name, Description: strings.TrimSpace(front.Description + " " + front.WhenToUse), Location: f.path, Content: content,
-		UserOnly: front.DisableModelInvocation || explicitOnly(filepath.Dir(f.path)), front: front,
-	}
+		UserOnly: front.DisableModelInvocation || explicitOnly(filepath.Dir(f.path)),
+	}}
 }
 
 // skillFolders lists where skills are looked for, weakest first.

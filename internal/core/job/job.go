@@ -4,22 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/reeve/reeve/api"
 )
-
-// State is where a job stands.
-type State string
-
-// A job goes from Pending to Running, and from either to one of the rest.
-const (
-	Pending   State = "pending"
-	Running   State = "running"
-	Completed State = "completed"
-	Failed    State = "failed"
-	Cancelled State = "cancelled"
-)
-
-// Final reports whether a job in this state has ended.
-func (s State) Final() bool { return s != Pending && s != Running }
 
 // Ticket is one piece of scheduled work. It is safe for concurrent use.
 type Ticket struct {
@@ -31,14 +18,14 @@ type Ticket struct {
 	clock     clock
 
 	// Guarded by scheduler.mu.
-	state State
+	state api.TaskState
 	holds bool          // it has a slot
 	turn  chan struct{} // set while it is in the queue
 	waits int           // calls of Yield under way
 }
 
 // State returns the job's present state.
-func (j *Ticket) State() State {
+func (j *Ticket) State() api.TaskState {
 	j.scheduler.mu.Lock()
 	defer j.scheduler.mu.Unlock()
 	return j.state
@@ -89,12 +76,12 @@ func (j *Ticket) run(ctx context.Context, turn chan struct{}) {
 	if err == nil {
 		err = j.work(ctx)
 	}
-	state := Completed
+	state := api.TaskCompleted
 	if err != nil {
-		state = Failed
+		state = api.TaskFailed
 		if ctx.Err() != nil {
 			if err = context.Cause(ctx); !errors.Is(err, errStale{j}) {
-				state = Cancelled
+				state = api.TaskCancelled
 			}
 		}
 	}

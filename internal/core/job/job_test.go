@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 )
 
@@ -90,12 +91,12 @@ func (o *observer) start(ctx context.Context, p plan) *Ticket {
 			}
 			return errors.New("as planned")
 		},
-		Ended: func(state State, err error) {
+		Ended: func(state api.TaskState, err error) {
 			o.mu.Lock()
 			defer o.mu.Unlock()
 			o.unended--
 			undisturbed := p.CancelAt == 0 && ctx.Err() == nil
-			if ends++; ends > 1 || (state == Completed) != (err == nil) || undisturbed && (state == Completed) == p.Fails {
+			if ends++; ends > 1 || (state == api.TaskCompleted) != (err == nil) || undisturbed && (state == api.TaskCompleted) == p.Fails {
 				o.faults = append(o.faults, fmt.Sprintf("end %d of %+v: %s, %v", ends, p, state, err))
 			}
 		},
@@ -172,10 +173,10 @@ func TestStaleClock(t *testing.T) {
 				j := New(Limits{Stale: time.Minute}).Start(t.Context(), Spec{
 					Watched: true,
 					Run:     func(ctx context.Context, j *Ticket) error { c.before(j); return untilCancelled(ctx, j) },
-					Ended:   func(_ State, err error) { failure = err },
+					Ended:   func(_ api.TaskState, err error) { failure = err },
 				})
 				<-j.Done()
-				if took := time.Since(start); took != c.want || j.State() != Failed || !strings.Contains(failure.Error(), "no progress for 1m") {
+				if took := time.Since(start); took != c.want || j.State() != api.TaskFailed || !strings.Contains(failure.Error(), "no progress for 1m") {
 					t.Errorf("%s after %s (%v), want a stale failure after %s", j.State(), took, failure, c.want)
 				}
 			})
@@ -185,7 +186,7 @@ func TestStaleClock(t *testing.T) {
 
 func TestPanicFailsOnlyItsJob(t *testing.T) {
 	j := New(Limits{}).Start(t.Context(), Spec{Run: func(context.Context, *Ticket) error { panic("boom") }})
-	if <-j.Done(); j.State() != Failed {
+	if <-j.Done(); j.State() != api.TaskFailed {
 		t.Errorf("state is %s", j.State())
 	}
 }

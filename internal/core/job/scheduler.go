@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 )
 
@@ -40,7 +41,7 @@ type Spec struct {
 	// called for a job that is cancelled in the queue.
 	Run func(context.Context, *Ticket) error
 	// Ended, if set, is called once with the final state, before [Ticket.Done] closes.
-	Ended func(State, error)
+	Ended func(api.TaskState, error)
 }
 
 // Scheduler starts jobs in the order given, except that one whose model is busy
@@ -62,12 +63,12 @@ func New(limits Limits) *Scheduler {
 
 // Start returns at once. Ending ctx cancels the job.
 func (s *Scheduler) Start(ctx context.Context, spec Spec) *Ticket {
-	j := &Ticket{scheduler: s, spec: spec, model: spec.Model.String(), state: Running, done: make(chan struct{})}
+	j := &Ticket{scheduler: s, spec: spec, model: spec.Model.String(), state: api.TaskRunning, done: make(chan struct{})}
 	ctx, j.cancel = context.WithCancelCause(ctx)
 	var turn chan struct{}
 	if spec.Queued {
 		s.mu.Lock()
-		j.state = Pending
+		j.state = api.TaskPending
 		turn = s.enqueue(j, len(s.queue))
 		s.mu.Unlock()
 	}
@@ -94,7 +95,7 @@ func (s *Scheduler) dispatch() {
 			continue
 		}
 		s.count(j, 1)
-		j.holds, j.state = true, Running
+		j.holds, j.state = true, api.TaskRunning
 		s.dequeue(i)
 	}
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
@@ -37,7 +38,7 @@ type Input struct {
 	// Rules follow those that the user wrote for the agent, whichever agent it is.
 	Rules config.Rules
 	// Filter takes tools away from it.
-	Filter config.ToolFilter
+	Filter api.ToolFilter
 
 	// Tools and Hooks join the runtime's, for this run alone.
 	Tools []*tool.Tool

@@ -22,15 +22,6 @@ const (
 	cleanUpWithin = 30 * time.Second
 )
 
-// PromptEvent is the first event of a run that the user started. Undo rewinds to just before it.
-const PromptEvent chat.Kind[Prompt] = "prompt"
-
-// Prompt names a run's undo journal.
-type Prompt struct {
-	ID      string `json:"id"`        // the user's message, if there was one
-	Session string `json:"sessionID"` // where it ran: a fork shares its original's
-}
-
 // run is the state of one [Session.Run]. Only the loop's goroutine changes it,
 // and never while calls are running.
 type run struct {
@@ -135,7 +126,7 @@ func (r *run) setUp(ctx context.Context) error {
 func (r *run) begin(ctx context.Context) error {
 	var events []chat.Event
 	if r.parent == nil {
-		events = append(events, PromptEvent.New(Prompt{ID: r.scope.PromptID, Session: r.ID}))
+		events = append(events, chat.PromptEvent.New(chat.Prompt{ID: r.scope.PromptID, Session: r.ID}))
 	}
 	resumed := !r.greeted && r.opened.State != chat.Beginning
 	if !r.greeted {

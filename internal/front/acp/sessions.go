@@ -12,7 +12,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/rpc"
 )
 
@@ -40,14 +39,14 @@ func (p pairs) byName() map[string]string {
 	return all
 }
 
-func (p place) servers() (map[string]config.MCP, error) {
-	all := map[string]config.MCP{}
+func (p place) servers() (map[string]api.MCPServer, error) {
+	all := map[string]api.MCPServer{}
 	for _, m := range p.MCPServers {
 		switch {
 		case m.Name != "" && m.Command != "":
-			all[m.Name] = config.MCP{Type: "local", Command: append([]string{m.Command}, m.Args...), Environment: m.Env.byName()}
+			all[m.Name] = api.MCPServer{Type: "local", Command: append([]string{m.Command}, m.Args...), Environment: m.Env.byName()}
 		case m.Name != "" && m.URL != "":
-			all[m.Name] = config.MCP{Type: "remote", URL: m.URL, Headers: m.Headers.byName()}
+			all[m.Name] = api.MCPServer{Type: "remote", URL: m.URL, Headers: m.Headers.byName()}
 		default:
 			return nil, rpc.Errorf(rpc.InvalidParams, "the MCP server %q needs a name, and a command or a url", m.Name)
 		}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/rpc"
 )
 
@@ -25,7 +24,7 @@ type thread struct {
 	server  *server
 	client  capabilities
 	conn    api.Conn
-	paths   config.Paths
+	paths   api.Paths
 	effects chat.Effects
 	models  []string // those on offer, the default first
 

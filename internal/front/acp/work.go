@@ -7,9 +7,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/work/plan"
-	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
+	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/api/receipt"
 )
 
 // work is all that an editor shows as the session's one plan.
@@ -39,7 +38,7 @@ func (v *view) showWork(event chat.Event) {
 func (w *work) apply(event chat.Event) bool {
 	if todos, ok := chat.TodosEvent.Of(event); ok {
 		w.todos = todos
-	} else if list, ok := proof.ChecklistEvent.Of(event); ok {
+	} else if list, ok := receipt.ChecklistEvent.Of(event); ok {
 		w.criteria = list.Criteria
 	} else if r, ok := receipt.Event.Of(event); ok && len(r.Criteria) > 0 {
 		w.criteria = r.Criteria

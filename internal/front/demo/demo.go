@@ -13,8 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider/scripted"
+	"github.com/reeve/reeve/internal/sys/environ"
 )
 
 // The job that the script answers.
@@ -54,7 +54,7 @@ func Start() (d *Demo, err error) {
 }
 
 // Env returns env with a home of the demo's own, and its model as the only settings.
-func (d *Demo) Env(env config.Env) config.Env {
+func (d *Demo) Env(env environ.Env) environ.Env {
 	return func(name string) string {
 		switch {
 		case name == "HOME":

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree/worktree"
 )
@@ -82,9 +83,9 @@ func (c *courier) git(ctx context.Context, args ...string) (string, error) {
 
 // send stores a parcel under a name and returns its hash. If the name is taken,
 // that parcel stands, and fresh is false.
-func (c *courier) send(ctx context.Context, name, parent string, note any, trees ...worktree.ID) (hash string, fresh bool, err error) {
+func (c *courier) send(ctx context.Context, name, parent string, note any, trees ...plan.ObjectID) (hash string, fresh bool, err error) {
 	encoded, _ := json.Marshal(note) // it holds only plain data
-	commit, err := c.repo.Wrap(worktree.ID(parent), encoded, trees...)
+	commit, err := c.repo.Wrap(plan.ObjectID(parent), encoded, trees...)
 	if hash = string(commit); err != nil {
 		return "", false, err
 	}
@@ -127,7 +128,7 @@ func (c *courier) open(ctx context.Context, hash string, note any) error {
 	if err := c.fetch(ctx, hash); err != nil {
 		return err
 	}
-	_, encoded, err := c.repo.Unwrap(worktree.ID(hash))
+	_, encoded, err := c.repo.Unwrap(plan.ObjectID(hash))
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ package fleet
 import (
 	"fmt"
 
-	"github.com/reeve/reeve/internal/work/plan/graph"
+	"github.com/reeve/reeve/internal/work/dispatch/graph"
 )
 
 // The names that Temporal knows. Running workflows and recorded histories depend on them.

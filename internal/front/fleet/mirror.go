@@ -13,9 +13,10 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/plan"
-	"github.com/reeve/reeve/internal/work/plan/graph"
+	"github.com/reeve/reeve/internal/work/dispatch"
+	"github.com/reeve/reeve/internal/work/dispatch/graph"
 )
 
 const (
@@ -101,9 +102,9 @@ func (s *submitter) mirror(ctx context.Context, e Entry) (err error) {
 		p.Detail, p.Outcome = e.Note, new(*cmp.Or(now.Outcome, &plan.Outcome{}))
 		p.Outcome.Broken, p.Outcome.Reason = true, e.Note
 	case GivenUp:
-		p = s.Run.Dropped(graph.Command{Kind: graph.GiveUp, Step: e.Step, Attempt: e.Attempt})
+		p = dispatch.Dropped(s.Run, graph.Command{Kind: graph.GiveUp, Step: e.Step, Attempt: e.Attempt})
 	case Blocked:
-		p = s.Run.Dropped(graph.Command{Kind: graph.Block, Step: e.Step, Attempt: e.Attempt, Cause: e.Note})
+		p = dispatch.Dropped(s.Run, graph.Command{Kind: graph.Block, Step: e.Step, Attempt: e.Attempt, Cause: e.Note})
 	}
 	if err != nil {
 		return err
@@ -122,11 +123,11 @@ func (s *submitter) outcome(ctx context.Context, e Entry, p *plan.Progress) (err
 	}
 	switch {
 	case e.What == Rejected:
-		o.Answer(errors.New("it was not approved"))
+		dispatch.RecordAnswer(&o.Attempt, errors.New("it was not approved"))
 	case e.What == Unanswered:
-		o.Answer(plan.ErrUnanswered)
+		dispatch.RecordAnswer(&o.Attempt, dispatch.ErrUnanswered)
 	case e.What == Checked && s.gated(e.Step):
-		o.Answer(nil)
+		dispatch.RecordAnswer(&o.Attempt, nil)
 	}
 	if e.Note != "" {
 		s.note(e.Step, "was done by "+e.Note)

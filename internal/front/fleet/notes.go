@@ -2,8 +2,7 @@ package fleet
 
 import (
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/plan"
+	"github.com/reeve/reeve/api/plan"
 )
 
 // specVersion is the form of a job's parcels. A worker refuses any other.
@@ -11,7 +10,7 @@ const specVersion = 1
 
 // headNote is the note of a parcel that holds a merged tree.
 type headNote struct {
-	Tree worktree.ID `json:"tree"`
+	Tree plan.ObjectID `json:"tree"`
 }
 
 // specNote is the note of a job's first parcel, which is also its first head.
@@ -30,8 +29,8 @@ type resultNote struct {
 	Outcome plan.Outcome `json:"outcome"`
 }
 
-func (r *resultNote) trees() []worktree.ID {
-	trees := []worktree.ID{r.Outcome.Base, r.Outcome.Tree}
+func (r *resultNote) trees() []plan.ObjectID {
+	trees := []plan.ObjectID{r.Outcome.Base, r.Outcome.Tree}
 	for _, loser := range r.Outcome.Losers {
 		trees = append(trees, loser.Tree)
 	}

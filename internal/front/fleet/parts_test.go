@@ -5,10 +5,11 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/plan/graph"
+	"github.com/reeve/reeve/internal/work/dispatch/graph"
 )
 
 func must(t *testing.T, err error) {
@@ -59,7 +60,7 @@ func TestApprovalIsForOneAttempt(t *testing.T) {
 }
 
 func TestADeadWorkersFilesAreRemoved(t *testing.T) {
-	cfg := &config.Config{Env: func(string) string { return "" }, Paths: config.Paths{State: t.TempDir(), Data: t.TempDir()}}
+	cfg := &config.Config{Env: func(string) string { return "" }, Paths: api.Paths{State: t.TempDir(), Data: t.TempDir()}}
 	dead, err := openDepots(cfg)
 	must(t, err)
 	job, d := filepath.Join(dead.dir, "job-1"), &depot{}

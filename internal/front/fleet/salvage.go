@@ -5,9 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/plan"
-	"github.com/reeve/reeve/internal/work/plan/graph"
+	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/internal/work/dispatch/graph"
 )
 
 // stored is what the remote has of a step: its last attempt, and its merge if there was one.
@@ -98,7 +97,7 @@ func (s *submitter) unseen(ctx context.Context, found stored) (entries []Entry, 
 // depth returns the length of the chain of parcels that ends in this one.
 func (c *courier) depth(ctx context.Context, hash string) (n int, err error) {
 	err = c.fetch(ctx, hash)
-	for at := worktree.ID(hash); err == nil && at != ""; n++ {
+	for at := plan.ObjectID(hash); err == nil && at != ""; n++ {
 		at, _, err = c.repo.Unwrap(at)
 	}
 	return n, err

@@ -13,10 +13,11 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/front/cli/jobs"
-	"github.com/reeve/reeve/internal/work/plan"
-	"github.com/reeve/reeve/internal/work/plan/graph"
+	"github.com/reeve/reeve/internal/work/dispatch"
+	"github.com/reeve/reeve/internal/work/dispatch/graph"
 )
 
 // legEvent is [plan.LegEvent] with the fleet's own fields. A plan that is resumed after
@@ -218,12 +219,12 @@ func (s *submitter) logLeg() error {
 // job returns the workflow's input, and sends the outcomes that earlier legs came to.
 func (s *submitter) job(ctx context.Context) (*Workflow, error) {
 	r := s.Run
-	g, err := r.Plan.Graph()
+	g, err := dispatch.GraphOf(r.Plan)
 	if err != nil {
 		return nil, err
 	}
 	job := &Workflow{
-		Site: s.leg.Site, State: graph.NewState(g, r.Plan.Concurrency), Start: new(r.Start()), Head: s.leg.Spec, Rollover: s.rollover,
+		Site: s.leg.Site, State: graph.NewState(g, r.Plan.Concurrency), Start: new(dispatch.StartEvent(r)), Head: s.leg.Spec, Rollover: s.rollover,
 		Results: map[string]string{}, Gated: map[string]bool{}, Awaiting: map[string]int{},
 		Budget: Spend{Turns: s.Prompt.Limits.Turns, Cost: s.Prompt.Limits.Cost},
 	}

@@ -18,12 +18,13 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/plan"
+	"github.com/reeve/reeve/internal/work/dispatch"
 )
 
 const (
@@ -210,7 +211,7 @@ func (c *crewman) attempt(ctx context.Context, at *depot, o order) (result resul
 	return result, m.take(), err
 }
 
-func (at *depot) task(ctx context.Context, o order) (plan.Task, error) {
+func (at *depot) task(ctx context.Context, o order) (dispatch.Task, error) {
 	var head headNote
 	err, reports := at.open(ctx, o.Head, &head), map[string]string{}
 	for _, parcel := range o.Blockers {
@@ -219,22 +220,22 @@ func (at *depot) task(ctx context.Context, o order) (plan.Task, error) {
 		reports[blocker.Step] = blocker.Outcome.Report
 	}
 	if err != nil {
-		return plan.Task{}, err
+		return dispatch.Task{}, err
 	}
-	task := at.spec.Plan.Task(o.Index, o.Attempt, head.Tree, func(step string) string { return reports[step] })
+	task := dispatch.NewTask(at.spec.Plan, at.spec.Plan.Steps[o.Index], o.Attempt, head.Tree, func(step string) string { return reports[step] })
 	task.Step.Approve = false // the workflow waits for that, without holding a worker
 	return task, nil
 }
 
 // workOn does a task in a session of its own.
-func workOn(ctx context.Context, e *engine.Engine, task plan.Task, p api.Prompt, m *meter) (outcome plan.Outcome, err error) {
+func workOn(ctx context.Context, e *engine.Engine, task dispatch.Task, p api.Prompt, m *meter) (outcome plan.Outcome, err error) {
 	top, err := e.NewSession(chat.Session{})
 	if err != nil {
 		return outcome, err
 	}
 	p.Session, m.family = top.ID, map[string]bool{top.ID: true}
 	defer e.Subscribe(0, m.observe).Close()
-	err = e.HostPlan(ctx, p, func(ctx context.Context, h *plan.Host) (err error) {
+	err = e.HostPlan(ctx, p, func(ctx context.Context, h *dispatch.Host) (err error) {
 		outcome, err = h.Work(ctx, task)
 		return err
 	})

@@ -8,7 +8,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/reeve/reeve/internal/work/plan/graph"
+	"github.com/reeve/reeve/internal/work/dispatch/graph"
 )
 
 const (

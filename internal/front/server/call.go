@@ -10,7 +10,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 )
 
 // call is one request, with the project and the session that it is about.
@@ -20,7 +19,7 @@ type call struct {
 	r *http.Request
 
 	conn    api.Conn
-	folders config.Paths
+	folders api.Paths
 	session chat.Session // set if the path has an {id}
 }
 

@@ -84,7 +84,7 @@ func (g *Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodOptions:
 		w.WriteHeader(http.StatusNoContent)
 	case r.Method == http.MethodPost && r.URL.Path == "/ticket" && g.redeem(r.Header.Get("X-Reeve-Ticket")):
-		_ = writeJSON(w, http.StatusOK, api.Credentials{Username: g.Username, Password: g.Password}) // two strings always encode
+		_ = writeJSON(w, http.StatusOK, api.Login{Username: g.Username, Password: g.Password}) // two strings always encode
 	case !g.authorized(r):
 		w.Header().Set("WWW-Authenticate", `Basic realm="reeve"`)
 		writeError(w, refusal(http.StatusUnauthorized, "Unauthorized", "the user name or password is wrong or missing; the server printed its password when it started"))

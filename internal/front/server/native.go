@@ -6,10 +6,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/guard/gate"
-	"github.com/reeve/reeve/internal/tools/mcp"
-	"github.com/reeve/reeve/internal/work/delegate"
-	"github.com/reeve/reeve/internal/work/history"
 )
 
 type words struct {
@@ -24,10 +20,10 @@ func (c *call) nativeSessions() ([]chat.Session, error) {
 	return list(do(c, api.Sessions, api.Listing{Limit: int(limit), Archived: c.query("archived") == "true"}))
 }
 
-func (c *call) nativeSession() (chat.Session, error)   { return c.session, nil }
-func (c *call) describe() (history.Description, error) { return do(c, api.Explain, c.session) }
-func (c *call) family() ([]chat.Session, error)        { return do(c, api.Family, c.session.ID) }
-func (c *call) tasks() (own []delegate.Task, err error) {
+func (c *call) nativeSession() (chat.Session, error) { return c.session, nil }
+func (c *call) describe() (api.Description, error)   { return do(c, api.Explain, c.session) }
+func (c *call) family() ([]chat.Session, error)      { return do(c, api.Family, c.session.ID) }
+func (c *call) tasks() (own []api.Task, err error) {
 	tasks, err := do(c, api.Tasks, c.session.ID)
 	for _, task := range tasks {
 		if task.Depth == 0 {
@@ -51,8 +47,8 @@ func (c *call) command(request json.RawMessage) (result json.RawMessage, err err
 	return result, err
 }
 
-func (c *call) mcp() (map[string]mcp.Status, error) {
-	servers := map[string]mcp.Status{}
+func (c *call) mcp() (map[string]api.MCPStatus, error) {
+	servers := map[string]api.MCPStatus{}
 	all, err := get(c, api.MCP)
 	for _, status := range all {
 		servers[status.Name] = status
@@ -60,7 +56,7 @@ func (c *call) mcp() (map[string]mcp.Status, error) {
 	return servers, err
 }
 
-func (c *call) audit() ([]gate.Entry, error) {
+func (c *call) audit() ([]api.AuditEntry, error) {
 	limit, limitErr := c.number("limit")
 	entries, err := get(c, api.Audit)
 	if limit > 0 && limit < int64(len(entries)) {

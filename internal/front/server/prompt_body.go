@@ -11,7 +11,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 )
 
 // choices are what every kind of prompt may say about how it is run.
@@ -181,8 +180,8 @@ func (c *call) promptOf(in promptBody) (api.Prompt, error) {
 
 // toolFilter takes away the tools that are false. One that is true is only spared
 // from "*": it gains no rights.
-func toolFilter(tools map[string]bool) (filter config.ToolFilter) {
-	off, on := config.ToolList{}, config.ToolList{Only: true}
+func toolFilter(tools map[string]bool) (filter api.ToolFilter) {
+	off, on := api.ToolList{}, api.ToolList{Only: true}
 	for name, wanted := range tools {
 		if wanted {
 			on.Tools = append(on.Tools, name)

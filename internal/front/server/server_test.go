@@ -17,7 +17,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/provider/scripted"

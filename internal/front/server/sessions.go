@@ -8,25 +8,17 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
-	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/api/opencode"
 )
 
 // listed is how many sessions a listing has unless it asks for another number.
 const listed = 100
 
-// rule is a permission rule as clients write it.
-type rule struct {
-	Permission string        `json:"permission" required:"true"`
-	Pattern    string        `json:"pattern" required:"true"`
-	Action     config.Action `json:"action" enum:"allow,ask,deny" required:"true"`
-}
-
 // sessionDetails are what a client can set, at the start or later.
 type sessionDetails struct {
 	Title      *string                    `json:"title"`
 	Metadata   map[string]json.RawMessage `json:"metadata"`
-	Permission []rule                     `json:"permission"`
+	Permission []api.Rule                 `json:"permission"`
 }
 
 type newSession struct {
@@ -45,7 +37,7 @@ type sessionPatch struct {
 
 func (d *sessionDetails) check() error {
 	for i, r := range d.Permission {
-		if r.Permission == "" || r.Pattern == "" || !slices.Contains([]config.Action{config.Allow, config.Ask, config.Deny}, r.Action) {
+		if r.Permission == "" || r.Pattern == "" || !slices.Contains([]string{"allow", "ask", "deny"}, r.Action) {
 			return api.Usagef("permission rule %d needs a permission, a pattern, and the action allow, ask or deny", i+1)
 		}
 	}

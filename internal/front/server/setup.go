@@ -9,9 +9,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/compat/opencode"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/core/agent"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/sys/version"
 )
 
@@ -43,7 +41,7 @@ type projectInfo struct {
 	Sandboxes []string             `json:"sandboxes"`
 }
 
-func (c *call) describeProject(paths config.Paths) projectInfo {
+func (c *call) describeProject(paths api.Paths) projectInfo {
 	info := projectInfo{ID: opencode.ProjectID(paths.Root), Worktree: paths.Root, Sandboxes: []string{}}
 	if paths.Git {
 		info.VCS = "git"
@@ -72,7 +70,7 @@ func (c *call) disposeAll() (bool, error) {
 }
 
 // dispose closes a project at once, interrupting its prompts, and ends its event streams.
-func (c *call) dispose(paths config.Paths) error {
+func (c *call) dispose(paths api.Paths) error {
 	_, err := api.Dispose.Do(c.r.Context(), c.Connect(api.Place{Dir: paths.Dir}), api.None{})
 	if !c.Confined {
 		c.hub.disposed(place{root: paths.Root, dir: paths.Dir})
@@ -93,7 +91,7 @@ func (c *call) patchGlobalConfig(patch settings) (settings, error) {
 	return do(c, api.Configure, api.Overlay{Settings: patch, Everywhere: true})
 }
 
-func (c *call) setAuth(in config.Credential) (bool, error) {
+func (c *call) setAuth(in api.Credential) (bool, error) {
 	if in.Type != "api" && in.Type != "wellknown" || in.Key == "" {
 		return false, api.Usagef(`reeve signs in with API keys: send {"type": "api", "key": "..."}`)
 	}
@@ -120,32 +118,32 @@ func (c *call) log(in logEntry) (bool, error) {
 }
 
 type agentInfo struct {
-	agent.Agent
+	api.AgentInfo
 	Variant    string          `json:"variant,omitempty"`
 	Options    json.RawMessage `json:"options"`
-	Permission []rule          `json:"permission"`
+	Permission []api.Rule      `json:"permission"`
 }
 
 func (c *call) agents() ([]agentInfo, error) {
 	all, err := get(c, api.Agents)
 	return convert(all, func(a api.Agent) agentInfo {
 		return agentInfo{
-			Agent: a.Agent, Variant: a.Model.Variant, Options: json.RawMessage(cmp.Or(string(a.Options), "{}")),
-			Permission: convert(a.Permission, func(r config.Rule) rule { return rule{r.Key, r.Pattern, r.Action} }),
+			AgentInfo: a.AgentInfo, Variant: a.Model.Variant, Options: json.RawMessage(cmp.Or(string(a.Options), "{}")),
+			Permission: append([]api.Rule{}, a.Permission...),
 		}
 	}), err
 }
 
 type commandInfo struct {
-	agent.Command
+	api.CommandInfo
 	Model string   `json:"model,omitempty"`
 	Hints []string `json:"hints"`
 }
 
 func (c *call) commands() ([]commandInfo, error) {
 	all, err := get(c, api.Commands)
-	return convert(all, func(command *agent.Command) commandInfo {
-		info := commandInfo{Command: *command, Model: command.Model.String(), Hints: []string{}}
+	return convert(all, func(command api.CommandInfo) commandInfo {
+		info := commandInfo{CommandInfo: command, Model: command.Model.String(), Hints: []string{}}
 		for hint := range strings.FieldsSeq("$1 $2 $3 $4 $5 $6 $7 $8 $9 $ARGUMENTS") {
 			if strings.Contains(command.Template, hint) {
 				info.Hints = append(info.Hints, hint)
@@ -155,4 +153,4 @@ func (c *call) commands() ([]commandInfo, error) {
 	}), err
 }
 
-func (c *call) skills() ([]*agent.Skill, error) { return list(get(c, api.Skills)) }
+func (c *call) skills() ([]api.SkillInfo, error) { return list(get(c, api.Skills)) }

@@ -5,12 +5,9 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/tree/worktree"
-	"github.com/reeve/reeve/internal/work/delegate"
-	"github.com/reeve/reeve/internal/work/plan"
-	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // logged returns the payloads of the session's events of one kind, oldest first.
@@ -27,12 +24,12 @@ func logged[T any](c *call, kind chat.Kind[T]) ([]T, error) {
 
 func (c *call) receipts() ([]*receipt.Receipt, error) { return logged(c, receipt.Event) }
 
-func (c *call) criteria() (latest proof.Checklist, err error) {
-	all, err := logged(c, proof.ChecklistEvent)
+func (c *call) criteria() (latest receipt.Checklist, err error) {
+	all, err := logged(c, receipt.ChecklistEvent)
 	if len(all) > 0 {
 		latest = all[len(all)-1]
 	}
-	return proof.Checklist{Criteria: append([]receipt.Criterion{}, latest.Criteria...), Open: latest.Open}, err
+	return receipt.Checklist{Criteria: append([]receipt.Criterion{}, latest.Criteria...), Open: latest.Open}, err
 }
 
 func (c *call) plans() ([]*plan.Run, error) {
@@ -40,10 +37,10 @@ func (c *call) plans() ([]*plan.Run, error) {
 	return list(runs, err)
 }
 
-func (c *call) keptPatches() ([]worktree.Patch, error) { return list(get(c, api.Patches)) }
+func (c *call) keptPatches() ([]plan.Patch, error) { return list(get(c, api.Patches)) }
 
 func (c *call) treeDiff() ([]plan.FileDiff, error) {
-	diffs, err := do(c, api.TreeDiff, api.Trees{Base: worktree.ID(c.query("base")), Tree: worktree.ID(c.query("tree"))})
+	diffs, err := do(c, api.TreeDiff, api.Trees{Base: plan.ObjectID(c.query("base")), Tree: plan.ObjectID(c.query("tree"))})
 	if err != nil {
 		return nil, notFound("those trees cannot be compared, and may have been collected: %v", err)
 	}
@@ -99,7 +96,7 @@ func noteFailures(failed map[string]bool, id string, events []chat.Event) {
 	own := false
 	for _, e := range events {
 		runs.Apply(e)
-		if task, ok := delegate.TaskEvent.Of(e); ok {
+		if task, ok := api.TaskEvent.Of(e); ok {
 			failed[task.ID] = task.Error != ""
 		}
 		if r, ok := receipt.Event.Of(e); ok {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/front/tui/transcript"
-	"github.com/reeve/reeve/internal/work/proof"
 )
 
 // view is what is known of the open session.
@@ -204,7 +204,7 @@ func (a *app) applyAny(e chat.Event) {
 		a.addAsk(ask)
 	} else if answer, ok := chat.AnswerEvent.Of(e); ok {
 		a.asks.remove(answer.ID)
-	} else if call, ok := chat.CallEvent.Of(e); ok && a.effects[call.Tool] == chat.Executes || e.Kind == string(proof.ProgressEvent) {
+	} else if call, ok := chat.CallEvent.Of(e); ok && a.effects[call.Tool] == chat.Executes || e.Kind == string(receipt.ProgressEvent) {
 		a.askAboutSandbox()
 	}
 	if e.Session == v.id {
@@ -251,7 +251,7 @@ func (v *view) measure(e chat.Event) {
 		}
 	} else if c, ok := chat.CompactionEvent.Of(e); ok {
 		v.used = c.TokensAfter
-	} else if command, ok := proof.StandingEvent.Of(e); ok && command == "" {
+	} else if command, ok := receipt.StandingEvent.Of(e); ok && command == "" {
 		v.checks = 0
 	} else if ok {
 		v.checks++

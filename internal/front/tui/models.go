@@ -8,7 +8,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/front/tui/transcript"
@@ -166,7 +165,7 @@ func (a *app) saveKey(provider, key string) {
 		a.askForKey(provider)
 		return
 	}
-	send(a, api.SetKey, api.Key{Provider: provider, Credential: &config.Credential{Type: "api", Key: key}}, func(api.None) {
+	send(a, api.SetKey, api.Key{Provider: provider, Credential: &api.Credential{Type: "api", Key: key}}, func(api.None) {
 		t.Say("Saved the key for " + provider + ". It is first tried with your next prompt.")
 		a.resolve(func() { a.pickModel("") })
 	})

@@ -17,6 +17,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/environ"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -130,7 +131,7 @@ func (a *app) attach(name string, data []byte) bool {
 }
 
 // clipboard returns the commands that copy text and paste an image here, or nils if there is no desktop.
-func clipboard(env config.Env) (copyText, pasteImage []string) {
+func clipboard(env environ.Env) (copyText, pasteImage []string) {
 	switch {
 	case runtime.GOOS == "darwin" && env("SSH_CONNECTION") == "":
 		return []string{"pbcopy"}, []string{"pngpaste", "-"}

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/front/tui/style"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 func (a *app) addCheck(command string) {

@@ -12,13 +12,12 @@ import (
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/front/tui/transcript"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/history"
 )
 
 const barWidth = 24
 
 func (a *app) showContext(string) {
-	fetch(a, api.Window, a.view.id, func(w history.Window) {
+	fetch(a, api.Window, a.view.id, func(w api.ContextWindow) {
 		t := a.view.transcript
 		used := transcript.Tokens(w.Used) + " tokens"
 		if window := a.chosen.Model.Window(); window > 0 {
@@ -29,7 +28,7 @@ func (a *app) showContext(string) {
 			total += part.Tokens
 		}
 		width := min(barWidth, t.Inner()/4)
-		add := func(parts []history.Share) {
+		add := func(parts []api.Share) {
 			for _, part := range parts {
 				filled := (part.Tokens*width + total - 1) / total
 				row := style.Accent.Text(strings.Repeat("━", filled)).Add(style.Faint, strings.Repeat("─", max(width-filled, 0)))

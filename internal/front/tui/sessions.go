@@ -13,7 +13,6 @@ import (
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/front/tui/transcript"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/history"
 )
 
 // maxSessions is how many sessions a picker offers.
@@ -68,11 +67,11 @@ func (a *app) pickSession(words string) {
 		a.listSessions(words, nil)
 		return
 	}
-	send(a, api.Importable, api.None{}, func(offers []history.Offer) { a.listSessions("", offers) })
+	send(a, api.Importable, api.None{}, func(offers []api.Offer) { a.listSessions("", offers) })
 }
 
 // listSessions offers the project's other sessions, and after them those that other programs have.
-func (a *app) listSessions(words string, offers []history.Offer) {
+func (a *app) listSessions(words string, offers []api.Offer) {
 	send(a, api.Sessions, api.Listing{Limit: maxSessions, Search: words}, func(sessions []chat.Session) {
 		var items []pane.Item
 		for _, s := range sessions {
@@ -109,7 +108,7 @@ func (a *app) listSessions(words string, offers []history.Offer) {
 }
 
 func (a *app) importFrom(program string) {
-	fetch(a, api.ImportFrom, program, func(done history.Imported) {
+	fetch(a, api.ImportFrom, program, func(done api.Imported) {
 		for _, warning := range slices.Concat(done.Warnings, done.Failures) {
 			a.view.transcript.Warn(warning)
 		}

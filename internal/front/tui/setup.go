@@ -4,16 +4,13 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/style"
-	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/tools/mcp"
 )
 
 func (a *app) pickApproval(string) {
-	send(a, api.Approvals, api.None{}, func(approvals []gate.Approval) {
+	send(a, api.Approvals, api.None{}, func(approvals []api.Approval) {
 		t := a.view.transcript
 		const more = "`reeve policy explain TOOL INPUT` names the rule behind any decision."
 		if len(approvals) == 0 {
@@ -35,7 +32,7 @@ func (a *app) pickApproval(string) {
 
 func (a *app) pickServer(string) {
 	a.flash = "connecting to the MCP servers…"
-	fetch(a, api.MCP, api.None{}, func(servers []mcp.Status) {
+	fetch(a, api.MCP, api.None{}, func(servers []api.MCPStatus) {
 		if a.flash = ""; len(servers) == 0 {
 			a.view.transcript.Say("No MCP server is set up. Add one under `mcp` in the settings.")
 			return
@@ -65,7 +62,7 @@ func (a *app) pickServer(string) {
 
 // learnPrompts adds the MCP servers' prompts to the commands. It waits until the servers are running anyway.
 func (a *app) learnPrompts() {
-	fetch(a, api.MCPPrompts, api.None{}, func(prompts []*agent.Command) {
+	fetch(a, api.MCPPrompts, api.None{}, func(prompts []api.CommandInfo) {
 		for _, c := range prompts {
 			if !a.offers(c.Name) {
 				a.project.Commands = append(a.project.Commands, api.SlashCommand{Name: c.Name, Description: c.Description, Hint: c.Hint})

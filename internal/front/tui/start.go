@@ -9,18 +9,17 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/tui/editor"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/sys/version"
 )
 
-func historyFile(p config.Paths) string {
+func historyFile(p api.Paths) string {
 	sum := sha256.Sum256([]byte(p.Root))
 	return filepath.Join(p.State, "history", fmt.Sprintf("%x.jsonl", sum[:8]))
 }
 
-func homeless(p config.Paths, path string) string {
+func homeless(p api.Paths, path string) string {
 	if rest, ok := strings.CutPrefix(path+"/", p.Home+"/"); ok {
 		return strings.TrimSuffix("~/"+rest, "/")
 	}

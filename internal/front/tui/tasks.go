@@ -8,11 +8,10 @@ import (
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/front/tui/transcript"
-	"github.com/reeve/reeve/internal/work/delegate"
 )
 
 func (a *app) pickTask(string) {
-	fetch(a, api.Tasks, a.view.id, func(tasks []api.Task) {
+	fetch(a, api.Tasks, a.view.id, func(tasks []api.NestedTask) {
 		var items []pane.Item
 		for _, task := range tasks {
 			mark := style.Join(style.Plain.Text(strings.Repeat("  ", task.Depth)), transcript.TaskMark(task.State), style.Plain.Text(" "))
@@ -29,7 +28,7 @@ func (a *app) pickTask(string) {
 	})
 }
 
-func (a *app) handleTask(task delegate.Task) {
+func (a *app) handleTask(task api.Task) {
 	name := transcript.TaskName(task) + ": " + task.Description
 	open := func() { a.read(task.ID, name) }
 	if !task.Child() {

@@ -21,6 +21,7 @@ import (
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/term"
 	"github.com/reeve/reeve/internal/front/tui/transcript"
+	"github.com/reeve/reeve/internal/sys/environ"
 )
 
 const (
@@ -143,7 +144,7 @@ func Run(ctx context.Context, o Options) (left Left, err error) {
 	return a.leave(), err
 }
 
-func newScreen(t *term.Terminal, out *os.File, env config.Env, l look) *term.Screen {
+func newScreen(t *term.Terminal, out *os.File, env environ.Env, l look) *term.Screen {
 	s := &term.Screen{Out: out, Theme: l.theme(), Reflows: env("XTERM_VERSION") == "" || env("TMUX") != ""}
 	s.Width, s.Height = t.Size()
 	return s

@@ -7,29 +7,23 @@ import (
 	"os"
 	"slices"
 
-	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/api"
 )
-
-// Approval is one answer of "always".
-type Approval struct {
-	Key     string `json:"key"`
-	Pattern string `json:"pattern"`
-}
 
 // Approvals are kept per project and read at each ask, so revoking one reaches running sessions.
 type Approvals struct{ file string }
 
 // shared returns the paths under which approvals are kept: a repository's worktrees have those of its main checkout.
-func shared(p config.Paths) config.Paths {
+func shared(p api.Paths) api.Paths {
 	p.Root = cmp.Or(p.Checkout, p.Root)
 	return p
 }
 
 // List returns the approvals, oldest first.
-func (a *Approvals) List() ([]Approval, error) { return readLog[Approval](a.file) }
+func (a *Approvals) List() ([]api.Approval, error) { return readLog[api.Approval](a.file) }
 
 // add only appends, so that neither a reader nor a failed write finds the earlier approvals gone.
-func (a *Approvals) add(approvals []Approval) error {
+func (a *Approvals) add(approvals []api.Approval) error {
 	return locked(a.file, func(f *os.File) error {
 		list, err := a.List()
 		if err != nil {
@@ -41,7 +35,7 @@ func (a *Approvals) add(approvals []Approval) error {
 }
 
 // Revoke removes the approvals that match, and returns their number.
-func (a *Approvals) Revoke(match func(Approval) bool) (removed int, err error) {
+func (a *Approvals) Revoke(match func(api.Approval) bool) (removed int, err error) {
 	err = locked(a.file, func(f *os.File) error {
 		list, err := a.List()
 		if err != nil {
@@ -57,7 +51,7 @@ func (a *Approvals) Revoke(match func(Approval) bool) (removed int, err error) {
 	return removed, err
 }
 
-func writeApprovals(f *os.File, list []Approval) error {
+func writeApprovals(f *os.File, list []api.Approval) error {
 	lines := bytes.NewBufferString("\n") // a crash may have left a line unfinished
 	for _, approval := range list {
 		_ = json.NewEncoder(lines).Encode(approval) // strings always encode

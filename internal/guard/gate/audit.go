@@ -15,27 +15,13 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/logfile"
 	"github.com/reeve/reeve/internal/sys/text"
 )
-
-// Entry is one line of the audit log.
-type Entry struct {
-	Time    time.Time `json:"time"`
-	Session string    `json:"session"`
-	Agent   string    `json:"agent"`
-	Role    string    `json:"role,omitempty"`
-	Tool    string    `json:"tool"`
-	Key     string    `json:"key"`
-	Target  string    `json:"target"`
-	Rule    string    `json:"rule"`
-	Result  string    `json:"result"`           // allowed or denied
-	Answer  string    `json:"answer,omitempty"` // to an ask
-}
 
 // SecurityEntry is one line of the security file's own log.
 type SecurityEntry struct {
@@ -49,13 +35,13 @@ type SecurityEntry struct {
 	ContentHash string `json:"contentHash,omitempty"`
 }
 
-func projectFile(p config.Paths, folder, ext string) string {
+func projectFile(p api.Paths, folder, ext string) string {
 	return filepath.Join(p.Data, folder, fmt.Sprintf("%.8x%s", sha256.Sum256([]byte(p.Root)), ext))
 }
 
-func (r *Rights) audit(tool string, d policy.Decision, result, answer string, content []byte) Entry {
+func (r *Rights) audit(tool string, d policy.Decision, result, answer string, content []byte) api.AuditEntry {
 	g := r.gate
-	e := Entry{
+	e := api.AuditEntry{
 		Time: time.Now().UTC(), Session: r.session, Agent: r.scope.Agent(), Tool: cmp.Or(tool, d.Key), Key: d.Key,
 		Target: text.Head(r.Mask(d.Target), maxTarget), Rule: d.Reason(), Result: result, Answer: answer,
 	}
@@ -69,7 +55,7 @@ func (r *Rights) audit(tool string, d policy.Decision, result, answer string, co
 
 // AuditAnswer records the answer to an approval that no rule asked for, such as a plan's step.
 func (r *Rights) AuditAnswer(a *chat.Approval, allowed bool, answer string) {
-	e := Entry{
+	e := api.AuditEntry{
 		Time: time.Now().UTC(), Session: r.session, Agent: r.scope.Agent(), Tool: a.Tool, Key: a.Key,
 		Target: text.Head(r.Mask(strings.Join(a.Targets, ", ")), maxTarget), Rule: a.Rule, Result: "denied", Answer: answer,
 	}
@@ -113,8 +99,8 @@ func (g *Gate) securityLogFile() string {
 }
 
 // Audit returns the project's audit log, oldest first.
-func (g *Gate) Audit() ([]Entry, error) {
-	return readLog[Entry](logfile.File(projectFile(g.Config.Paths, "audit", ".jsonl")).Paths()...)
+func (g *Gate) Audit() ([]api.AuditEntry, error) {
+	return readLog[api.AuditEntry](logfile.File(projectFile(g.Config.Paths, "audit", ".jsonl")).Paths()...)
 }
 
 // SecurityLog returns the security file's log, oldest first.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
@@ -30,7 +31,7 @@ func (r *Rights) judge(req policy.Request) []policy.Decision {
 		if d.Action != config.Ask {
 			continue
 		}
-		if slices.ContainsFunc(approvals(), func(a Approval) bool { return d.CoveredBy(a.Key, a.Pattern) }) {
+		if slices.ContainsFunc(approvals(), func(a api.Approval) bool { return d.CoveredBy(a.Key, a.Pattern) }) {
 			parts[i].Action, parts[i].Why = config.Allow, "you answered \"always\" to "+d.Reason()
 			parts[i].Rule = config.Rule{}
 		}
@@ -39,14 +40,14 @@ func (r *Rights) judge(req policy.Request) []policy.Decision {
 }
 
 // approvals returns the user's answers that last, for good or for this session.
-func (r *Rights) approvals() []Approval {
+func (r *Rights) approvals() []api.Approval {
 	list, _ := r.gate.Approvals.List() // unreadable approvals approve nothing
 	r.family.mu.Lock()
 	defer r.family.mu.Unlock()
 	return append(list, r.family.approvals...)
 }
 
-func (r *Rights) approveForSession(approvals ...Approval) {
+func (r *Rights) approveForSession(approvals ...api.Approval) {
 	r.family.mu.Lock()
 	defer r.family.mu.Unlock()
 	r.family.approvals = distinct(append(r.family.approvals, approvals...))
@@ -131,13 +132,13 @@ func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, 
 		}
 		return fmt.Errorf("the user refused %s; do not try it again. %s", what, answer.Message)
 	}
-	var always []Approval
+	var always []api.Approval
 	for i, d := range asks {
 		if i < maxAudited {
 			r.audit(tool, d, "allowed", result, nil)
 		}
 		if answer.Reply != chat.Once && d.Always != "" {
-			always = append(always, Approval{d.ApprovalKey(), d.Always})
+			always = append(always, api.Approval{d.ApprovalKey(), d.Always})
 		}
 	}
 	if always == nil || answer.Reply == chat.ForSession {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
@@ -87,7 +88,7 @@ func TestTheAuditLogKeepsItsOrderAcrossRotation(t *testing.T) {
 		_ = r.Check(t.Context(), "c", policy.Request{Key: "skill", Target: fmt.Sprintf("%0480d", i)})
 	}
 	log, files := must(g.Audit()), must(os.ReadDir(g.Config.Paths.Data+"/audit"))
-	if sorted := slices.IsSortedFunc(log, func(a, b gate.Entry) int { return strings.Compare(a.Target, b.Target) }); len(log) != refusals || !sorted || len(files) != 2 {
+	if sorted := slices.IsSortedFunc(log, func(a, b api.AuditEntry) int { return strings.Compare(a.Target, b.Target) }); len(log) != refusals || !sorted || len(files) != 2 {
 		t.Errorf("%d entries in %d files, in order: %v", len(log), len(files), sorted)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/network"
@@ -146,7 +147,7 @@ type family struct {
 	cloned sync.Map // the files of settings that came with a repository that a command cloned
 
 	mu        sync.Mutex
-	approvals []Approval // the answers of "for this session"
+	approvals []api.Approval // the answers of "for this session"
 }
 
 // For returns the rights of a top session's agent.

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/gate"
@@ -49,7 +50,7 @@ func TestAlwaysCoversThePatternShownUntilRevoked(t *testing.T) {
 	if run("touch x") == nil {
 		t.Error("an approval outranked a deny")
 	}
-	must(g.Approvals.Revoke(func(a gate.Approval) bool { return a.Pattern == "touch *" }))
+	must(g.Approvals.Revoke(func(a api.Approval) bool { return a.Pattern == "touch *" }))
 	if err = errors.Join(err, run("touch c"), run("rm b")); err != nil || strings.Join(asked, ",") != "touch *,rm *,touch *" {
 		t.Errorf("asked %q, error %v", asked, err)
 	}

@@ -14,6 +14,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 )
 
@@ -72,7 +73,7 @@ type Agent struct {
 	// Subagent is implied for the scope of a child.
 	Subagent bool
 	// Tools narrows which tools the agent has at all.
-	Tools config.ToolFilter
+	Tools api.ToolFilter
 }
 
 // Source says where a decision came from.

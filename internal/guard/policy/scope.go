@@ -6,14 +6,16 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/environ"
 )
 
 // Options describe a project to [New]. Paths are absolute and free of links.
 type Options struct {
 	Root, Dir, Home string
 	// Env expands variables in commands.
-	Env config.Env
+	Env environ.Env
 	// Rules are the top-level rules.
 	Rules config.Rules
 	// OpenLists lets what an agent's allow-list leaves out fall through to the other rules.
@@ -72,7 +74,7 @@ type link struct {
 	ruleset
 	floor    *ruleset // the rules without an untrusted project's, if there are any
 	earlier  *ruleset // see [Options.Earlier]
-	tools    config.ToolFilter
+	tools    api.ToolFilter
 	subagent bool
 	unnamed  config.Rules // see [Agent.Unnamed]
 	parent   *link

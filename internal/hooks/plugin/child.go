@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/sys/rpc"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/workspace"

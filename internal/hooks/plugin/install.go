@@ -12,16 +12,16 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/api"
 )
 
 // packageDir keeps each spec apart, so that projects can want different versions.
-func packageDir(p config.Paths, spec string) string {
+func packageDir(p api.Paths, spec string) string {
 	return filepath.Join(home(p), "npm-"+url.PathEscape(strings.TrimSuffix(spec, "@latest")))
 }
 
 // Installed returns the folder of an npm plugin, or "" if it is not installed.
-func Installed(p config.Paths, spec string) string {
+func Installed(p api.Paths, spec string) string {
 	dir := packageDir(p, spec)
 	var manifest struct{ Dependencies map[string]string }
 	if data, err := os.ReadFile(filepath.Join(dir, "package.json")); err == nil && json.Unmarshal(data, &manifest) == nil {
@@ -33,19 +33,19 @@ func Installed(p config.Paths, spec string) string {
 }
 
 // Install fetches an npm plugin, in place of any earlier copy. The package manager prints to out.
-func Install(ctx context.Context, p config.Paths, spec string, out io.Writer) error {
+func Install(ctx context.Context, p api.Paths, spec string, out io.Writer) error {
 	return fetch(ctx, packageDir(p, spec), out, spec)
 }
 
 // SharedInstalled reports whether [InstallShared] has run.
-func SharedInstalled(p config.Paths) bool {
+func SharedInstalled(p api.Paths) bool {
 	_, err := os.Stat(sharedModules(p))
 	return err == nil
 }
 
 // InstallShared fetches what any plugin may need: OpenCode's plugin library, and
 // a TypeScript transpiler for Node.
-func InstallShared(ctx context.Context, p config.Paths, out io.Writer) error {
+func InstallShared(ctx context.Context, p api.Paths, out io.Writer) error {
 	return fetch(ctx, filepath.Dir(sharedModules(p)), out, "@opencode-ai/plugin@1.18", "sucrase@3")
 }
 

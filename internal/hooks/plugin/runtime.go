@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/workspace"
 )
@@ -20,10 +21,10 @@ var hostFiles embed.FS
 
 // home holds the host and the installed plugins. It is with reeve's data, which
 // no agent can write to, and not in a cache, which an agent's builds can.
-func home(p config.Paths) string { return filepath.Join(p.Data, "plugins") }
+func home(p api.Paths) string { return filepath.Join(p.Data, "plugins") }
 
 // sharedModules holds what [InstallShared] installs.
-func sharedModules(p config.Paths) string { return filepath.Join(home(p), "shared", "node_modules") }
+func sharedModules(p api.Paths) string { return filepath.Join(home(p), "shared", "node_modules") }
 
 // hostProgram says how to start the host: under Bun, which plugins are written for, or else Node.
 func hostProgram(cfg *config.Config) (workspace.Program, error) {
@@ -51,7 +52,7 @@ func hostProgram(cfg *config.Config) (workspace.Program, error) {
 }
 
 // unpack writes the host to a folder named for its content, once.
-func unpack(p config.Paths) (string, error) {
+func unpack(p api.Paths) (string, error) {
 	// Node's loader finds the stand-ins by itself; Bun needs them laid out as packages.
 	files := map[string][]byte{
 		"stand-ins/@opencode-ai/plugin/index.js": []byte(`export * from "../../../tool.mjs";`),

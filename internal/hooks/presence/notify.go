@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/environ"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
 // Notification returns the hook that calls the user back to an interactive
 // session, through the desktop where there is one and otherwise the terminal.
-func Notification(interactive bool, env config.Env) hook.Hook {
+func Notification(interactive bool, env environ.Env) hook.Hook {
 	o := &struct {
 		Sound        bool `json:"sound"`
 		Desktop      bool `json:"desktop"`
@@ -65,7 +65,7 @@ func ending(in *hook.Stopped, after time.Duration) string {
 
 // desktop returns the command that shows a notice, or nil where there is no
 // desktop. The text is always an argument, never part of a script.
-func desktop(system string, env config.Env, notice string) []string {
+func desktop(system string, env environ.Env, notice string) []string {
 	switch {
 	case env("SSH_CONNECTION") != "":
 		return nil

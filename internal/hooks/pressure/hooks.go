@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"
@@ -49,7 +50,7 @@ func score(in *hook.Prompted, settings config.Pressure, now time.Time) []chat.Ev
 	}
 	last, _ := Event.Last(in.Log)
 	next := Score{Value: last.Read(now, settings.Decay).Score + float64(t.points()), At: now.UnixMilli()}
-	if level := next.Read(now, 0).Level; acts && level != Normal {
+	if level := next.Read(now, 0).Level; acts && level != api.PressureNormal {
 		next.Due = level
 		in.Publish(chat.NoticeEvent.New(fmt.Sprintf("context pressure is %.0f (%s); a new session may serve a new topic better", next.Value, level)))
 	}
@@ -81,8 +82,8 @@ func relieve(_ context.Context, in *hook.Request) (hook.Outcome, error) {
 	last, _ := Event.Last(in.Log)
 	out := hook.Outcome{Action: hook.Compact, How: hook.StubsOnly}
 	switch last.Due {
-	case Purify:
-	case Emergency:
+	case api.PressurePurify:
+	case api.PressureEmergency:
 		last.Value, out.How = 0, hook.Summarise
 	default:
 		return hook.Outcome{}, nil

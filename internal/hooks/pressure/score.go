@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 )
 
@@ -20,33 +21,16 @@ const Event chat.Kind[Score] = "pressure"
 
 // Score is the pressure at one moment.
 type Score struct {
-	Value float64 `json:"value"`
-	At    int64   `json:"at"`
-	Due   Level   `json:"due,omitempty"` // what the next request has yet to act on
-}
-
-// Level names a range of scores.
-type Level string
-
-// The levels, from 0, 50, 100 and 150.
-const (
-	Normal    Level = "normal"
-	Warning   Level = "warning"
-	Purify    Level = "purify"
-	Emergency Level = "emergency"
-)
-
-// Reading is a score as listings show it.
-type Reading struct {
-	Score float64 `json:"score"`
-	Level Level   `json:"level"`
+	Value float64           `json:"value"`
+	At    int64             `json:"at"`
+	Due   api.PressureLevel `json:"due,omitempty"` // what the next request has yet to act on
 }
 
 // Read returns the score as it stands now, having lost the share decay each hour.
-func (s Score) Read(now time.Time, decay float64) Reading {
+func (s Score) Read(now time.Time, decay float64) api.Pressure {
 	hours := max(now.Sub(time.UnixMilli(s.At)).Hours(), 0)
 	score := math.Round(100*s.Value*math.Pow(1-decay, hours)) / 100
-	return Reading{Score: score, Level: []Level{Normal, Warning, Purify, Emergency}[min(int(score)/50, 3)]}
+	return api.Pressure{Score: score, Level: []api.PressureLevel{api.PressureNormal, api.PressureWarning, api.PressurePurify, api.PressureEmergency}[min(int(score)/50, 3)]}
 }
 
 // tally is what a message is made of.

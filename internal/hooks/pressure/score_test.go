@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/reeve/reeve/api"
 )
 
 func TestPoints(t *testing.T) {
@@ -28,7 +30,7 @@ func TestPoints(t *testing.T) {
 func TestScoreDecaysByTheHour(t *testing.T) {
 	start := time.UnixMilli(1e12)
 	score := Score{Value: 110, At: start.UnixMilli()}
-	for hours, want := range []Reading{{110, Purify}, {99, Warning}, {89.1, Warning}} {
+	for hours, want := range []api.Pressure{{110, api.PressurePurify}, {99, api.PressureWarning}, {89.1, api.PressureWarning}} {
 		if got := score.Read(start.Add(time.Duration(hours)*time.Hour), 0.1); got != want {
 			t.Errorf("after %d hours: %v", hours, got)
 		}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/workspace"
@@ -39,7 +39,7 @@ func (p project) fingerprint(ctx context.Context, s *tool.Scope) string {
 
 // ownOutput names the files that reeve's output is redirected to, which grow
 // whatever the agent does. Only Linux tells.
-func ownOutput(paths config.Paths) (names []string) {
+func ownOutput(paths api.Paths) (names []string) {
 	for _, link := range []string{"/proc/self/fd/1", "/proc/self/fd/2"} {
 		if path, err := os.Readlink(link); err == nil && filepath.IsAbs(path) {
 			names = append(names, paths.Below(path))

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
@@ -127,7 +128,7 @@ type grant struct {
 }
 
 // over returns the credential with the grant's tokens in it.
-func (g grant) over(c config.Credential) config.Credential {
+func (g grant) over(c api.Credential) api.Credential {
 	c.Access, c.Refresh, c.RefreshFrom = g.Access, cmp.Or(g.Refresh, c.Refresh), g.Earliest*1000
 	c.Expires = time.Now().UnixMilli() + cmp.Or(g.Seconds, 3600)*1000
 	return c
@@ -148,7 +149,7 @@ func (c Client) keepGrant(ctx context.Context, granted grant, want expectation) 
 		return "", err
 	}
 	defer unlock()
-	credential := granted.over(config.Credential{Type: "oauth", ClientID: want.audience, Issuer: want.issuer})
+	credential := granted.over(api.Credential{Type: "oauth", ClientID: want.audience, Issuer: want.issuer})
 	if err := config.SaveAuth(c.Paths, OpenAI, credential); err != nil {
 		return "", err
 	}

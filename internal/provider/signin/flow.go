@@ -24,7 +24,8 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/environ"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -55,8 +56,8 @@ func Label(provider string) string {
 
 // Client talks to the sign-in services for one user.
 type Client struct {
-	Paths config.Paths
-	Env   config.Env
+	Paths api.Paths
+	Env   environ.Env
 	Do    func(*http.Request) (*http.Response, error)
 	// Conceal is told of each new credential before it is used.
 	Conceal func(values ...string)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 )
 
@@ -32,7 +33,7 @@ func (c Client) beginOpenRouter(f *Flow, callback string) {
 			return "", fmt.Errorf("no key came from OpenRouter, so nothing was saved: %w. A code works once, for ten minutes; sign in again", err)
 		}
 		c.Conceal(granted.Key)
-		if err := config.SaveAuth(c.Paths, OpenRouter, config.Credential{Type: "api", Key: granted.Key}); err != nil {
+		if err := config.SaveAuth(c.Paths, OpenRouter, api.Credential{Type: "api", Key: granted.Key}); err != nil {
 			return "", err
 		}
 		return "Signed in to OpenRouter. Its key is in " + c.Paths.AuthFile() + ".", nil

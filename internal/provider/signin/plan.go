@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider/cloud"
 	"github.com/reeve/reeve/internal/sys/filesys"
@@ -29,13 +30,13 @@ type Plan struct {
 	client Client
 
 	mu      sync.Mutex
-	held    config.Credential
+	held    api.Credential
 	refused string   // the access token that the API last turned down
 	secrets []string // every token that has been held
 }
 
 // Plan returns the plan that a credential stands for, or nil unless reeve itself signed in.
-func (c Client) Plan(credential config.Credential) *Plan {
+func (c Client) Plan(credential api.Credential) *Plan {
 	if !credential.SignedIn(c.Paths) {
 		return nil
 	}
@@ -91,7 +92,7 @@ func (p *Plan) Token(ctx context.Context, address *url.URL) (string, error) {
 }
 
 // state returns the credential, whether its access token still works, and whether it needs no refresh yet.
-func (p *Plan) state() (held config.Credential, usable, fresh bool) {
+func (p *Plan) state() (held api.Credential, usable, fresh bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now().UnixMilli()
@@ -99,7 +100,7 @@ func (p *Plan) state() (held config.Credential, usable, fresh bool) {
 	return p.held, usable, usable && now < max(p.held.Expires-margin.Milliseconds(), p.held.RefreshFrom)
 }
 
-func (p *Plan) hold(credential config.Credential) {
+func (p *Plan) hold(credential api.Credential) {
 	p.client.Conceal(credential.Access, credential.Refresh)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -125,12 +126,12 @@ func (p *Plan) reread() error {
 }
 
 // refresh must be called in this process's turn.
-func (p *Plan) refresh(ctx context.Context, held config.Credential) (config.Credential, error) {
+func (p *Plan) refresh(ctx context.Context, held api.Credential) (api.Credential, error) {
 	spent := held.Refresh
-	store := func(c config.Credential) error { return config.RenewAuth(p.client.Paths, OpenAI, spent, c) }
+	store := func(c api.Credential) error { return config.RenewAuth(p.client.Paths, OpenAI, spent, c) }
 	// A token that was spent but could not be stored would end the sign-in, so first see that the file can be written.
 	if err := store(held); err != nil {
-		return config.Credential{}, fmt.Errorf("the sign-in to ChatGPT was not refreshed: %w", err)
+		return api.Credential{}, fmt.Errorf("the sign-in to ChatGPT was not refreshed: %w", err)
 	}
 	var granted grant
 	err := p.client.call(ctx, held.Issuer+tokenPath, url.Values{
@@ -147,7 +148,7 @@ func (p *Plan) refresh(ctx context.Context, held config.Credential) (config.Cred
 		err = errors.New("its answer has no token")
 	}
 	if err != nil {
-		return config.Credential{}, fmt.Errorf("OpenAI did not refresh the sign-in: %w", err)
+		return api.Credential{}, fmt.Errorf("OpenAI did not refresh the sign-in: %w", err)
 	}
 	renewed := granted.over(held)
 	p.hold(renewed)

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
@@ -138,31 +139,21 @@ func (s *Servers) Instructions(ctx context.Context, scope *tool.Scope) (sections
 	return sections, nil
 }
 
-// Status is how one server is doing. Its JSON is public.
-type Status struct {
-	Name    string       `json:"name"`
-	Type    string       `json:"type"`
-	Status  client.State `json:"status"`
-	Error   string       `json:"error,omitempty"`
-	Tools   int          `json:"tools"`
-	Prompts int          `json:"prompts"`
-}
-
 // Status describes every server in the settings. With start, it first starts those that are idle.
-func (s *Servers) Status(ctx context.Context, start bool) []Status {
+func (s *Servers) Status(ctx context.Context, start bool) []api.MCPStatus {
 	if start {
 		s.start(ctx)
 	}
-	all := make([]Status, len(s.names))
+	all := make([]api.MCPStatus, len(s.names))
 	for i, name := range s.names {
-		status := Status{Name: name, Type: s.Workspace.Config().MCP[name].Type, Status: client.Disabled}
+		status := api.MCPStatus{Name: name, Type: s.Workspace.Config().MCP[name].Type, Status: api.MCPDisabled}
 		if s.Policy(name) == protect.Blocked {
 			status.Error = "blocked by " + protect.FileName
 		} else if server := s.find(name); server != nil {
 			state, catalog, err := server.Status()
-			if start && state == client.NeedsAuth {
+			if start && state == api.MCPNeedsAuth {
 				if refused := server.CheckRegistration(ctx); refused != nil {
-					state, err = client.NeedsRegistration, refused
+					state, err = api.MCPNeedsRegistration, refused
 				}
 			}
 			status.Status, status.Tools, status.Prompts = state, len(catalog.Tools), len(catalog.Prompts)

@@ -8,13 +8,13 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/reeve/reeve/internal/core/agent"
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/core/tool"
 )
 
 // Prompt is a server's prompt, which the user runs as the command server:prompt.
 type Prompt struct {
-	agent.Command
+	api.CommandInfo
 	server *server
 	listed *sdk.Prompt
 }
@@ -31,7 +31,7 @@ func (s *server) prompts(listed []*sdk.Prompt) (prompts []*Prompt) {
 				hints = append(hints, "["+a.Name+"]")
 			}
 		}
-		prompts = append(prompts, &Prompt{server: s, listed: &clean, Command: agent.Command{
+		prompts = append(prompts, &Prompt{server: s, listed: &clean, CommandInfo: api.CommandInfo{
 			Name: tool.PlainName(s.Name) + ":" + tool.PlainName(p.Name), Description: p.Description, Hint: strings.Join(hints, " "), Source: "mcp",
 		}})
 	}

@@ -13,14 +13,12 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"
 )
-
-// Event holds an answer that fits the prompt's schema.
-const Event chat.Kind[json.RawMessage] = "structured"
 
 // Retries is the usual number of further tries after an answer that does not fit.
 const Retries = 2
@@ -42,7 +40,7 @@ type demand struct {
 	retries  int // the most that may follow the first try
 }
 
-// Require makes a run end in an answer that fits schema, logged as an [Event].
+// Require makes a run end in an answer that fits schema, logged as an [api.StructuredEvent].
 // The error says what is wrong with the schema.
 func Require(in *session.Input, schema json.RawMessage, retries int) error {
 	s, isObject, err := parse(schema)
@@ -107,7 +105,7 @@ func (s *demand) accept(text string) (chat.Event, error) {
 		return chat.Event{}, s.misfit
 	}
 	s.answered, s.tries = true, 0
-	return Event.New(json.RawMessage(text)), nil
+	return api.StructuredEvent.New(json.RawMessage(text)), nil
 }
 
 func (s *demand) tool() *tool.Tool {

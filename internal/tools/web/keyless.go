@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/mcp/client"
 )
@@ -21,7 +21,7 @@ func (s *Service) searchOverMCP(ctx context.Context, a searchArgs) (string, erro
 			"query": a.Query, "numResults": a.Results, "type": cmp.Or(a.Type, "auto"), "livecrawl": cmp.Or(a.LiveCrawl, "fallback"),
 		}
 	}
-	settings := config.MCP{Type: "remote", URL: s.address.String()}
+	settings := api.MCPServer{Type: "remote", URL: s.address.String()}
 	if settings.OAuth.Off = true; s.key != "" {
 		settings.Headers = map[string]string{"Authorization": "Bearer " + s.key}
 	}

@@ -21,6 +21,7 @@ import (
 	"syscall"
 	"unicode"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
@@ -28,18 +29,6 @@ import (
 
 // prefix starts the name of each worktree's branch.
 const prefix = "reeve/"
-
-// Worktree is one named worktree. Its JSON is public.
-type Worktree struct {
-	Name   string `json:"name"`
-	Branch string `json:"branch"`
-	Root   string `json:"root"`
-	// Into is the branch that the main checkout is on, which a merge would change.
-	Into string `json:"into"`
-	// Commits counts those that Into lacks, and Uncommitted the changed files.
-	Commits     int `json:"commits"`
-	Uncommitted int `json:"uncommitted"`
-}
 
 // Repo is a repository's named worktrees.
 type Repo struct {
@@ -86,14 +75,14 @@ func (r *Repo) has(ctx context.Context, ref string) bool {
 	return err == nil
 }
 
-func (r *Repo) named(name string) (Worktree, error) {
+func (r *Repo) named(name string) (api.Worktree, error) {
 	odd := func(c rune) bool {
 		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("-_.", c)
 	}
 	if name == "" || len(name) > 100 || strings.ContainsFunc(name, odd) || strings.Contains(name, "..") || strings.Trim(name, "-.") != name {
-		return Worktree{}, fmt.Errorf("%q cannot name a worktree; use letters, digits and dashes, as in fix-login", name)
+		return api.Worktree{}, fmt.Errorf("%q cannot name a worktree; use letters, digits and dashes, as in fix-login", name)
 	}
-	return Worktree{Name: name, Branch: prefix + name, Root: filepath.Join(r.folder, name), Into: tree.FindGit(r.main).Branch()}, nil
+	return api.Worktree{Name: name, Branch: prefix + name, Root: filepath.Join(r.folder, name), Into: tree.FindGit(r.main).Branch()}, nil
 }
 
 // lock keeps two processes from making or removing the repository's worktrees at once.
@@ -106,7 +95,7 @@ func (r *Repo) lock() (*os.File, error) {
 
 // Ensure returns the worktree with this name. If there is none, it makes one from the branch
 // of that name or else from the main checkout's HEAD, links the ignored paths given, and calls setUp.
-func (r *Repo) Ensure(ctx context.Context, name string, links []string, setUp func(root string) error) (Worktree, error) {
+func (r *Repo) Ensure(ctx context.Context, name string, links []string, setUp func(root string) error) (api.Worktree, error) {
 	w, err := r.named(name)
 	if err != nil {
 		return w, err
@@ -136,7 +125,7 @@ func (r *Repo) Ensure(ctx context.Context, name string, links []string, setUp fu
 	return r.Find(ctx, name)
 }
 
-func (r *Repo) add(ctx context.Context, w Worktree) error {
+func (r *Repo) add(ctx context.Context, w api.Worktree) error {
 	if !r.has(ctx, "HEAD") {
 		return errors.New("a worktree starts from a commit, and this repository has none yet; make one first")
 	}
@@ -150,7 +139,7 @@ func (r *Repo) add(ctx context.Context, w Worktree) error {
 }
 
 // Find returns an existing worktree, as it stands.
-func (r *Repo) Find(ctx context.Context, name string) (Worktree, error) {
+func (r *Repo) Find(ctx context.Context, name string) (api.Worktree, error) {
 	w, err := r.named(name)
 	if err != nil {
 		return w, err
@@ -173,8 +162,8 @@ func (r *Repo) Find(ctx context.Context, name string) (Worktree, error) {
 }
 
 // List returns the worktrees, by name. One that git cannot read has no counts.
-func (r *Repo) List(ctx context.Context) []Worktree {
-	all := []Worktree{}
+func (r *Repo) List(ctx context.Context) []api.Worktree {
+	all := []api.Worktree{}
 	entries, _ := os.ReadDir(r.folder) // there is no folder before the first
 	for _, entry := range entries {
 		if entry.IsDir() {
@@ -186,7 +175,7 @@ func (r *Repo) List(ctx context.Context) []Worktree {
 }
 
 // uncommitted lists the files that git status does, apart from those that [Repo.furnish] put there.
-func (r *Repo) uncommitted(ctx context.Context, w Worktree) (changed []string, err error) {
+func (r *Repo) uncommitted(ctx context.Context, w api.Worktree) (changed []string, err error) {
 	entries, err := r.names(ctx, w.Root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range entries {
 		if name := entry[len("?? "):]; !strings.HasPrefix(entry, "??") || !r.furnished(w, name) {

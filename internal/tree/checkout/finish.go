@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 )
@@ -17,7 +18,7 @@ import (
 // Merge merges a worktree's work into the main checkout's branch, and removes the worktree
 // and its branch. If git cannot merge, the main checkout stays as it was and the worktree is kept.
 func (r *Repo) Merge(ctx context.Context, name string) (said string, err error) {
-	return r.finish(ctx, name, func(ctx context.Context, w Worktree) (string, error) {
+	return r.finish(ctx, name, func(ctx context.Context, w api.Worktree) (string, error) {
 		switch {
 		case w.Into == "":
 			return "", fmt.Errorf("%s is not on a branch; switch it to the one that %s is to be merged into", r.main, w.Branch)
@@ -43,7 +44,7 @@ func (r *Repo) Merge(ctx context.Context, name string) (said string, err error) 
 
 // Discard removes a worktree and its branch. Its work stays in the repository, under a ref that is no branch.
 func (r *Repo) Discard(ctx context.Context, name string) (said string, err error) {
-	return r.finish(ctx, name, func(ctx context.Context, w Worktree) (string, error) {
+	return r.finish(ctx, name, func(ctx context.Context, w api.Worktree) (string, error) {
 		if w.Commits == 0 {
 			return "Removed " + w.Branch + ", which had no work of its own.", nil
 		}
@@ -54,7 +55,7 @@ func (r *Repo) Discard(ctx context.Context, name string) (said string, err error
 }
 
 // finish commits what is uncommitted, has keep put the branch's commits somewhere safe, and removes the rest.
-func (r *Repo) finish(ctx context.Context, name string, keep func(context.Context, Worktree) (string, error)) (string, error) {
+func (r *Repo) finish(ctx context.Context, name string, keep func(context.Context, api.Worktree) (string, error)) (string, error) {
 	ctx = context.WithoutCancel(ctx) // git is not to be killed in the middle of a merge
 	lock, err := r.lock()
 	if err != nil {
@@ -82,7 +83,7 @@ func (r *Repo) finish(ctx context.Context, name string, keep func(context.Contex
 	return said, nil
 }
 
-func (r *Repo) commit(ctx context.Context, w Worktree) (Worktree, error) {
+func (r *Repo) commit(ctx context.Context, w api.Worktree) (api.Worktree, error) {
 	if unmerged, _ := r.git(ctx, w.Root, "ls-files", "--unmerged"); unmerged != "" {
 		return w, errors.New("it has conflicts that are not resolved")
 	}
@@ -105,7 +106,7 @@ func (r *Repo) commit(ctx context.Context, w Worktree) (Worktree, error) {
 }
 
 // remove does not force git, which therefore refuses if the worktree has gained any work meanwhile.
-func (r *Repo) remove(ctx context.Context, w Worktree) error {
+func (r *Repo) remove(ctx context.Context, w api.Worktree) error {
 	untracked, err := r.names(ctx, w.Root, "ls-files", "-z", "--others", "--exclude-standard")
 	for _, name := range untracked {
 		if r.furnished(w, name) {

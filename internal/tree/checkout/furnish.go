@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
@@ -29,7 +30,7 @@ func isSettings(name string) bool {
 
 // furnish gives a new worktree what git does not: the installed dependencies, the paths
 // that the user wants linked, and the settings that are not committed, whose rules must hold there too.
-func (r *Repo) furnish(ctx context.Context, w Worktree, links []string) error {
+func (r *Repo) furnish(ctx context.Context, w api.Worktree, links []string) error {
 	for _, name := range links {
 		from, to := filepath.Join(r.main, name), filepath.Join(w.Root, name)
 		if filepath.IsLocal(name) && filesys.Exists(from) && !filesys.Exists(to) {
@@ -65,7 +66,7 @@ func (r *Repo) furnish(ctx context.Context, w Worktree, links []string) error {
 }
 
 // copyFolder copies, and does not link, so that an install in the worktree cannot change the main checkout.
-func (r *Repo) copyFolder(ctx context.Context, copying *errgroup.Group, w Worktree, folder string, venv bool) error {
+func (r *Repo) copyFolder(ctx context.Context, copying *errgroup.Group, w api.Worktree, folder string, venv bool) error {
 	return filepath.WalkDir(filepath.Join(r.main, folder), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || ctx.Err() != nil {
 			return cmp.Or(context.Cause(ctx), err)
@@ -88,7 +89,7 @@ func namesItsProject(name string) bool {
 }
 
 // copyFile copies a file or a link. With rehome, the main checkout's path in a text file becomes the worktree's.
-func (r *Repo) copyFile(w Worktree, name string, rehome bool) error {
+func (r *Repo) copyFile(w api.Worktree, name string, rehome bool) error {
 	from, to := filepath.Join(r.main, name), filepath.Join(w.Root, name)
 	info, err := os.Lstat(from)
 	if err != nil {
@@ -121,7 +122,7 @@ func (r *Repo) copyFile(w Worktree, name string, rehome bool) error {
 	return errors.Join(err, target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
 }
 
-func (r *Repo) rehome(w Worktree, target io.Writer, source io.Reader) error {
+func (r *Repo) rehome(w api.Worktree, target io.Writer, source io.Reader) error {
 	content, err := io.ReadAll(source)
 	if err != nil {
 		return err
@@ -139,7 +140,7 @@ func (r *Repo) rehome(w Worktree, target io.Writer, source io.Reader) error {
 }
 
 // furnished reports whether an untracked file is only a link to the main checkout's, or an unchanged copy of its settings.
-func (r *Repo) furnished(w Worktree, name string) bool {
+func (r *Repo) furnished(w api.Worktree, name string) bool {
 	original, copied := filepath.Join(r.main, name), filepath.Join(w.Root, name)
 	if target, err := os.Readlink(copied); err == nil && target == original {
 		return true

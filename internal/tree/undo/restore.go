@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -26,18 +27,20 @@ type Rehearsal map[string]version
 // Undo returns the files that a prompt changed to how it found them. Running it
 // again is harmless and completes one that was cut short. A prompt that changed
 // nothing gives an empty report.
-func (s *Store) Undo(promptID string, o Options) (Report, error) {
+func (s *Store) Undo(promptID string, o Options) (api.Restoration, error) {
 	return s.restore(promptID, o, false)
 }
 
 // Redo returns the files that an undo took back to how it found them.
-func (s *Store) Redo(promptID string, o Options) (Report, error) { return s.restore(promptID, o, true) }
+func (s *Store) Redo(promptID string, o Options) (api.Restoration, error) {
+	return s.restore(promptID, o, true)
+}
 
 // restorer carries out one undo or redo.
 type restorer struct {
 	*Journal
 	Options
-	Report
+	api.Restoration
 	redo bool
 	// The parts of the prompt from first up to end are concerned. Those from end on have been taken back already.
 	first, end int
@@ -55,38 +58,38 @@ type move struct {
 	quiet bool
 }
 
-func (s *Store) restore(promptID string, o Options, redo bool) (_ Report, err error) {
+func (s *Store) restore(promptID string, o Options, redo bool) (_ api.Restoration, err error) {
 	j := s.lockLive(promptID)
 	switch {
 	case j != nil && !j.finished:
 		j.mu.Unlock()
-		return Report{}, ErrBusy
+		return api.Restoration{}, ErrBusy
 	case j != nil:
 		j.settleAll()
 		j.list()
 	case !s.Holds(promptID):
-		return Report{}, nil
+		return api.Restoration{}, nil
 	default:
 		j = s.Begin(promptID)
 		j.finished, j.patience = true, lingering+latest+time.Second
 		j.mu.Lock()
 		if err := j.open(); err != nil {
 			j.mu.Unlock()
-			return Report{}, err
+			return api.Restoration{}, err
 		}
 	}
 	defer j.mu.Unlock()
 	r := restorer{Journal: j, Options: o, redo: redo}
 	r.run()
 	j.done()
-	return r.Report, errors.Join(err, j.close())
+	return r.Restoration, errors.Join(err, j.close())
 }
 
 func (r *restorer) run() {
 	if r.From != "" {
 		r.first = slices.Index(r.parts, r.From) + 1
 		if r.first == 0 && r.version == 1 {
-			r.Report.Notes, r.Short = []string{"An older reeve recorded this prompt's files as a whole. To take them back, undo the whole prompt."}, true
+			r.Restoration.Notes, r.Short = []string{"An older reeve recorded this prompt's files as a whole. To take them back, undo the whole prompt."}, true
 		}
 		if r.first == 0 { // nothing was written after it
 			return
@@ -99,7 +102,7 @@ func (r *restorer) run() {
 		r.setCut(r.first, !r.redo)
 	}
 	if !r.redo {
-		r.Report.Notes, r.Short = slices.Concat(r.notes, r.unkeptNotes()), len(r.notes) > 0
+		r.Restoration.Notes, r.Short = slices.Concat(r.notes, r.unkeptNotes()), len(r.notes) > 0
 	}
 	files, checkouts := r.sortPaths()
 	r.apply(r.plan(files))
@@ -107,8 +110,8 @@ func (r *restorer) run() {
 	slices.Sort(r.Restored)
 	slices.Sort(r.Removed)
 	r.Restored = slices.Compact(r.Restored)
-	for _, problems := range [][]Problem{r.Spared, r.Failed} {
-		slices.SortFunc(problems, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
+	for _, problems := range [][]api.Unrestored{r.Spared, r.Failed} {
+		slices.SortFunc(problems, func(a, b api.Unrestored) int { return strings.Compare(a.Path, b.Path) })
 	}
 }
 
@@ -150,7 +153,9 @@ func (r *restorer) plan(names []string) (moves []move) {
 }
 
 func (r *restorer) reported(name string) bool {
-	last := func(problems []Problem) bool { return len(problems) > 0 && problems[len(problems)-1].Path == name }
+	last := func(problems []api.Unrestored) bool {
+		return len(problems) > 0 && problems[len(problems)-1].Path == name
+	}
 	return last(r.Spared) || last(r.Failed)
 }
 
@@ -203,14 +208,14 @@ func (r *restorer) planRedo(m *move) (needed bool) {
 func (r *restorer) spare(m move, why string) { r.Spared = r.problem(r.Spared, m, why) }
 func (r *restorer) fail(m move, why string)  { r.Failed = r.problem(r.Failed, m, why) }
 
-func (r *restorer) problem(list []Problem, m move, why string) []Problem {
+func (r *restorer) problem(list []api.Unrestored, m move, why string) []api.Unrestored {
 	_, rest := inGit(m.name)
 	bookkeeping := m.latest.has(byGit) && !isSetting(rest) && !strings.Contains(m.name, "/objects/")
 	if !m.earliest.before.isFile() && !m.latest.after.isFile() || bookkeeping {
 		return list
 	}
 	r.Short = true
-	return append(list, Problem{m.name, why})
+	return append(list, api.Unrestored{m.name, why})
 }
 
 // record adds a move that was made to the report. The files of a git folder count as one.
@@ -241,5 +246,5 @@ func (r *restorer) once(restored bool, name string) {
 }
 
 func (r *restorer) notef(format string, args ...any) {
-	r.Report.Notes = append(r.Report.Notes, fmt.Sprintf(format, args...))
+	r.Restoration.Notes = append(r.Restoration.Notes, fmt.Sprintf(format, args...))
 }

@@ -16,6 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -82,7 +83,7 @@ func (p project) finish(j *Journal) {
 }
 
 // undo uses a new store, as the undo command's process does.
-func (p project) undo(id string, spared ...string) Report {
+func (p project) undo(id string, spared ...string) api.Restoration {
 	p.t.Helper()
 	report, err := Open(p.data, p.root).Undo(id, Options{})
 	p.must(err)
@@ -183,7 +184,7 @@ func TestAnyRunOfChangesIsUndoneAndRedone(t *testing.T) {
 		p.finish(j)
 		after := p.state()
 		for _, step := range []struct {
-			do   func(string, Options) (Report, error)
+			do   func(string, Options) (api.Restoration, error)
 			want map[string]string
 		}{{p.Undo, before}, {p.Redo, after}} {
 			if report, err := step.do(id, Options{}); err != nil || !maps.Equal(p.state(), step.want) {
@@ -217,7 +218,7 @@ func TestUndoSparesTheUsersWork(t *testing.T) {
 	report, err := p.Redo("p", Options{})
 	p.must(err)
 	p.sh("grep -q user plain; test -e generated")
-	if !slices.Contains(report.Spared, Problem{"plain", "it changed since the undo"}) {
+	if !slices.Contains(report.Spared, api.Unrestored{"plain", "it changed since the undo"}) {
 		t.Errorf("report %+v", report)
 	}
 }

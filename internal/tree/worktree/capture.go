@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -20,7 +21,7 @@ var ErrTooLarge = errors.New("it is over the limit of 64 MiB for a file that is 
 // at root as they are now, those of submodules too. It leaves out the files whose absolute path hidden
 // accepts, and those that are unreadable or over [tree.MaxHashed]. Files of the tree
 // since, which may be empty, stay covered even if they are ignored by now.
-func (r *Repo) Snapshot(ctx context.Context, root string, since ID, hidden func(path string) bool) (ID, error) {
+func (r *Repo) Snapshot(ctx context.Context, root string, since plan.ObjectID, hidden func(path string) bool) (plan.ObjectID, error) {
 	covered, err := r.list(since)
 	if err != nil {
 		return "", err
@@ -52,7 +53,7 @@ type candidate struct {
 	stored node       // zero if the file is left out
 }
 
-func (c capture) run(ctx context.Context) (ID, error) {
+func (c capture) run(ctx context.Context) (plan.ObjectID, error) {
 	snapshot, err := c.files.Snapshot(ctx, tree.SnapshotOptions{})
 	if err != nil {
 		return "", err

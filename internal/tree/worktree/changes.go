@@ -6,11 +6,12 @@ import (
 	"io/fs"
 	"sync"
 
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/tree"
 )
 
 // Paths returns the sorted paths at which two trees differ. It reads no file's content.
-func (r *Repo) Paths(before, after ID) ([]string, error) {
+func (r *Repo) Paths(before, after plan.ObjectID) ([]string, error) {
 	found, err := r.differences(before, after)
 	paths := make([]string, len(found))
 	for i, d := range found {
@@ -21,7 +22,7 @@ func (r *Repo) Paths(before, after ID) ([]string, error) {
 
 // Changes returns the files that differ between two trees, sorted by path. Of a
 // file's permissions a tree knows only whether it can be run, so they are 0644 or 0755.
-func (r *Repo) Changes(before, after ID) ([]tree.Change, error) {
+func (r *Repo) Changes(before, after plan.ObjectID) ([]tree.Change, error) {
 	found, err := r.differences(before, after)
 	if err != nil {
 		return nil, err
@@ -89,18 +90,18 @@ type digest struct {
 // lists only blobs that are stored, which they stay while the repository is open.
 type catalog struct {
 	mu      sync.RWMutex
-	ids     map[tree.Hash]ID
-	digests map[ID]digest
+	ids     map[tree.Hash]plan.ObjectID
+	digests map[plan.ObjectID]digest
 }
 
-func (c *catalog) id(hash tree.Hash) (ID, bool) {
+func (c *catalog) id(hash tree.Hash) (plan.ObjectID, bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	id, known := c.ids[hash]
 	return id, known
 }
 
-func (c *catalog) digest(id ID) (digest, bool) {
+func (c *catalog) digest(id plan.ObjectID) (digest, bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	sum, known := c.digests[id]
@@ -108,7 +109,7 @@ func (c *catalog) digest(id ID) (digest, bool) {
 }
 
 // learn returns the digest of a stored blob, and hashes its content only the first time.
-func (c *catalog) learn(id ID, content []byte) digest {
+func (c *catalog) learn(id plan.ObjectID, content []byte) digest {
 	sum, known := c.digest(id)
 	if !known {
 		sum = digest{sha256.Sum256(content), int64(len(content))}
@@ -117,11 +118,11 @@ func (c *catalog) learn(id ID, content []byte) digest {
 	return sum
 }
 
-func (c *catalog) add(id ID, sum digest) {
+func (c *catalog) add(id plan.ObjectID, sum digest) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ids == nil {
-		c.ids, c.digests = map[tree.Hash]ID{}, map[ID]digest{}
+		c.ids, c.digests = map[tree.Hash]plan.ObjectID{}, map[plan.ObjectID]digest{}
 	}
 	c.ids[sum.hash], c.digests[id] = id, sum
 }

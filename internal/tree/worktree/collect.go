@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
@@ -81,7 +82,7 @@ func (r *Repo) rescue(ctx context.Context, dir string, owner *os.File, found rec
 	}
 	work, err := capture{repo: r, files: tree.Open("", w.Root, r.env), covered: w.base, skip: w.linked, lenient: true}.run(ctx)
 	if err == nil {
-		_, err = r.Keep(Patch{Origin: found.Origin, Reason: "reeve stopped before it was finished", Base: found.Base, Tree: work})
+		_, err = r.Keep(plan.Patch{Origin: found.Origin, Reason: "reeve stopped before it was finished", Base: found.Base, Tree: work})
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -94,14 +95,14 @@ func (r *Repo) prune(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	needed := map[ID]bool{}
+	needed := map[plan.ObjectID]bool{}
 	for _, tree := range trees {
 		if err := r.mark(tree, needed); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return filepath.WalkDir(r.Dir()+"/objects", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || needed[ID(filepath.Base(filepath.Dir(path))+entry.Name())] {
+		if err != nil || entry.IsDir() || needed[plan.ObjectID(filepath.Base(filepath.Dir(path))+entry.Name())] {
 			return errors.Join(err, ctx.Err())
 		}
 		return os.Remove(path)
@@ -109,7 +110,7 @@ func (r *Repo) prune(ctx context.Context) error {
 }
 
 // pinned returns the trees of patches and pins, and forgets the pins that have expired.
-func (r *Repo) pinned() (trees []ID, err error) {
+func (r *Repo) pinned() (trees []plan.ObjectID, err error) {
 	patches, err := r.Patches()
 	for _, p := range patches {
 		trees = append(trees, p.Base, p.Tree)
@@ -124,14 +125,14 @@ func (r *Repo) pinned() (trees []ID, err error) {
 		content, readErr := os.ReadFile(path)
 		err = errors.Join(err, readErr)
 		for word := range strings.FieldsSeq(string(content)) {
-			trees = append(trees, ID(word))
+			trees = append(trees, plan.ObjectID(word))
 		}
 	}
 	return trees, errors.Join(err, listErr)
 }
 
-func (r *Repo) mark(tree ID, needed map[ID]bool) error {
-	if needed[tree] || !tree.valid() {
+func (r *Repo) mark(tree plan.ObjectID, needed map[plan.ObjectID]bool) error {
+	if needed[tree] || !valid(tree) {
 		return nil
 	}
 	needed[tree] = true

@@ -3,10 +3,12 @@ package worktree
 import (
 	"fmt"
 	"strings"
+
+	"github.com/reeve/reeve/api/plan"
 )
 
 // commit wraps a tree in a commit, which is the same on every machine. Parent may be empty.
-func (r *Repo) commit(tree, parent ID, message string) (ID, error) {
+func (r *Repo) commit(tree, parent plan.ObjectID, message string) (plan.ObjectID, error) {
 	const who = "reeve <reeve@localhost> 946684800 +0000"
 	head := "tree " + tree
 	if parent != "" {
@@ -18,7 +20,7 @@ func (r *Repo) commit(tree, parent ID, message string) (ID, error) {
 const noteName = "note.json"
 
 // Wrap makes a commit in which git can carry a note and up to ten trees to another machine.
-func (r *Repo) Wrap(parent ID, note []byte, trees ...ID) (ID, error) {
+func (r *Repo) Wrap(parent plan.ObjectID, note []byte, trees ...plan.ObjectID) (plan.ObjectID, error) {
 	blob, err := r.put("blob", note)
 	if err != nil {
 		return "", err
@@ -37,12 +39,12 @@ func (r *Repo) Wrap(parent ID, note []byte, trees ...ID) (ID, error) {
 }
 
 // Unwrap returns the parent and the note that [Repo.Wrap] was given.
-func (r *Repo) Unwrap(commit ID) (parent ID, note []byte, err error) {
-	var root ID
+func (r *Repo) Unwrap(commit plan.ObjectID) (parent plan.ObjectID, note []byte, err error) {
+	var root plan.ObjectID
 	err = r.view("commit", commit, func(content []byte) error {
 		if words := strings.Fields(string(content)); len(words) > 3 {
-			if root = ID(words[1]); words[2] == "parent" {
-				parent = ID(words[3])
+			if root = plan.ObjectID(words[1]); words[2] == "parent" {
+				parent = plan.ObjectID(words[3])
 			}
 		}
 		return nil

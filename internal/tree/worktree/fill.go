@@ -109,7 +109,7 @@ func (w *Worktree) index(written []tree.Written) []byte {
 		} {
 			out = order.AppendUint32(out, field)
 		}
-		out = append(order.AppendUint16(f.ID.appendRaw(out), uint16(min(len(name), 0xfff))), name...)
+		out = append(order.AppendUint16(appendRaw(f.ID, out), uint16(min(len(name), 0xfff))), name...)
 		out = append(out, make([]byte, 8-(len(out)-start)%8)...)
 	}
 	sum := sha1.Sum(out)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/sys/diff"
 )
 
@@ -28,7 +29,7 @@ var errClash = errors.New("the changes do not combine")
 // Merge returns ours with the changes from base to theirs, or a [*ConflictError].
 // Text is merged by lines, and an edit follows a file that the other side only
 // moved. Anything else that both sides changed differently is a conflict.
-func (r *Repo) Merge(base, ours, theirs ID) (ID, error) {
+func (r *Repo) Merge(base, ours, theirs plan.ObjectID) (plan.ObjectID, error) {
 	if ours == base || ours == theirs {
 		return theirs, nil
 	}
@@ -69,7 +70,7 @@ func (r *Repo) Merge(base, ours, theirs ID) (ID, error) {
 }
 
 // Prefer returns ours with each file that differs from base in theirs taken whole from there.
-func (r *Repo) Prefer(base, ours, theirs ID) (ID, error) {
+func (r *Repo) Prefer(base, ours, theirs plan.ObjectID) (plan.ObjectID, error) {
 	incoming, err := r.differences(base, theirs)
 	if err != nil {
 		return "", err

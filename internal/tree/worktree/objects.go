@@ -12,34 +12,32 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
 
-// ID is a git object's name, in hexadecimal.
-type ID string
-
-func (id ID) valid() bool {
+func valid(id plan.ObjectID) bool {
 	_, err := hex.DecodeString(string(id))
 	return err == nil && len(id) == 2*sha1.Size
 }
 
-func (id ID) appendRaw(to []byte) []byte {
+func appendRaw(id plan.ObjectID, to []byte) []byte {
 	to, _ = hex.AppendDecode(to, []byte(id)) // it came from a hash or a tree
 	return to
 }
 
-func (r *Repo) objectPath(id ID) string {
+func (r *Repo) objectPath(id plan.ObjectID) string {
 	return r.home + "/repo/objects/" + string(id[:2]) + "/" + string(id[2:])
 }
 
 // put stores an object, unless it is there.
-func (r *Repo) put(kind string, content []byte) (ID, error) {
+func (r *Repo) put(kind string, content []byte) (plan.ObjectID, error) {
 	header := []byte(kind + " " + strconv.Itoa(len(content)) + "\x00")
 	hash := sha1.New()
 	hash.Write(header)
 	hash.Write(content)
-	id := ID(hex.EncodeToString(hash.Sum(nil)))
+	id := plan.ObjectID(hex.EncodeToString(hash.Sum(nil)))
 	path := r.objectPath(id)
 	// A power cut can leave an object empty.
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
@@ -76,8 +74,8 @@ type unpacker struct {
 }
 
 // view lends an object's content to use.
-func (r *Repo) view(kind string, id ID, use func([]byte) error) error {
-	if !id.valid() {
+func (r *Repo) view(kind string, id plan.ObjectID, use func([]byte) error) error {
+	if !valid(id) {
 		return fmt.Errorf("%q does not name a %s", id, kind)
 	}
 	u, _ := r.unpackers.Get().(*unpacker)

@@ -10,28 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
-// Origin says whose work a worktree or a patch holds.
-type Origin struct {
-	Session string `json:"sessionID,omitempty"`
-	Step    string `json:"step,omitempty"`
-	Label   string `json:"label,omitempty"` // tells a step's attempts apart
-}
-
-// Patch is work that was not merged: the change from one tree to another.
-type Patch struct {
-	ID string `json:"id"`
-	Origin
-	Reason  string    `json:"reason"`
-	Base    ID        `json:"base"`
-	Tree    ID        `json:"tree"`
-	Created time.Time `json:"created"`
-}
-
 // Keep saves a patch and returns its id, or "" if it changes nothing.
-func (r *Repo) Keep(p Patch) (string, error) {
+func (r *Repo) Keep(p plan.Patch) (string, error) {
 	if p.Tree == "" || p.Tree == p.Base {
 		return "", nil
 	}
@@ -49,11 +33,11 @@ func (r *Repo) Keep(p Patch) (string, error) {
 func (r *Repo) patchPath(id string) string { return r.home + "/patches/" + id + ".json" }
 
 // Patches returns the project's patches, newest first.
-func (r *Repo) Patches() ([]Patch, error) {
+func (r *Repo) Patches() ([]plan.Patch, error) {
 	entries, err := os.ReadDir(r.home + "/patches")
-	patches := []Patch{}
+	patches := []plan.Patch{}
 	for _, entry := range entries {
-		var p Patch
+		var p plan.Patch
 		if id, whole := strings.CutSuffix(entry.Name(), ".json"); whole {
 			content, readErr := os.ReadFile(r.patchPath(id))
 			if err = errors.Join(err, readErr); json.Unmarshal(content, &p) == nil {
@@ -61,15 +45,15 @@ func (r *Repo) Patches() ([]Patch, error) {
 			}
 		}
 	}
-	slices.SortFunc(patches, func(a, b Patch) int { return b.Created.Compare(a.Created) })
+	slices.SortFunc(patches, func(a, b plan.Patch) int { return b.Created.Compare(a.Created) })
 	return patches, err
 }
 
 // Drop deletes a patch.
-func (r *Repo) Drop(p Patch) error { return os.Remove(r.patchPath(p.ID)) }
+func (r *Repo) Drop(p plan.Patch) error { return os.Remove(r.patchPath(p.ID)) }
 
 // Pin keeps trees from the collector until a month after the last pin under this name.
-func (r *Repo) Pin(name string, trees ...ID) error {
+func (r *Repo) Pin(name string, trees ...plan.ObjectID) error {
 	f, err := os.OpenFile(fmt.Sprintf("%s/pins/%.8x", r.home, sha256.Sum256([]byte(name))), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err

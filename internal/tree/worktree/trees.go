@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reeve/reeve/api/plan"
 )
 
 // gitMode is a file's type, as git writes it.
@@ -24,7 +26,7 @@ const (
 // node is what a tree has at a path. The zero node means nothing.
 type node struct {
 	Mode gitMode
-	ID   ID
+	ID   plan.ObjectID
 }
 
 // Exists reports whether f stands for anything.
@@ -36,10 +38,12 @@ type listing map[string]node
 // paths are in git's order: sorting whole paths sorts a folder as its name and a slash.
 func (l listing) paths() []string { return slices.Sorted(maps.Keys(l)) }
 
-func (r *Repo) putTree(files listing) (ID, error) { return r.putFolder(files, files.paths(), 0) }
+func (r *Repo) putTree(files listing) (plan.ObjectID, error) {
+	return r.putFolder(files, files.paths(), 0)
+}
 
 // putFolder stores the folder that the first depth bytes of each path name.
-func (r *Repo) putFolder(files listing, paths []string, depth int) (id ID, err error) {
+func (r *Repo) putFolder(files listing, paths []string, depth int) (id plan.ObjectID, err error) {
 	var content []byte
 	for len(paths) > 0 {
 		name, _, nested := strings.Cut(paths[0][depth:], "/")
@@ -60,12 +64,12 @@ func (r *Repo) putFolder(files listing, paths []string, depth int) (id ID, err e
 }
 
 func (f node) appendEntry(tree []byte, name string) []byte {
-	return f.ID.appendRaw(fmt.Appendf(tree, "%o %s\x00", f.Mode, name))
+	return appendRaw(f.ID, fmt.Appendf(tree, "%o %s\x00", f.Mode, name))
 }
 
 // entries reads one folder; none for the empty ID. A tree may come from another
 // machine, so names that would lead out of a worktree or into .git are refused.
-func (r *Repo) entries(id ID) (listing, error) {
+func (r *Repo) entries(id plan.ObjectID) (listing, error) {
 	entries := listing{}
 	if id == "" {
 		return entries, nil
@@ -79,7 +83,7 @@ func (r *Repo) entries(id ID) (listing, error) {
 			if !known || len(rest) < sha1.Size || !plainName(name) || entries[name].Exists() {
 				return fmt.Errorf("tree %s has an entry that cannot be checked out: %q", id, head)
 			}
-			entries[name], content = node{gitMode(mode), ID(hex.EncodeToString(rest[:sha1.Size]))}, rest[sha1.Size:]
+			entries[name], content = node{gitMode(mode), plan.ObjectID(hex.EncodeToString(rest[:sha1.Size]))}, rest[sha1.Size:]
 		}
 		return nil
 	})
@@ -89,7 +93,7 @@ func plainName(name string) bool {
 	return name != "" && name != "." && name != ".." && !strings.Contains(name, "/") && !strings.EqualFold(name, ".git")
 }
 
-func (r *Repo) list(tree ID) (listing, error) {
+func (r *Repo) list(tree plan.ObjectID) (listing, error) {
 	files := listing{}
 	return files, r.compare("", "", tree, func(c difference) { files[c.Path] = c.After })
 }
@@ -101,14 +105,14 @@ type difference struct {
 }
 
 // differences returns the files that differ between two trees, sorted by path.
-func (r *Repo) differences(before, after ID) (changes []difference, err error) {
+func (r *Repo) differences(before, after plan.ObjectID) (changes []difference, err error) {
 	err = r.compare("", before, after, func(c difference) { changes = append(changes, c) })
 	slices.SortFunc(changes, func(a, b difference) int { return strings.Compare(a.Path, b.Path) })
 	return changes, err
 }
 
 // compare enters only the folders that differ.
-func (r *Repo) compare(prefix string, before, after ID, visit func(difference)) error {
+func (r *Repo) compare(prefix string, before, after plan.ObjectID, visit func(difference)) error {
 	if before == after {
 		return nil
 	}
@@ -139,7 +143,7 @@ func (r *Repo) compare(prefix string, before, after ID, visit func(difference)) 
 }
 
 // split returns an entry as either a file or a folder.
-func (f node) split() (node, ID) {
+func (f node) split() (node, plan.ObjectID) {
 	if f.Mode == modeFolder {
 		return node{}, f.ID
 	}

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/view"
@@ -20,12 +21,12 @@ import (
 
 // Options describe a new worktree.
 type Options struct {
-	Base ID `json:"base"`
+	Base plan.ObjectID `json:"base"`
 	// Links are paths or globs, from the project's root, of files and folders that
 	// the worktree is to borrow, beside those that the project ignores.
 	Links []string `json:"links,omitempty"`
 	// Origin goes into the patch that is saved if the worktree's owner dies.
-	Origin Origin `json:"origin"`
+	Origin plan.Origin `json:"origin"`
 }
 
 // Worktree is a copy of the project. It belongs to this process until it is removed.
@@ -144,7 +145,7 @@ func (w *Worktree) linked(name string) bool {
 
 // Capture stores the worktree's files as a tree: those of its base that are
 // still there, and new ones that are not ignored.
-func (w *Worktree) Capture(ctx context.Context) (ID, error) {
+func (w *Worktree) Capture(ctx context.Context) (plan.ObjectID, error) {
 	return capture{repo: w.repo, files: w.Files, covered: w.base, skip: w.linked}.run(ctx)
 }
 
@@ -163,7 +164,7 @@ func (w *Worktree) Restore(name string) error {
 }
 
 // Extract writes the files of a tree below root, where none of them may exist yet.
-func (r *Repo) Extract(root *os.Root, id ID) error {
+func (r *Repo) Extract(root *os.Root, id plan.ObjectID) error {
 	files, err := r.list(id)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
@@ -37,7 +38,7 @@ func sh(t testing.TB, dir, script string) string {
 
 func noEnv(string) string { return "" }
 
-func project(t testing.TB, script string) (r *Repo, base ID) {
+func project(t testing.TB, script string) (r *Repo, base plan.ObjectID) {
 	root := must(filepath.EvalSymlinks(t.TempDir()))
 	sh(t, root, script)
 	r = must(Open(must(filepath.EvalSymlinks(t.TempDir())), tree.Open("", root, noEnv), noEnv))
@@ -46,7 +47,7 @@ func project(t testing.TB, script string) (r *Repo, base ID) {
 }
 
 // edited returns the base after a script has run in a worktree of it.
-func edited(t *testing.T, r *Repo, base ID, script string) ID {
+func edited(t *testing.T, r *Repo, base plan.ObjectID, script string) plan.ObjectID {
 	w := must(r.Checkout(t.Context(), Options{Base: base}))
 	defer func() { must(0, w.Remove()) }()
 	sh(t, w.Root, script)
@@ -109,7 +110,7 @@ func TestCaptureKeepsIgnoredFilesOfTheBase(t *testing.T) {
 	if got := must(r.content(must(r.list(now))["out/a"])); string(got) != "4\n" {
 		t.Errorf("out/a holds %q", got)
 	}
-	if id := sh(t, r.root, "git hash-object secret"); filesys.Exists(r.objectPath(ID(id))) {
+	if id := sh(t, r.root, "git hash-object secret"); filesys.Exists(r.objectPath(plan.ObjectID(id))) {
 		t.Error("a hidden file was stored")
 	}
 }
@@ -157,7 +158,7 @@ func TestMerge(t *testing.T) {
 		{"file and folder", "echo y >new", "mkdir new; echo z >new/z", "new"},
 	} {
 		a, b := edited(t, r, base, c.ours), edited(t, r, base, c.theirs)
-		for _, sides := range [][2]ID{{a, b}, {b, a}} {
+		for _, sides := range [][2]plan.ObjectID{{a, b}, {b, a}} {
 			got, err := r.Merge(base, sides[0], sides[1])
 			if conflict, _ := errors.AsType[*ConflictError](err); c.conflict != "" {
 				if conflict == nil || !slices.Equal(conflict.Paths, []string{c.conflict}) {
@@ -189,7 +190,7 @@ func TestTreeThatLeadsOutIsRefused(t *testing.T) {
 	r, _ := project(t, "true")
 	blob := must(r.put("blob", nil))
 	for _, name := range []string{"..", ".GIT", "a/b", ""} {
-		tree := must(r.put("tree", blob.appendRaw([]byte("100644 "+name+"\x00"))))
+		tree := must(r.put("tree", appendRaw(blob, []byte("100644 "+name+"\x00"))))
 		if _, err := r.Checkout(t.Context(), Options{Base: tree}); err == nil {
 			t.Errorf("%q was checked out", name)
 		}
@@ -198,7 +199,7 @@ func TestTreeThatLeadsOutIsRefused(t *testing.T) {
 
 func TestCollectSavesAbandonedWorkAndPrunesTheRest(t *testing.T) {
 	r, base := project(t, "echo 1 >a")
-	dead, live := must(r.Checkout(t.Context(), Options{Base: base, Origin: Origin{Step: "dead"}})), must(r.Checkout(t.Context(), Options{Base: base}))
+	dead, live := must(r.Checkout(t.Context(), Options{Base: base, Origin: plan.Origin{Step: "dead"}})), must(r.Checkout(t.Context(), Options{Base: base}))
 	sh(t, dead.Root, "echo 2 >a")
 	must(0, dead.Abandon())
 	loose, pinned := edited(t, r, base, "echo 3 >a"), edited(t, r, base, "echo 4 >a")
@@ -226,7 +227,7 @@ func FuzzEntries(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte) {
 		entries, _ := r.entries(must(r.put("tree", content)))
 		for name, entry := range entries {
-			if !filepath.IsLocal(name) || !entry.ID.valid() {
+			if !filepath.IsLocal(name) || !valid(entry.ID) {
 				t.Fatalf("accepted %q %v", name, entry)
 			}
 		}

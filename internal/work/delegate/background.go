@@ -69,7 +69,7 @@ func (c *Crew) output(ctx context.Context, call *tool.Call, args outputArgs) (to
 // result reports on a task. For one that has ended, this is its delivery.
 func (h *Handle) result() tool.Result {
 	t := h.Task()
-	result := tool.Result{Title: t.Description, Text: t.Report(), Detail: h.detail(t)}
+	result := tool.Result{Title: t.Description, Text: taskReport(t), Detail: h.detail(t)}
 	if t.State.Final() {
 		<-h.done
 		result.Events = h.claim()

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/job"
@@ -145,7 +146,7 @@ func (k *child) progress() string {
 }
 
 // conclude sums up the task, and lets go of the child's session.
-func (k *child) conclude(t *Task) {
+func (k *child) conclude(t *api.Task) {
 	defer k.session.Close()
 	if m := k.in.Message; m != nil { // it never left the queue, so keep its prompt for when it is continued
 		_ = k.handle.crew.rt.Post(t.ID, m.ID, chat.MessageEvent.New(m))
@@ -156,15 +157,15 @@ func (k *child) conclude(t *Task) {
 		t.Files, t.Patch = k.merged, k.patch
 	}
 	t.Usage, t.Cost = since(k.before.Usage, now.Usage), now.Cost-k.before.Cost
-	for _, e := range log.Events(string(TaskEvent))[k.earlier:] {
-		below, _ := TaskEvent.Of(e)
+	for _, e := range log.Events(string(api.TaskEvent))[k.earlier:] {
+		below, _ := api.TaskEvent.Of(e)
 		t.Usage, t.Cost = t.Usage.Add(below.Usage), t.Cost+below.Cost
 		if below.State.Final() && (below.Shell() || below.RanCommands) {
 			k.commands = append(k.commands, span{time.UnixMilli(below.Started), time.UnixMilli(below.Ended + 1)})
 		}
 	}
 	t.RanCommands = len(k.commands) > 0 && !t.Isolated
-	if t.RanCommands && k.handle.scheduled().State() != job.Completed {
+	if t.RanCommands && k.handle.scheduled().State() != api.TaskCompleted {
 		t.ByCommands = k.changedByCommands(t.Files)
 	}
 }
@@ -176,7 +177,7 @@ func changedFiles(log *chat.Log, w *workspace.Workspace) []string {
 			files = append(files, w.Rel(touch.Path))
 		}
 	}
-	for _, below := range TaskEvent.All(log) {
+	for _, below := range api.TaskEvent.All(log) {
 		files = append(files, below.Files...)
 	}
 	slices.Sort(files)

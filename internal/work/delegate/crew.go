@@ -23,6 +23,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/session"
@@ -62,14 +63,14 @@ func New(rt *session.Runtime) *Crew {
 
 // Tasks returns the tasks that a session has started, oldest first. It works
 // for a session that another process holds, too.
-func (c *Crew) Tasks(sessionID string) ([]Task, error) {
+func (c *Crew) Tasks(sessionID string) ([]api.Task, error) {
 	log := &chat.Log{}
 	if s := c.rt.Live(sessionID); s != nil {
 		log = s.Log()
 	} else if err := c.rt.Store.Walk(sessionID, log.Apply); err != nil {
 		return nil, err
 	}
-	tasks := TaskEvent.All(log)
+	tasks := api.TaskEvent.All(log)
 	for _, h := range c.handles(sessionID) {
 		tasks = append(tasks, h.Task())
 	}
@@ -145,7 +146,7 @@ func (c *Crew) find(parent *session.Session, id string) (*Handle, error) {
 			return h, nil
 		}
 	}
-	tasks := latest(TaskEvent.All(parent.Log()))
+	tasks := latest(api.TaskEvent.All(parent.Log()))
 	var ids []string
 	for _, t := range tasks {
 		if t.ID == id {

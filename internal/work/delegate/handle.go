@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/session"
@@ -27,7 +28,7 @@ type Handle struct {
 	starter    string             // the agent that started a shell job
 
 	mu       sync.Mutex
-	task     Task
+	task     api.Task
 	err      error
 	job      *job.Ticket
 	progress func() string   // nil once it has ended
@@ -38,14 +39,14 @@ type Handle struct {
 func (h *Handle) ID() string { return h.id }
 
 // Task returns the task as it stands. While it runs, Result is its progress.
-func (h *Handle) Task() Task {
+func (h *Handle) Task() api.Task {
 	h.mu.Lock()
 	t, j, progress := h.task, h.job, h.progress
 	h.mu.Unlock()
 	if progress != nil {
 		t.Result = progress()
-		if t.State = job.Running; j.State() == job.Pending {
-			t.State = job.Pending
+		if t.State = api.TaskRunning; j.State() == api.TaskPending {
+			t.State = api.TaskPending
 		}
 	}
 	return t
@@ -57,7 +58,7 @@ func (h *Handle) Cancel() { h.cancel() }
 // Wait returns the task once it has ended, with the reason if it did not
 // complete. If ctx ends first, the task is cancelled. A background task's result
 // still goes to its parent's model as well.
-func (h *Handle) Wait(ctx context.Context) (Task, error) {
+func (h *Handle) Wait(ctx context.Context) (api.Task, error) {
 	h.await(ctx, nil)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -113,7 +114,7 @@ func (h *Handle) hasEnded() bool {
 }
 
 // status is [Handle.Task] without the cost of finding its progress.
-func (h *Handle) status() Task {
+func (h *Handle) status() api.Task {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.task
@@ -121,17 +122,17 @@ func (h *Handle) status() Task {
 
 // launch logs the start of h's task in its parent, and schedules it. Conclude
 // adds the outcome to the task; it runs whether or not spec.Run did.
-func (c *Crew) launch(ctx context.Context, parent *session.Session, h *Handle, spec job.Spec, conclude func(*Task)) error {
+func (c *Crew) launch(ctx context.Context, parent *session.Session, h *Handle, spec job.Spec, conclude func(*api.Task)) error {
 	h.crew, h.id, h.parent, h.queued, h.done = c, h.task.ID, parent.ID, spec.Queued, make(chan struct{})
-	h.task.Key, h.task.Started, h.task.State = chat.NewID("run"), time.Now().UnixMilli(), job.Running
+	h.task.Key, h.task.Started, h.task.State = chat.NewID("run"), time.Now().UnixMilli(), api.TaskRunning
 	if spec.Queued {
-		h.task.State = job.Pending
+		h.task.State = api.TaskPending
 	}
-	if err := parent.Record(TaskEvent.New(h.task)); err != nil {
+	if err := parent.Record(api.TaskEvent.New(h.task)); err != nil {
 		return err
 	}
 	ctx, h.cancel = context.WithCancel(ctx)
-	spec.Ended = func(state job.State, err error) {
+	spec.Ended = func(state api.TaskState, err error) {
 		t := h.status()
 		conclude(&t)
 		h.end(t, state, err)
@@ -145,7 +146,7 @@ func (c *Crew) launch(ctx context.Context, parent *session.Session, h *Handle, s
 	return nil
 }
 
-func (h *Handle) end(t Task, state job.State, err error) {
+func (h *Handle) end(t api.Task, state api.TaskState, err error) {
 	h.cancel()
 	t.State, t.Ended = state, time.Now().UnixMilli()
 	if errors.Is(err, context.Canceled) {
@@ -161,7 +162,7 @@ func (h *Handle) end(t Task, state job.State, err error) {
 	c := h.crew
 	parent := c.rt.Live(h.parent)
 	if parent != nil {
-		if err := parent.Record(TaskEvent.New(t)); err != nil {
+		if err := parent.Record(api.TaskEvent.New(t)); err != nil {
 			c.rt.Logger.Warn("a task's end was not logged", "task", h.id, "error", err)
 		}
 	}
@@ -177,7 +178,7 @@ func (h *Handle) end(t Task, state job.State, err error) {
 }
 
 // ended returns a handle on a task that is over.
-func (c *Crew) ended(parent string, t Task) *Handle {
+func (c *Crew) ended(parent string, t api.Task) *Handle {
 	h := &Handle{crew: c, id: t.ID, parent: parent, task: t, done: make(chan struct{}), cancel: func() {}}
 	close(h.done)
 	return h

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"
@@ -44,7 +45,7 @@ func newBench(t *testing.T) *bench {
 }
 
 // start launches a task, and returns it with a function that ends it and waits for that.
-func (b *bench) start(task Task) (h *Handle, end func(error)) {
+func (b *bench) start(task api.Task) (h *Handle, end func(error)) {
 	outcome := make(chan error, 1)
 	spec := job.Spec{Queued: task.Child(), Run: func(ctx context.Context, _ *job.Ticket) error {
 		select {
@@ -55,7 +56,7 @@ func (b *bench) start(task Task) (h *Handle, end func(error)) {
 		}
 	}}
 	h = &Handle{task: task, unread: map[string]bool{}}
-	if err := b.launch(context.Background(), b.parent, h, spec, func(t *Task) { t.Result = "said" }); err != nil {
+	if err := b.launch(context.Background(), b.parent, h, spec, func(t *api.Task) { t.Result = "said" }); err != nil {
 		b.t.Fatal(err)
 	}
 	return h, func(err error) { outcome <- err; <-h.done }
@@ -67,10 +68,10 @@ func (b *bench) record(events []chat.Event) {
 	}
 }
 
-func (b *bench) expectLogged(id string, want ...job.State) {
+func (b *bench) expectLogged(id string, want ...api.TaskState) {
 	b.t.Helper()
-	var got []job.State
-	for _, task := range TaskEvent.All(b.scope.Log) {
+	var got []api.TaskState
+	for _, task := range api.TaskEvent.All(b.scope.Log) {
 		if task.ID == id {
 			got = append(got, task.State)
 		}
@@ -89,18 +90,18 @@ func (b *bench) expectAtStop(want hook.Action) {
 
 func TestEachWayToEndIsLoggedAndDeliveredOnce(t *testing.T) {
 	b := newBench(t)
-	for state, finish := range map[job.State]func(*Handle, func(error)){
-		job.Completed: func(_ *Handle, end func(error)) { end(nil) },
-		job.Failed:    func(_ *Handle, end func(error)) { end(errors.New("broken")) },
-		job.Cancelled: func(h *Handle, _ func(error)) { h.Cancel() },
+	for state, finish := range map[api.TaskState]func(*Handle, func(error)){
+		api.TaskCompleted: func(_ *Handle, end func(error)) { end(nil) },
+		api.TaskFailed:    func(_ *Handle, end func(error)) { end(errors.New("broken")) },
+		api.TaskCancelled: func(h *Handle, _ func(error)) { h.Cancel() },
 	} {
-		h, end := b.start(Task{ID: string(state), Agent: "general"})
+		h, end := b.start(api.Task{ID: string(state), Agent: "general"})
 		finish(h, end)
 		task, err := h.Wait(t.Context())
-		if task.State != state || task.Result != "said" || (err == nil) != (state == job.Completed) || (task.Error == "") != (err == nil) {
+		if task.State != state || task.Result != "said" || (err == nil) != (state == api.TaskCompleted) || (task.Error == "") != (err == nil) {
 			t.Errorf("want %s, got %+v and %v", state, task, err)
 		}
-		b.expectLogged(h.id, job.Pending, state)
+		b.expectLogged(h.id, api.TaskPending, state)
 		if b.Running(h.id) != nil || !errors.Is(h.Steer("more"), ErrEnded) {
 			t.Errorf("a task that is %s still runs", state)
 		}
@@ -112,27 +113,27 @@ func TestEachWayToEndIsLoggedAndDeliveredOnce(t *testing.T) {
 
 func TestATaskThatIsCancelledInTheQueueLeavesTheSlotAlone(t *testing.T) {
 	b := newBench(t)
-	first, end := b.start(Task{ID: "first", Agent: "general"})
-	second, _ := b.start(Task{ID: "second", Agent: "general"})
-	if state := second.scheduled().State(); state != job.Pending {
+	first, end := b.start(api.Task{ID: "first", Agent: "general"})
+	second, _ := b.start(api.Task{ID: "second", Agent: "general"})
+	if state := second.scheduled().State(); state != api.TaskPending {
 		t.Errorf("the second of two tasks for one slot is %s", state)
 	}
 	gaveUp, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, _ = second.Wait(gaveUp)
-	b.expectLogged("second", job.Pending, job.Cancelled)
+	b.expectLogged("second", api.TaskPending, api.TaskCancelled)
 	if first.hasEnded() {
 		t.Error("the first ended too")
 	}
 	end(nil)
-	b.expectLogged("first", job.Pending, job.Completed)
+	b.expectLogged("first", api.TaskPending, api.TaskCompleted)
 }
 
 func TestAModelMayStopOnlyOnceItHasSeenItsBackgroundAgents(t *testing.T) {
 	b := newBench(t)
-	b.start(Task{ID: "server", Background: true})
+	b.start(api.Task{ID: "server", Background: true})
 	b.expectAtStop(hook.Proceed)
-	h, end := b.start(Task{ID: "agent", Agent: "general", Background: true})
+	h, end := b.start(api.Task{ID: "agent", Agent: "general", Background: true})
 	b.expectAtStop(hook.Wait)
 	end(nil)
 	b.expectAtStop(hook.Continue)
@@ -142,7 +143,7 @@ func TestAModelMayStopOnlyOnceItHasSeenItsBackgroundAgents(t *testing.T) {
 
 func TestDetachingEndsTheWaitAndNotTheTask(t *testing.T) {
 	b := newBench(t)
-	h, end := b.start(Task{ID: "agent", Agent: "general"})
+	h, end := b.start(api.Task{ID: "agent", Agent: "general"})
 	signal := b.Detached(b.parent.ID)
 	b.Detach(b.parent.ID)
 	if h.await(t.Context(), signal) || h.hasEnded() {
@@ -159,12 +160,12 @@ func TestWhatARunLeavesBehind(t *testing.T) {
 	for level, want := range map[int][]string{1: {"background", "command"}, 2: nil} {
 		b := newBench(t)
 		b.scope.Level = level
-		b.start(Task{ID: "awaited", Agent: "general"})
-		b.start(Task{ID: "background", Agent: "general", Background: true})
-		command, _ := b.start(Task{ID: "command", Background: true})
+		b.start(api.Task{ID: "awaited", Agent: "general"})
+		b.start(api.Task{ID: "background", Agent: "general", Background: true})
+		command, _ := b.start(api.Task{ID: "command", Background: true})
 		b.record(b.dismiss(t.Context(), &b.scope))
-		b.expectLogged("awaited", job.Pending, job.Cancelled)
-		b.expectLogged("background", job.Pending, job.Cancelled)
+		b.expectLogged("awaited", api.TaskPending, api.TaskCancelled)
+		b.expectLogged("background", api.TaskPending, api.TaskCancelled)
 		var left []string
 		for _, task := range undelivered(b.scope.Log) {
 			left = append(left, task.ID)
@@ -178,15 +179,15 @@ func TestWhatARunLeavesBehind(t *testing.T) {
 func TestANewProcessTakesUpEachUndeliveredTaskOnce(t *testing.T) {
 	b := newBench(t)
 	b.record([]chat.Event{
-		TaskEvent.New(Task{ID: "told", Key: "1", State: job.Completed}), deliveredEvent.New("1"),
-		TaskEvent.New(Task{ID: "untold", Key: "2", State: job.Completed}),
-		TaskEvent.New(Task{ID: "cut off", Key: "3", State: job.Running}),
+		api.TaskEvent.New(api.Task{ID: "told", Key: "1", State: api.TaskCompleted}), deliveredEvent.New("1"),
+		api.TaskEvent.New(api.Task{ID: "untold", Key: "2", State: api.TaskCompleted}),
+		api.TaskEvent.New(api.Task{ID: "cut off", Key: "3", State: api.TaskRunning}),
 	})
 	for range 2 {
 		b.record(b.recover(&b.scope))
 	}
-	b.expectLogged("untold", job.Completed)
-	b.expectLogged("cut off", job.Running, job.Failed)
+	b.expectLogged("untold", api.TaskCompleted)
+	b.expectLogged("cut off", api.TaskRunning, api.TaskFailed)
 	if found := b.handles(b.parent.ID); len(found) != 2 || !found[0].status().Background {
 		t.Fatalf("found %+v", found)
 	}

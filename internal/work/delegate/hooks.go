@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/hook"
-	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/session/compact"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
@@ -69,9 +69,9 @@ func (c *Crew) deliver(_ context.Context, in *hook.Request) (hook.Outcome, error
 }
 
 // announce returns the message that gives a model a task's report outside any call.
-func (c *Crew) announce(s *tool.Scope, lead string, t Task) chat.Event {
+func (c *Crew) announce(s *tool.Scope, lead string, t api.Task) chat.Event {
 	t.Result = c.clip(s, t)
-	said := lead + " This is its report, not the user's words.\n" + t.Report()
+	said := lead + " This is its report, not the user's words.\n" + taskReport(t)
 	if t.Child() && c.rt.Config.HookEnabled(shortAnswerHook) {
 		said += doubt(t.State, t.Result)
 	}
@@ -80,21 +80,21 @@ func (c *Crew) announce(s *tool.Scope, lead string, t Task) chat.Event {
 
 func flagShortAnswer(_ context.Context, in *hook.Called) (hook.Outcome, error) {
 	if d, ok := in.Result.Detail.(chat.AgentDetail); ok {
-		in.Result.Text += doubt(job.State(d.State), d.Answer)
+		in.Result.Text += doubt(api.TaskState(d.State), d.Answer)
 	}
 	return hook.Outcome{}, nil
 }
 
 // doubt returns the warning that follows a nearly empty answer, or nothing.
-func doubt(state job.State, answer string) string {
-	if state != job.Completed || utf8.RuneCountInString(answer) >= shortAnswer {
+func doubt(state api.TaskState, answer string) string {
+	if state != api.TaskCompleted || utf8.RuneCountInString(answer) >= shortAnswer {
 		return ""
 	}
 	return "\nThis answer is nearly empty. Check that the work was done before you rely on it."
 }
 
 // clip holds a result to the size of a tool's, and says where the rest is.
-func (c *Crew) clip(s *tool.Scope, t Task) string {
+func (c *Crew) clip(s *tool.Scope, t api.Task) string {
 	if t.Shell() && len(t.Result) > shellTail {
 		return "[background_output has the start]\n" + text.Tail(t.Result, shellTail)
 	}
@@ -140,7 +140,7 @@ func (c *Crew) stopped(ctx context.Context, in *hook.Stopped) (hook.Outcome, err
 // unfinished lists the tasks that are under way, or that stopped short without the model knowing yet.
 func (c *Crew) unfinished(s *tool.Scope) (lines []string) {
 	for _, h := range c.handles(s.SessionID) {
-		if t := h.status(); t.State != job.Completed {
+		if t := h.status(); t.State != api.TaskCompleted {
 			lines = append(lines, fmt.Sprintf("task %s: %s", t.ID, t.Description))
 		}
 	}
@@ -149,7 +149,7 @@ func (c *Crew) unfinished(s *tool.Scope) (lines []string) {
 
 func (c *Crew) anchors(s *tool.Scope) []chat.Section {
 	var files []string
-	for _, t := range TaskEvent.All(s.Log) {
+	for _, t := range api.TaskEvent.All(s.Log) {
 		files = append(files, t.Files...)
 	}
 	slices.Sort(files)

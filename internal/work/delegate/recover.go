@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/tool"
 )
 
@@ -20,7 +20,7 @@ func (c *Crew) recover(s *tool.Scope) (events []chat.Event) {
 		}
 		if !t.State.Final() {
 			t = c.inquest(s, t)
-			events = append(events, TaskEvent.New(t))
+			events = append(events, api.TaskEvent.New(t))
 		}
 		t.Background = true // the call that waited for it is gone
 		found = append(found, c.ended(s.SessionID, t))
@@ -35,9 +35,9 @@ func (c *Crew) recover(s *tool.Scope) (events []chat.Event) {
 
 // dropUndone forgets the ended tasks that an undo has taken out of the log.
 func (c *Crew) dropUndone(s *tool.Scope) {
-	logged := TaskEvent.All(s.Log)
+	logged := api.TaskEvent.All(s.Log)
 	for _, h := range c.handles(s.SessionID) {
-		if key := h.status().Key; h.hasEnded() && !slices.ContainsFunc(logged, func(t Task) bool { return t.Key == key }) {
+		if key := h.status().Key; h.hasEnded() && !slices.ContainsFunc(logged, func(t api.Task) bool { return t.Key == key }) {
 			h.claim()
 		}
 	}
@@ -45,13 +45,13 @@ func (c *Crew) dropUndone(s *tool.Scope) {
 
 // undelivered returns the last record of each run that has no mark of delivery. A
 // run that stopped short and was then continued is left to the later one to report.
-func undelivered(log *chat.Log) (tasks []Task) {
+func undelivered(log *chat.Log) (tasks []api.Task) {
 	seen, continued := map[string]bool{}, map[string]bool{}
 	for _, key := range deliveredEvent.All(log) {
 		seen[key] = true
 	}
-	for _, t := range slices.Backward(TaskEvent.All(log)) {
-		if !seen[t.Key] && (!continued[t.ID] || t.State == job.Completed) {
+	for _, t := range slices.Backward(api.TaskEvent.All(log)) {
+		if !seen[t.Key] && (!continued[t.ID] || t.State == api.TaskCompleted) {
 			tasks = append(tasks, t)
 		}
 		seen[t.Key], continued[t.ID] = true, true
@@ -62,10 +62,10 @@ func undelivered(log *chat.Log) (tasks []Task) {
 
 // inquest finds out how far a task got whose end was never logged. A child may
 // have finished just before the process died.
-func (c *Crew) inquest(s *tool.Scope, t Task) Task {
-	t.State, t.Error, t.Ended = job.Failed, "it was interrupted when reeve stopped", time.Now().UnixMilli()
+func (c *Crew) inquest(s *tool.Scope, t api.Task) api.Task {
+	t.State, t.Error, t.Ended = api.TaskFailed, "it was interrupted when reeve stopped", time.Now().UnixMilli()
 	if info, err := c.rt.Store.Session(t.ID); c.Running(t.ID) != nil || err == nil && info.ParentID != s.SessionID {
-		t.State, t.Error = job.Cancelled, "it belongs to the session that this one was copied from, and only that one can continue it"
+		t.State, t.Error = api.TaskCancelled, "it belongs to the session that this one was copied from, and only that one can continue it"
 	}
 	log := &chat.Log{}
 	if !t.Child() || c.rt.Store.Walk(t.ID, log.Apply) != nil {
@@ -85,7 +85,7 @@ func (c *Crew) inquest(s *tool.Scope, t Task) Task {
 		return t
 	}
 	if t.Result = reply.Text(); t.Result != "" && len(reply.Calls()) == 0 && len(log.Unread()) == 0 {
-		t.State, t.Error = job.Completed, ""
+		t.State, t.Error = api.TaskCompleted, ""
 	}
 	return t
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/tool"
@@ -21,7 +22,7 @@ func (c *Crew) Adopt(call *tool.Call, p *workspace.Process) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	h := &Handle{progress: p.Output, process: p, starter: call.Agent.Name, task: Task{
+	h := &Handle{progress: p.Output, process: p, starter: call.Agent.Name, task: api.Task{
 		ID: chat.NewID("job"), Description: call.Workspace.Rights().Mask(text.Line(p.Line, descriptionLength)), Background: true,
 	}}
 	spec := job.Spec{Run: func(ctx context.Context, _ *job.Ticket) error {
@@ -37,8 +38,8 @@ func (c *Crew) Adopt(call *tool.Call, p *workspace.Process) (string, error) {
 		}
 		return nil
 	}}
-	err = c.launch(context.Background(), parent, h, spec, func(t *Task) {
-		if t.Result = p.Output(); h.scheduled().State() == job.Cancelled {
+	err = c.launch(context.Background(), parent, h, spec, func(t *api.Task) {
+		if t.Result = p.Output(); h.scheduled().State() == api.TaskCancelled {
 			p.Stop() // in case it was cancelled before it was waited for
 		}
 	})

@@ -9,10 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
-	"github.com/reeve/reeve/internal/core/check"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"
@@ -64,10 +65,10 @@ type Request struct {
 }
 
 // Run is [Crew.Start], then [Handle.Wait].
-func (c *Crew) Run(ctx context.Context, parent *tool.Scope, req Request) (Task, error) {
+func (c *Crew) Run(ctx context.Context, parent *tool.Scope, req Request) (api.Task, error) {
 	h, err := c.Start(ctx, parent, req)
 	if err != nil {
-		return Task{}, err
+		return api.Task{}, err
 	}
 	return h.Wait(ctx)
 }
@@ -88,10 +89,10 @@ func (c *Crew) Start(ctx context.Context, parent *tool.Scope, req Request) (*Han
 		return nil, err
 	}
 	k := &child{
-		session: s, in: in, before: s.Info(), earlier: len(s.Log().Events(string(TaskEvent))),
+		session: s, in: in, before: s.Info(), earlier: len(s.Log().Events(string(api.TaskEvent))),
 		promptID: parent.PromptID, workspace: parent.Workspace, calls: map[string]time.Time{},
 	}
-	k.handle = &Handle{progress: k.progress, unread: map[string]bool{}, task: Task{
+	k.handle = &Handle{progress: k.progress, unread: map[string]bool{}, task: api.Task{
 		ID: s.ID, Description: req.Description, Agent: in.Agent.Name, Category: req.Category,
 		Background: req.Background && parent.Level == 1, Isolated: req.Isolate || len(req.Checks) > 0,
 		Checks: req.Checks, Patch: req.Patch,
@@ -181,7 +182,7 @@ func (c *Crew) agentFor(req *Request) (*agent.Agent, error) {
 			return nil, err
 		}
 		req.Description = cmp.Or(req.Description, last.Description)
-		if last.Isolated && last.State != job.Completed { // its work is not in the project, and goes on where it is
+		if last.Isolated && last.State != api.TaskCompleted { // its work is not in the project, and goes on where it is
 			req.Isolate, req.Patch = true, last.Patch
 			if len(req.Checks) == 0 {
 				req.Checks = last.Checks
@@ -199,19 +200,19 @@ func (c *Crew) agentFor(req *Request) (*agent.Agent, error) {
 }
 
 // lastRun returns the latest record of a child, from its parent's log.
-func (c *Crew) lastRun(id string) (Task, error) {
+func (c *Crew) lastRun(id string) (api.Task, error) {
 	info, err := c.rt.Store.Session(id)
 	if err != nil || info.ParentID == "" {
-		return Task{}, unknownChild(id)
+		return api.Task{}, unknownChild(id)
 	}
 	if parent := c.rt.Live(info.ParentID); parent != nil {
-		for _, t := range slices.Backward(TaskEvent.All(parent.Log())) {
+		for _, t := range slices.Backward(api.TaskEvent.All(parent.Log())) {
 			if t.ID == id {
 				return t, nil
 			}
 		}
 	}
-	return Task{ID: id, Agent: info.Agent}, nil
+	return api.Task{ID: id, Agent: info.Agent}, nil
 }
 
 func unknownChild(id string) error {

@@ -8,73 +8,32 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
-	"github.com/reeve/reeve/internal/core/job"
 )
 
 const (
-	// TaskEvent is logged in the parent when a task starts and when it ends.
-	TaskEvent chat.Kind[Task] = "task"
 	// deliveredEvent holds the Key of a task whose end the parent has been told of.
 	deliveredEvent chat.Kind[string] = "task.delivered"
 
 	maxListed = 50 // files or ids in one message
 )
 
-// Task is one run of a child agent, a shell job, or a call's own long work. Times are epoch milliseconds.
-type Task struct {
-	ID          string        `json:"id"`  // an agent's is its session's
-	Key         string        `json:"key"` // tells the runs of one child apart
-	Description string        `json:"description"`
-	Agent       string        `json:"agent,omitempty"` // empty unless it is a child's
-	Tool        string        `json:"tool,omitempty"`  // set for the work of a call to this tool
-	Model       chat.ModelRef `json:"model,omitzero"`  // that a child starts on
-	Category    string        `json:"category,omitempty"`
-	Background  bool          `json:"background,omitempty"`
-	Isolated    bool          `json:"isolated,omitempty"` // it works in a worktree
-	Checks      []check.Check `json:"checks,omitempty"`   // that its work must pass there
-	Patch       string        `json:"patch,omitempty"`    // the id of its work that was not merged
-	State       job.State     `json:"state"`
-	Started     int64         `json:"started"`
-	Ended       int64         `json:"ended,omitempty"`
-
-	Result string `json:"result,omitempty"` // the agent's last words, or the command's output
-	Error  string `json:"error,omitempty"`
-
-	// Files, Usage and Cost include those of the task's own children. Files are
-	// those changed by file tools, in this run and in earlier ones.
-	Files []string   `json:"files,omitempty"`
-	Usage chat.Usage `json:"usage,omitzero"`
-	Cost  float64    `json:"cost,omitempty"`
-
-	// RanCommands says that it may have changed other files too. For a task that did
-	// not complete, ByCommands lists them, or is nil if that could not be found out.
-	RanCommands bool     `json:"ranCommands,omitempty"`
-	ByCommands  []string `json:"byCommands,omitzero"`
-}
-
-// Child reports whether the task is an agent's, and so has a session.
-func (t Task) Child() bool { return t.Agent != "" }
-
-// Shell reports whether the task is a command.
-func (t Task) Shell() bool { return t.Agent == "" && t.Tool == "" }
-
-// Report returns the task as its parent's model is told of it.
-func (t Task) Report() string {
+// taskReport returns the task as its parent's model is told of it.
+func taskReport(t api.Task) string {
 	var b strings.Builder
 	t.Description, t.Result, t.Error = asText(t.Description), asText(t.Result), asText(t.Error)
 	state := string(t.State)
-	if t.State == job.Failed {
+	if t.State == api.TaskFailed {
 		state = "error" // OpenCode's word, which its clients look for
 	}
 	fmt.Fprintf(&b, "<task id=%q state=%q>\n<summary>%s</summary>\n", t.ID, state, t.Description)
 	if t.Error != "" {
-		fmt.Fprintf(&b, "<task_error>\n%s\n</task_error>\n", t.failure())
+		fmt.Fprintf(&b, "<task_error>\n%s\n</task_error>\n", taskFailure(t))
 	}
 	switch {
 	case t.Result == "":
-	case t.State == job.Completed || !t.Child():
+	case t.State == api.TaskCompleted || !t.Child():
 		fmt.Fprintf(&b, "<task_result>\n%s\n</task_result>\n", t.Result)
 	default:
 		fmt.Fprintf(&b, "<task_progress>\n%s\n</task_progress>\n", t.Result)
@@ -97,7 +56,7 @@ func asText(s string) string {
 	return ownTags().ReplaceAllString(s, "&lt;$1")
 }
 
-func (t Task) failure() string {
+func taskFailure(t api.Task) string {
 	said := fmt.Sprintf("Task %s: %s", t.State, t.Error)
 	if !t.Child() {
 		return said
@@ -122,8 +81,8 @@ func listFiles(files []string) string {
 }
 
 // latest keeps the newest record of each task, in the order that they first appear.
-func latest(records []Task) []Task {
-	var tasks []Task
+func latest(records []api.Task) []api.Task {
+	var tasks []api.Task
 	at := map[string]int{}
 	for _, t := range records {
 		if i, seen := at[t.ID]; seen {

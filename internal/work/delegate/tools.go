@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
@@ -188,7 +189,7 @@ func (h *Handle) started(note string) tool.Result {
 }
 
 // detail describes a child's work, and only names any other task.
-func (h *Handle) detail(t Task) chat.Detail {
+func (h *Handle) detail(t api.Task) chat.Detail {
 	if !t.Child() {
 		return chat.BackgroundDetail{TaskID: t.ID}
 	}

@@ -3,6 +3,7 @@ package delegate
 import (
 	"context"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/tool"
@@ -18,13 +19,13 @@ func (c *Crew) Do(ctx context.Context, call *tool.Call, name, description string
 		return work(ctx)
 	}
 	var result tool.Result
-	h := &Handle{task: Task{ID: chat.NewID("job"), Tool: name, Description: text.Line(description, descriptionLength)}}
+	h := &Handle{task: api.Task{ID: chat.NewID("job"), Tool: name, Description: text.Line(description, descriptionLength)}}
 	spec := job.Spec{Run: func(ctx context.Context, _ *job.Ticket) (err error) {
 		result, err = work(ctx)
 		return err
 	}}
 	detach := c.Detached(call.SessionID)
-	if err := c.launch(ctx, parent, h, spec, func(t *Task) { t.Result = call.Workspace.Rights().Mask(result.Text) }); err != nil {
+	if err := c.launch(ctx, parent, h, spec, func(t *api.Task) { t.Result = call.Workspace.Rights().Mask(result.Text) }); err != nil {
 		return tool.Result{}, err
 	}
 	if !h.await(ctx, detach) {

@@ -14,10 +14,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // SessionsVariable names the variable that gives a reeve another folder for its sessions.

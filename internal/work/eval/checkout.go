@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/history"
@@ -198,7 +199,7 @@ func (c *checkout) check(ctx context.Context) (_ check.Evidence, err error) {
 		return check.Evidence{}, err
 	}
 	defer func() { err = errors.Join(err, v.Close()) }()
-	runner := check.Runner{Workspace: c.run.workspace.Through(v), Timeout: c.run.CheckTimeout}
+	runner := checker.Runner{Workspace: c.run.workspace.Through(v), Timeout: c.run.CheckTimeout}
 	return runner.Run(ctx, check.Check{Run: c.run.Check}, true)
 }
 

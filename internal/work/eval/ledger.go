@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
@@ -43,7 +43,7 @@ func resultKey(t task, c Contender) string {
 	return t.ID[:12] + "-" + digest(append([]string{c.Name}, c.Args...)...)
 }
 
-func openLedger(paths config.Paths, check string, fresh bool) (*ledger, error) {
+func openLedger(paths api.Paths, check string, fresh bool) (*ledger, error) {
 	l := &ledger{Version: ledgerVersion, dir: filepath.Join(paths.Data, recordsFolder, digest(paths.Dir, check))}
 	if err := os.MkdirAll(l.dir, 0o700); err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/reeve/reeve/internal/work/proof/receipt"
+	"github.com/reeve/reeve/api/receipt"
 )
 
 // The verdicts of a [Result] that are not a receipt's.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/reeve/reeve/internal/core/check"
-	"github.com/reeve/reeve/internal/core/check/report"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/internal/sys/report"
 )
 
 func TestIntervals(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree/history"
 	"github.com/reeve/reeve/internal/work/proof/suite"

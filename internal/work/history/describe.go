@@ -4,68 +4,26 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/hooks/pressure"
 )
 
 // listedTransitions is how much of a session's state history a description carries.
 const listedTransitions = 50
 
-// Description is a session as listings show it. Its JSON is public. Times are
-// epoch milliseconds, and tokens and cost include the session's descendants.
-type Description struct {
-	ID            string                `json:"id"`
-	Title         string                `json:"title"`
-	Agent         string                `json:"agent"`
-	Model         string                `json:"model"`
-	State         chat.State            `json:"state"`
-	PreviousState *chat.State           `json:"previousState"`
-	StateHistory  []opencode.Transition `json:"stateHistory"`
-	Level         int                   `json:"level"`
-	ParentID      *string               `json:"parentID"`
-	Children      []Child               `json:"children"`
-	Compactions   []Compaction          `json:"compactions"`
-	ResumedAt     *int64                `json:"resumedAt"`
-	Pressure      pressure.Reading      `json:"pressure"`
-	Tokens        opencode.Tokens       `json:"tokens"`
-	Cost          float64               `json:"cost"`
-	Archived      bool                  `json:"archived"`
-
-	// OpenCode's listing has these.
-	Created   int64  `json:"created"`
-	Updated   int64  `json:"updated"`
-	ProjectID string `json:"projectId"`
-	Directory string `json:"directory"`
-}
-
-// Child is a session that another started.
-type Child struct {
-	ID          string `json:"id"`
-	Agent       string `json:"agent"`
-	CreatedAt   int64  `json:"createdAt"`
-	CompletedAt *int64 `json:"completedAt"`
-}
-
-// Compaction is one shortening of a session's history.
-type Compaction struct {
-	At           int64    `json:"at"`
-	TokensBefore int      `json:"tokensBefore"`
-	TokensAfter  int      `json:"tokensAfter"`
-	Anchors      []string `json:"anchors"`
-}
-
 // Describe gathers what is known about a session.
-func (r *Records) Describe(s chat.Session) (Description, error) {
-	d := Description{
+func (r *Records) Describe(s chat.Session) (api.Description, error) {
+	d := api.Description{
 		ID: s.ID, Title: s.Title, Agent: s.Agent, Model: s.Model.String(), ParentID: unlessZero(s.ParentID),
-		ResumedAt: unlessZero(s.Resumed), Archived: s.Archived != 0, Children: []Child{}, Compactions: []Compaction{},
+		ResumedAt: unlessZero(s.Resumed), Archived: s.Archived != 0, Children: []api.Child{}, Compactions: []api.Compaction{},
 		Created: s.Created, Updated: s.Updated, ProjectID: opencode.ProjectID(s.Project), Directory: s.Directory,
 	}
 	return d, cmp.Or(r.describeStates(&d, s), r.describeFamily(&d, s), r.describeCompactions(&d), r.describePressure(&d))
 }
 
-func (r *Records) describeStates(d *Description, s chat.Session) error {
+func (r *Records) describeStates(d *api.Description, s chat.Session) error {
 	history, err := r.transitions(s)
 	d.State, d.StateHistory = s.State, history[max(len(history)-listedTransitions, 0):]
 	if n := len(history); n > 0 {
@@ -110,7 +68,7 @@ func stateHistory(events []chat.Event, now time.Time) (history []opencode.Transi
 	return history
 }
 
-func (r *Records) describeFamily(d *Description, s chat.Session) error {
+func (r *Records) describeFamily(d *api.Description, s chat.Session) error {
 	family, err := r.store.Family(s.ID)
 	var usage chat.Usage
 	for _, member := range family {
@@ -118,7 +76,7 @@ func (r *Records) describeFamily(d *Description, s chat.Session) error {
 		if member.ParentID != s.ID {
 			continue
 		}
-		child := Child{ID: member.ID, Agent: member.Agent, CreatedAt: member.Created}
+		child := api.Child{ID: member.ID, Agent: member.Agent, CreatedAt: member.Created}
 		if member.State == chat.BetweenTurn || member.State == chat.Interrupted {
 			child.CompletedAt = &member.Updated
 		}
@@ -131,16 +89,16 @@ func (r *Records) describeFamily(d *Description, s chat.Session) error {
 	return err
 }
 
-func (r *Records) describeCompactions(d *Description) error {
+func (r *Records) describeCompactions(d *api.Description) error {
 	events, err := r.store.Events(d.ID, string(chat.CompactionEvent))
 	for _, event := range events {
 		c, _ := chat.CompactionEvent.Of(event)
-		d.Compactions = append(d.Compactions, Compaction{At: event.Time, TokensBefore: c.TokensBefore, TokensAfter: c.TokensAfter, Anchors: c.Anchors})
+		d.Compactions = append(d.Compactions, api.Compaction{At: event.Time, TokensBefore: c.TokensBefore, TokensAfter: c.TokensAfter, Anchors: c.Anchors})
 	}
 	return err
 }
 
-func (r *Records) describePressure(d *Description) error {
+func (r *Records) describePressure(d *api.Description) error {
 	var last pressure.Score
 	err := r.store.Each(d.ID, string(pressure.Event), func(event chat.Event) { last, _ = pressure.Event.Of(event) })
 	d.Pressure = last.Read(time.Now(), r.cfg.Pressure.Decay)

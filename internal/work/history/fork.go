@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/store"
 )
 
@@ -18,7 +17,7 @@ func (r *Records) Fork(info chat.Session, before string) (chat.Session, error) {
 	var events []chat.Event
 	for _, event := range path {
 		// A prompt begins before its message, and undo in the copy must not take it back.
-		prompt, begins := session.PromptEvent.Of(event)
+		prompt, begins := chat.PromptEvent.Of(event)
 		if m, ok := chat.MessageEvent.Of(event); ok && m.ID == before || begins && prompt.ID == before {
 			break
 		}

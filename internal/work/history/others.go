@@ -9,10 +9,12 @@ import (
 	"os"
 	"slices"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/compat/claude"
 	"github.com/reeve/reeve/internal/compat/codex"
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/internal/compat/opencodedb"
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/store"
@@ -45,7 +47,7 @@ func (r *Records) archive(from string) (a archive, err error) {
 	case "codex":
 		a.sessions, a.read = codex.Sessions(at), converting(codex.ReadSession)
 	case "opencode":
-		db, err := opencode.OpenDatabase(r.cfg.Paths.OpenCodeData, r.cfg.Env("OPENCODE_DB"))
+		db, err := opencodedb.Open(r.cfg.Paths.OpenCodeData, r.cfg.Env("OPENCODE_DB"))
 		if errors.Is(err, os.ErrNotExist) {
 			return a, nil
 		}
@@ -88,45 +90,22 @@ func (r *Records) pending(sessions []setup.Stored) []setup.Stored {
 	})
 }
 
-// Offer is a program that has sessions of this project which are new, or have gone on since they were imported.
-type Offer struct {
-	From     string `json:"from"` // as [Records.ImportFrom] takes it
-	Program  string `json:"program"`
-	Sessions int    `json:"sessions"`
-}
-
 // Importable lists what there is to import. A store that cannot be read offers nothing.
-func (r *Records) Importable() (offers []Offer) {
+func (r *Records) Importable() (offers []api.Offer) {
 	for _, program := range Programs() {
 		a, _ := r.archive(program[0])
 		if n := len(r.pending(a.sessions)); n > 0 {
-			offers = append(offers, Offer{From: program[0], Program: program[1], Sessions: n})
+			offers = append(offers, api.Offer{From: program[0], Program: program[1], Sessions: n})
 		}
 		a.close()
 	}
 	return offers
 }
 
-// Imported is what [Records.ImportFrom] did.
-type Imported struct {
-	IDs       []string `json:"ids"`       // of the sessions that were added, or added to
-	Unchanged int      `json:"unchanged"` // those that were here already
-	Warnings  []string `json:"warnings"`  // about sessions that came only in part
-	Failures  []string `json:"failures"`  // about those that did not come
-}
-
-// String sums it up for the user.
-func (i Imported) String() string {
-	if len(i.IDs)+i.Unchanged+len(i.Failures) == 0 {
-		return "That program has no session of this project."
-	}
-	return fmt.Sprintf("Imported %s; %d had not changed.", text.Count(len(i.IDs), "session"), i.Unchanged)
-}
-
 // ImportFrom copies a program's sessions of this project, and changes nothing of
 // that program's. A session that is here already gets only the messages that it
 // lacks. Mask hides secrets in what a model may be sent again.
-func (r *Records) ImportFrom(from string, roster *agent.Roster, mask func(string) string) (done Imported, err error) {
+func (r *Records) ImportFrom(from string, roster *agent.Roster, mask func(string) string) (done api.Imported, err error) {
 	a, err := r.archive(from)
 	defer a.close()
 	pending := r.pending(a.sessions)

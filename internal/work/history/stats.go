@@ -4,42 +4,27 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/store"
 )
 
-// Stats is what sessions have used. Its JSON is public.
-type Stats struct {
-	Sessions int `json:"sessions"` // top-level ones
-	Prompts  int `json:"prompts"`
-	Spending
-	Models map[string]Spending `json:"models"`
-	Tools  map[string]int      `json:"tools"` // calls
-}
-
-// Spending is what some model requests cost.
-type Spending struct {
-	Requests int             `json:"requests"`
-	Tokens   opencode.Tokens `json:"tokens"`
-	Cost     float64         `json:"cost"`
-}
-
-func (s Spending) plus(m *chat.Message) Spending {
-	return Spending{Requests: s.Requests + 1, Tokens: opencode.TokensOf(s.Tokens.Add(m.Usage)), Cost: s.Cost + m.Cost}
+func plus(s api.Spending, m *chat.Message) api.Spending {
+	return api.Spending{Requests: s.Requests + 1, Tokens: opencode.TokensOf(s.Tokens.Add(m.Usage)), Cost: s.Cost + m.Cost}
 }
 
 // Stats adds up the messages since a time, of one project or, with "", of all.
 // Subagents, summaries and undone prompts count; what a fork copied counts once.
-func (r *Records) Stats(project string, since time.Time) (Stats, error) {
-	stats, seen := Stats{Models: map[string]Spending{}, Tools: map[string]int{}}, map[string]bool{}
+func (r *Records) Stats(project string, since time.Time) (api.Statistics, error) {
+	stats, seen := api.Statistics{Models: map[string]api.Spending{}, Tools: map[string]int{}}, map[string]bool{}
 	tops, err := r.store.List(store.Query{Project: project, Archived: true})
 	for i := 0; err == nil && i < len(tops) && tops[i].Updated >= since.UnixMilli(); i++ {
 		stats.Sessions++
 		err = r.eachMessage(tops[i].ID, func(m *chat.Message, at int64, top bool) {
 			if !seen[m.ID] && at >= since.UnixMilli() {
 				seen[m.ID] = true
-				stats.count(m, top)
+				count(&stats, m, top)
 			}
 		})
 	}
@@ -62,10 +47,10 @@ func (r *Records) eachMessage(id string, visit func(m *chat.Message, at int64, t
 	return err
 }
 
-func (s *Stats) count(m *chat.Message, top bool) {
+func count(s *api.Statistics, m *chat.Message, top bool) {
 	switch {
 	case m.Role == chat.Assistant, m.Usage.Total() > 0:
-		s.Spending, s.Models[m.Model.String()] = s.plus(m), s.Models[m.Model.String()].plus(m)
+		s.Spending, s.Models[m.Model.String()] = plus(s.Spending, m), plus(s.Models[m.Model.String()], m)
 	case m.Result != nil:
 		s.Tools[m.Result.Tool]++
 	case top && m.FromUser():

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/store"
 )

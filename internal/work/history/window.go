@@ -5,26 +5,13 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session/compact"
 )
 
-// Window is what fills a session's context window, in tokens.
-type Window struct {
-	// Used is what the provider counted in the last request and its reply. The rest are estimates.
-	Used    int     `json:"used"`
-	Parts   []Share `json:"parts"`   // add up to about Used, the largest first
-	Largest []Share `json:"largest"` // single tool results
-}
-
-// Share is one part of a [Window].
-type Share struct {
-	Name   string `json:"name"`
-	Tokens int    `json:"tokens"`
-}
-
 // Window says what the model sees of a session.
-func (r *Records) Window(id string) (w Window, err error) {
+func (r *Records) Window(id string) (w api.ContextWindow, err error) {
 	var log chat.Log
 	err = r.store.Walk(id, func(event chat.Event) {
 		log.Apply(event)
@@ -43,12 +30,12 @@ func (r *Records) Window(id string) (w Window, err error) {
 	for _, m := range log.Messages() {
 		n := compact.Size(m) / compact.BytesPerToken
 		if add(shareOf(m), n); m.Result != nil {
-			w.Largest = append(w.Largest, Share{m.Result.Tool + " " + m.Result.Title, n})
+			w.Largest = append(w.Largest, api.Share{m.Result.Tool + " " + m.Result.Title, n})
 		}
 	}
 	add("tool definitions, and the rest", max(rest, 0))
 	for _, name := range slices.Sorted(maps.Keys(tokens)) {
-		w.Parts = append(w.Parts, Share{name, tokens[name]})
+		w.Parts = append(w.Parts, api.Share{name, tokens[name]})
 	}
 	w.Parts, w.Largest = largest(w.Parts, len(w.Parts)), largest(w.Largest, 5)
 	return w, err
@@ -66,8 +53,8 @@ func shareOf(m *chat.Message) string {
 	return "summaries and reminders"
 }
 
-func largest(shares []Share, n int) []Share {
-	shares = slices.DeleteFunc(shares, func(s Share) bool { return s.Tokens == 0 })
-	slices.SortStableFunc(shares, func(a, b Share) int { return cmp.Compare(b.Tokens, a.Tokens) })
+func largest(shares []api.Share, n int) []api.Share {
+	shares = slices.DeleteFunc(shares, func(s api.Share) bool { return s.Tokens == 0 })
+	slices.SortStableFunc(shares, func(a, b api.Share) int { return cmp.Compare(b.Tokens, a.Tokens) })
 	return shares[:min(n, len(shares))]
 }

@@ -3,6 +3,7 @@ package proof
 import (
 	"context"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/core/job"
 )
 
@@ -21,8 +22,8 @@ func (j *Case) attend(ctx context.Context, checks func(context.Context) error) (
 	e, detach := new(errand), j.prover.Detached(j.session.ID)
 	e.Ticket = job.New(job.Limits{}).Start(context.WithoutCancel(ctx), job.Spec{
 		Run: func(ctx context.Context, _ *job.Ticket) error { return checks(ctx) },
-		Ended: func(state job.State, err error) {
-			if state == job.Failed {
+		Ended: func(state api.TaskState, err error) {
+			if state == api.TaskFailed {
 				e.err = err
 			}
 			j.session.Wake()

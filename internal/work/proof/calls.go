@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // minQuote keeps a quote from being a fragment that any output holds.
@@ -72,7 +72,7 @@ func (j *Case) afterCall(ctx context.Context, in *hook.Called) (out hook.Outcome
 	case effect == chat.Executes:
 		in.Result.Text += "\n" + lockedReason
 	}
-	if !j.owns(in.SessionID) || effect.Echoes() || j.Mode == Off {
+	if !j.owns(in.SessionID) || effect.Echoes() || j.Mode == receipt.Off {
 		return out, nil
 	}
 	j.mu.Lock()
@@ -92,9 +92,9 @@ func (j *Case) afterCall(ctx context.Context, in *hook.Called) (out hook.Outcome
 	switch {
 	case locked:
 	case effect == chat.Edits || effect.StartsAgents():
-		out.Events = j.enter(Build)
+		out.Events = j.enter(receipt.Build)
 	case effect == chat.Executes:
-		out.Events = j.enter(Execute)
+		out.Events = j.enter(receipt.Execute)
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/work/delegate"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/workspace"
 )
 

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/history"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/work/proof/suite"
 )
 
@@ -153,7 +153,7 @@ func (j *Case) examine(ctx context.Context, force bool) error {
 			c.Evidence[i].Tree = fingerprint // what the checks generate does not void a quote
 		}
 	}
-	return j.session.Record(ChecklistEvent.New(j.checklist()))
+	return j.session.Record(receipt.ChecklistEvent.New(j.checklist()))
 }
 
 // settleDue makes the checks due once the job has changed the tree. Taking the

@@ -5,18 +5,18 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // ChildTools is a [tool.Source] of criteria and verify, for the subagents that may
 // change a job's tree. One in a worktree has the checks of its step instead.
 func (p *Prover) ChildTools(_ context.Context, s *tool.Scope) []*tool.Tool {
 	w := s.Workspace
-	if top := p.job(s.PromptID); s.Level == 1 || top == nil || top.Mode == Off || w.Root() != p.Runtime.Config.Paths.Root || !w.Rights().Offers("edit", policy.Edit) {
+	if top := p.job(s.PromptID); s.Level == 1 || top == nil || top.Mode == receipt.Off || w.Root() != p.Runtime.Config.Paths.Root || !w.Rights().Offers("edit", policy.Edit) {
 		return nil
 	}
 	p.offering.Do(func() { p.childTools = criteriaTools(false, p.childJob) })
@@ -30,7 +30,7 @@ func (p *Prover) childJob(s *tool.Scope) *Case {
 	}
 	top := p.job(s.PromptID) // which outlasts its agents
 	j := &Case{
-		Options: Options{Mode: Auto, CheckTimeout: top.CheckTimeout}, prover: p, top: top, session: p.Runtime.Live(s.SessionID),
+		Options: receipt.Options{Mode: receipt.Auto, CheckTimeout: top.CheckTimeout}, prover: p, top: top, session: p.Runtime.Live(s.SessionID),
 		prompt: top.prompt, began: top.began, acted: true, examiner: Examiner{Tree: p.Runtime.Undo.Tree()},
 	}
 	j.starts = map[check.Check]experiment.Trial{}
@@ -48,13 +48,13 @@ func (j *Case) handOver(cause error) error {
 		}
 	}
 	list.Open = false
-	return j.session.Record(ChecklistEvent.New(list))
+	return j.session.Record(receipt.ChecklistEvent.New(list))
 }
 
 // Adopt makes checks that a model wrote for another tool a criterion of the
 // prompt's job, from when the agent next tries to finish. Any goroutine may call it.
 func (p *Prover) Adopt(prompt, id, state string, checks []check.Check) {
-	if j := p.job(prompt); j != nil && j.Mode != Off && len(checks) > 0 {
+	if j := p.job(prompt); j != nil && j.Mode != receipt.Off && len(checks) > 0 {
 		j.adopt(&receipt.Criterion{ID: id, State: state, Owner: receipt.Model, Checks: checks})
 	}
 }

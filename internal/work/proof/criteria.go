@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/plan/graph"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
+	"github.com/reeve/reeve/internal/work/dispatch/graph"
 )
 
 const maxCriteria, maxChecks = 100, 20
@@ -67,7 +67,7 @@ func (j *Case) declare(ctx context.Context, call *tool.Call, a criteriaArgs) (to
 	if i := a.Intent; i != nil {
 		j.account.Intent = &receipt.Intent{Wanted: j.own(i.Wanted), Implied: j.own(i.Implied), Unwanted: j.own(i.Unwanted), Pitfalls: j.own(i.Pitfalls)}
 	}
-	if err := j.session.Record(append(j.unlock(), ChecklistEvent.New(j.checklist()))...); err != nil {
+	if err := j.session.Record(append(j.unlock(), receipt.ChecklistEvent.New(j.checklist()))...); err != nil {
 		return tool.Result{}, err
 	}
 	result, report := tool.Result{Title: fmt.Sprint(len(j.live()), " declared"), Text: inBackground}, ""
@@ -81,7 +81,7 @@ func (j *Case) declare(ctx context.Context, call *tool.Call, a criteriaArgs) (to
 				c.Status = receipt.Pending // its evidence stays, to show how it began
 			}
 		}
-		return j.session.Record(ChecklistEvent.New(j.checklist()))
+		return j.session.Record(receipt.ChecklistEvent.New(j.checklist()))
 	})
 	if err != nil {
 		return tool.Result{}, err

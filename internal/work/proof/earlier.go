@@ -10,17 +10,16 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/session"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
 // prompts lists the session's prompts, oldest first.
 func (j *Case) prompts() (ids []string) {
-	for _, prompt := range session.PromptEvent.All(j.scope.Log) {
+	for _, prompt := range chat.PromptEvent.All(j.scope.Log) {
 		ids = append(ids, prompt.ID)
 	}
 	return ids
@@ -34,9 +33,9 @@ func (j *Case) allPrompts() []string {
 		return now == c.After && now != c.Before
 	}
 	var logged []string
-	events, _ := rt.Store.Events(j.session.ID, string(session.PromptEvent)) // the job's own writes report a broken store
+	events, _ := rt.Store.Events(j.session.ID, string(chat.PromptEvent)) // the job's own writes report a broken store
 	for _, e := range events {
-		prompt, _ := session.PromptEvent.Of(e)
+		prompt, _ := chat.PromptEvent.Of(e)
 		if slices.Contains(onPath, prompt.ID) {
 			logged = append(logged, prompt.ID)
 		} else if changes, _ := rt.Undo.Changes(prompt.ID); slices.ContainsFunc(changes, stayed) {
@@ -55,10 +54,10 @@ func (j *Case) allPrompts() []string {
 func (j *Case) earlierTests(ctx context.Context, work experiment.Work) (changes []tree.Change, unknown []string) {
 	accepted := map[string]bool{}
 	prompt := ""
-	events := slices.Concat(j.scope.Log.Events(string(session.PromptEvent)), j.scope.Log.Events(string(receipt.Event)))
+	events := slices.Concat(j.scope.Log.Events(string(chat.PromptEvent)), j.scope.Log.Events(string(receipt.Event)))
 	slices.SortFunc(events, func(a, b chat.Event) int { return cmp.Compare(a.Seq, b.Seq) })
 	for _, e := range events {
-		if p, ok := session.PromptEvent.Of(e); ok {
+		if p, ok := chat.PromptEvent.Of(e); ok {
 			prompt = p.ID
 		} else if r, _ := receipt.Event.Of(e); len(r.Experiments) > 0 && r.Verdict != receipt.Failed {
 			accepted[prompt] = true

@@ -5,16 +5,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
+	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // Examiner runs the checks of criteria on one tree, and remembers enough to
 // tell volatile files and flaky checks. It is for one goroutine at a time.
 type Examiner struct {
-	Runner check.Runner
+	Runner checker.Runner
 	Tree   *tree.Tree
 	// Omit lists files that fingerprints leave out, beside the volatile ones.
 	Omit []string
@@ -145,9 +146,9 @@ func (x *Examiner) pass(
 				continue
 			}
 		}
-		x.watch(experiment.Progress{Check: c.String()})
+		x.watch(receipt.Progress{Check: c.String()})
 		evidence, err := runner.Run(ctx, c, i >= len(models))
-		if x.watch(experiment.Progress{Check: c.String(), Evidence: &evidence}); err != nil {
+		if x.watch(receipt.Progress{Check: c.String(), Evidence: &evidence}); err != nil {
 			return nil, nil, err
 		}
 		if results[c] = evidence; c.Run == "" || evidence.Exit != nil { // a refusal says nothing of the tree
@@ -170,7 +171,7 @@ func (x *Examiner) lastRun(c check.Check, on *tree.Snapshot) check.Evidence {
 	return check.Evidence{}
 }
 
-func (x *Examiner) watch(p experiment.Progress) {
+func (x *Examiner) watch(p receipt.Progress) {
 	if x.Watch != nil {
 		x.Watch(p)
 	}

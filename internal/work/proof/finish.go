@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // concludeWithin bounds the receipt of a job that was interrupted.
@@ -78,11 +78,11 @@ func (j *Case) conclude(ctx context.Context, cause error) (*receipt.Receipt, err
 	if dir, err := filepath.Rel(j.scope.Workspace.Root(), j.scope.Workspace.Dir()); err == nil && dir != "." {
 		r.Dir = dir
 	}
-	if r.Require = j.Require; j.Mode == Strict && (j.due || j.held) && r.Require.Below(receipt.SelfChecked) {
+	if r.Require = j.Require; j.Mode == receipt.Strict && (j.due || j.held) && r.Require.Below(receipt.SelfChecked) {
 		r.Require = receipt.SelfChecked
 	}
 	if j.unowned && r.Ownership == nil {
-		if r.Reasons = append(r.Reasons, "the agent gave no ownership of its approach, which strict mode asks for"); j.stage.Depth != Iteration {
+		if r.Reasons = append(r.Reasons, "the agent gave no ownership of its approach, which strict mode asks for"); j.stage.Depth != receipt.Iteration {
 			r.Require = receipt.Proven
 		}
 	}
@@ -162,7 +162,7 @@ func (j *Case) close(r *receipt.Receipt, cause error) error {
 		if !list.Open && (r == nil || r.Verdict != receipt.Failed) {
 			list.Prompts = nil
 		}
-		events = append(events, ChecklistEvent.New(list))
+		events = append(events, receipt.ChecklistEvent.New(list))
 	}
 	if r == nil {
 		return cmp.Or(cause, j.session.Record(append(events, j.minimal()...)...))

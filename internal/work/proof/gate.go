@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/work/proof/suite"
 )
 
@@ -57,18 +57,18 @@ func (j *Case) start(_ context.Context, in *hook.Request) (hook.Outcome, error) 
 	var events []chat.Event
 	j.use(&in.Scope)
 	if len(j.criteria)+len(j.Protect) > 0 {
-		events = append(events, ChecklistEvent.New(j.checklist()))
+		events = append(events, receipt.ChecklistEvent.New(j.checklist()))
 	}
 	if terms := j.terms(); terms != "" {
 		events = append(events, hook.Once(in.Log, source, terms, in.Workspace.Rights().Mask(terms))...)
 	}
-	if j.Mode != Off {
+	if j.Mode != receipt.Off {
 		events = append(events, j.remind(in)...)
 	}
 	if j.locked {
-		return hook.Emit(append(events, j.enter(Observe)...)...), nil
+		return hook.Emit(append(events, j.enter(receipt.Observe)...)...), nil
 	}
-	return hook.Emit(append(events, j.enter(Build)...)...), nil
+	return hook.Emit(append(events, j.enter(receipt.Build)...)...), nil
 }
 
 func (j *Case) terms() string {
@@ -121,11 +121,11 @@ func (j *Case) gate(ctx context.Context, in *hook.Stopping) (hook.Outcome, error
 		}
 		return j.sendBackIfShort(ctx)
 	}
-	j.unowned = j.Mode == Strict && !j.locked && j.account.Ownership == nil && j.account.Blocked == ""
-	if able && j.unowned && j.nudged[Verify] < max(retries, 1) {
-		return j.nudge(Verify, ownershipNudge), nil
+	j.unowned = j.Mode == receipt.Strict && !j.locked && j.account.Ownership == nil && j.account.Blocked == ""
+	if able && j.unowned && j.nudged[receipt.Verify] < max(retries, 1) {
+		return j.nudge(receipt.Verify, ownershipNudge), nil
 	}
-	if err := j.session.Record(j.enter(Verify)...); err != nil {
+	if err := j.session.Record(j.enter(receipt.Verify)...); err != nil {
 		return hook.Outcome{}, err
 	}
 	var faults string
@@ -144,8 +144,8 @@ func (j *Case) gate(ctx context.Context, in *hook.Stopping) (hook.Outcome, error
 		return hook.Outcome{Action: hook.Continue, Events: j.retry(faults)}, nil
 	case faults != "" || !able:
 		return hook.Outcome{}, nil
-	case j.account.Ownership != nil && j.Mode == Strict && !j.learned && j.stage.Depth != Iteration && j.nudged[Learn] == 0:
-		return j.nudge(Learn, learnNudge), nil
+	case j.account.Ownership != nil && j.Mode == receipt.Strict && !j.learned && j.stage.Depth != receipt.Iteration && j.nudged[receipt.Learn] == 0:
+		return j.nudge(receipt.Learn, learnNudge), nil
 	case mayRetry:
 		return j.sendBackIfShort(ctx)
 	}
@@ -159,12 +159,12 @@ func (j *Case) sendBackIfShort(ctx context.Context) (hook.Outcome, error) {
 		return hook.Outcome{}, err
 	}
 	j.failures = append(j.failures, "")
-	retry := Retry{Number: len(j.failures), Of: j.prover.Runtime.Config.Algorithm.Retries, Why: "the verdict is less than " + string(j.Require)}
-	return hook.Outcome{Action: hook.Continue, Events: append(j.enter(Build), RetryEvent.New(retry), chat.Say(source, j.rights.Mask(missing)))}, nil
+	retry := receipt.Retry{Number: len(j.failures), Of: j.prover.Runtime.Config.Algorithm.Retries, Why: "the verdict is less than " + string(j.Require)}
+	return hook.Outcome{Action: hook.Continue, Events: append(j.enter(receipt.Build), receipt.RetryEvent.New(retry), chat.Say(source, j.rights.Mask(missing)))}, nil
 }
 
 // nudge sends the agent back for a phase of strict mode that it skipped.
-func (j *Case) nudge(phase Phase, words string) hook.Outcome {
+func (j *Case) nudge(phase receipt.Phase, words string) hook.Outcome {
 	j.nudged[phase]++
 	return hook.Outcome{Action: hook.Continue, Events: append(j.enter(phase), chat.Say(source, words))}
 }
@@ -244,7 +244,7 @@ func (j *Case) retry(faults string) []chat.Event {
 	x := &j.examiner
 	base, late := j.baseline()
 	fingerprint := x.Fingerprint(x.Left)
-	r := Retry{Number: len(j.failures) + 1, Of: j.prover.Runtime.Config.Algorithm.Retries}
+	r := receipt.Retry{Number: len(j.failures) + 1, Of: j.prover.Runtime.Config.Algorithm.Retries}
 	if undermined := j.undermined(); len(undermined) > 0 {
 		r.Why, j.objected = j.rights.Mask(undermined[0].Reason), true
 	} else if j.openChallenge() != "" {
@@ -264,8 +264,8 @@ func (j *Case) retry(faults string) []chat.Event {
 	}
 	j.failures = append(j.failures, fingerprint)
 	fmt.Fprintf(&b, "This is retry %d of %d. State the cause and what you will do differently, then do it.", r.Number, r.Of)
-	if j.Mode != Off && offered(j.Mode == Strict, &j.scope) {
+	if j.Mode != receipt.Off && offered(j.Mode == receipt.Strict, &j.scope) {
 		b.WriteString(" Record those two as `diagnosis` in verify; if the obstacle is outside your reach, give verify `blocked` instead.")
 	}
-	return append(j.enter(Build), RetryEvent.New(r), chat.Say(source, j.rights.Mask(b.String())))
+	return append(j.enter(receipt.Build), receipt.RetryEvent.New(r), chat.Say(source, j.rights.Mask(b.String())))
 }

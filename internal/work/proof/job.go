@@ -9,16 +9,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
+	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/tree"
-	"github.com/reeve/reeve/internal/work/delegate"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -27,7 +28,7 @@ import (
 // The fields above mu belong to its session's loop, and to its calls that
 // run alone. Those below are shared with parallel calls and child agents.
 type Case struct {
-	Options
+	receipt.Options
 	prover  *Prover
 	top     *Case // nil, except in a subagent's
 	session *session.Session
@@ -47,8 +48,8 @@ type Case struct {
 	planned  bool
 	reopened bool // the model's criteria are those of the last job, which met them
 	learned  bool
-	nudged   [Learn + 1]int // how often each phase has been asked for
-	unowned  bool           // strict mode's checks ran although the agent gave no ownership
+	nudged   [receipt.Learn + 1]int // how often each phase has been asked for
+	unowned  bool                   // strict mode's checks ran although the agent gave no ownership
 	spokenIn *chat.Message
 	// keepsStart says that the job has experiments to run. It never changes.
 	keepsStart bool
@@ -78,13 +79,13 @@ type Case struct {
 	kept     experiment.Kept // the files of base that experiments need, if undo is off
 	late     bool            // base was taken after some of them
 	acted    bool            // a call that may change files has run since the last examination
-	stage    Stage
+	stage    receipt.Stage
 	locked   bool     // strict mode allows no change yet
 	held     bool     // it has refused one
 	seen     string   // the tree's fingerprint when quotable began
 	quotable []string // the calls since the last change
 	unsure   []string // earlier ones, which only the files' times can vouch for
-	tasks    map[string]delegate.Task
+	tasks    map[string]api.Task
 	usage    chat.Usage
 	cost     float64
 	denied   []chat.Refusal
@@ -93,19 +94,19 @@ type Case struct {
 
 // Begin starts the proof of a prompt, and adds what that takes to its input.
 // It does no I/O. [Case.Finish] must follow.
-func (p *Prover) Begin(s *session.Session, o Options, in *session.Input) *Case {
+func (p *Prover) Begin(s *session.Session, o receipt.Options, in *session.Input) *Case {
 	cfg := p.Runtime.Config
 	o.Mode = cmp.Or(o.Mode, cfg.Algorithm.Mode)
-	j := &Case{Options: o, prover: p, session: s, began: time.Now(), tasks: map[string]delegate.Task{}}
+	j := &Case{Options: o, prover: p, session: s, began: time.Now(), tasks: map[string]api.Task{}}
 	j.starts = map[check.Check]experiment.Trial{}
 	j.examiner.Tree = p.Runtime.Undo.Tree()
-	j.account.File = o.ReceiptIn(cfg.Paths.Root)
+	j.account.File = ReceiptIn(o, cfg.Paths.Root)
 	j.examiner.Omit = []string{j.account.File}
 	j.gather()
 	j.keepsStart = j.hasCommand()
 	protect := slices.Concat(cfg.Algorithm.Protect, j.Protect)
-	j.tracked = len(j.criteria)+len(protect) > 0 || o.Mode == Strict || o.Receipt != "" || o.Require != ""
-	j.locked = o.Mode == Strict && (!j.planned || !j.declared())
+	j.tracked = len(j.criteria)+len(protect) > 0 || o.Mode == receipt.Strict || o.Receipt != "" || o.Require != ""
+	j.locked = o.Mode == receipt.Strict && (!j.planned || !j.declared())
 	if confine := in.Confine; len(protect) > 0 {
 		in.Confine = func(w *workspace.Workspace) *workspace.Workspace {
 			if confine != nil {
@@ -115,14 +116,14 @@ func (p *Prover) Begin(s *session.Session, o Options, in *session.Input) *Case {
 		}
 	}
 	observe := func(e chat.Event) {
-		if prompt, ok := session.PromptEvent.Of(e); ok {
+		if prompt, ok := chat.PromptEvent.Of(e); ok {
 			j.prompt = prompt.ID
 			p.jobs.Store(j.prompt, j)
 		}
 		j.count(e)
 	}
 	in.Tools = append(in.Tools, j.tools()...)
-	if o.Mode == Strict {
+	if o.Mode == receipt.Strict {
 		in.Hooks = append(in.Hooks, hook.Section("strict mode", strictPrompt))
 	}
 	in.Hooks = append(in.Hooks, hook.Hook{Name: "proof-terms", Required: true, Request: j.start, Observe: observe})
@@ -131,7 +132,7 @@ func (p *Prover) Begin(s *session.Session, o Options, in *session.Input) *Case {
 
 // gather lists the user's checks, and takes over what an earlier prompt left open.
 func (j *Case) gather() {
-	last, _ := ChecklistEvent.Last(j.session.Log())
+	last, _ := receipt.ChecklistEvent.Last(j.session.Log())
 	j.earlier, j.owed, j.due = last.Prompts, last.Open && !last.Blocked, len(j.Checks) > 0
 	if last.Open && len(j.Checks) == 0 {
 		j.Checks, j.due = last.Given, len(last.Given) > 0 && !last.Blocked
@@ -153,11 +154,11 @@ func (j *Case) gather() {
 		}
 	}
 	failed := slices.ContainsFunc(last.Criteria, func(c receipt.Criterion) bool { return c.Status == receipt.Fails })
-	j.reopened = j.Mode == Strict && !last.Open && last.Planned && !failed
+	j.reopened = j.Mode == receipt.Strict && !last.Open && last.Planned && !failed
 	for _, c := range last.Criteria {
-		if (last.Open || j.reopened) && c.Owner == receipt.Model && c.Status != receipt.Dropped && j.Mode != Off && j.find(c.ID) == nil {
+		if (last.Open || j.reopened) && c.Owner == receipt.Model && c.Status != receipt.Dropped && j.Mode != receipt.Off && j.find(c.ID) == nil {
 			reset(&c)
-			j.criteria, j.planned, j.stage.Depth = append(j.criteria, &c), last.Planned, Iteration
+			j.criteria, j.planned, j.stage.Depth = append(j.criteria, &c), last.Planned, receipt.Iteration
 		}
 	}
 }
@@ -217,10 +218,10 @@ func (j *Case) live() []*receipt.Criterion {
 }
 
 // checklist copies the criteria, so that it can be logged.
-func (j *Case) checklist() Checklist {
+func (j *Case) checklist() receipt.Checklist {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	list := Checklist{
+	list := receipt.Checklist{
 		Open: true, Given: j.Checks, Protect: j.Protect, Blocked: j.account.Blocked != "", Planned: j.planned,
 		CheckTimeout: j.CheckTimeout, Require: j.Require, Prompts: append(slices.Clip(j.earlier), j.prompt),
 		MayChangeTests: j.MayChangeTests, Challenge: j.Challenge,
@@ -242,13 +243,13 @@ func (j *Case) owns(sessionID string) bool { return sessionID == j.session.ID }
 // use makes s the scope in which checks run.
 func (j *Case) use(s *tool.Scope) {
 	j.scope, j.rights = *s, cmp.Or(j.rights, s.Workspace.Rights())
-	j.examiner.Runner = check.Runner{
+	j.examiner.Runner = checker.Runner{
 		Workspace: s.Workspace.During("bash", ""), Timeout: j.CheckTimeout, Judge: Judge(j.prover.Crew, new(*s)),
 	}
 	j.mu.Lock()
 	j.examiner.Locked = j.locked
 	j.mu.Unlock()
-	j.examiner.Watch = func(p experiment.Progress) { j.session.Publish(ProgressEvent.New(p)) }
+	j.examiner.Watch = func(p receipt.Progress) { j.session.Publish(receipt.ProgressEvent.New(p)) }
 }
 
 // count adds up what the top session spends and is refused. A task's numbers include those of its children.
@@ -260,8 +261,8 @@ func (j *Case) count(e chat.Event) {
 	defer j.mu.Unlock()
 	if m, ok := chat.MessageEvent.Of(e); ok {
 		j.usage, j.cost = j.usage.Add(m.Usage), j.cost+m.Cost
-	} else if task, ok := delegate.TaskEvent.Of(e); ok {
-		j.tasks[task.Key] = delegate.Task{Usage: task.Usage, Cost: task.Cost}
+	} else if task, ok := api.TaskEvent.Of(e); ok {
+		j.tasks[task.Key] = api.Task{Usage: task.Usage, Cost: task.Cost}
 	} else if refusal, ok := chat.RefusalEvent.Of(e); ok && !slices.Contains(j.denied, refusal) {
 		j.denied = append(j.denied, refusal)
 	}

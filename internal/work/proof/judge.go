@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/work/delegate"
@@ -13,7 +14,7 @@ import (
 
 // Crew starts child agents.
 type Crew interface {
-	Run(context.Context, *tool.Scope, delegate.Request) (delegate.Task, error)
+	Run(context.Context, *tool.Scope, delegate.Request) (api.Task, error)
 }
 
 // Verdict is a validator's answer.
@@ -48,7 +49,7 @@ func Review(ctx context.Context, crew Crew, parent *tool.Scope, w *workspace.Wor
 }
 
 // Judge returns the judge of checks that run in a session.
-func Judge(crew Crew, parent *tool.Scope) check.Judge {
+func Judge(crew Crew, parent *tool.Scope) checker.Judge {
 	return func(ctx context.Context, w *workspace.Workspace, question string) (bool, string, error) {
 		brief := "Look at the project as it is now, and answer through verdict: pass for yes, with evidence.\n\n" + question
 		v, err := Review(ctx, crew, parent, w, brief)

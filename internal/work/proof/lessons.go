@@ -6,9 +6,9 @@ import (
 	"unicode"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 const (

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -21,41 +22,24 @@ type RecheckOptions struct {
 	Own     bool
 	Timeout time.Duration
 	Omit    []string // files that were not in the tree, such as a copy of the receipt
-	Watch   func(experiment.Progress)
+	Watch   func(receipt.Progress)
 	// Content returns what a file held at some earlier time, if that was kept.
 	Content func(tree.Entry) ([]byte, error)
 }
 
-// Rechecked is what a receipt's checks come to now.
-type Rechecked struct {
-	Passed   bool                `json:"passed"`
-	SameTree bool                `json:"sameTree"`
-	Tree     string              `json:"tree"`
-	Criteria []receipt.Criterion `json:"criteria"`
-	// Skipped names what only a model could say again.
-	Skipped []string `json:"skipped"`
-
-	// Verdict, with its Reasons and Experiments, is set if the experiments were repeated.
-	Verdict     receipt.Verdict      `json:"verdict,omitempty"`
-	Reasons     []string             `json:"reasons,omitempty"`
-	Experiments []receipt.Experiment `json:"experiments,omitempty"`
-	// NotRepeated says why they were not, if the checks pass.
-	NotRepeated string `json:"notRepeated,omitempty"`
-}
-
 // Recheck runs a receipt's checks on the tree as it is now and, where it can put
 // the starting tree together, the experiments too.
-func Recheck(ctx context.Context, w *workspace.Workspace, t *tree.Tree, r *receipt.Receipt, o RecheckOptions) (Rechecked, error) {
-	x := Examiner{Runner: check.Runner{Workspace: w.During("bash", ""), Timeout: o.Timeout}, Tree: t, Volatile: r.Volatile}
+func Recheck(ctx context.Context, w *workspace.Workspace, t *tree.Tree, r *receipt.Receipt, o RecheckOptions) (receipt.Rechecked, error) {
+	x := Examiner{Runner: checker.Runner{Workspace: w.During("bash", ""), Timeout: o.Timeout}, Tree: t, Volatile: r.Volatile}
 	x.Watch = o.Watch
 	if r.File != "" {
 		x.Omit = []string{r.File}
 	}
 	found, err := x.Snapshot(ctx, nil)
 	if err != nil {
-		return Rechecked{}, err
+		return receipt.Rechecked{}, err
 	}
-	done := Rechecked{Passed: true, Tree: x.Fingerprint(found), Criteria: []receipt.Criterion{}, Skipped: []string{}}
+	done := receipt.Rechecked{Passed: true, Tree: x.Fingerprint(found), Criteria: []receipt.Criterion{}, Skipped: []string{}}
 	done.SameTree = r.Tree == done.Tree || r.Tree == found.Fingerprint(slices.Concat(x.Volatile, x.Omit, o.Omit)...)
 	denied := func(k check.Check) bool {
 		return k.Run != "" && w.Rights().Judge(policy.Request{Key: "bash", Tool: "bash", Target: k.Run, Dir: w.Dir()}).Action == config.Deny
@@ -90,11 +74,11 @@ func Recheck(ctx context.Context, w *workspace.Workspace, t *tree.Tree, r *recei
 	if !done.Passed {
 		return done, nil
 	}
-	return done, done.repeat(ctx, &x, r, o, gated)
+	return done, repeat(ctx, &done, &x, r, o, gated)
 }
 
 // repeat runs the experiments again. The receipt holds only if they bear it out.
-func (done *Rechecked) repeat(ctx context.Context, x *Examiner, r *receipt.Receipt, o RecheckOptions, gated bool) error {
+func repeat(ctx context.Context, done *receipt.Rechecked, x *Examiner, r *receipt.Receipt, o RecheckOptions, gated bool) error {
 	if r.Start == nil {
 		done.NotRepeated = "the receipt has none"
 		return nil

@@ -5,20 +5,20 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/receipt"
+	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/history"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
 // ProveOptions say what [Prove] judges.
 type ProveOptions struct {
-	Options
+	receipt.Options
 	// Base is the git ref whose merge base with HEAD is the starting tree. Empty means HEAD.
 	Base  string
-	Watch func(experiment.Progress)
+	Watch func(receipt.Progress)
 }
 
 // Prove judges the difference between a commit and the working tree, with no
@@ -26,8 +26,8 @@ type ProveOptions struct {
 func Prove(ctx context.Context, w *workspace.Workspace, t *tree.Tree, o ProveOptions) (*receipt.Receipt, error) {
 	settings, root := w.Config().Algorithm, w.Root()
 	w = w.With(w.Rights().Protect(slices.Concat(settings.Protect, o.Protect))).During("bash", "")
-	r := &receipt.Receipt{File: o.ReceiptIn(root), Require: o.Require}
-	x := Examiner{Runner: check.Runner{Workspace: w, Timeout: o.CheckTimeout}, Tree: t, Omit: []string{r.File}}
+	r := &receipt.Receipt{File: ReceiptIn(o.Options, root), Require: o.Require}
+	x := Examiner{Runner: checker.Runner{Workspace: w, Timeout: o.CheckTimeout}, Tree: t, Omit: []string{r.File}}
 	x.Watch = o.Watch
 	found, err := x.Snapshot(ctx, nil)
 	if err != nil {

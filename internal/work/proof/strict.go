@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 const (
@@ -22,65 +22,25 @@ const (
 	learnNudge     = "reeve ran the checks, and they pass. Call learn with any lessons for later jobs, and a summary of 8 to 24 words."
 )
 
-// Phase is one of strict mode's seven steps, counted from 1.
-type Phase int
-
-// The phases, in order.
-const (
-	Observe Phase = iota + 1
-	Think
-	Plan
-	Build
-	Execute
-	Verify
-	Learn
-)
-
-func (p Phase) String() string {
-	names := []string{"", "OBSERVE", "THINK", "PLAN", "BUILD", "EXECUTE", "VERIFY", "LEARN"}
-	return names[min(max(p, 0), Learn)]
-}
-
-// The depths of a job.
-const (
-	Minimal   = "MINIMAL"   // nothing was asked or changed
-	Iteration = "ITERATION" // a follow-up under the criteria of an earlier prompt
-	Full      = "FULL"
-)
-
-// Stage is how far a job in strict mode has come.
-type Stage struct {
-	Depth string `json:"depth"`
-	Phase Phase  `json:"phase"`
-}
-
-// String returns the stage as a header, such as "FULL · 4/7 BUILD".
-func (s Stage) String() string {
-	if s.Depth == Minimal {
-		return Minimal
-	}
-	return fmt.Sprintf("%s · %d/%d %v", s.Depth, s.Phase, Learn, s.Phase)
-}
-
 // enter returns the event, if there is one, that moves the job to a phase.
-func (j *Case) enter(phase Phase) []chat.Event {
+func (j *Case) enter(phase receipt.Phase) []chat.Event {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.Mode != Strict || j.stage.Phase == phase || j.locked && phase > Plan {
+	if j.Mode != receipt.Strict || j.stage.Phase == phase || j.locked && phase > receipt.Plan {
 		return nil
 	}
 	if j.stage.Phase = phase; j.stage.Depth == "" {
-		j.stage.Depth = Full
+		j.stage.Depth = receipt.Full
 	}
-	return []chat.Event{PhaseEvent.New(j.stage)}
+	return []chat.Event{receipt.PhaseEvent.New(j.stage)}
 }
 
 // minimal returns the event that says that a strict job turned out to be no work.
 func (j *Case) minimal() []chat.Event {
-	if j.Mode != Strict || j.scope.Log == nil || j.declared() && !j.reopened {
+	if j.Mode != receipt.Strict || j.scope.Log == nil || j.declared() && !j.reopened {
 		return nil
 	}
-	return []chat.Event{PhaseEvent.New(Stage{Depth: Minimal, Phase: Observe})}
+	return []chat.Event{receipt.PhaseEvent.New(receipt.Stage{Depth: receipt.Minimal, Phase: receipt.Observe})}
 }
 
 // startAfresh makes a follow-up a job of its own, if the model brings only new
@@ -98,7 +58,7 @@ func (j *Case) startAfresh(ctx context.Context, a criteriaArgs) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.criteria = slices.DeleteFunc(j.criteria, func(c *receipt.Criterion) bool { return c.Owner == receipt.Model })
-	j.planned, j.locked, j.stage = false, true, Stage{}
+	j.planned, j.locked, j.stage = false, true, receipt.Stage{}
 	j.examiner.Locked = true
 	return nil
 }
@@ -115,7 +75,7 @@ func (j *Case) unlock() []chat.Event {
 		return nil
 	}
 	if !j.planned {
-		return j.enter(Think)
+		return j.enter(receipt.Think)
 	}
 	j.mu.Lock()
 	wasLocked := j.locked
@@ -124,7 +84,7 @@ func (j *Case) unlock() []chat.Event {
 	if !wasLocked {
 		return nil
 	}
-	return j.enter(Plan)
+	return j.enter(receipt.Plan)
 }
 
 type strategyArgs struct {
@@ -202,7 +162,7 @@ func (j *Case) plan(_ context.Context, call *tool.Call, a strategyArgs) (tool.Re
 		}
 	}
 	j.planned = true
-	events := append(j.unlock(), chat.DecisionEvent.New(call.Workspace.Rights().Mask(text.Line(decision, 1000))), ChecklistEvent.New(j.checklist()))
+	events := append(j.unlock(), chat.DecisionEvent.New(call.Workspace.Rights().Mask(text.Line(decision, 1000))), receipt.ChecklistEvent.New(j.checklist()))
 	return tool.Result{Text: reply, Title: text.Line(a.Strategy, 100), Events: events}, nil
 }
 
@@ -247,5 +207,5 @@ func (j *Case) learn(_ context.Context, call *tool.Call, a learnArgs) (tool.Resu
 		return tool.Result{}, err
 	}
 	j.learned, j.account.Summary = true, strings.TrimSuffix(text.Line(call.Workspace.Rights().Mask(a.Summary), 300), ".")
-	return tool.Result{Text: "Kept. Finish with your report.", Title: j.account.Summary, Events: j.enter(Learn)}, nil
+	return tool.Result{Text: "Kept. Finish with your report.", Title: j.account.Summary, Events: j.enter(receipt.Learn)}, nil
 }

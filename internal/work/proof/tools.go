@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/hooks/progress"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 var (
@@ -63,11 +63,11 @@ func (j *Case) tools() (tools []*tool.Tool) {
 			Name: "voice_notify", Effect: chat.Talks, Doc: "Say one short sentence aloud to the user. Once a reply at most.", Run: j.speak,
 		}))
 	}
-	if j.Mode == Strict {
+	if j.Mode == receipt.Strict {
 		tools = append(tools, j.strictTools()...)
 	}
-	if j.Mode != Off {
-		tools = append(tools, criteriaTools(j.Mode == Strict, func(*tool.Scope) *Case { return j })...)
+	if j.Mode != receipt.Off {
+		tools = append(tools, criteriaTools(j.Mode == receipt.Strict, func(*tool.Scope) *Case { return j })...)
 	}
 	return tools
 }
@@ -126,7 +126,7 @@ func (j *Case) verify(ctx context.Context, call *tool.Call, a verifyArgs) (resul
 			notes += fmt.Sprintf("\nThe quote for %s is not accepted: %v.", text.Line(q.ID, 64), err)
 		}
 	}
-	if err := j.session.Record(j.enter(Verify)...); err != nil {
+	if err := j.session.Record(j.enter(receipt.Verify)...); err != nil {
 		return result, err
 	}
 	var atStart func(check.Check, check.Evidence) string
@@ -162,7 +162,7 @@ func (j *Case) hear(a verifyArgs) error {
 	if d := a.Diagnosis; d != nil && d.Cause != "" {
 		j.account.Diagnoses = append(j.account.Diagnoses, receipt.Diagnosis{Cause: j.own(prose(d.Cause)), Change: j.own(prose(d.Change))})
 	}
-	if j.account.Blocked = j.own(a.Blocked); j.Mode == Strict && j.account.Ownership == nil && j.account.Blocked == "" {
+	if j.account.Blocked = j.own(a.Blocked); j.Mode == receipt.Strict && j.account.Ownership == nil && j.account.Blocked == "" {
 		return errors.New("ownership comes first in strict mode: call again with your approach, the alternatives, and whether you stand by it")
 	}
 	return nil

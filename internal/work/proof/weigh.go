@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // judge brings all of the job's evidence up to date: the checks on the final
@@ -144,7 +144,7 @@ func (j *Case) shortfall(ctx context.Context) (string, error) {
 	switch {
 	case !j.hasCommand() && j.Require != receipt.SelfChecked:
 		return "", nil // only the user can give one
-	case r.Verdict == receipt.Unverified && (len(r.Changed) == 0 || j.Mode == Off):
+	case r.Verdict == receipt.Unverified && (len(r.Changed) == 0 || j.Mode == receipt.Off):
 		return "", nil
 	case r.Verdict == receipt.Unverified:
 		missing = "Call criteria, with a check that shows the work to be done."

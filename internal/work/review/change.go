@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/diff"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
@@ -18,19 +19,9 @@ import (
 	"github.com/reeve/reeve/internal/workspace"
 )
 
-// Target says which change is meant. The zero value is all that is uncommitted.
-type Target struct {
-	// Base makes it the working tree against its merge base with this ref.
-	Base string `json:"base,omitempty"`
-	// Trunk is like Base, for the branch that others usually start from.
-	Trunk bool `json:"trunk,omitempty"`
-	// Commit makes it that commit against its first parent.
-	Commit string `json:"commit,omitempty"`
-}
-
 // ParseTarget reads what follows /review: --base REF or --commit REF, and then words for
 // the reviewer. A ref that stands alone is a base if it is a branch, and otherwise a commit.
-func ParseTarget(ctx context.Context, root, arguments string) (t Target, focus string, err error) {
+func ParseTarget(ctx context.Context, root, arguments string) (t api.Target, focus string, err error) {
 	words := strings.Fields(arguments)
 	if len(words) == 0 {
 		return t, "", nil
@@ -45,20 +36,20 @@ func ParseTarget(ctx context.Context, root, arguments string) (t Target, focus s
 			return t, "", fmt.Errorf("%s needs a branch, a tag or a commit after it", flag)
 		}
 		if flag == "--base" {
-			return Target{Base: ref}, strings.Join(words, " "), nil
+			return api.Target{Base: ref}, strings.Join(words, " "), nil
 		}
-		return Target{Commit: ref}, strings.Join(words, " "), nil
+		return api.Target{Commit: ref}, strings.Join(words, " "), nil
 	}
 	if len(words) == 1 && history.IsBranch(ctx, root, words[0]) {
-		return Target{Base: words[0]}, "", nil
+		return api.Target{Base: words[0]}, "", nil
 	}
 	if _, err := history.Find(ctx, root, words[0]); len(words) == 1 && err == nil {
-		return Target{Commit: words[0]}, "", nil
+		return api.Target{Commit: words[0]}, "", nil
 	}
 	return t, strings.TrimSpace(arguments), nil
 }
 
-// Change is what a [Target] comes to.
+// Change is what a [api.Target] comes to.
 type Change struct {
 	// Name says in words which change it is.
 	Name string
@@ -126,7 +117,7 @@ func (s side) swaps(w *workspace.Workspace) (swaps []view.Swap, err error) {
 }
 
 // Load compares the two sides of a target. It changes nothing.
-func Load(ctx context.Context, w *workspace.Workspace, files *tree.Tree, t Target) (*Change, error) {
+func Load(ctx context.Context, w *workspace.Workspace, files *tree.Tree, t api.Target) (*Change, error) {
 	root := w.Root()
 	if t.Trunk {
 		t.Base = history.Trunk(ctx, root)

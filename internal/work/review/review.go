@@ -13,9 +13,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/session/compact"
@@ -47,9 +49,9 @@ type Request struct {
 }
 
 // Run reviews a change in a child of the session at scope.
-func Run(ctx context.Context, crew *delegate.Crew, scope *tool.Scope, req Request) (*Report, error) {
-	report := &Report{Change: scope.Workspace.Rights().Mask(req.Change.Name), Files: len(req.Change.Files), Findings: []Finding{}}
-	allowed := config.ToolList{Only: true}
+func Run(ctx context.Context, crew *delegate.Crew, scope *tool.Scope, req Request) (*api.Review, error) {
+	report := &api.Review{Change: scope.Workspace.Rights().Mask(req.Change.Name), Files: len(req.Change.Files), Findings: []api.Finding{}}
+	allowed := api.ToolList{Only: true}
 	for name, effect := range req.Tools {
 		if effect.Looks() || effect == chat.Executes {
 			allowed.Tools = append(allowed.Tools, name)
@@ -60,9 +62,9 @@ func Run(ctx context.Context, crew *delegate.Crew, scope *tool.Scope, req Reques
 		Description: "Review " + report.Change, Agent: "validator", Timing: "deep", Planned: true,
 		Prompt: scope.Workspace.Rights().Mask(req.brief(room)),
 		Input: session.Input{
-			Model: scope.ModelRef(), Filter: config.ToolFilter{allowed},
+			Model: scope.ModelRef(), Filter: api.ToolFilter{allowed},
 			Rules: config.Rules{{Key: policy.Edit, Pattern: "*", Action: config.Deny}},
-			Tools: []*tool.Tool{report.tool()},
+			Tools: []*tool.Tool{findingsTool(report)},
 			Hooks: []hook.Hook{hook.Section("role", role), hook.Section("report", ""), {Name: "review", Required: true, Calling: keepInSandbox}},
 		},
 	})
@@ -72,14 +74,14 @@ func Run(ctx context.Context, crew *delegate.Crew, scope *tool.Scope, req Reques
 	if !report.Complete {
 		report.Summary = task.Result
 	}
-	report.rank()
+	rank(report)
 	for i := range report.Findings[:min(len(report.Findings), mostCommands)] {
 		if f := &report.Findings[i]; f.Command != "" {
 			f.Trial = req.Change.try(ctx, scope.Workspace, f.Command)
-			f.Confirmed = f.Trial.Outcome == Fails
+			f.Confirmed = f.Trial.Outcome == api.TrialFails
 		}
 	}
-	report.rank()
+	rank(report)
 	return report, context.Cause(ctx)
 }
 
@@ -118,34 +120,34 @@ func (req Request) brief(room int) string {
 }
 
 // try runs a finding's command on the reviewed files and, if it fails there, on the old ones.
-func (c *Change) try(ctx context.Context, w *workspace.Workspace, command string) *Trial {
+func (c *Change) try(ctx context.Context, w *workspace.Workspace, command string) *api.Trial {
 	outcome, output := c.runOn(ctx, w, c.after, command)
-	t := &Trial{Outcome: outcome, Output: text.Tail(w.Rights().Mask(output), 2000)}
-	if outcome == Fails {
+	t := &api.Trial{Outcome: outcome, Output: text.Tail(w.Rights().Mask(output), 2000)}
+	if outcome == api.TrialFails {
 		t.Before, _ = c.runOn(ctx, w, c.before, command)
 	}
 	return t
 }
 
 // runOn runs a command in a view of one side. A model wrote it, so the rules judge it.
-func (c *Change) runOn(ctx context.Context, w *workspace.Workspace, s side, command string) (_ Outcome, output string) {
+func (c *Change) runOn(ctx context.Context, w *workspace.Workspace, s side, command string) (_ api.TrialOutcome, output string) {
 	swaps, err := s.swaps(w)
 	if err != nil {
-		return NotRun, err.Error()
+		return api.TrialNotRun, err.Error()
 	}
 	v, err := w.View(ctx, c.now, swaps)
 	if err != nil {
-		return NotRun, err.Error()
+		return api.TrialNotRun, err.Error()
 	}
 	defer v.Close() // what it cannot delete goes with the next sweep
-	runner := check.Runner{Workspace: w.During("bash", "").Through(v), Timeout: commandTime}
+	runner := checker.Runner{Workspace: w.During("bash", "").Through(v), Timeout: commandTime}
 	seen, _ := runner.Run(ctx, check.Check{Run: command}, false) // the caller looks at ctx
 	const cannotExecute, notFound = 126, 127
 	switch {
 	case seen.Passed:
-		return Passes, seen.Content
+		return api.TrialPasses, seen.Content
 	case seen.Exit == nil || seen.TimedOut || seen.Hindered || *seen.Exit == cannotExecute || *seen.Exit == notFound:
-		return NotRun, seen.Content
+		return api.TrialNotRun, seen.Content
 	}
-	return Fails, seen.Content
+	return api.TrialFails, seen.Content
 }

@@ -16,7 +16,7 @@ import (
 // attachFlags name a server and how to get in.
 type attachFlags struct {
 	address string
-	api.Credentials
+	api.Login
 }
 
 func (f *attachFlags) register(c *cobra.Command) {
@@ -45,7 +45,7 @@ func (a *app) connect(c *cobra.Command, f *attachFlags) (*api.Client, error) {
 
 func (f *attachFlags) client(a *kit.App, dir string) (*api.Client, error) {
 	login := a.Login()
-	return api.NewClient(f.address, dir, api.Credentials{Username: cmp.Or(f.Username, login.Username), Password: cmp.Or(f.Password, login.Password)})
+	return api.NewClient(f.address, dir, api.Login{Username: cmp.Or(f.Username, login.Username), Password: cmp.Or(f.Password, login.Password)})
 }
 
 func (a *app) attachCommand() *cobra.Command {

@@ -12,13 +12,12 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/host/daemon"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // background completes a place for the background host, which reads its settings afresh for it.
@@ -263,7 +262,7 @@ func (a *app) wait(ctx context.Context, id string, f *jobFlags) error {
 	if outcome.Kind == api.Interrupted || outcome.Kind == api.Halted {
 		err = fmt.Errorf("%w\nTo carry on: reeve -s %s", err, id)
 	}
-	return out.finish(outcome.Reply, deliver(proof.Options{Require: outcome.Require}, outcome.Reply.Receipt, err))
+	return out.finish(outcome.Reply, deliver(receipt.Options{Require: outcome.Require}, outcome.Reply.Receipt, err))
 }
 
 // lastJob returns the events of a session's last job, and its outcome if one was logged.

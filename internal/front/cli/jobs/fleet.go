@@ -6,14 +6,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"
-	"github.com/reeve/reeve/internal/work/plan"
+	"github.com/reeve/reeve/internal/work/dispatch"
 )
 
 // PlanJob is a plan that has begun, with what the command line said of it.
 type PlanJob struct {
-	Host   *plan.Host
+	Host   *dispatch.Host
 	Run    *plan.Run
 	Prompt api.Prompt
 	Yes    bool
@@ -28,7 +29,7 @@ func (run PlanRunner) hostOptions(f *jobFlags) host.Options {
 		return host.Options{}
 	}
 	f.resumeWith = "reeve-fleet resume"
-	return host.Options{Fleet: func(ctx context.Context, h *plan.Host, r *plan.Run, p api.Prompt) error {
+	return host.Options{Fleet: func(ctx context.Context, h *dispatch.Host, r *plan.Run, p api.Prompt) error {
 		return run(ctx, PlanJob{Host: h, Run: r, Prompt: p, Yes: f.place.Yes})
 	}}
 }

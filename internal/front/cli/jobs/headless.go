@@ -13,11 +13,10 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/tools/structured"
 )
 
 // headless prints one job: its result on standard output, as text or as
@@ -116,7 +115,7 @@ func (h *headless) printJSON(event chat.Event) {
 	case string(chat.ErrorEvent), string(chat.HaltEvent):
 		h.failed = true
 		fallthrough
-	case "receipt", "review", "task", "plan", "plan.step", "plan.end", string(structured.Event):
+	case "receipt", "review", "task", "plan", "plan.step", "plan.end", string(api.StructuredEvent):
 		h.emit(event.Kind, event.Kind, event.Data)
 	}
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/tree/worktree"
 )
 
 func (a *app) patchCommand() *cobra.Command {
@@ -45,7 +45,7 @@ func (a *app) patchList() *cobra.Command {
 }
 
 // withPatch returns the body of a command that takes a patch's id.
-func (a *app) withPatch(place *api.Place, do func(context.Context, api.Conn, worktree.Patch) error) func(*cobra.Command, []string) error {
+func (a *app) withPatch(place *api.Place, do func(context.Context, api.Conn, plan.Patch) error) func(*cobra.Command, []string) error {
 	return func(c *cobra.Command, args []string) error {
 		conn, err := a.Open(*place, host.Options{})
 		if err != nil {
@@ -62,7 +62,7 @@ func (a *app) withPatch(place *api.Place, do func(context.Context, api.Conn, wor
 func (a *app) patchShow() *cobra.Command {
 	c := &cobra.Command{Use: "show [ID]", Short: "Print a patch, by default the newest, as a diff", Args: cobra.MaximumNArgs(1)}
 	format := kit.FormatFlag(c)
-	c.RunE = a.withPatch(&api.Place{}, func(ctx context.Context, conn api.Conn, p worktree.Patch) error {
+	c.RunE = a.withPatch(&api.Place{}, func(ctx context.Context, conn api.Conn, p plan.Patch) error {
 		diffs, err := api.TreeDiff.Do(ctx, conn, api.Trees{Base: p.Base, Tree: p.Tree})
 		if err == nil && format.JSON() {
 			return a.PrintJSON(diffs)
@@ -84,7 +84,7 @@ func (a *app) patchApply() *cobra.Command {
 	var place api.Place
 	c := &cobra.Command{Use: "apply [ID]", Short: "Merge a patch, by default the newest, into the working tree", Args: cobra.MaximumNArgs(1)}
 	c.Flags().BoolVarP(&place.Yes, "yes", "y", false, "answer every ask with yes; a deny stays")
-	c.RunE = a.withPatch(&place, func(ctx context.Context, conn api.Conn, p worktree.Patch) error {
+	c.RunE = a.withPatch(&place, func(ctx context.Context, conn api.Conn, p plan.Patch) error {
 		s, err := api.Create.Do(ctx, conn, chat.Session{})
 		if err != nil {
 			return err
@@ -103,7 +103,7 @@ func (a *app) patchApply() *cobra.Command {
 func (a *app) patchDelete() *cobra.Command {
 	return &cobra.Command{
 		Use: "delete ID", Short: "Delete a patch", Args: cobra.ExactArgs(1),
-		RunE: a.withPatch(&api.Place{}, func(ctx context.Context, conn api.Conn, p worktree.Patch) error {
+		RunE: a.withPatch(&api.Place{}, func(ctx context.Context, conn api.Conn, p plan.Patch) error {
 			_, err := api.DropPatch.Do(ctx, conn, p)
 			return err
 		}),

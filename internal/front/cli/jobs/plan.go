@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/delegate"
-	"github.com/reeve/reeve/internal/work/plan"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -84,10 +82,7 @@ func (a *app) planCheck() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			g, err := p.Graph()
-			if err == nil {
-				_, err = fmt.Fprintf(a.Stdout, "The plan is valid: %s in %s.\n", text.Count(len(p.Steps), "step"), text.Count(slices.Max(g.Stages()), "stage"))
-			}
+			_, err = fmt.Fprintf(a.Stdout, "The plan is valid: %s in %s.\n", text.Count(len(p.Steps), "step"), text.Count(len(p.Stages()), "stage"))
 			return err
 		},
 	}
@@ -121,7 +116,7 @@ func (p *progress) plan(event chat.Event) {
 		p.planned = true
 		p.line(dim, fmt.Sprintf("%s · %s, up to %d at once", run.ID, text.Count(len(run.Plan.Steps), "step"), run.Plan.Concurrency))
 	}
-	if task, ok := delegate.TaskEvent.Of(event); ok && p.planned {
+	if task, ok := api.TaskEvent.Of(event); ok && p.planned {
 		p.steps[task.ID] = task.Description
 	}
 	if note, ok := plan.NoteEvent.Of(event); ok {

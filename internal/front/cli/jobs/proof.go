@@ -14,12 +14,10 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // proofFlags say what a job is held to.
@@ -34,7 +32,7 @@ type proofFlags struct {
 func (f *proofFlags) register(c *cobra.Command) {
 	f.registerTerms(c)
 	c.Flags().BoolVar(&f.challenge, "challenge", false, "have a fresh agent try to write a test that the finished work fails")
-	kit.ChoiceFlag(c, &f.mode, "algorithm", "when criteria are required", proof.Off, proof.Auto, proof.Strict)
+	kit.ChoiceFlag(c, &f.mode, "algorithm", "when criteria are required", receipt.Off, receipt.Auto, receipt.Strict)
 }
 
 // registerTerms adds the flags that need no agent.
@@ -49,8 +47,8 @@ func (f *proofFlags) registerTerms(c *cobra.Command) {
 }
 
 // options validates the flags, before any work is paid for.
-func (f *proofFlags) options() (o proof.Options, err error) {
-	o = proof.Options{Protect: f.protect, CheckTimeout: time.Duration(f.timeout), Mode: f.mode, Require: receipt.Verdict(f.require)}
+func (f *proofFlags) options() (o receipt.Options, err error) {
+	o = receipt.Options{Protect: f.protect, CheckTimeout: time.Duration(f.timeout), Mode: f.mode, Require: receipt.Verdict(f.require)}
 	o.MayChangeTests, o.Challenge = f.mayChange, f.challenge
 	for _, command := range f.checks {
 		if strings.TrimSpace(command) == "" {
@@ -102,7 +100,7 @@ func (s *seconds) Set(value string) error {
 }
 
 // deliver writes a job's receipt where it was asked for, and returns the job's error.
-func deliver(o proof.Options, r *receipt.Receipt, err error) error {
+func deliver(o receipt.Options, r *receipt.Receipt, err error) error {
 	if r == nil {
 		return err
 	}
@@ -122,13 +120,13 @@ func deliver(o proof.Options, r *receipt.Receipt, err error) error {
 
 // printProof shows the checks as they run, and the phases of strict mode.
 func (p *progress) printProof(event chat.Event) {
-	if stage, ok := proof.PhaseEvent.Of(event); ok {
+	if stage, ok := receipt.PhaseEvent.Of(event); ok {
 		p.line(dim, stage.String())
 	}
-	if run, ok := proof.ProgressEvent.Of(event); ok {
+	if run, ok := receipt.ProgressEvent.Of(event); ok {
 		p.check(run)
 	}
-	if retry, ok := proof.RetryEvent.Of(event); ok {
+	if retry, ok := receipt.RetryEvent.Of(event); ok {
 		line := fmt.Sprintf("Not done. The agent gets the output, and retry %d of %d.", retry.Number, retry.Of)
 		if retry.Why != "" {
 			line = fmt.Sprintf("Not done: %s. The agent is told, and gets retry %d of %d.", text.Line(retry.Why, 400), retry.Number, retry.Of)
@@ -140,7 +138,7 @@ func (p *progress) printProof(event chat.Event) {
 	}
 }
 
-func (p *progress) check(run experiment.Progress) {
+func (p *progress) check(run receipt.Progress) {
 	const shownLines = 5
 	name, e := text.Line(run.Check, max(p.width-40, 20)), run.Evidence
 	if run.Tree != "" {

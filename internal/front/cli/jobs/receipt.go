@@ -15,12 +15,11 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 const maxReceipt = 64 << 20
@@ -149,7 +148,7 @@ func (a *app) listChecks(r *receipt.Receipt) {
 	}
 }
 
-func describeRecheck(r *receipt.Receipt, done proof.Rechecked) string {
+func describeRecheck(r *receipt.Receipt, done receipt.Rechecked) string {
 	var lines []string
 	for _, c := range done.Criteria {
 		lines = append(lines, c.Line())

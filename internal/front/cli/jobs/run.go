@@ -13,8 +13,8 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/config/syntax"
 	"github.com/reeve/reeve/internal/front/cli/kit"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 // sessionFlags choose the session, the agent and the model, headless or not.

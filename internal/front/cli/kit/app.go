@@ -14,6 +14,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/host"
+	"github.com/reeve/reeve/internal/sys/environ"
 	"github.com/reeve/reeve/internal/sys/logfile"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -21,7 +22,7 @@ import (
 // App is one invocation: its streams, its global flags and what it has opened.
 type App struct {
 	Stdin, Stdout, Stderr *os.File
-	Env                   config.Env
+	Env                   environ.Env
 
 	Dir, LogLevel          string
 	Trust, Pure, PrintLogs bool
@@ -31,7 +32,7 @@ type App struct {
 }
 
 // Paths finds the project's folders and the user's.
-func (a *App) Paths() (config.Paths, error) { return config.FindPaths(a.Dir, a.Env) }
+func (a *App) Paths() (api.Paths, error) { return config.FindPaths(a.Dir, a.Env) }
 
 // Config loads the project's settings, without showing their warnings.
 func (a *App) Config() (*config.Config, error) { return host.Settings(a.Env, a.Place(api.Place{})) }
@@ -67,8 +68,8 @@ func (a *App) Close() (err error) {
 }
 
 // Login returns the credentials that the environment gives a server or its client.
-func (a *App) Login() api.Credentials {
-	return api.Credentials{
+func (a *App) Login() api.Login {
+	return api.Login{
 		Username: cmp.Or(a.Env("REEVE_SERVER_USERNAME"), a.Env("OPENCODE_SERVER_USERNAME"), "opencode"),
 		Password: cmp.Or(a.Env("REEVE_SERVER_PASSWORD"), a.Env("OPENCODE_SERVER_PASSWORD")),
 	}

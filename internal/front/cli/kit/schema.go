@@ -7,11 +7,11 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/reeve/reeve/internal/compat/opencode"
+	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/config/bind"
-	"github.com/reeve/reeve/internal/work/plan"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
+	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/work/dispatch"
 )
 
 // Formats returns, by name, a value of each file format's Go type with its defaults.
@@ -19,7 +19,7 @@ func Formats() map[string]any {
 	return map[string]any{
 		"settings": config.Defaults(),
 		"receipt":  receipt.Receipt{},
-		"plan":     plan.Defaults(),
+		"plan":     dispatch.Defaults(),
 		"export":   opencode.Export{},
 	}
 }

@@ -2,8 +2,8 @@ package manual
 
 import (
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/config/bind"
 	"github.com/reeve/reeve/internal/front/cli"
+	"github.com/reeve/reeve/internal/sys/bind"
 )
 
 //go:generate go run ./gen docs ../../../../docs/reference

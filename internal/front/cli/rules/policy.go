@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/front/cli/kit"
@@ -90,7 +91,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printRecords(a, format, list, "KEY PATTERN", func(p gate.Approval) []string { return []string{p.Key, p.Pattern} })
+		return printRecords(a, format, list, "KEY PATTERN", func(p api.Approval) []string { return []string{p.Key, p.Pattern} })
 	})
 	return c
 }
@@ -98,7 +99,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 func (a *app) revokeCommand() *cobra.Command {
 	c := &cobra.Command{Use: "revoke KEY|all [PATTERN]", Short: "Withdraw approvals", Args: cobra.RangeArgs(1, 2)}
 	c.RunE = a.gated(func(g *gate.Gate, args []string) error {
-		n, err := g.Approvals.Revoke(func(p gate.Approval) bool {
+		n, err := g.Approvals.Revoke(func(p api.Approval) bool {
 			return (args[0] == "all" || args[0] == p.Key) && (len(args) == 1 || args[1] == p.Pattern)
 		})
 		if err == nil && n == 0 {
@@ -120,8 +121,8 @@ func (a *app) auditCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		entries = slices.DeleteFunc(entries, func(e gate.Entry) bool { return *session != "" && e.Session != *session })
-		return printRecords(a, format, entries, "TIME SESSION AGENT RESULT TOOL TARGET RULE", func(e gate.Entry) []string {
+		entries = slices.DeleteFunc(entries, func(e api.AuditEntry) bool { return *session != "" && e.Session != *session })
+		return printRecords(a, format, entries, "TIME SESSION AGENT RESULT TOOL TARGET RULE", func(e api.AuditEntry) []string {
 			return []string{e.Time.Local().Format(time.DateTime), e.Session, e.Agent, e.Result, e.Tool, text.Line(e.Target, 60), e.Rule}
 		})
 	})

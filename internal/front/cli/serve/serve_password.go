@@ -9,12 +9,11 @@ import (
 	"path/filepath"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
 )
 
 // settlePassword makes a password if one is needed, and keeps it from agents. It returns what to print.
-func (a *app) settlePassword(login *api.Credentials, f *serveFlags, paths config.Paths) (string, error) {
+func (a *app) settlePassword(login *api.Login, f *serveFlags, paths api.Paths) (string, error) {
 	given := login.Password != ""
 	if f.noAuth {
 		login.Password = ""
@@ -45,7 +44,7 @@ func redirectedTo(out *os.File) string {
 }
 
 // storePassword puts the password, until the server ends, in a folder that the gate closes to every agent.
-func (a *app) storePassword(password string, paths config.Paths) (string, error) {
+func (a *app) storePassword(password string, paths api.Paths) (string, error) {
 	dir := filepath.Join(paths.Data, "keys")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err

@@ -12,7 +12,6 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/history"
 )
 
 func (a *app) sessionCommand() *cobra.Command {
@@ -32,7 +31,7 @@ func (a *app) sessionListCommand() *cobra.Command {
 			return a.listHalts(ctx, conn, format, *limit)
 		}
 		sessions, err := api.Sessions.Do(ctx, conn, api.Listing{Limit: *limit, Archived: *all, Search: *search, Worktrees: true})
-		listed := make([]history.Description, len(sessions))
+		listed := make([]api.Description, len(sessions))
 		for i := 0; err == nil && i < len(sessions); i++ {
 			listed[i], err = api.Explain.Do(ctx, conn, sessions[i])
 		}

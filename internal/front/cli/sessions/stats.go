@@ -13,7 +13,6 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/history"
 )
 
 func (a *app) statsCommand() *cobra.Command {
@@ -38,7 +37,7 @@ func (a *app) statsCommand() *cobra.Command {
 		if *days > 0 {
 			since = time.Now().AddDate(0, 0, -*days)
 		}
-		var paths config.Paths
+		var paths api.Paths
 		if flags.Changed("project") {
 			if paths, err = config.FindPaths(cmp.Or(*project, a.Dir), a.Env); err != nil {
 				return err
@@ -56,14 +55,14 @@ func (a *app) statsCommand() *cobra.Command {
 	return c
 }
 
-func statsRows(s history.Stats, models, tools int) [][]string {
+func statsRows(s api.Statistics, models, tools int) [][]string {
 	rows := [][]string{
 		{"Sessions", strconv.Itoa(s.Sessions)}, {"Prompts", strconv.Itoa(s.Prompts)}, {"Requests", strconv.Itoa(s.Requests)},
 		{"Cost", kit.Dollars(s.Cost)}, {"Input tokens", strconv.Itoa(s.Tokens.Input)},
 		{"Output tokens", strconv.Itoa(s.Tokens.Output + s.Tokens.Reasoning)},
 		{"Cache reads", strconv.Itoa(s.Tokens.Cache.Read)}, {"Cache writes", strconv.Itoa(s.Tokens.Cache.Write)}, {},
 	}
-	for _, name := range top(s.Models, models, func(m history.Spending) float64 { return m.Cost }) {
+	for _, name := range top(s.Models, models, func(m api.Spending) float64 { return m.Cost }) {
 		m := s.Models[name]
 		rows = append(rows, []string{name, text.Count(m.Requests, "request"), text.Count(m.Tokens.Total, "token"), kit.Dollars(m.Cost)})
 	}

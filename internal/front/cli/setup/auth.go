@@ -34,7 +34,7 @@ func (a *app) authCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) storedKeys() (config.Paths, map[string]config.Credential, error) {
+func (a *app) storedKeys() (api.Paths, map[string]api.Credential, error) {
 	paths, err := a.Paths()
 	if err != nil {
 		return paths, nil, err
@@ -77,7 +77,7 @@ func (a *app) loginCommand() *cobra.Command {
 		if key == "" {
 			return a.signIn(c.Context(), paths, provider)
 		}
-		if err := config.SaveAuth(paths, provider, config.Credential{Type: "api", Key: key}); err != nil {
+		if err := config.SaveAuth(paths, provider, api.Credential{Type: "api", Key: key}); err != nil {
 			return err
 		}
 		fmt.Fprintln(a.Stdout, text.Clean("Saved the key for "+provider+" in "+paths.AuthFile()))

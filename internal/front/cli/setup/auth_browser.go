@@ -25,12 +25,12 @@ func wantsBrowser(method string) (bool, error) {
 }
 
 // accounts returns a registry for signing in and out, which work even if the settings are broken.
-func (a *app) accounts(paths config.Paths) *provider.Registry {
+func (a *app) accounts(paths api.Paths) *provider.Registry {
 	return provider.New(&config.Config{Paths: paths, Env: a.Env}, nil)
 }
 
 // signIn shows the page to open, and waits for the browser or for a pasted answer.
-func (a *app) signIn(ctx context.Context, paths config.Paths, id string) error {
+func (a *app) signIn(ctx context.Context, paths api.Paths, id string) error {
 	flow, err := a.accounts(paths).SignIn(id)
 	if err != nil {
 		return err

@@ -9,10 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reeve/reeve/internal/config/bind"
-
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/cli/kit"
+	"github.com/reeve/reeve/internal/sys/bind"
 )
 
 func (a *app) schemaCommand() *cobra.Command {

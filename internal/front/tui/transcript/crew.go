@@ -7,15 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/delegate"
 )
 
 // task prints the end of one of the session's own tasks.
-func (t *Transcript) task(task delegate.Task) {
+func (t *Transcript) task(task api.Task) {
 	if !task.State.Final() {
 		return
 	}
@@ -27,7 +26,7 @@ func (t *Transcript) task(task delegate.Task) {
 		facts = append(facts, Dollars(task.Cost))
 	}
 	rows := t.heading(TaskMark(task.State), TaskName(task), task.Description, style.Muted.Text(style.Dotted(facts...)))
-	if task.State == job.Failed || t.Full && task.Background {
+	if task.State == api.TaskFailed || t.Full && task.Background {
 		rows = append(rows, t.excerpt(cmp.Or(task.Error, task.Result))...)
 	}
 	if t.reply.said.Len() > 0 {
@@ -38,20 +37,20 @@ func (t *Transcript) task(task delegate.Task) {
 }
 
 // TaskName returns the name of a task's agent, or "job" for a command.
-func TaskName(task delegate.Task) string { return cmp.Or(task.Category, task.Agent, "job") }
+func TaskName(task api.Task) string { return cmp.Or(task.Category, task.Agent, "job") }
 
 // TaskMark returns the sign for a task's state.
-func TaskMark(state job.State) style.Line {
+func TaskMark(state api.TaskState) style.Line {
 	switch state {
-	case job.Pending:
+	case api.TaskPending:
 		return style.Muted.Text("○")
-	case job.Running:
+	case api.TaskRunning:
 		return style.Accent.Text("◐")
-	case job.Cancelled:
+	case api.TaskCancelled:
 		return style.Muted.Text("–")
-	case job.Completed, job.Failed:
+	case api.TaskCompleted, api.TaskFailed:
 	}
-	return outcome(state == job.Completed)
+	return outcome(state == api.TaskCompleted)
 }
 
 // Crew follows the tasks that are under way anywhere below a session. The zero value is ready to use.
@@ -61,7 +60,7 @@ type Crew struct {
 }
 
 type member struct {
-	delegate.Task
+	api.Task
 	parent string
 	doing  string
 	calls  int
@@ -69,7 +68,7 @@ type member struct {
 
 // Apply takes in an event of the session or of one of its descendants.
 func (c *Crew) Apply(e chat.Event) {
-	if task, ok := delegate.TaskEvent.Of(e); ok {
+	if task, ok := api.TaskEvent.Of(e); ok {
 		c.set(e.Session, task)
 	}
 	m := c.members[e.Session]
@@ -77,8 +76,8 @@ func (c *Crew) Apply(e chat.Event) {
 		return
 	}
 	if e.Kind == string(chat.StepEvent) {
-		if m.State == job.Pending {
-			m.State, m.Started = job.Running, e.Time
+		if m.State == api.TaskPending {
+			m.State, m.Started = api.TaskRunning, e.Time
 		}
 		m.doing = cmp.Or(m.doing, "thinking")
 	} else if call, ok := chat.CallEvent.Of(e); ok {
@@ -92,7 +91,7 @@ func (c *Crew) Apply(e chat.Event) {
 	}
 }
 
-func (c *Crew) set(parent string, task delegate.Task) {
+func (c *Crew) set(parent string, task api.Task) {
 	if c.members == nil {
 		c.members, c.under = map[string]*member{}, map[string][]*member{}
 	}
@@ -137,12 +136,12 @@ func (m *member) row(depth int, now int64, width int) style.Line {
 	switch {
 	case m.Shell():
 		facts[0] = inBackground
-	case m.State == job.Pending:
+	case m.State == api.TaskPending:
 		facts[0] = "queued"
 	case m.calls > 0:
 		facts = append(facts, text.Count(m.calls, "call"))
 	}
-	if now > 0 && m.State == job.Running {
+	if now > 0 && m.State == api.TaskRunning {
 		facts = append(facts, Since(m.Started, now))
 	}
 	left := style.Join(style.Plain.Text(strings.Repeat("  ", depth+1)), TaskMark(m.State), style.Bold.Text(" "+text.Line(TaskName(m.Task), 24)).Pad(5))

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/plan"
 )
 
 // How many steps are listed when a plan starts, and how many are shown at work.

@@ -7,17 +7,15 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/proof"
-	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // checking is a check of the examination under way.
 type checking struct {
-	experiment.Progress
+	receipt.Progress
 	began      int64
 	background bool
 }
@@ -36,12 +34,12 @@ func (t *Transcript) dropEndedChecks() {
 
 // prove draws the events about criteria and their checks.
 func (t *Transcript) prove(e chat.Event) {
-	if list, ok := proof.ChecklistEvent.Of(e); ok {
+	if list, ok := receipt.ChecklistEvent.Of(e); ok {
 		t.declare(list.Criteria)
-	} else if p, ok := proof.ProgressEvent.Of(e); ok {
+	} else if p, ok := receipt.ProgressEvent.Of(e); ok {
 		behind := slices.ContainsFunc(t.checks, func(c checking) bool { return c.background }) // as are all of one examination
 		t.checks = append(slices.DeleteFunc(t.checks, func(c checking) bool { return c.Check == p.Check && c.Tree == p.Tree }), checking{p, e.Time, behind})
-	} else if r, ok := proof.RetryEvent.Of(e); ok {
+	} else if r, ok := receipt.RetryEvent.Of(e); ok {
 		t.finishing = false
 		said := fmt.Sprintf("Not done: retry %d of %d.", r.Number, r.Of)
 		if r.Why != "" {
@@ -54,9 +52,9 @@ func (t *Transcript) prove(e chat.Event) {
 		t.Note(labelled("VERIFY", append(t.checklist(t.criteria), style.Warn.Block(said, t.Inner()-labelWidth)...))...)
 	} else if r, ok := receipt.Event.Of(e); ok && (r.Unfinished == "" || t.Full) {
 		t.verdict(r)
-	} else if stage, ok := proof.PhaseEvent.Of(e); ok {
+	} else if stage, ok := receipt.PhaseEvent.Of(e); ok {
 		t.Note((style.Muted | style.Bold).Block(stage.String(), t.Inner())...)
-	} else if command, ok := proof.StandingEvent.Of(e); ok && command == "" {
+	} else if command, ok := receipt.StandingEvent.Of(e); ok && command == "" {
 		t.Say("Removed the checks that you had added.")
 	} else if ok {
 		t.Note(labelled("CHECK", style.Plain.Text(command).Add(style.Muted, " must pass before work that changes files is done.").Wrap(t.Inner()-labelWidth))...)

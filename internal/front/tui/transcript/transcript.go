@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/delegate"
-	"github.com/reeve/reeve/internal/work/plan"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // promptRows is how much of a prompt is shown while folded.
@@ -160,7 +160,7 @@ func (t *Transcript) Apply(e chat.Event) {
 		t.begin(c, e.Time)
 	} else if o, ok := chat.OutputEvent.Of(e); ok {
 		t.output(o)
-	} else if task, ok := delegate.TaskEvent.Of(e); ok {
+	} else if task, ok := api.TaskEvent.Of(e); ok {
 		t.task(task)
 	} else if todos, ok := chat.TodosEvent.Of(e); ok {
 		t.list(todos)

@@ -5,10 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/front/tui/style"
-	"github.com/reeve/reeve/internal/work/delegate"
 )
 
 func plain(rows []style.Line) string {
@@ -45,7 +44,7 @@ func TestReplyIsPrintedOnceWhateverWasStreamed(t *testing.T) {
 func TestATaskThatEndsDoesNotSplitTheReply(t *testing.T) {
 	got := printed(Transcript{Width: 60},
 		chat.DeltaEvent.New(chat.Delta{Type: chat.TextPart, Text: "one\n"}),
-		delegate.TaskEvent.New(delegate.Task{Agent: "explore", Description: "look", State: job.Completed}),
+		api.TaskEvent.New(api.Task{Agent: "explore", Description: "look", State: api.TaskCompleted}),
 		chat.MessageEvent.New(chat.NewMessage(chat.Assistant, chat.Text("one\ntwo"))))
 	if want := "  one\n  two\n\n  ✓ explore  look  0 s"; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
@@ -70,14 +69,14 @@ func TestCrewIsATreeOfWhatStillRuns(t *testing.T) {
 		e.Session = session
 		c.Apply(e)
 	}
-	task := func(parent, id string, state job.State) {
-		in(parent, delegate.TaskEvent.New(delegate.Task{ID: id, Agent: id, Description: "work", State: state}))
+	task := func(parent, id string, state api.TaskState) {
+		in(parent, api.TaskEvent.New(api.Task{ID: id, Agent: id, Description: "work", State: state}))
 	}
-	task("top", "lead", job.Running)
-	task("top", "next", job.Pending)
-	task("lead", "aide", job.Running)
-	task("lead", "gone", job.Running)
-	task("lead", "gone", job.Completed)
+	task("top", "lead", api.TaskRunning)
+	task("top", "next", api.TaskPending)
+	task("lead", "aide", api.TaskRunning)
+	task("lead", "gone", api.TaskRunning)
+	task("lead", "gone", api.TaskCompleted)
 	in("aide", chat.CallEvent.New(chat.Call{Tool: "grep"}))
 	if got, want := plain(c.Rows("top", 4000, 60, 5)), "  ◐ lead  work  4 s\n    ◐ aide  work  grep · 1 call · 4 s\n  ○ next  work  queued"; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
@@ -37,7 +38,7 @@ type chain struct {
 }
 
 // Open reads the files from the project's root down to the starting folder. finder may be nil.
-func Open(paths config.Paths, enabled bool, finder Finder) (*Guard, error) {
+func Open(paths api.Paths, enabled bool, finder Finder) (*Guard, error) {
 	g := &Guard{root: paths.Root, off: !enabled, finder: finder, Top: &File{}, levels: map[string]float64{}}
 	top := &chain{}
 	if path := filepath.Join(g.root, FileName); enabled && filesys.Exists(path) {

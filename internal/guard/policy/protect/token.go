@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/api"
 )
 
 // TokenName is the name of the role token at a project's root.
@@ -31,7 +31,7 @@ type Claims struct {
 }
 
 // chooseRole takes the role from a valid token, and otherwise the lowest.
-func (g *Guard) chooseRole(paths config.Paths) {
+func (g *Guard) chooseRole(paths api.Paths) {
 	g.Role = "viewer"
 	for i, role := range g.Top.Roles {
 		if g.levels[role.Name] = role.Level; i == 0 || role.Level < g.levels[g.Role] {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/httpc"
 )
@@ -26,7 +27,7 @@ type grant struct {
 
 // storedGrant is a server's grant on disk, which other processes renew too.
 type storedGrant struct {
-	paths     config.Paths
+	paths     api.Paths
 	name, url string
 
 	mu   sync.Mutex

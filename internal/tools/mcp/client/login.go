@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/httpc"
 )
@@ -136,7 +137,7 @@ func (s *Server) challenge(ctx context.Context) (*http.Request, *http.Response, 
 }
 
 // listen opens the loopback port to which the browser brings the code.
-func listen(o config.OAuth) (listener net.Listener, redirect string, err error) {
+func listen(o api.OAuth) (listener net.Listener, redirect string, err error) {
 	port := strconv.Itoa(o.CallbackPort)
 	if u, err := url.Parse(o.RedirectURI); err == nil && u.Port() != "" {
 		port = u.Port()

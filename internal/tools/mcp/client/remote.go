@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/version"
 )
@@ -39,7 +39,7 @@ func (s *Server) httpClient() (*http.Client, error) {
 }
 
 // UsesOAuth reports whether a user can sign in to a server.
-func UsesOAuth(settings config.MCP) bool {
+func UsesOAuth(settings api.MCPServer) bool {
 	for name := range settings.Headers {
 		if http.CanonicalHeaderKey(name) == "Authorization" {
 			return false

@@ -18,15 +18,16 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/testenv"
 )
 
-func remote(t *testing.T, settings config.MCP) *Server {
+func remote(t *testing.T, settings api.MCPServer) *Server {
 	t.Helper()
 	settings.Type = "remote"
-	cfg := &config.Config{Paths: config.Paths{Data: t.TempDir(), Root: t.TempDir()}}
-	cfg.MCP = map[string]config.MCP{"far": settings}
+	cfg := &config.Config{Paths: api.Paths{Data: t.TempDir(), Root: t.TempDir()}}
+	cfg.MCP = map[string]api.MCPServer{"far": settings}
 	s := New(Options{Name: "far", Settings: settings, Config: cfg, Warn: func(string) {}})
 	t.Cleanup(s.Close)
 	return s
@@ -48,7 +49,7 @@ func TestReferenceServerOverHTTP(t *testing.T) {
 	for transport, path := range map[string]string{"streamableHttp": "/mcp", "sse": "/sse"} {
 		t.Run(transport, func(t *testing.T) {
 			t.Parallel()
-			s := remote(t, config.MCP{URL: "http://" + serveEverything(t, transport) + path, Timeout: 3000})
+			s := remote(t, api.MCPServer{URL: "http://" + serveEverything(t, transport) + path, Timeout: 3000})
 			wantAnswer(t, s, "echo", `{"message": "hello"}`, "hello")
 			// It outlasts the timeout, which its progress restarts.
 			wantAnswer(t, s, "trigger-long-running-operation", `{"duration": 3.5, "steps": 14}`, "completed")
@@ -99,7 +100,7 @@ func TestForgottenSessionIsOpenedAgain(t *testing.T) {
 	handler.Store(greeter())
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.Load().(http.Handler).ServeHTTP(w, r) }))
 	t.Cleanup(web.Close)
-	s := remote(t, config.MCP{URL: web.URL})
+	s := remote(t, api.MCPServer{URL: web.URL})
 	wantAnswer(t, s, "greet", "{}", "hello")
 	handler.Store(greeter())
 	wantAnswer(t, s, "greet", "{}", "hello")
@@ -118,7 +119,7 @@ func TestServerThatWentDownHoldsUpNoPrompt(t *testing.T) {
 		http.NotFound(w, r)
 	}))
 	t.Cleanup(web.Close)
-	s := remote(t, config.MCP{URL: web.URL})
+	s := remote(t, api.MCPServer{URL: web.URL})
 	wantAnswer(t, s, "greet", "{}", "hello")
 	down.Store(true)
 	if _, err := s.Call(t.Context(), "greet", json.RawMessage("{}")); err == nil {
@@ -137,7 +138,7 @@ func TestHeadersDoNotFollowARedirect(t *testing.T) {
 	t.Cleanup(other.Close)
 	web := httptest.NewServer(http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
 	t.Cleanup(web.Close)
-	_, err := remote(t, config.MCP{URL: web.URL + "?key=sesame", Headers: map[string]string{"X-Key": "k"}}).Catalog(t.Context())
+	_, err := remote(t, api.MCPServer{URL: web.URL + "?key=sesame", Headers: map[string]string{"X-Key": "k"}}).Catalog(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "another address") || strings.Contains(err.Error(), "sesame") {
 		t.Errorf("got %v", err)
 	}
@@ -188,7 +189,7 @@ func guarded(t *testing.T, enrols bool) (address string, issued *atomic.Int32) {
 func TestCheckRegistration(t *testing.T) {
 	for _, enrols := range []bool{true, false} {
 		address, _ := guarded(t, enrols)
-		if err := remote(t, config.MCP{URL: address}).CheckRegistration(t.Context()); (err == nil) != enrols {
+		if err := remote(t, api.MCPServer{URL: address}).CheckRegistration(t.Context()); (err == nil) != enrols {
 			t.Errorf("with registration %v: %v", enrols, err)
 		}
 	}
@@ -196,9 +197,9 @@ func TestCheckRegistration(t *testing.T) {
 
 func TestOAuth(t *testing.T) {
 	address, issued := guarded(t, true)
-	s := remote(t, config.MCP{URL: address})
+	s := remote(t, api.MCPServer{URL: address})
 	_, _ = s.Catalog(t.Context())
-	if state, _, err := s.Status(); state != NeedsAuth || !strings.Contains(err.Error(), "reeve mcp auth far") {
+	if state, _, err := s.Status(); state != api.MCPNeedsAuth || !strings.Contains(err.Error(), "reeve mcp auth far") {
 		t.Fatalf("before the sign-in: %s, %v", state, err)
 	}
 	err := Login(t.Context(), s.Config, "far", func(address string) {

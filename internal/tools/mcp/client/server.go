@@ -17,6 +17,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/workspace"
 )
@@ -24,20 +25,6 @@ import (
 const (
 	defaultStartTimeout = 30 * time.Second
 	maxListed           = 2000 // tools, prompts or resources of one server
-)
-
-// State is how a server is doing, in OpenCode's words where it has them.
-type State string
-
-// The states.
-const (
-	Idle      State = "idle" // not needed yet
-	Connected State = "connected"
-	Disabled  State = "disabled"
-	Failed    State = "failed"
-	NeedsAuth State = "needs_auth"
-	// NeedsRegistration is NeedsAuth for a server that fails [Server.CheckRegistration].
-	NeedsRegistration State = "needs_client_registration"
 )
 
 // Catalog is what a server offers. It is never changed once it is returned.
@@ -51,7 +38,7 @@ type Catalog struct {
 // Options describe a server.
 type Options struct {
 	Name     string
-	Settings config.MCP
+	Settings api.MCPServer
 	Config   *config.Config
 	// Workspace starts a local server, in the sandbox if Confined is set.
 	Workspace *workspace.Workspace
@@ -119,20 +106,20 @@ func (s *Server) Catalog(ctx context.Context) (*Catalog, error) {
 }
 
 // Status returns the server's state, what it offers and why it failed, without starting it.
-func (s *Server) Status() (State, Catalog, error) {
+func (s *Server) Status() (api.MCPState, Catalog, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch a := s.attempt; {
 	case a == nil || !a.finished():
-		return Idle, Catalog{}, nil
+		return api.MCPIdle, Catalog{}, nil
 	case errors.Is(a.err, errUnauthorized):
-		return NeedsAuth, Catalog{}, a.err
+		return api.MCPNeedsAuth, Catalog{}, a.err
 	case a.err != nil:
-		return Failed, Catalog{}, a.err
+		return api.MCPFailed, Catalog{}, a.err
 	case a.link.lost():
-		return Failed, Catalog{}, errors.New("it has stopped, and starts again when it is next used")
+		return api.MCPFailed, Catalog{}, errors.New("it has stopped, and starts again when it is next used")
 	}
-	return Connected, *s.catalog, nil
+	return api.MCPConnected, *s.catalog, nil
 }
 
 func (a *attempt) finished() bool { return isClosed(a.done) }

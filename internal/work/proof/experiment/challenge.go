@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/view"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/work/proof/suite"
 	"github.com/reeve/reeve/internal/workspace"
 )

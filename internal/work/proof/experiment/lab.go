@@ -9,21 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree/view"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/work/proof/suite"
 	"github.com/reeve/reeve/internal/work/proof/verdict"
 )
-
-// Progress is a check that has started or, with Evidence, ended.
-type Progress struct {
-	Check string `json:"check"`
-	// Tree is set for an experiment, whose failure may be just what is wanted.
-	Tree     receipt.Tree    `json:"tree,omitempty"`
-	Evidence *check.Evidence `json:"evidence,omitempty"`
-}
 
 // Trial is one run of a check.
 type Trial struct {
@@ -37,7 +29,7 @@ type Trial struct {
 // The zero Lab is ready. It is for one goroutine at a time.
 type Lab struct {
 	// Watch, if set, is told of each run as it starts, and again with its evidence.
-	Watch func(Progress)
+	Watch func(receipt.Progress)
 
 	trials map[trialKey]Trial
 }
@@ -145,13 +137,13 @@ func (l *Lab) try(ctx context.Context, w Work, c check.Check, name receipt.Tree,
 	if len(r.swaps) > 0 && w.Suite().RunsGit(c.Run) {
 		runner.Workspace.HideSwapsFromGit(ctx)
 	}
-	l.watch(Progress{Check: c.String(), Tree: name})
+	l.watch(receipt.Progress{Check: c.String(), Tree: name})
 	inView := c
 	if v.Copied != nil {
 		inView.Run = retarget(c.Run, w.root(), v.Root())
 	}
 	evidence, stopped := runner.Run(ctx, inView, !w.Gated && slices.Contains(w.Checks, c))
-	l.watch(Progress{Check: c.String(), Tree: name, Evidence: &evidence})
+	l.watch(receipt.Progress{Check: c.String(), Tree: name, Evidence: &evidence})
 
 	trial := asTrial(evidence)
 	trial.Read = v.SwapsWereRead()
@@ -179,7 +171,7 @@ func retarget(command, root, copied string) string {
 	return whole.ReplaceAllString(command, "${1}"+copied+"${2}")
 }
 
-func (l *Lab) watch(p Progress) {
+func (l *Lab) watch(p receipt.Progress) {
 	if l.Watch != nil {
 		l.Watch(p)
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/history"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // Origin returns what a receipt keeps of the starting tree. Its fingerprint leaves out the given files.

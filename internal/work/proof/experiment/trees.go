@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/view"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/work/proof/suite"
 	"github.com/reeve/reeve/internal/work/proof/verdict"
 )

@@ -14,11 +14,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/core/check"
+	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/tree"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 	"github.com/reeve/reeve/internal/work/proof/suite"
 )
 
@@ -28,7 +29,7 @@ const maxDoubts = 10
 // Work is a change to a project, and what it is held to.
 type Work struct {
 	// Runner has the workspace of the final tree.
-	Runner check.Runner
+	Runner checker.Runner
 	// Files is a snapshot of that tree.
 	Files *tree.Snapshot
 	// Changes lead from the starting tree to the final one.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reeve/reeve/internal/core/check/report"
+	"github.com/reeve/reeve/internal/sys/report"
 )
 
 // withoutRenamed takes out of some broken tests those whose name has followed the new

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/core/check/report"
+	"github.com/reeve/reeve/internal/sys/report"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 

@@ -9,9 +9,9 @@ package verdict
 import (
 	"slices"
 
-	"github.com/reeve/reeve/internal/core/check/report"
+	"github.com/reeve/reeve/api/receipt"
+	"github.com/reeve/reeve/internal/sys/report"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
 )
 
 // Change is what differs between the starting and the final tree.

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/reeve/reeve/internal/core/check/report"
-	"github.com/reeve/reeve/internal/work/proof/receipt"
+	"github.com/reeve/reeve/api/receipt"
+	"github.com/reeve/reeve/internal/sys/report"
 )
 
 // A project is a model of one. Each test expects a value of the code's under its own name.
