@@ -138,7 +138,7 @@ func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, 
 			r.audit(tool, d, "allowed", result, nil)
 		}
 		if answer.Reply != chat.Once && d.Always != "" {
-			always = append(always, api.Approval{d.ApprovalKey(), d.Always})
+			always = append(always, api.Approval{Key: d.ApprovalKey(), Pattern: d.Always})
 		}
 	}
 	if always == nil || answer.Reply == chat.ForSession {

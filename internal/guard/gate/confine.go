@@ -227,7 +227,7 @@ func (r *Rights) openOutside(opened []string, line shell.Line) []string {
 		worktree := slices.ContainsFunc(line.Files, func(f shell.File) bool { return f.Use == shell.Worktree && policy.Resolve(f.Path) == dir })
 		if (mkdir || worktree) && slices.Contains(granted, dir) && !policy.WithinAny(granted, filepath.Dir(dir)) && !r.scope.Governs(dir) {
 			if worktree && !filesys.Exists(dir) {
-				r.approveForSession(api.Approval{policy.External, dir + "/*"}) // the agent may work in what it made
+				r.approveForSession(api.Approval{Key: policy.External, Pattern: dir + "/*"}) // the agent may work in what it made
 			}
 			_ = os.MkdirAll(dir, 0o755) // the command itself reports a failure
 		}

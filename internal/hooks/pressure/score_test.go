@@ -30,7 +30,9 @@ func TestPoints(t *testing.T) {
 func TestScoreDecaysByTheHour(t *testing.T) {
 	start := time.UnixMilli(1e12)
 	score := Score{Value: 110, At: start.UnixMilli()}
-	for hours, want := range []api.Pressure{{110, api.PressurePurify}, {99, api.PressureWarning}, {89.1, api.PressureWarning}} {
+	for hours, want := range []api.Pressure{
+		{Score: 110, Level: api.PressurePurify}, {Score: 99, Level: api.PressureWarning}, {Score: 89.1, Level: api.PressureWarning},
+	} {
 		if got := score.Read(start.Add(time.Duration(hours)*time.Hour), 0.1); got != want {
 			t.Errorf("after %d hours: %v", hours, got)
 		}

@@ -76,7 +76,7 @@ func (r *restorer) wholeGitDirs() map[string]bool {
 			continue
 		}
 		if whole[gitDir] = r.redo || r.Force || !made || r.isUnused(gitDir); !whole[gitDir] {
-			r.Spared, r.Short = append(r.Spared, api.Unrestored{gitDir, "somebody has used this repository since the agent made it"}), true
+			r.Spared, r.Short = append(r.Spared, api.Unrestored{Path: gitDir, Reason: "somebody has used this repository since the agent made it"}), true
 		}
 	}
 	return whole
@@ -138,7 +138,7 @@ func (r *restorer) restoreRefs(gitDir string, now history.Refs) {
 		moved, err := r.restoreRef(ref, now)
 		switch {
 		case err != nil:
-			r.Failed, r.Short = append(r.Failed, api.Unrestored{name, err.Error()}), true
+			r.Failed, r.Short = append(r.Failed, api.Unrestored{Path: name, Reason: err.Error()}), true
 		case moved && r.Rehearsal == nil:
 			ref.undone = !r.redo
 			r.setRef(i, ref)
@@ -168,7 +168,7 @@ func (r *restorer) restoreRef(ref refChange, now history.Refs) (moved bool, err 
 	case ref.name == history.Stash:
 		return true, git.PutBackStashes(ref.before, ref.after, current)
 	case current != from:
-		r.Spared = append(r.Spared, api.Unrestored{ref.gitDir + "/" + ref.name, "it has moved since; it is to be found at " + cmp.Or(to, "no commit")})
+		r.Spared = append(r.Spared, api.Unrestored{Path: ref.gitDir + "/" + ref.name, Reason: "it has moved since; it is to be found at " + cmp.Or(to, "no commit")})
 		r.Short = true
 		return false, nil
 	}

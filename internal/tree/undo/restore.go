@@ -215,7 +215,7 @@ func (r *restorer) problem(list []api.Unrestored, m move, why string) []api.Unre
 		return list
 	}
 	r.Short = true
-	return append(list, api.Unrestored{m.name, why})
+	return append(list, api.Unrestored{Path: m.name, Reason: why})
 }
 
 // record adds a move that was made to the report. The files of a git folder count as one.

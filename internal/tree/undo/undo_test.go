@@ -218,7 +218,7 @@ func TestUndoSparesTheUsersWork(t *testing.T) {
 	report, err := p.Redo("p", Options{})
 	p.must(err)
 	p.sh("grep -q user plain; test -e generated")
-	if !slices.Contains(report.Spared, api.Unrestored{"plain", "it changed since the undo"}) {
+	if !slices.Contains(report.Spared, api.Unrestored{Path: "plain", Reason: "it changed since the undo"}) {
 		t.Errorf("report %+v", report)
 	}
 }

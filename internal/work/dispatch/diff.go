@@ -22,7 +22,7 @@ func Diff(repo *worktree.Repo, w *workspace.Workspace, before, after plan.Object
 			// Without an index line, git apply takes this header for the next file's.
 			d.Text = fmt.Sprintf("index 0000000..0000000\nBinary files %s and %s differ\n", from, to)
 		}
-		diffs[i] = plan.FileDiff{r.Name, d.Added, d.Removed, fmt.Sprintf("diff --git %s %s\n", from, to) + modes(r) + d.Text}
+		diffs[i] = plan.FileDiff{Path: r.Name, Added: d.Added, Removed: d.Removed, Patch: fmt.Sprintf("diff --git %s %s\n", from, to) + modes(r) + d.Text}
 	}
 	return diffs, err
 }

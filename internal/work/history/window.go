@@ -30,12 +30,12 @@ func (r *Records) Window(id string) (w api.ContextWindow, err error) {
 	for _, m := range log.Messages() {
 		n := compact.Size(m) / compact.BytesPerToken
 		if add(shareOf(m), n); m.Result != nil {
-			w.Largest = append(w.Largest, api.Share{m.Result.Tool + " " + m.Result.Title, n})
+			w.Largest = append(w.Largest, api.Share{Name: m.Result.Tool + " " + m.Result.Title, Tokens: n})
 		}
 	}
 	add("tool definitions, and the rest", max(rest, 0))
 	for _, name := range slices.Sorted(maps.Keys(tokens)) {
-		w.Parts = append(w.Parts, api.Share{name, tokens[name]})
+		w.Parts = append(w.Parts, api.Share{Name: name, Tokens: tokens[name]})
 	}
 	w.Parts, w.Largest = largest(w.Parts, len(w.Parts)), largest(w.Largest, 5)
 	return w, err
