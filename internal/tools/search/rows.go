@@ -16,7 +16,12 @@ const (
 )
 
 const (
-	rowPrefix     = "  Line "
+	indent = "  "
+	// lineWord comes before each number, as in OpenCode, unless the call asks for context.
+	lineWord = "Line "
+	// gap stands between excerpts that do not adjoin.
+	gap = indent + "--\n"
+
 	maxMatchLines = 40
 	maxOutput     = 1 << 20
 )
@@ -86,9 +91,16 @@ func (r *rows) addTrailing(text []byte, from int) int {
 }
 
 func (r *rows) add(number int, mark byte, line []byte) {
+	word := lineWord
+	if r.context > 0 {
+		word = ""
+		if r.shown > 0 && number > r.shown+1 {
+			r.out = append(r.out, gap...)
+		}
+	}
 	r.shown = number
 	shown := strings.ReplaceAll(r.clip(bytes.TrimSuffix(line, []byte("\r"))), "\x00", "\ufffd")
-	r.out = fmt.Appendf(r.out, "%s%d%c %s\n", rowPrefix, number, mark, shown)
+	r.out = fmt.Appendf(r.out, "%s%s%d%c %s\n", indent, word, number, mark, shown)
 }
 
 // clip cuts a long line down to the part around its first match. Secrets are

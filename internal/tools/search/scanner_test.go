@@ -36,15 +36,23 @@ func slowRows(re *regexp.Regexp, text string, context int) string {
 		lines, matches = append(lines, strings.ToValidUTF8(bare, "\ufffd")), append(matches, re.MatchString(line) || re.MatchString(bare))
 	}
 	var b strings.Builder
+	skipped := false
 	for i, line := range lines {
 		near := false
 		for _, m := range matches[max(0, i-context):min(len(lines), i+context+1)] {
 			near = near || m
 		}
-		if matches[i] {
+		if near && skipped && context > 0 && b.Len() > 0 {
+			b.WriteString("  --\n")
+		}
+		skipped = !near
+		switch {
+		case matches[i] && context == 0:
 			fmt.Fprintf(&b, "  Line %d: %s\n", i+1, line)
-		} else if near {
-			fmt.Fprintf(&b, "  Line %d- %s\n", i+1, line)
+		case matches[i]:
+			fmt.Fprintf(&b, "  %d: %s\n", i+1, line)
+		case near:
+			fmt.Fprintf(&b, "  %d- %s\n", i+1, line)
 		}
 	}
 	return b.String()
@@ -133,7 +141,7 @@ func TestScanOfEachKindOfText(t *testing.T) {
 		"secret at a cut": {grepArgs{Pattern: "key", MaxColumns: 10}, "key SECRET-VALUE and more", "1: key *** an…"},
 	} {
 		out := string(scanText(t, c.args, strings.NewReader(c.text)).out)
-		if got := strings.ReplaceAll(strings.TrimSuffix(strings.ReplaceAll(out, rowPrefix, ""), "\n"), "\n", "|"); got != c.want {
+		if got := strings.ReplaceAll(strings.TrimSuffix(strings.NewReplacer(indent, "", lineWord, "").Replace(out), "\n"), "\n", "|"); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -109,7 +109,7 @@ func TestArguments(t *testing.T) {
 		`{"pattern":"word","wholeWord":true,"include":"src/*"}`: "Found 1 matches\nsrc/c.py:\n  Line 1: word(",
 		`{"pattern":"word","fileType":"python"}`:                "Found 1 matches\nsrc/c.py:...",
 		`{"pattern":"word(","fixedStrings":true}`:               "Found 1 matches\nsrc/c.py:...",
-		`{"pattern":"Word","context":1,"path":"link.go"}`:       "Found 1 matches\na.go:\n  Line 1- one\n  Line 2: Word\n  Line 3- two",
+		`{"pattern":"Word","context":1,"path":"link.go"}`:       "Found 1 matches\na.go:\n  1- one\n  2: Word\n  3- two",
 		`{"pattern":"word","path":"out"}`:                       "Found 1 matches\nout/gen.go:...",
 		`{"pattern":"word","maxCount":1}`:                       "Found 3 matches\na.go:\n  Line 2: Word\n\n(Showing the first 1 of 3 matches...",
 		`{"pattern":"word("}`:                                   "error: error parsing regexp: missing closing ): `word(`. Escape...",
@@ -155,7 +155,7 @@ func TestTheFirstResultsAreShownWithTheTotal(t *testing.T) {
 	}
 	p := newProject(t, files, false)
 	for args, end := range map[string]string{
-		`{"pattern":"needle","context":1}`:    "d0/f024:\n  Line 1- before\n  Line 2: needle\n  Line 3- after\n  Line 5- before\n  Line 6: needle\n" + moreMatches(50, 1200),
+		`{"pattern":"needle","context":1}`:    "d0/f024:\n  1- before\n  2: needle\n  3- after\n  --\n  5- before\n  6: needle\n" + moreMatches(50, 1200),
 		`{"pattern":"needle","maxCount":301}`: "d1/f150:\n  Line 2: needle\n" + moreMatches(301, 1200),
 	} {
 		if got := p.call(Grep(), args); !strings.HasPrefix(got, "Found 1200 matches\nd0/f000:") || !strings.HasSuffix(got, end) {

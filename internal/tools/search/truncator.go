@@ -51,7 +51,8 @@ func firstMatches(text string, n int) (head string, cut bool) {
 
 // parseRow gives a zero mark for a line that is not a row.
 func parseRow(line string) (number int, mark byte) {
-	rest, isRow := strings.CutPrefix(line, rowPrefix)
+	rest, isRow := strings.CutPrefix(line, indent)
+	rest = strings.TrimPrefix(rest, lineWord)
 	digits := strings.IndexFunc(rest, func(r rune) bool { return r < '0' || r > '9' })
 	if !isRow || digits <= 0 {
 		return 0, 0
