@@ -59,6 +59,9 @@ func (r *run) attempt(ctx context.Context, t task, who Contender) (Result, error
 		return result, err
 	}
 	evidence, err := c.check(ctx)
+	if evidence.TimedOut {
+		result.CheckTimedOutAfter = r.CheckTimeout.Seconds()
+	}
 	if result.Solved = t.metBy(evidence); !result.Solved {
 		result.Failing = slices.DeleteFunc(evidence.Report.Failing(), func(name string) bool { return slices.Contains(t.Failing, name) })
 	}
@@ -157,6 +160,9 @@ func (r *run) judgeEnd(who Contender, end ending, result *Result) error {
 		return ErrBudget
 	case halted:
 		result.Verdict = Halted
+		if limit := r.Timeout.Seconds(); result.Seconds >= limit {
+			result.TimedOutAfter = limit
+		}
 	case end.exit == exitCannotRun, end.exit == exitNotFound, own && end.exit == exitUsage:
 		return &SetupError{text.Line(who.Name, 100), end.complaint}
 	case own && (end.exit == exitError || end.verdict == ""):

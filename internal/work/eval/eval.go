@@ -12,11 +12,13 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/workspace"
@@ -74,6 +76,7 @@ type run struct {
 
 // Run has each contender attempt each task. With an error, the report has the results so far, if there are any.
 func Run(ctx context.Context, w *workspace.Workspace, project *tree.Tree, o Options) (_ *Report, err error) {
+	o.CheckTimeout = cmp.Or(o.CheckTimeout, checker.DefaultTimeout)
 	r := &run{Options: o, workspace: w}
 	if r.ledger, err = openLedger(w.Config().Paths, o.Check, o.Fresh); err != nil {
 		return nil, err
@@ -96,7 +99,7 @@ func (r *run) attemptAll(ctx context.Context, tasks []task) (results []Result, e
 	for i, t := range tasks {
 		for _, c := range r.Contenders {
 			label := fmt.Sprintf("[%d/%d] %.8s %s:", i+1, len(tasks), t.ID, text.Line(c.Name, 60))
-			if saved, ok := r.ledger.Results[resultKey(t, c)]; ok {
+			if saved, ok := r.ledger.Results[resultKey(t, c)]; ok && !r.allowsLonger(saved) {
 				r.Progress(fmt.Sprint(label, " ", saved, " (from an earlier run)"))
 				results = append(results, saved)
 				continue
@@ -117,6 +120,13 @@ func (r *run) attemptAll(ctx context.Context, tasks []task) (results []Result, e
 		err = fmt.Errorf("%s ended in an error and did not count; run the same command again to repeat just those", text.Count(broken, "attempt"))
 	}
 	return results, err
+}
+
+// allowsLonger reports whether an attempt ran out of time that this run would have given it.
+// Under the same limit it stands, or else a slow agent would get more tries than a quick one.
+func (r *run) allowsLonger(saved Result) bool {
+	raised := func(ranOut float64, limit time.Duration) bool { return ranOut > 0 && limit.Seconds() > ranOut }
+	return raised(saved.TimedOutAfter, r.Timeout) || raised(saved.CheckTimedOutAfter, r.CheckTimeout)
 }
 
 func (r *run) attemptAndSave(ctx context.Context, t task, c Contender, label string) (Result, error) {

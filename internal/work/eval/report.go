@@ -26,6 +26,9 @@ type Result struct {
 	Cost     float64 `json:"cost"` // USD
 	Seconds  float64 `json:"seconds"`
 	Requests int     `json:"requests"` // those of its top session, if it says
+	// TimedOutAfter and CheckTimedOutAfter are the limits, in seconds, that ended the agent and the check that scores it, if any did.
+	TimedOutAfter      float64 `json:"timedOutAfter,omitempty"`
+	CheckTimedOutAfter float64 `json:"checkTimedOutAfter,omitempty"`
 	// Failing are the commit's tests that it failed, where the runner names them.
 	Failing []string `json:"failing,omitempty"`
 	// Error is set if the attempt does not count.
@@ -43,7 +46,14 @@ func (r Result) String() string {
 		outcome = "solved"
 	}
 	took := time.Duration(r.Seconds * float64(time.Second)).Round(time.Second)
-	return fmt.Sprintf("%s, verdict %s, $%.4f, %v", outcome, r.Verdict, r.Cost, took)
+	line := fmt.Sprintf("%s, verdict %s, $%.4f, %v", outcome, r.Verdict, r.Cost, took)
+	if r.TimedOutAfter > 0 {
+		line += "; it timed out, and a longer --timeout repeats it"
+	}
+	if r.CheckTimedOutAfter > 0 {
+		line += "; the check timed out, and a longer --check-timeout repeats it"
+	}
+	return line
 }
 
 // claim says whether the verdict tells a user that the work is done, and whether it tells them anything.

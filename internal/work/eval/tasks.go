@@ -41,7 +41,8 @@ type examination struct {
 	broken bool
 }
 
-// findTasks returns the newest commits that make tasks.
+// findTasks returns the newest commits that make tasks, oldest first: a later task's tree
+// holds the answers to earlier ones, which an agent with a memory would keep.
 func (r *run) findTasks(ctx context.Context) (tasks []task, err error) {
 	root := r.workspace.Root()
 	commits, err := history.Commits(ctx, root, max(min(r.Commits, 1<<20)*searchedPerTask, leastSearched))
@@ -78,6 +79,7 @@ func (r *run) findTasks(ctx context.Context) (tasks []task, err error) {
 	if len(tasks) < r.Commits {
 		r.Progress(fmt.Sprintf("found only %d of the %d tasks asked for", len(tasks), r.Commits))
 	}
+	slices.Reverse(tasks)
 	return tasks, r.clear()
 }
 
