@@ -32,6 +32,8 @@ type Input struct {
 	Parent *Session
 	// Limits cover this run and its descendants. They are ignored with a Parent.
 	Limits Limits
+	// Checks are the commands by which the user will judge the work. With a Parent, its own hold.
+	Checks []string
 	// Confine, if set, narrows or moves the workspace, for descendants too.
 	Confine func(*workspace.Workspace) *workspace.Workspace
 

@@ -104,9 +104,11 @@ func (r *run) setUp(ctx context.Context) error {
 		}
 		above := r.parent.shared.Load()
 		r.scope.Level, r.scope.PromptID = above.Level+1, above.PromptID
+		r.scope.Checks = above.Checks
 		r.budget, r.journal = r.parent.budget, r.parent.journal
 	} else {
 		r.budget, r.scope.PromptID = &budget{Limits: r.in.Limits}, chat.NewID("msg")
+		r.scope.Checks = r.in.Checks
 		if r.in.Message != nil {
 			r.scope.PromptID = r.in.Message.ID
 		}

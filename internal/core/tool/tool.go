@@ -27,6 +27,8 @@ type Scope struct {
 	ParentID  string // empty for a top session
 	Level     int    // 1 for a top session
 	PromptID  string // the user's message that set this tree of agents to work
+	// Checks are the commands by which the user will judge that prompt's work.
+	Checks []string
 
 	Agent     *agent.Agent
 	Model     *provider.Model

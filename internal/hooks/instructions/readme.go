@@ -21,7 +21,7 @@ func readme(cfg *config.Config) hook.Hook {
 	const name = "directory-readme-injector"
 	o := &struct {
 		MaxBytes int `json:"max_bytes" min:"1"`
-	}{MaxBytes: 1024}
+	}{MaxBytes: 320} // enough to say what the project is; how to install it is of no use to a task
 	return hook.Hook{Name: name, Options: o, Request: func(_ context.Context, in *hook.Request) (hook.Outcome, error) {
 		w := in.Workspace
 		if last, _ := folderEvent.Last(in.Log); in.Level > 1 || last == w.Dir() {
@@ -47,7 +47,7 @@ func readme(cfg *config.Config) hook.Hook {
 // firstParagraphs returns at most n bytes, and ends with a paragraph if the first one fits.
 func firstParagraphs(words string, n int) string {
 	head := text.Head(words, n)
-	if end := strings.LastIndex(head, "\n\n"); end > n/4 && len(head) < len(words) {
+	if end := strings.LastIndex(head, "\n\n"); end > n/8 && len(head) < len(words) {
 		head = head[:end]
 	}
 	if strings.Count(head, "```")%2 == 1 {

@@ -70,7 +70,7 @@ func describe(ctx context.Context, in *tool.Scope, timeout time.Duration, testCo
 			begin(ctx, "Uncommitted: not known, since git status was slow", func() string { return uncommitted(ctx, w) }),
 			begin(ctx, "", func() string { return commits(ctx, w) }))
 	}
-	parts = append(parts, begin(ctx, "", func() string { return top(w) }), begin(ctx, "", func() string { return tests(w, testCommands) }))
+	parts = append(parts, begin(ctx, "", func() string { return top(w) }), begin(ctx, "", func() string { return tests(in, testCommands) }))
 	for _, part := range parts {
 		if line := part(); line != "" {
 			lines = append(lines, line)
@@ -157,11 +157,15 @@ func top(w *workspace.Workspace) string {
 	return "In the working folder: " + list(shown, len(entries))
 }
 
-func tests(w *workspace.Workspace, find func(fs.FS) []string) string {
-	if len(w.Config().Algorithm.Checks) > 0 {
-		return "" // the agent is told of the user's own checks
+// tests guesses a command only if the user has given none.
+func tests(in *tool.Scope, find func(fs.FS) []string) string {
+	switch {
+	case len(in.Checks) > 0 && in.Level == 1:
+		return "" // the terms of the proof name them
+	case len(in.Checks) > 0:
+		return "The user checks the whole work with: " + strings.Join(in.Checks, "; ")
 	}
-	paths := w.Config().Paths // a step's own folders lack what is mounted in them
+	paths := in.Workspace.Config().Paths // a step's own folders lack what is mounted in them
 	if commands := find(os.DirFS(paths.Dir)); len(commands) > 0 {
 		return "Tests seem to run with: " + direct(paths.Dir, commands)
 	}

@@ -82,8 +82,9 @@ func (j *Case) terms() string {
 		terms = "If you change files, reeve runs the user's checks when you finish, and they must pass:" + list
 	}
 	if j.hasCommand() {
-		terms += "\nIt also runs the old tests on your code, and your tests on the old code. The work is proven by a test that fails without it. " +
-			"You may add tests, and update one where the task changes what it checks; weakening, skipping or removing a failing test fails the job."
+		terms += "\nIt also runs the old tests on your code, and your tests on the old code. " +
+			"A change in behaviour is proven by a test that fails without it; a refactor needs no new test. " +
+			"You may update a test where the task changes what it checks; weakening, skipping or removing a failing test fails the job."
 		if allowed := slices.Concat(j.prover.Runtime.Config.Algorithm.MayChangeTests, j.MayChangeTests); len(allowed) > 0 {
 			terms += " The user allows any change to these: " + strings.Join(allowed, ", ")
 		}

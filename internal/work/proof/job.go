@@ -103,7 +103,7 @@ func (p *Prover) Begin(s *session.Session, o receipt.Options, in *session.Input)
 	j.account.File = ReceiptIn(o, cfg.Paths.Root)
 	j.examiner.Omit = []string{j.account.File}
 	j.gather()
-	j.keepsStart = j.hasCommand()
+	j.keepsStart, in.Checks = j.hasCommand(), j.commands()
 	protect := slices.Concat(cfg.Algorithm.Protect, j.Protect)
 	j.tracked = len(j.criteria)+len(protect) > 0 || o.Mode == receipt.Strict || o.Receipt != "" || o.Require != ""
 	j.locked = o.Mode == receipt.Strict && (!j.planned || !j.declared())
@@ -202,7 +202,17 @@ func (j *Case) userChecks() (checks []check.Check) {
 
 // hasCommand reports whether one of the user's checks runs a command.
 func (j *Case) hasCommand() bool {
-	return slices.ContainsFunc(j.userChecks(), func(c check.Check) bool { return c.Run != "" })
+	return len(j.commands()) > 0
+}
+
+// commands returns those that the user's checks run.
+func (j *Case) commands() (lines []string) {
+	for _, c := range j.userChecks() {
+		if c.Run != "" {
+			lines = append(lines, c.Run)
+		}
+	}
+	return lines
 }
 
 // declared reports whether the model has criteria of its own.
