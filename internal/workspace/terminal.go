@@ -30,6 +30,7 @@ type terminal struct {
 	mu      sync.Mutex
 	screen  *screen.Screen
 	changed time.Time
+	printed bool
 	closed  bool
 
 	typing sync.Mutex
@@ -64,7 +65,7 @@ func (t *terminal) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(p) > 0 {
-		t.changed = time.Now()
+		t.changed, t.printed = time.Now(), true
 	}
 	return t.screen.Write(p)
 }
@@ -157,7 +158,9 @@ func (p *Process) Prompts() bool {
 // reports whether it has exited. It gives up after a while on one that keeps printing.
 func (p *Process) Settle(ctx context.Context, patience time.Duration) (exited bool) {
 	// A screen that does not end in a prompt is more likely at work, and gets longer.
-	const atPrompt, elsewhere, glance = 400 * time.Millisecond, 3 * time.Second, 25 * time.Millisecond
+	// A program that has printed nothing yet is most likely still starting, and gets longest.
+	const atPrompt, elsewhere, blank = 400 * time.Millisecond, 3 * time.Second, 20 * time.Second
+	const glance = 25 * time.Millisecond
 	t, ok := p.log.(*terminal)
 	for limit := time.After(patience); ok; {
 		select {
@@ -171,8 +174,9 @@ func (p *Process) Settle(ctx context.Context, patience time.Duration) (exited bo
 		}
 		t.mu.Lock()
 		quiet, prompting := time.Since(t.changed), t.screen.Prompting()
+		starting := quiet < blank && !t.printed
 		t.mu.Unlock()
-		ok = quiet < atPrompt || quiet < elsewhere && !prompting
+		ok = starting || quiet < atPrompt || quiet < elsewhere && !prompting
 	}
 	return false
 }
