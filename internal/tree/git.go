@@ -43,7 +43,7 @@ func FindGit(dir string) Git {
 	}
 	g.Common = g.Dir
 	common := follow(g.Dir, "commondir", "")
-	if common != "" && strings.HasPrefix(withSlash(g.Dir), withSlash(common)) {
+	if filesys.Within(common, g.Dir) {
 		g.Common = common
 	}
 	return g

@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree/view"
 )
 
@@ -45,7 +46,7 @@ func (w *Workspace) Lend(ctx context.Context, root string, names []string) (*Vie
 
 // mountLent makes each folder of the checkout the upper layer over the project's, so that file tools see what commands write there.
 func (w *Workspace) mountLent(v *View, folders []string) (err error) {
-	if policy.Within(v.original, v.root) {
+	if filesys.Within(v.original, v.root) {
 		return errors.New("reeve's data folder lies inside the project")
 	}
 	stack := sandbox.Stack{Folder: v.root, ShownAt: v.original}
@@ -84,7 +85,7 @@ func (v *View) mounted() bool { return v.Copied == nil }
 
 // borrowed reports whether a path of the original is one that the view shows from there.
 func (v *View) borrowed(path string) bool {
-	if !policy.WithinAny(v.shared, path) {
+	if !filesys.WithinAny(v.shared, path) {
 		return false
 	}
 	if !v.lent {

@@ -7,8 +7,8 @@ import (
 	"syscall"
 
 	"github.com/reeve/reeve/internal/guard/gate"
-	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree/undo"
 )
 
@@ -42,12 +42,12 @@ func (o *observer) observe(call *sandbox.Call) syscall.Errno {
 
 func (o *observer) write(call *sandbox.Call) syscall.Errno {
 	w := undo.Write{Effect: effectOf(call.Action), Thread: call.Thread, Forgo: o.forgo}
-	if policy.WithinAny(o.precious, call.Path) {
+	if filesys.WithinAny(o.precious, call.Path) {
 		w.Path = call.Path
 	}
 	// What is moved in from scratch space may be the user's only copy, which undo must then put back.
 	arrives := w.Path != "" && call.Action == sandbox.Rename
-	if call.From != "" && (policy.WithinAny(o.precious, call.From) || o.journal != nil && arrives && o.journal.Predates(call.From)) {
+	if call.From != "" && (filesys.WithinAny(o.precious, call.From) || o.journal != nil && arrives && o.journal.Predates(call.From)) {
 		w.From = call.From
 	}
 	if w.Path == "" && w.From == "" {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // maxLinks is the most links that one path may pass through, as on Linux.
@@ -34,7 +35,7 @@ func (w *Workspace) resolve(path string) place {
 	for links := 0; len(todo) > 0; {
 		next := filepath.Join(p.real, todo[0])
 		todo = todo[1:]
-		if policy.Within(next, w.root) && len(todo) > 0 {
+		if filesys.Within(next, w.root) && len(todo) > 0 {
 			p.real = next // the root is a real path, and opening proves that it still is
 			continue
 		}

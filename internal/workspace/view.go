@@ -133,7 +133,7 @@ func (w *Workspace) mountCopy(v *View, copied *view.Copy) error {
 func (w *Workspace) mount(v *View, stack sandbox.Stack) (err error) {
 	lasting := w.rights.Lasting()
 	for _, dir := range append(lasting, tempCaches(lasting)...) {
-		if policy.Within(dir, v.files.Name) || policy.Within(dir, w.root) || holdsSocket(dir) {
+		if filesys.Within(dir, v.files.Name) || filesys.Within(dir, w.root) || holdsSocket(dir) {
 			continue
 		}
 		upper, work, err := v.files.Layer(dir)
@@ -155,7 +155,7 @@ func tempCaches(covered []string) (folders []string) {
 		dir := filepath.Join(temp, path.Dir(tag))
 		var status unix.Stat_t
 		own := unix.Lstat(dir, &status) == nil && status.Mode&unix.S_IFMT == unix.S_IFDIR && int(status.Uid) == os.Geteuid()
-		if own && !policy.WithinAny(covered, dir) {
+		if own && !filesys.WithinAny(covered, dir) {
 			folders = append(folders, dir)
 		}
 	}
@@ -247,7 +247,7 @@ func (w *Workspace) enclose(spec *sandbox.Spec) {
 	spec.View = v.files.Name
 	// The rules saw the shared folders only in the project itself.
 	for _, hidden := range slices.Clone(spec.Hidden) {
-		if policy.WithinAny(v.shared, hidden) {
+		if filesys.WithinAny(v.shared, hidden) {
 			spec.Hidden = append(spec.Hidden, move(hidden, v.original, v.root))
 		}
 	}
@@ -255,7 +255,7 @@ func (w *Workspace) enclose(spec *sandbox.Spec) {
 
 // move returns the same place below another folder, or path itself if it is not below the first.
 func move(path, from, to string) string {
-	if !policy.Within(from, path) {
+	if !filesys.Within(from, path) {
 		return path
 	}
 	return to + path[len(from):]

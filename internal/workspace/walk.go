@@ -12,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -156,7 +157,7 @@ func (v *visitor) reaches(path string) bool {
 		return true
 	}
 	d := v.w.judgeOutside(path)
-	return d.Action == config.Allow || d.Action == config.Ask && policy.Within(v.start.real, path) && d.Rule == v.answered
+	return d.Action == config.Allow || d.Action == config.Ask && filesys.Within(v.start.real, path) && d.Rule == v.answered
 }
 
 func (w *Workspace) judgeOutside(path string) policy.Decision {

@@ -20,8 +20,8 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/gate"
-	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree/undo"
 )
 
@@ -137,7 +137,7 @@ func (w *Workspace) Rel(path string) string {
 	return abs
 }
 
-func (w *Workspace) holds(path string) bool { return policy.Within(w.root, path) }
+func (w *Workspace) holds(path string) bool { return filesys.Within(w.root, path) }
 
 // touchLog holds a call's latest touch of each file.
 type touchLog struct {

@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -54,7 +55,7 @@ func (p Place) Path(base, pattern string) string {
 }
 
 // Holds reports whether a folder is the project's root or lies in it.
-func (p Place) Holds(dir string) bool { return dir == p.Root || strings.HasPrefix(dir, p.Root+"/") }
+func (p Place) Holds(dir string) bool { return filesys.Within(p.Root, dir) }
 
 // Inside returns, as a [Rule]'s Unless, those of the globs that are narrower than a glob of a folder.
 func (p Place) Inside(folder string, globs []string) string {

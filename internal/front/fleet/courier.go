@@ -1,14 +1,12 @@
 package fleet
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +15,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/plan"
-	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree/worktree"
 )
 
@@ -43,7 +41,7 @@ func newCourier(ctx context.Context, repo *worktree.Repo, remote, job string) (*
 		return nil, err
 	}
 	c := &courier{remote: remote, prefix: "refs/reeve/" + job + "/", gitDir: dir, repo: repo}
-	if _, err := git(ctx, nil, "init", "--quiet", "--bare", "--template=", "--object-format=sha1", dir); err != nil {
+	if _, err := (gitcmd.Git{}).Run(ctx, "", "init", "--quiet", "--bare", "--template=", "--object-format=sha1", dir); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	return c, nil
@@ -51,34 +49,17 @@ func newCourier(ctx context.Context, repo *worktree.Repo, remote, job string) (*
 
 func (c *courier) close() error { return os.RemoveAll(c.gitDir) }
 
-// git runs git with the user's own credentials, but none of their hooks and no prompt.
-func git(ctx context.Context, env []string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	// In a git hook, these name parts of the user's own repository.
-	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"}, name)
-	})
-	cmd.Env = slices.Concat(inherited, env, []string{"GIT_TERMINAL_PROMPT=0"})
-	var stderr bytes.Buffer
-	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git: %w: %s", err, text.Line(stderr.String(), 300))
-	}
-	return strings.TrimSpace(string(out)), nil
-}
-
+// git runs git with the user's own credentials, but with no prompt.
 func (c *courier) git(ctx context.Context, args ...string) (string, error) {
-	env := []string{"GIT_DIR=" + c.gitDir, "GIT_OBJECT_DIRECTORY=" + c.repo.Dir() + "/objects"}
-	var settings []string
-	for _, setting := range []string{
-		"core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "push.gpgSign=false", "protocol.ext.allow=never",
-		"fetch.unpackLimit=2000000000", // the repository reads only loose objects
-	} {
-		settings = append(settings, "-c", setting)
-	}
-	return git(ctx, env, append(settings, args...)...)
+	output, err := gitcmd.Git{
+		AsUser: true,
+		Env:    []string{"GIT_DIR=" + c.gitDir, "GIT_OBJECT_DIRECTORY=" + c.repo.Dir() + "/objects", "GIT_TERMINAL_PROMPT=0"},
+		Settings: []string{
+			"gc.auto=0", "maintenance.auto=false", "push.gpgSign=false", "protocol.ext.allow=never",
+			"fetch.unpackLimit=2000000000", // the repository reads only loose objects
+		},
+	}.Run(ctx, "", args...)
+	return strings.TrimSpace(output), err
 }
 
 // send stores a parcel under a name and returns its hash. If the name is taken,
@@ -178,7 +159,8 @@ func checkRemote(ctx context.Context, remote string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, reachWithin)
 	defer cancel()
 	// GIT_DIR hides the project's own remotes, whose names the workers do not know.
-	if _, err := git(ctx, []string{"GIT_DIR=" + os.DevNull}, "-c", "protocol.ext.allow=never", "ls-remote", "--", remote, "refs/reeve/none"); err != nil {
+	git := gitcmd.Git{AsUser: true, Env: []string{"GIT_DIR=" + os.DevNull, "GIT_TERMINAL_PROMPT=0"}, Settings: []string{"protocol.ext.allow=never"}}
+	if _, err := git.Run(ctx, "", "ls-remote", "--", remote, "refs/reeve/none"); err != nil {
 		return "", fmt.Errorf("cannot reach the remote %s: %w; give the URL of a git repository that you and the workers can push to", remote, err)
 	}
 	return remote, nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/worktree"
 )
@@ -156,7 +157,7 @@ func (all *depots) fill(ctx context.Context, d *depot, site Site) (err error) {
 
 // unpack writes the job's first tree into the project folder.
 func (d *depot) unpack(ctx context.Context) error {
-	if _, err := git(ctx, nil, "init", "--quiet", "--template=", d.root); err != nil {
+	if _, err := (gitcmd.Git{}).Run(ctx, "", "init", "--quiet", "--template=", d.root); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(d.root) // no link in the tree can lead it outside

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/worktree"
 	"github.com/reeve/reeve/internal/work/dispatch/graph"
@@ -20,7 +21,7 @@ func must(t *testing.T, err error) {
 
 func TestAParcelThatCameInPartIsFetchedAgain(t *testing.T) {
 	ctx, project, remote := t.Context(), t.TempDir(), t.TempDir()
-	_, err := git(ctx, nil, "init", "--bare", remote)
+	_, err := gitcmd.Git{}.Run(ctx, "", "init", "--bare", remote)
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(project, "file"), []byte("content"), 0o600))
 	noEnv := func(string) string { return "" }

@@ -16,6 +16,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // caches are the folders outside the project that builds write to.
@@ -169,12 +170,12 @@ func (w *Watch) probesStore(call *sandbox.Call, path string) bool {
 }
 
 func isCode(path string) bool {
-	const endings = " .sh .bash .zsh .zwc .fish .nu .py .pyc .pth .js .cjs .mjs .ts .rb .pl .php .lua .luac .vim .el .elc " +
-		".go .rs .c .h .java .class .jar .pom .gradle .kts .groovy .so .node .wasm "
-	return strings.Contains(endings, " "+filepath.Ext(path)+" ") || strings.Contains(path, "/bin/")
+	const endings = ".sh .bash .zsh .zwc .fish .nu .py .pyc .pth .js .cjs .mjs .ts .rb .pl .php .lua .luac .vim .el .elc " +
+		".go .rs .c .h .java .class .jar .pom .gradle .kts .groovy .so .node .wasm"
+	return text.Among(filepath.Ext(path), endings) || strings.Contains(path, "/bin/")
 }
 
 func isData(path string) bool {
-	const endings = " .json .txt .log .lock .lck .db .sqlite .sqlite3 .db-wal .db-shm .sqlite-wal .sqlite-shm .bin .dat .cache .count .tmp .incomplete .properties "
-	return strings.Contains(endings, " "+filepath.Ext(path)+" ") && filepath.Base(path) != "package.json"
+	const endings = ".json .txt .log .lock .lck .db .sqlite .sqlite3 .db-wal .db-shm .sqlite-wal .sqlite-shm .bin .dat .cache .count .tmp .incomplete .properties"
+	return text.Among(filepath.Ext(path), endings) && filepath.Base(path) != "package.json"
 }

@@ -32,7 +32,7 @@ func (w *Watch) Confine(dir string, observed bool) (spec sandbox.Spec, err error
 	opened, _ := stored.([]string)
 	w.granted = w.openOutside(opened, line)
 	w.approved = slices.DeleteFunc(slices.Clone(opened), func(path string) bool { return !w.scope.Governs(path) })
-	if w.git = findRepo(root); (!cfg.Paths.Git || root != cfg.Paths.Root) && !policy.Within(root, w.git.common) {
+	if w.git = findRepo(root); (!cfg.Paths.Git || root != cfg.Paths.Root) && !filesys.Within(root, w.git.common) {
 		w.git = repo{root: root} // a command wrote this .git file, and it must not open another repository
 	}
 	spec = g.bounds(root, observed)
@@ -47,7 +47,7 @@ func (w *Watch) Confine(dir string, observed bool) (spec sandbox.Spec, err error
 		return spec, fmt.Errorf("the command was not run, because protected content could not be hidden from it: %w", err)
 	}
 	spec.ReadOnly = slices.DeleteFunc(spec.ReadOnly, func(path string) bool {
-		return slices.ContainsFunc(w.approved, func(approved string) bool { return policy.Within(path, approved) })
+		return slices.ContainsFunc(w.approved, func(approved string) bool { return filesys.Within(path, approved) })
 	})
 	w.openProject(&spec, line)
 	w.finish(&spec)
@@ -77,11 +77,11 @@ func (g *Gate) bounds(root string, observed bool) sandbox.Spec {
 		NoNetwork: g.noNetwork(),
 	}
 	spec.ReadOnly = slices.DeleteFunc(slices.Concat(g.policy.Governing, g.caches.settings), func(path string) bool {
-		return observed && policy.Within(root, path) && !policy.Within(root, cfg.Paths.Home) // the gate can then ask about it
+		return observed && filesys.Within(root, path) && !filesys.Within(root, cfg.Paths.Home) // the gate can then ask about it
 	})
 	// The home folder and the project are not scratch space, even inside a temp folder.
 	for _, path := range []string{cfg.Paths.Home, cfg.Paths.Root} {
-		if !policy.Within(root, path) && !slices.Contains(spec.Writable, path) && policy.WithinAny(g.policy.Temp, path) {
+		if !filesys.Within(root, path) && !slices.Contains(spec.Writable, path) && filesys.WithinAny(g.policy.Temp, path) {
 			spec.ReadOnly = append(spec.ReadOnly, path)
 		}
 	}
@@ -95,15 +95,15 @@ func (g *Gate) bounds(root string, observed bool) sandbox.Spec {
 func (w *Watch) finish(spec *sandbox.Spec) {
 	g, root, cfg := w.gate, w.scope.Root(), w.gate.Config
 	spec.Hidden = slices.DeleteFunc(spec.Hidden, func(path string) bool {
-		return policy.WithinAny(cfg.Sandbox.Expose, path) || policy.WithinAny(g.policy.Exposed, path)
+		return filesys.WithinAny(cfg.Sandbox.Expose, path) || filesys.WithinAny(g.policy.Exposed, path)
 	})
 	tidy(spec, root)
 	// Worktrees are hidden from each other, but git needs the objects that they share.
-	if policy.Within(cfg.Paths.Data+"/worktrees", root) {
+	if filesys.Within(cfg.Paths.Data+"/worktrees", root) {
 		spec.ReadOnly = append(spec.ReadOnly, filepath.Join(root, "../../../repo/objects"))
 	}
 	for _, path := range cfg.Sandbox.Expose {
-		if policy.WithinAny(spec.Hidden, path) {
+		if filesys.WithinAny(spec.Hidden, path) {
 			spec.ReadOnly = append(spec.ReadOnly, path)
 		}
 	}
@@ -166,7 +166,7 @@ func (r *Rights) Precious(spec sandbox.Spec) []string {
 	g := r.gate
 	disposable := slices.Concat(g.policy.Temp, g.toolCaches(), g.Config.Sandbox.Writable, under(g.env("SSH_AUTH_SOCK"), "."))
 	places := slices.DeleteFunc(slices.Clone(spec.Writable), func(path string) bool {
-		return slices.Contains(disposable, path) || policy.Within(r.scope.Root(), path)
+		return slices.Contains(disposable, path) || filesys.Within(r.scope.Root(), path)
 	})
 	return append(resolved(places...), r.scope.Root())
 }
@@ -178,7 +178,7 @@ func (r *Rights) Lasting() (folders []string) {
 	all := resolved(slices.Concat(g.toolCaches(), g.Config.Sandbox.Writable, r.outside(nil), []string{findRepo(root).common})...)
 	slices.Sort(all)
 	for _, dir := range all {
-		covered := policy.Within(root, dir) || policy.WithinAny(folders, dir) || slices.Contains(g.policy.Temp, dir)
+		covered := filesys.Within(root, dir) || filesys.WithinAny(folders, dir) || slices.Contains(g.policy.Temp, dir)
 		if !covered && filesys.IsDir(dir) {
 			folders = append(folders, dir)
 		}
@@ -198,7 +198,7 @@ func (g *Gate) trusted(line shell.Line) bool {
 	}
 	// A program of the same name that an agent could have written does not count.
 	name, list := c.Words[0].Text, g.Security.Top.TrustedCommands
-	system := filepath.IsAbs(name) && !policy.WithinAny(slices.Concat(g.policy.Temp, g.toolCaches(), []string{g.Config.Paths.Root}), policy.Resolve(name))
+	system := filepath.IsAbs(name) && !filesys.WithinAny(slices.Concat(g.policy.Temp, g.toolCaches(), []string{g.Config.Paths.Root}), policy.Resolve(name))
 	return slices.Contains(list, name) || (system && slices.Contains(list, c.Name()))
 }
 
@@ -225,7 +225,7 @@ func (r *Rights) openOutside(opened []string, line shell.Line) []string {
 	mkdir := slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Name() == "mkdir" })
 	for _, dir := range opened {
 		worktree := slices.ContainsFunc(line.Files, func(f shell.File) bool { return f.Use == shell.Worktree && policy.Resolve(f.Path) == dir })
-		if (mkdir || worktree) && slices.Contains(granted, dir) && !policy.WithinAny(granted, filepath.Dir(dir)) && !r.scope.Governs(dir) {
+		if (mkdir || worktree) && slices.Contains(granted, dir) && !filesys.WithinAny(granted, filepath.Dir(dir)) && !r.scope.Governs(dir) {
 			if worktree && !filesys.Exists(dir) {
 				r.approveForSession(api.Approval{Key: policy.External, Pattern: dir + "/*"}) // the agent may work in what it made
 			}
@@ -239,7 +239,7 @@ func (r *Rights) openOutside(opened []string, line shell.Line) []string {
 func (r *Rights) withheld() []string {
 	return slices.DeleteFunc(r.scope.Named(policy.External), func(dir string) bool {
 		d := r.Judge(policy.Request{Key: policy.External, Target: dir})
-		return d.Action != config.Deny || !d.Rule.Mapped || d.Rule.Pattern == "*" || policy.Within(dir, r.scope.Root()) || slices.Contains(r.gate.policy.Temp, dir)
+		return d.Action != config.Deny || !d.Rule.Mapped || d.Rule.Pattern == "*" || filesys.Within(dir, r.scope.Root()) || slices.Contains(r.gate.policy.Temp, dir)
 	})
 }
 
@@ -251,7 +251,7 @@ func (w *Watch) openProject(spec *sandbox.Spec, line shell.Line) {
 		spec.Writable = append(spec.Writable, root)
 	} else {
 		edits = slices.ContainsFunc(spec.Writable, func(path string) bool {
-			return policy.Within(root, path) && filepath.Base(filepath.Dir(path)) != "plans"
+			return filesys.Within(root, path) && filepath.Base(filepath.Dir(path)) != "plans"
 		})
 		w.ignored = w.buildFolders(git)
 		spec.Writable = append(spec.Writable, w.ignored...)
@@ -273,9 +273,9 @@ func (r *Rights) buildFolders(git repo) []string {
 // tidy settles paths that are listed twice, and drops those that would show through a hidden folder.
 func tidy(spec *sandbox.Spec, root string) {
 	hidden := func(path string) bool {
-		return !policy.Within(path, root) && slices.ContainsFunc(spec.Hidden, func(dir string) bool {
-			aroundBoth := dir != root && policy.Within(dir, root) && policy.Within(root, path)
-			return policy.Within(dir, path) && !aroundBoth
+		return !filesys.Within(path, root) && slices.ContainsFunc(spec.Hidden, func(dir string) bool {
+			aroundBoth := dir != root && filesys.Within(dir, root) && filesys.Within(root, path)
+			return filesys.Within(dir, path) && !aroundBoth
 		})
 	}
 	spec.ReadOnly = slices.DeleteFunc(spec.ReadOnly, hidden)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // A stamp changes when a file or folder does.
@@ -78,7 +79,7 @@ func generated(name string) bool {
 func (g *Gate) notable(root string) notables {
 	find, _ := g.disk.notables.LoadOrStore(root, sync.OnceValue(func() notables {
 		most := 20_000
-		if p := g.Config.Paths; p.Git && !policy.Within(root, p.Home) {
+		if p := g.Config.Paths; p.Git && !filesys.Within(root, p.Home) {
 			most = math.MaxInt
 		}
 		folders, whole := findNotable(root, most)

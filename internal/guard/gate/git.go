@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -56,30 +55,18 @@ func (r repo) mentions(name string) bool {
 func (r repo) git(input string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--no-pager", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"}, args...)...)
-	var stderr strings.Builder
-	cmd.Dir, cmd.Stdin, cmd.Stderr = r.root, strings.NewReader(input), &stderr
-	cmd.Env = append(os.Environ(), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_OPTIONAL_LOCKS=0")
+	git := gitcmd.Git{Dir: r.root}
 	if r.dir != "" {
-		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+cmp.Or(r.index, r.dir+"/index"), "GIT_DIR="+r.dir, "GIT_WORK_TREE="+r.root)
+		git.Env = []string{"GIT_INDEX_FILE=" + cmp.Or(r.index, r.dir+"/index"), "GIT_DIR=" + r.dir, "GIT_WORK_TREE=" + r.root}
 	}
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
-	}
-	return string(out), nil
-}
-
-// records splits the output of a command that was given -z.
-func records(output string) []string {
-	return strings.FieldsFunc(output, func(c rune) bool { return c == 0 })
+	return git.Run(ctx, input, args...)
 }
 
 // clearOldMarks migrates an index in which the first release, when it was killed, left hidden files marked skip-worktree.
 func (r repo) clearOldMarks() {
 	list := r.dir + "/reeve-skipped"
 	if names, err := os.ReadFile(list); r.dir != "" && err == nil {
-		for _, name := range records(string(names)) {
+		for _, name := range gitcmd.Records(string(names)) {
 			_, _ = r.git("", "update-index", "--no-skip-worktree", "--", name) // it may no longer be tracked
 		}
 		_ = os.Remove(list)
@@ -114,7 +101,7 @@ func (g *Gate) ignoredFolders(r repo) []string {
 	}
 	names, _ := r.git("", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") // on failure none is opened
 	var folders []string
-	for _, name := range records(names) {
+	for _, name := range gitcmd.Records(names) {
 		if strings.HasSuffix(name, "/") {
 			folders = append(folders, filepath.Join(r.root, name))
 		}

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
+	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -19,7 +22,7 @@ func settingsIn(content []byte) (settings []setting, err error) {
 		return nil, nil
 	}
 	output, err := repo{root: "/"}.git(string(content), "config", "--file", "-", "--list", "-z")
-	for _, entry := range records(output) {
+	for _, entry := range gitcmd.Records(output) {
 		key, value, _ := strings.Cut(entry, "\n")
 		settings = append(settings, setting{key, value})
 	}
@@ -52,13 +55,13 @@ func (s setting) harmless(file string) bool {
 	name := s.key[strings.LastIndexByte(s.key, '.')+1:]
 	switch section {
 	case "remote", "submodule":
-		if among(name, "url pushurl") { // "ext::" and its kin name a program
+		if text.Among(name, "url pushurl") { // "ext::" and its kin name a program
 			return !strings.Contains(s.value, "::") || strings.Contains(s.value, "://[")
 		}
 		if name == "update" {
 			return !strings.HasPrefix(s.value, "!")
 		}
-		return among(name, "fetch push pushdefault mirror prune prunetags tagopt promisor partialclonefilter skipdefaultupdate skipfetchall "+
+		return text.Among(name, "fetch push pushdefault mirror prune prunetags tagopt promisor partialclonefilter skipdefaultupdate skipfetchall "+
 			"followremotehead gh-resolved active branch path ignore shallow recurse fetchrecursesubmodules fetchjobs")
 	case "branch":
 		return name != "mergeoptions" && !strings.Contains(s.value, "::")
@@ -66,12 +69,12 @@ func (s setting) harmless(file string) bool {
 		if name == "worktree" { // which a submodule needs, and which elsewhere would aim the user's git at another folder
 			return strings.Contains(file, "/modules/")
 		}
-		return among(name, "repositoryformatversion filemode bare logallrefupdates symlinks ignorecase precomposeunicode autocrlf eol safecrlf "+
+		return text.Among(name, "repositoryformatversion filemode bare logallrefupdates symlinks ignorecase precomposeunicode autocrlf eol safecrlf "+
 			"sparsecheckout sparsecheckoutcone untrackedcache quotepath longpaths abbrev whitespace commitgraph compression excludesfile commentchar")
 	case "extensions", "index", "user", "author", "committer", "advice", "color", "rerere", "status", "log", "feature", "pack", "blame", "column", "grep", "i18n":
 		return true
 	}
-	return among(s.key, "pull.rebase pull.ff push.default push.autosetupremote push.followtags fetch.prune fetch.prunetags init.defaultbranch "+
+	return text.Among(s.key, "pull.rebase pull.ff push.default push.autosetupremote push.followtags fetch.prune fetch.prunetags init.defaultbranch "+
 		"merge.ff merge.conflictstyle rebase.autostash rebase.autosquash rebase.updaterefs diff.renames diff.algorithm commit.gpgsign tag.gpgsign "+
 		"gc.auto gc.autodetach maintenance.auto lfs.repositoryformatversion worktree.guessremote "+
 		"commit.template commit.verbose commit.cleanup diff.colormoved diff.context diff.submodule diff.mnemonicprefix diff.noprefix "+
@@ -84,7 +87,7 @@ func (g *Gate) runByGit(path string) bool {
 	if rel, inGit := strings.CutPrefix(path, known.common+"/"); inGit && known.common != "" {
 		return policy.GovernsGit(rel)
 	}
-	return policy.WithinAny(known.programs, path) && !strings.HasSuffix(path, ".sample")
+	return filesys.WithinAny(known.programs, path) && !strings.HasSuffix(path, ".sample")
 }
 
 // gitPrograms lists the folder of the project's git hooks, and the files that its git settings include.
@@ -124,7 +127,7 @@ func (g *Gate) findGitPrograms(r repo) []string {
 		return programs
 	}
 	output, _ := r.git("", "config", "--show-origin", "--type=path", "-z", "--get-regexp", `^(core\.hookspath|include(if\..*)?\.path)$`) // it fails if there is none
-	for pair := range slices.Chunk(records(output), 2) {
+	for pair := range slices.Chunk(gitcmd.Records(output), 2) {
 		origin, inFile := strings.CutPrefix(pair[0], "file:")
 		key, path, _ := strings.Cut(pair[len(pair)-1], "\n")
 		base := r.root

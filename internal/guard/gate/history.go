@@ -12,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 )
 
 const (
@@ -74,7 +75,7 @@ func (h *history) readIndex() error {
 	}
 	output, err := h.git("", "ls-files", "--stage", "-z")
 	h.index, h.staged = now, map[string]string{}
-	for _, entry := range records(output) {
+	for _, entry := range gitcmd.Records(output) {
 		details, name, _ := strings.Cut(entry, "\t")
 		if columns := strings.Fields(details); len(columns) > 1 {
 			h.staged[name] = columns[1]
@@ -109,7 +110,7 @@ func (h *history) readCommits() error {
 		return err
 	}
 	var blobs []string
-	for _, record := range records(changes) {
+	for _, record := range gitcmd.Records(changes) {
 		if blobs == nil && strings.HasPrefix(record, ":") {
 			blobs = slices.DeleteFunc(strings.Fields(record), func(word string) bool { return len(word) < 40 || strings.Trim(word, "0") == "" })
 			continue

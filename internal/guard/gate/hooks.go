@@ -13,6 +13,7 @@ import (
 
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Husky and its kin write their hooks again at every install, mostly as they were. So an installed
@@ -89,7 +90,7 @@ func (w *Watch) reinstalls(call *sandbox.Call, path string) bool {
 func (w *Watch) byInstaller(call *sandbox.Call) bool {
 	script, _ := w.scripts.Load(call.Process())
 	path, _ := script.(string)
-	return w.installed(path) && (strings.Contains(path, "/node_modules/") || among(w.program(call), "pre-commit pre_commit lefthook prek"))
+	return w.installed(path) && (strings.Contains(path, "/node_modules/") || text.Among(w.program(call), "pre-commit pre_commit lefthook prek"))
 }
 
 // settleHooks judges the hooks that have been written again.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // under joins each of the space-separated names to dir; an unset dir has none.
@@ -97,7 +98,7 @@ func (g *Gate) toolCredentials() []string {
 
 // credential reports whether path holds the user's keys, or reeve's record of what agents saw.
 func (g *Gate) credential(path string) bool {
-	return g.hidden(path) || !policy.Within(g.Config.Paths.Root, path) && slices.Contains(g.known.files(g), path)
+	return g.hidden(path) || !filesys.Within(g.Config.Paths.Root, path) && slices.Contains(g.known.files(g), path)
 }
 
 // hidden reports whether path is a credential that commands may not read either.
@@ -112,13 +113,13 @@ func (g *Gate) hidden(path string) bool {
 			return !public
 		}
 		for name := range strings.SplitSeq(hiddenNames, " ") {
-			if policy.Within(name, rest) {
+			if filesys.Within(name, rest) {
 				return true
 			}
 		}
 	}
 	for _, data := range [...]string{p.Data, p.OpenCodeData} {
-		if policy.Within(data, path) && path != data {
+		if filesys.Within(data, path) && path != data {
 			name, _, _ := strings.Cut(path[len(data)+1:], "/")
 			return strings.Contains(name, "auth") || strings.Contains(name, ".db") || slices.Contains([]string{"undo", "queued", "worktrees", "views", "keys", "snapshot", "storage"}, name)
 		}

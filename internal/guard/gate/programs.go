@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // This file tells which program makes a call: by its executable, or for an interpreter by the script that it was started with.
@@ -20,11 +20,9 @@ func stem(path string) string {
 	return strings.TrimRight(name, "-0123456789")
 }
 
-func among(name, list string) bool {
-	return name != "" && !strings.Contains(name, " ") && strings.Contains(" "+list+" ", " "+name+" ")
+func isInterpreter(path string) bool {
+	return text.Among(stem(path), "node nodejs python pypy ruby php")
 }
-
-func isInterpreter(path string) bool { return among(stem(path), "node nodejs python pypy ruby php") }
 
 // noteScript remembers the script of a process that is about to run a program, since Node overwrites its arguments later.
 func (w *Watch) noteScript(call *sandbox.Call) {
@@ -46,9 +44,9 @@ func scriptIn(call *sandbox.Call) string {
 				return ""
 			}
 			return "/" + args[i+1]
-		case among(arg, "-c -e -p -r --eval --print --require --import"):
+		case text.Among(arg, "-c -e -p -r --eval --print --require --import"):
 			return ""
-		case among(arg, "-W -X"):
+		case text.Among(arg, "-W -X"):
 			i++
 		case !strings.HasPrefix(arg, "-"):
 			return call.Resolve(arg)
@@ -112,15 +110,15 @@ func isPackageManager(name string, argv func() []string) bool {
 	switch name {
 	case "bun", "deno": // which also run the project's code
 		args := argv()
-		return len(args) > 1 && among(args[1], "install i add update upgrade outdated pm cache")
+		return len(args) > 1 && text.Among(args[1], "install i add update upgrade outdated pm cache")
 	case "java":
 		return slices.ContainsFunc(argv(), func(arg string) bool {
 			jar := filepath.Base(arg)
-			return among(arg, "org.codehaus.plexus.classworlds.launcher.Launcher org.apache.maven.wrapper.MavenWrapperMain org.gradle.wrapper.GradleWrapperMain") ||
+			return text.Among(arg, "org.codehaus.plexus.classworlds.launcher.Launcher org.apache.maven.wrapper.MavenWrapperMain org.gradle.wrapper.GradleWrapperMain") ||
 				strings.HasPrefix(arg, "org.gradle.launcher.") || jar == "gradle-wrapper.jar" || strings.HasPrefix(jar, "gradle-gradle-cli-main")
 		})
 	}
-	return among(name, "go cargo rustup npm npx pnpm pnpx yarn corepack node-gyp pip pipx uv uvx poetry pdm pipenv hatch "+
+	return text.Among(name, "go cargo rustup npm npx pnpm pnpx yarn corepack node-gyp pip pipx uv uvx poetry pdm pipenv hatch "+
 		"conda mamba micromamba pixi gem bundle bundler composer")
 }
 
@@ -129,6 +127,6 @@ func (w *Watch) owns(call *sandbox.Call, rel string) bool {
 	folder, _, deeper := strings.Cut(rel, "/")
 	name := strings.ReplaceAll(w.program(call), "_", "-")
 	return deeper && name != "" && slices.ContainsFunc([]string{folder, strings.TrimPrefix(folder, "ms-")}, func(folder string) bool {
-		return policy.Within(name, strings.Replace(folder, name+"-", name+"/", 1))
+		return filesys.Within(name, strings.Replace(folder, name+"-", name+"/", 1))
 	})
 }

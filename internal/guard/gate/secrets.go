@@ -12,6 +12,8 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
 	"github.com/reeve/reeve/internal/guard/secrets"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // These stand in for a secret value, and for a line of a file that the agent may not read.
@@ -187,7 +189,7 @@ func (g *Gate) noteOpened(path string) {
 	switch name := filepath.Base(path); {
 	case policy.DotEnv(path):
 		g.known.envFile(path)
-	case among(name, ".npmrc .netrc .pypirc .git-credentials"), slices.Contains(g.known.files(g), path), policy.WithinAny(g.policy.Exposed, path):
+	case text.Among(name, ".npmrc .netrc .pypirc .git-credentials"), slices.Contains(g.known.files(g), path), filesys.WithinAny(g.policy.Exposed, path):
 		g.known.noteCredentials(path)
 	}
 }

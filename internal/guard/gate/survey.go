@@ -111,7 +111,7 @@ func (s *survey) uniform(key, dir string) bool {
 	if name := filepath.Base(dir); name == ".git" || name == "node_modules" {
 		return true
 	}
-	near := func(d string) bool { return policy.Within(d, dir) || policy.Within(dir, d) }
+	near := func(d string) bool { return filesys.Within(d, dir) || filesys.Within(dir, d) }
 	return s.scope.Uniform(key, dir) && (!s.gate.Config.Security.Enabled || !slices.ContainsFunc(s.nested, near))
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // This file confines a process whose calls the kernel does not report, as on macOS.
@@ -36,7 +37,7 @@ func (w *Watch) addSurvey(spec *sandbox.Spec, dir string, line shell.Line) error
 		spec.ReadOnly = append(spec.ReadOnly, w.git.common)
 	}
 	spec.SSH = slices.ContainsFunc(line.Commands, func(c shell.Command) bool {
-		return c.Name() == "git" && among(gitVerb(c.Argv()), "fetch pull push ls-remote submodule")
+		return c.Name() == "git" && text.Among(gitVerb(c.Argv()), "fetch pull push ls-remote submodule")
 	})
 	return w.learnNear(dir, line)
 }
@@ -50,7 +51,7 @@ func (w *Watch) leaveToGit(governs []string, line shell.Line) []string {
 	if !onlyGit || w.git.dir == "" || slices.ContainsFunc(line.Files, func(f shell.File) bool { return f.Use == shell.Redirect }) {
 		return governs
 	}
-	checksOut := !slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return !among(gitVerb(c.Argv()), checkoutVerbs) })
+	checksOut := !slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return !text.Among(gitVerb(c.Argv()), checkoutVerbs) })
 	settings := w.git.common + "/config"
 	before, _ := os.ReadFile(settings) // without it, every setting is new
 	opened := slices.DeleteFunc(slices.Clone(governs), func(path string) bool {

@@ -36,9 +36,9 @@ func (g *Gate) placesOf(spec sandbox.Spec) (places []place) {
 	for a, paths := range map[access][]string{writable: spec.Writable, readOnly: spec.ReadOnly, hidden: spec.Hidden} {
 		for _, path := range paths {
 			p := place{path, a}
-			if !policy.Within(g.Config.Paths.Root, path) {
+			if !filesys.Within(g.Config.Paths.Root, path) {
 				p.path = g.disk.real(path)
-				if a == writable && slices.Contains(g.caches.shared, path) && !policy.WithinAny(g.Config.Sandbox.Writable, path) {
+				if a == writable && slices.Contains(g.caches.shared, path) && !filesys.WithinAny(g.Config.Sandbox.Writable, path) {
 					p.access = cached
 				}
 			}
@@ -53,7 +53,7 @@ func (g *Gate) placesOf(spec sandbox.Spec) (places []place) {
 
 func (w *Watch) placeOf(path string) place {
 	for _, p := range w.places() {
-		if policy.Within(p.path, path) {
+		if filesys.Within(p.path, path) {
 			return p
 		}
 	}
@@ -62,7 +62,7 @@ func (w *Watch) placeOf(path string) place {
 
 // inProject reports whether the agent's rules for the project decide on a path.
 func (w *Watch) inProject(path string) bool {
-	return policy.Within(w.scope.Root(), path) || policy.Within(w.gate.Config.Paths.Root, path)
+	return filesys.Within(w.scope.Root(), path) || filesys.Within(w.gate.Config.Paths.Root, path)
 }
 
 // missing explains a file that a command does not find because its folder is hidden.
@@ -100,7 +100,7 @@ func (w *Watch) read(call *sandbox.Call, path string) syscall.Errno {
 // readable returns zero if the caller may get at a file's content, after seeing to it that the secrets there are masked.
 func (w *Watch) readable(call *sandbox.Call, path string) syscall.Errno {
 	g, inside := w.gate, w.inProject(path)
-	if p := w.placeOf(path); p.access == hidden || g.hidden(w.scope.Original(path)) && !policy.WithinAny(g.policy.Exposed, path) && !w.opensUp(p) {
+	if p := w.placeOf(path); p.access == hidden || g.hidden(w.scope.Original(path)) && !filesys.WithinAny(g.policy.Exposed, path) && !w.opensUp(p) {
 		if d := w.scope.Content(path); d.Action == config.Deny && d.Source != policy.FromGuard {
 			return w.deny(d)
 		}
@@ -108,7 +108,7 @@ func (w *Watch) readable(call *sandbox.Call, path string) syscall.Errno {
 			return w.block(policy.Read, path, syscall.EACCES, "The sandbox hides %s. The setting sandbox.expose lets it through.")
 		}
 	}
-	if !w.analyser && (inside || w.restrictsReads() && policy.WithinAny(w.named(), path)) {
+	if !w.analyser && (inside || w.restrictsReads() && filesys.WithinAny(w.named(), path)) {
 		if d := w.scope.Program(policy.Read, path); d.Action == config.Deny && d.Source != policy.FromGuard {
 			// Git must see a file that it tracks, or it would take the file for changed. What it prints is masked.
 			if !inside || !w.byGit(call) || !w.tracked(path) {
@@ -129,7 +129,7 @@ func (w *Watch) readable(call *sandbox.Call, path string) syscall.Errno {
 // opensUp reports whether a place inside reeve's own data has been opened to the command.
 func (w *Watch) opensUp(p place) bool {
 	data := w.gate.Config.Paths.Data
-	return policy.Within(data, p.path) && p.path != data
+	return filesys.Within(data, p.path) && p.path != data
 }
 
 func (w *Watch) exec(call *sandbox.Call) syscall.Errno {
@@ -177,13 +177,13 @@ func (w *Watch) removesOwnFolder(path string) bool {
 func (w *Watch) changeOf(call *sandbox.Call, seen string, removes bool) syscall.Errno {
 	path := w.stored(seen)
 	p, inside := w.placeOf(path), w.inProject(path)
-	inGit := policy.Within(w.git.common, path)
+	inGit := filesys.Within(w.git.common, path)
 	switch {
 	case p.access == cached:
 		return w.inCache(call, p.path, path, removes)
 	case p.access == writable && !inside && !inGit && !w.restrictsEdits() && !w.restrictsReads():
 		return 0
-	case !inside && (policy.Within("/dev", path) || policy.Within("/proc", path)):
+	case !inside && (filesys.Within("/dev", path) || filesys.Within("/proc", path)):
 		return w.onDevice(p, path)
 	}
 	exists := func() bool { return filesys.Exists(call.Seen(seen)) }
@@ -203,13 +203,13 @@ func (w *Watch) hides(p place, path string) bool {
 
 // obstacle returns what stands in the way of a change, as a function that refuses or asks, or nil.
 func (w *Watch) obstacle(call *sandbox.Call, p place, path string, removes bool) func() syscall.Errno {
-	inside, inGit := w.inProject(path), policy.Within(w.git.common, path)
+	inside, inGit := w.inProject(path), filesys.Within(w.git.common, path)
 	var edit policy.Decision
-	if inside || w.restrictsEdits() && policy.WithinAny(w.namedForEdits(), path) {
+	if inside || w.restrictsEdits() && filesys.WithinAny(w.namedForEdits(), path) {
 		edit = w.scope.Program(policy.Edit, path)
 	}
 	// Where the agent may edit nothing or little, git's folder and the ignored folders can still be open.
-	apart := p.access == writable && (inGit || policy.WithinAny(w.ignored, path) && !edit.Specific())
+	apart := p.access == writable && (inGit || filesys.WithinAny(w.ignored, path) && !edit.Specific())
 	leadsToOpen := call.Folder && p.access == writable && !edit.Specific()
 	switch {
 	case edit.Action == config.Deny && !apart && !leadsToOpen:
@@ -233,7 +233,7 @@ func (w *Watch) obstacle(call *sandbox.Call, p place, path string, removes bool)
 			return refuse
 		}
 	}
-	if (edit.Insist || inGit && w.scope.Governs(path) || w.leadsToGoverning(call, path)) && !policy.WithinAny(w.approved, path) {
+	if (edit.Insist || inGit && w.scope.Governs(path) || w.leadsToGoverning(call, path)) && !filesys.WithinAny(w.approved, path) {
 		return func() syscall.Errno { return w.govern(call, path, removes) }
 	}
 	return nil
@@ -254,7 +254,7 @@ func (w *Watch) guardsContent(call *sandbox.Call, path string) func() syscall.Er
 
 // onDevice lets the kernel decide, and explains a device that it will refuse.
 func (w *Watch) onDevice(p place, path string) syscall.Errno {
-	if p.access != writable && policy.Within("/dev", path) && !sandbox.OpenDevice(path) && filesys.Exists(path) {
+	if p.access != writable && filesys.Within("/dev", path) && !sandbox.OpenDevice(path) && filesys.Exists(path) {
 		return w.block(policy.Edit, path, syscall.EACCES, "The sandbox closes the device %s. The setting sandbox.writable opens it.")
 	}
 	return 0
@@ -266,7 +266,7 @@ func (w *Watch) moveInside(call *sandbox.Call, from, to string) (errno syscall.E
 		return w.holdsPlace(from)
 	}
 	judge := func(key, path string) {
-		if errno == 0 && w.inProject(path) && !policy.WithinAny(w.ignored, path) && !policy.Within(w.git.common, path) {
+		if errno == 0 && w.inProject(path) && !filesys.WithinAny(w.ignored, path) && !filesys.Within(w.git.common, path) {
 			if d := w.scope.Program(key, path); d.Action == config.Deny {
 				errno = w.deny(d)
 			}
@@ -301,7 +301,7 @@ func (w *Watch) moveInside(call *sandbox.Call, from, to string) (errno syscall.E
 // holdsPlace refuses to move a folder in which something is hidden or read-only.
 func (w *Watch) holdsPlace(dir string) syscall.Errno {
 	for _, p := range w.places() {
-		if p.access >= readOnly && policy.Within(dir, p.path) && filesys.Exists(p.path) {
+		if p.access >= readOnly && filesys.Within(dir, p.path) && filesys.Exists(p.path) {
 			return w.block(policy.Edit, dir, syscall.EBUSY, "The sandbox keeps %s in place, because it holds a protected path.")
 		}
 	}

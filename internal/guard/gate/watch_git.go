@@ -12,6 +12,9 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/guard/sandbox"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
+	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -27,19 +30,19 @@ func gitWords(argv []string) []string {
 func gitVerb(argv []string) string { return gitWords(argv)[0] }
 
 func (w *Watch) inGitFolder(path string) bool {
-	return policy.Within(w.git.common, path) || w.inProject(path) && strings.Contains(path, "/.git/")
+	return filesys.Within(w.git.common, path) || w.inProject(path) && strings.Contains(path, "/.git/")
 }
 
 const checkoutVerbs = "switch checkout restore reset stash merge pull rebase cherry-pick revert bisect read-tree sparse-checkout clone worktree"
 
 // checksOut reports whether git makes a call in order to bring the work tree to a state that it has stored.
 func (w *Watch) checksOut(call *sandbox.Call) bool {
-	return w.byGit(call) && among(gitVerb(call.Argv()), checkoutVerbs)
+	return w.byGit(call) && text.Among(gitVerb(call.Argv()), checkoutVerbs)
 }
 
 // refreshesIndex reports whether a git command that only looks is trying to bring the index up to date. It does without, so a refusal is no news.
 func (w *Watch) refreshesIndex(call *sandbox.Call, path string) bool {
-	return strings.HasSuffix(path, "/index.lock") && w.byGit(call) && among(gitVerb(call.Argv()), "status diff describe")
+	return strings.HasSuffix(path, "/index.lock") && w.byGit(call) && text.Among(gitVerb(call.Argv()), "status diff describe")
 }
 
 // repoAt returns the repository whose work tree holds a path of the project.
@@ -84,7 +87,7 @@ func printsNoContent(words []string) bool {
 	hasOnly := func(options string) bool {
 		return !slices.ContainsFunc(words[1:], func(word string) bool {
 			name, _, _ := strings.Cut(word, "=")
-			return strings.HasPrefix(word, "-") && strings.Trim(word, "-n0123456789") != "" && !among(name, options)
+			return strings.HasPrefix(word, "-") && strings.Trim(word, "-n0123456789") != "" && !text.Among(name, options)
 		})
 	}
 	const format = "--oneline --format --pretty --stat --shortstat --numstat --name-only --name-status --graph --decorate --all --date --no-show-signature -s"
@@ -98,7 +101,7 @@ func printsNoContent(words []string) bool {
 			return strings.HasPrefix(word, "--v") || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.ContainsAny(word, "vp")
 		})
 	}
-	return among(words[0], "rev-parse rev-list merge-base describe branch tag remote ls-files ls-tree for-each-ref show-ref symbolic-ref update-ref fetch gc maintenance") ||
+	return text.Among(words[0], "rev-parse rev-list merge-base describe branch tag remote ls-files ls-tree for-each-ref show-ref symbolic-ref update-ref fetch gc maintenance") ||
 		words[0] == "add" && hasOnly("-A -u -f --all")
 }
 
@@ -110,13 +113,12 @@ func (w *Watch) readExcludes(call *sandbox.Call) syscall.Errno {
 	call.Yield()
 	root := w.repoAt(w.stored(call.Resolve("."))).root
 	patterns, _ := os.ReadFile(call.Seen(call.Path)) // git does without them too
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
 	for _, path := range w.survey(readsOnly).spec.Hidden {
-		if policy.Within(root, path) && path != root {
-			patterns = append(patterns, "\n"+escape.Replace(path[len(root):])...)
+		if filesys.Within(root, path) && path != root {
+			patterns = append(patterns, gitcmd.Ignoring(strings.TrimPrefix(path[len(root):], "/"))...)
 		}
 	}
-	return call.Show(append(patterns, '\n'))
+	return call.Show(patterns)
 }
 
 // beforeGit stops a git command before it has changed anything, if it would be refused a file half-way through.
@@ -168,7 +170,7 @@ func (c revisionRange) files(r repo, dir string) []string {
 	for _, revisions := range c.revisions {
 		args := slices.Concat([]string{"-C", dir, "diff", "--name-only", "--no-relative", "--no-renames", "--ignore-submodules", "-z"}, revisions, []string{"--"}, c.paths)
 		if names, err := r.git("", args...); err == nil {
-			return records(names)
+			return gitcmd.Records(names)
 		}
 	}
 	return nil
@@ -184,7 +186,7 @@ func operandsOf(words []string) (operands []string) {
 		switch {
 		case word == "-":
 			operands = append(operands, "@{-1}")
-		case word != "" && word[0] != '-' && !among(words[i], "-b -B -c -C -m --message --orphan"):
+		case word != "" && word[0] != '-' && !text.Among(words[i], "-b -B -c -C -m --message --orphan"):
 			operands = append(operands, word)
 		}
 	}
@@ -195,10 +197,10 @@ func operandsOf(words []string) (operands []string) {
 func rangesOf(words []string) (ranges []revisionRange) {
 	operands := operandsOf(words)
 	verb, has := words[0], func(options string) bool {
-		return slices.ContainsFunc(words[1:], func(word string) bool { return among(word, options) })
+		return slices.ContainsFunc(words[1:], func(word string) bool { return text.Among(word, options) })
 	}
 	switch {
-	case has("--") || !among(verb, "switch checkout merge rebase reset stash cherry-pick revert"), verb == "reset" && !has("--hard --keep --merge"):
+	case has("--") || !text.Among(verb, "switch checkout merge rebase reset stash cherry-pick revert"), verb == "reset" && !has("--hard --keep --merge"):
 		return nil
 	case verb == "stash" && has("pop apply"):
 		stash := append(operands, "stash")[1]
@@ -212,7 +214,7 @@ func rangesOf(words []string) (ranges []revisionRange) {
 		return []revisionRange{{revisions: [][]string{{"HEAD"}}, paths: operands[1:]}}
 	case verb == "stash", verb == "reset":
 		ranges = append(ranges, between("HEAD"))
-	case among(verb, "switch checkout") && operands != nil:
+	case text.Among(verb, "switch checkout") && operands != nil:
 		return []revisionRange{{revisions: [][]string{{"HEAD", operands[0]}, {"HEAD", "origin/" + operands[0]}}, paths: operands[1:]}}
 	}
 	for _, operand := range operands {

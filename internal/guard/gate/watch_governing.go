@@ -20,7 +20,7 @@ func (w *Watch) leadsToGoverning(call *sandbox.Call, path string) bool {
 		return false
 	}
 	path = w.scope.Original(path)
-	return policy.Within(path, w.gate.Config.Paths.Dir) || slices.ContainsFunc(w.gate.gitPrograms(), func(hooks string) bool { return policy.Within(path, hooks) })
+	return filesys.Within(path, w.gate.Config.Paths.Dir) || slices.ContainsFunc(w.gate.gitPrograms(), func(hooks string) bool { return filesys.Within(path, hooks) })
 }
 
 // govern judges a change to a file that governs reeve, or that makes git run a program.
@@ -28,7 +28,7 @@ func (w *Watch) govern(call *sandbox.Call, path string, removes bool) syscall.Er
 	inGit, hook := w.inGitFolder(path) || filepath.Base(path) == ".git", w.isHook(path)
 	ownGit := filepath.Dir(path) == w.git.common || path == w.git.common || path == w.git.root+"/.git"
 	switch {
-	case !hook && !policy.Within(w.git.common, path) && w.isBuilt(path):
+	case !hook && !filesys.Within(w.git.common, path) && w.isBuilt(path):
 		return 0
 	case inGit && !hook && removes && !ownGit && call.Action == sandbox.Remove: // which makes git run nothing
 		return 0
@@ -56,8 +56,8 @@ func (w *Watch) govern(call *sandbox.Call, path string, removes bool) syscall.Er
 func (w *Watch) inOtherRepo(path string) bool {
 	root := w.repoAt(filepath.Dir(path)).root
 	original := w.scope.Original(root)
-	linkedTo := policy.WithinAny(w.gate.policy.Governing, w.scope.Original(path))
-	return root != w.git.root && !linkedTo && !w.scope.Governs(root) && !policy.Within(original, w.gate.Config.Paths.Dir)
+	linkedTo := filesys.WithinAny(w.gate.policy.Governing, w.scope.Original(path))
+	return root != w.git.root && !linkedTo && !w.scope.Governs(root) && !filesys.Within(original, w.gate.Config.Paths.Dir)
 }
 
 // noteCloned remembers such a file if git is making it for a new clone, so that the clone can be removed again.
@@ -71,7 +71,7 @@ func (w *Watch) noteCloned(call *sandbox.Call, path string) {
 func (w *Watch) wasCloned(path string) bool {
 	found := false
 	w.family.cloned.Range(func(file, _ any) bool {
-		found = policy.Within(path, file.(string))
+		found = filesys.Within(path, file.(string))
 		return !found
 	})
 	return found
@@ -87,7 +87,7 @@ func (w *Watch) isBuilt(path string) bool {
 		if strings.HasPrefix(name, ".") && name != ".venv" && !generated(name) || name == ".git" {
 			return false // a folder of settings may have any names inside
 		}
-		if generated(name) || among(name, "target .venv site-packages") {
+		if generated(name) || text.Among(name, "target .venv site-packages") {
 			return true
 		}
 	}
@@ -96,7 +96,7 @@ func (w *Watch) isBuilt(path string) bool {
 
 // isHook reports whether a path is among the project's git hooks, or a file that its git settings include.
 func (w *Watch) isHook(path string) bool {
-	return policy.WithinAny(w.gate.gitPrograms(), w.scope.Original(path))
+	return filesys.WithinAny(w.gate.gitPrograms(), w.scope.Original(path))
 }
 
 // askToGovern asks once for a folder of hooks, and otherwise for each file.
@@ -106,7 +106,7 @@ func (w *Watch) askToGovern(call *sandbox.Call, path string) syscall.Errno {
 		d.Why = "it decides which programs git runs, so only a person can approve a change"
 	}
 	for _, hooks := range w.gate.gitPrograms() {
-		if policy.Within(hooks, w.scope.Original(path)) {
+		if filesys.Within(hooks, w.scope.Original(path)) {
 			d.Target = hooks
 		}
 	}
@@ -132,7 +132,7 @@ func (w *Watch) gitsOwn(call *sandbox.Call, path string) (errno syscall.Errno, d
 		return w.configure(call, path), true
 	}
 	// The files that tie a work tree to its repository.
-	return 0, (name == ".git" || name == "commondir") && among(gitVerb(call.Argv()), "worktree submodule--helper clone init")
+	return 0, (name == ".git" || name == "commondir") && text.Among(gitVerb(call.Argv()), "worktree submodule--helper clone init")
 }
 
 // configure judges the settings that git is about to put in place, by the keys that they add or change.

@@ -10,6 +10,8 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // The user's uncommitted change to a file that the agent may not read is not the agent's to commit. So git add
@@ -18,7 +20,7 @@ import (
 
 // readIndex shows git that index, if there is such a change.
 func (w *Watch) readIndex(call *sandbox.Call) syscall.Errno {
-	if !w.restrictsReads() || !w.byGit(call) || !among(gitVerb(call.Argv()), "add stage commit") {
+	if !w.restrictsReads() || !w.byGit(call) || !text.Among(gitVerb(call.Argv()), "add stage commit") {
 		return 0
 	}
 	r := w.repoAt(w.stored(call.Resolve(".")))
@@ -27,7 +29,7 @@ func (w *Watch) readIndex(call *sandbox.Call) syscall.Errno {
 	}
 	call.Yield()
 	changed, err := r.git("", "diff-files", "--name-only", "--ignore-submodules", "-z")
-	names := slices.DeleteFunc(records(changed), func(name string) bool {
+	names := slices.DeleteFunc(gitcmd.Records(changed), func(name string) bool {
 		return w.scope.Program(policy.Read, filepath.Join(r.root, name)).Action != config.Deny
 	})
 	if err == nil && len(names) == 0 {
@@ -78,7 +80,7 @@ func (r repo) assume(index, flag string, names []string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	names = slices.DeleteFunc(records(listed), func(name string) bool { return !slices.Contains(names, name) })
+	names = slices.DeleteFunc(gitcmd.Records(listed), func(name string) bool { return !slices.Contains(names, name) })
 	if _, err := r.git(strings.Join(names, "\x00"), "update-index", flag, "-z", "--stdin"); err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // onSocket judges a call that names the address of a socket.
@@ -124,8 +125,8 @@ func (w *Watch) Proxy() (env []string, stop func(), err error) {
 	line, err := shell.Analyse(w.launch.Target, w.launch.Dir, w.gate.env)
 	fetches := err == nil && !slices.ContainsFunc(line.Commands, func(c shell.Command) bool {
 		name := stem(c.Name())
-		manager := isPackageManager(name, c.Argv) || among(name, "mvn mvnw gradle gradlew") || strings.Contains(shell.Join(c.Words), " -m pip ")
-		return !manager && !c.Wrapper && !among(name, "cd tail head echo true")
+		manager := isPackageManager(name, c.Argv) || text.Among(name, "mvn mvnw gradle gradlew") || strings.Contains(shell.Join(c.Words), " -m pip ")
+		return !manager && !c.Wrapper && !text.Among(name, "cd tail head echo true")
 	})
 	return w.gate.network.Listen(w.hostJudge(fetches))
 }
@@ -156,16 +157,16 @@ func (w *Watch) toUnixSocket(call *sandbox.Call) syscall.Errno {
 	switch {
 	case made, isFile && !filesys.Exists(call.Seen(path)):
 		return 0
-	case policy.WithinAny([]string{"/run/nscd", "/run/systemd/resolve"}, path): // which would look up any name
+	case filesys.WithinAny([]string{"/run/nscd", "/run/systemd/resolve"}, path): // which would look up any name
 		if g.Config.Sandbox.Network != nil && *g.Config.Sandbox.Network {
 			return 0
 		}
 		return syscall.ECONNREFUSED
-	case policy.WithinAny([]string{"/run/systemd/userdb", "/var/lib/sss/pipes"}, path): // which know users and groups
+	case filesys.WithinAny([]string{"/run/systemd/userdb", "/var/lib/sss/pipes"}, path): // which know users and groups
 		return 0
-	case path == "/dev/log" || policy.Within("/run/systemd/journal", path):
+	case path == "/dev/log" || filesys.Within("/run/systemd/journal", path):
 		return syscall.ECONNREFUSED
-	case isFile && (slices.Contains(resolved(g.env("SSH_AUTH_SOCK")), path) || policy.WithinAny(g.policy.Writable, path)):
+	case isFile && (slices.Contains(resolved(g.env("SSH_AUTH_SOCK")), path) || filesys.WithinAny(g.policy.Writable, path)):
 		return 0
 	}
 	if isFile && call.Action == sandbox.Connect && !w.scope.Governs(path) {
@@ -183,7 +184,7 @@ func (w *Watch) toService(call *sandbox.Call, path string) (errno syscall.Errno,
 	keepsCredentials := name == "gh" || name == "glab" || strings.Contains(name, "-credential-") || name == "git" && gitVerb(call.Argv()) == "credential-cache"
 	switch {
 	case keepsCredentials && (filepath.Base(path) == "bus" || strings.Contains(path, "credential")):
-	case among(name, "docker docker-compose docker-buildx podman") && strings.HasSuffix(path, ".sock"):
+	case text.Among(name, "docker docker-compose docker-buildx podman") && strings.HasSuffix(path, ".sock"):
 		d := policy.Decision{
 			Action: config.Ask, Key: policy.Network, Target: path, Always: path, Insist: true,
 			Why: "containers run outside the sandbox, with access to the whole machine",

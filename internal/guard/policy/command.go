@@ -47,7 +47,7 @@ func (s *Scope) line(text, dir string, unobserved bool) []Decision {
 			case d.Key != External:
 			case f.Use == shell.Worktree && d.Opens != "" && !filesys.Exists(d.Opens):
 				worktrees = append(worktrees, d.Opens)
-			case worktrees != nil && d.Source == FromDefault && WithinAny(worktrees, Resolve(f.Path)):
+			case worktrees != nil && d.Source == FromDefault && filesys.WithinAny(worktrees, Resolve(f.Path)):
 				continue
 			}
 			parts = append(parts, d)
@@ -178,7 +178,7 @@ func (s *Scope) guardCommand(d Decision, c shell.Command) Decision {
 		for _, w := range c.Words[1:] {
 			path := filepath.Clean(absolute(c.Dir, strings.TrimRight(w.Text, "*")))
 			everything := w.Text != "" && (!strings.HasSuffix(w.Text, "*") || strings.HasSuffix(w.Text, "/*") || w.Text == "*")
-			if recursive && everything && (Within(path, s.policy.Home) || path == filepath.Clean(s.policy.Env("HOME"))) {
+			if recursive && everything && (filesys.Within(path, s.policy.Home) || path == filepath.Clean(s.policy.Env("HOME"))) {
 				pattern := "rm -rf ~"
 				if path == "/" {
 					pattern = "rm -rf /"
@@ -215,12 +215,12 @@ func (s *Scope) operand(f shell.File) []Decision {
 			parts = append(parts, d)
 		}
 	}
-	if f.Use != shell.Stray && !Within(s.root, target) {
+	if f.Use != shell.Stray && !filesys.Within(s.root, target) {
 		outside := s.external(key, target, true)
 		if f.Use == shell.Worktree {
 			outside = s.newWorktree(outside, target)
 		}
-		granted := WithinAny(s.policy.Writable, target) || key == Read && WithinAny(s.policy.Exposed, target)
+		granted := filesys.WithinAny(s.policy.Writable, target) || key == Read && filesys.WithinAny(s.policy.Exposed, target)
 		if (granted || opensOutside(d)) && outside.Source == FromDefault || f.Use == shell.Scan && (outside.Action != config.Deny || !outside.Specific()) {
 			return parts
 		}

@@ -22,7 +22,7 @@ func (s *Scope) file(key, tool, path string) []Decision {
 	if key == Edit && tool == write {
 		parts[0] = stricter(d, s.names(names, s.writeRules))
 	}
-	if !Within(s.root, names[0]) {
+	if !filesys.Within(s.root, names[0]) {
 		if outside := s.external(key, names[0], false); outside.Source != FromDefault || !opensOutside(d) {
 			parts = append(parts, outside)
 		}
@@ -41,7 +41,7 @@ func opensOutside(d Decision) bool {
 func (s *Scope) names(names []string, judge func(string) Decision) Decision {
 	d := judge(names[0])
 	for _, name := range names[1:] {
-		if alias := judge(name); alias.Specific() || Within(s.root, name) {
+		if alias := judge(name); alias.Specific() || filesys.Within(s.root, name) {
 			d = stricter(d, alias)
 		}
 	}
@@ -64,7 +64,7 @@ func (s *Scope) judgePath(key, path string, sub subject) Decision {
 	})
 	if key == Edit {
 		d = stricter(d, s.guardEdit(path))
-		if s.asksEdits && Within(s.policy.Root, path) {
+		if s.asksEdits && filesys.Within(s.policy.Root, path) {
 			d = stricter(d, Decision{Action: config.Ask, Source: FromReeve, Agent: s.Agent(), Why: "the mode is ask before edits"})
 			d.eachTime = true
 		}
@@ -87,7 +87,7 @@ func (s *Scope) writeRules(path string) Decision {
 // about completes a decision on a path.
 func (s *Scope) about(d Decision, key, path string) Decision {
 	d.Key, d.Target = key, path
-	if rel, inside := s.relative(path); inside && Within(s.root, path) {
+	if rel, inside := s.relative(path); inside && filesys.Within(s.root, path) {
 		d.Target = rel
 	}
 	switch {
@@ -118,8 +118,8 @@ func DotEnv(path string) bool {
 }
 
 func (s *Scope) guardSecrets(d Decision, path string) Decision {
-	if s.policy.Credential != nil && s.policy.Credential(s.Original(path)) && !WithinAny(s.policy.Exposed, path) {
-		named := Within(filepath.Dir(path), literal(s.policy.expandHome(d.Rule.Pattern)))
+	if s.policy.Credential != nil && s.policy.Credential(s.Original(path)) && !filesys.WithinAny(s.policy.Exposed, path) {
+		named := filesys.Within(filepath.Dir(path), literal(s.policy.expandHome(d.Rule.Pattern)))
 		d = guard(d, config.Deny, Read, path, named)
 	}
 	if DotEnv(path) {
@@ -137,7 +137,7 @@ func (s *Scope) guardEdit(path string) Decision {
 	d := Decision{Action: config.Allow, Source: FromReeve, Agent: s.Agent()}
 	if glob, ok := s.protected(path); ok {
 		d.Action, d.Why = config.Deny, "it is protected for this job (--protect "+glob+")"
-	} else if Within(s.policy.Root, path) && !Within(s.root, path) {
+	} else if filesys.Within(s.policy.Root, path) && !filesys.Within(s.root, path) {
 		d.Action, d.Why = config.Deny, "this agent works in its own copy of the project"
 		d.Instead = "Use " + s.root + path[len(s.policy.Root):] + " instead, or a relative path"
 	} else if s.Governs(path) {
@@ -185,11 +185,11 @@ func (s *Scope) external(key, path string, command bool) Decision {
 	folder := filepath.Join(dir, "*")
 	sub := s.pathSubject(path)
 	sub.texts = append(sub.texts, folder)
-	temp, free := s.temp(path), Within(s.root, path) || Within(s.policy.Root, path) || WithinAny(s.policy.Free, path)
+	temp, free := s.temp(path), filesys.Within(s.root, path) || filesys.Within(s.policy.Root, path) || filesys.WithinAny(s.policy.Free, path)
 	d := s.capped(External, func(rs *ruleset) Decision {
 		d := rs.decide(External, sub)
 		refused := d.Action == config.Deny && d.Rule.Key == External && !command
-		if Within(s.root, path) || (!d.Specific() && (free || (temp && !refused))) {
+		if filesys.Within(s.root, path) || (!d.Specific() && (free || (temp && !refused))) {
 			return Decision{Action: config.Allow, Agent: rs.agent, Why: "the folder is free to use"}
 		}
 		return d

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path/filepath"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Governs reports whether path is among the files that govern reeve: settings,
@@ -12,12 +14,12 @@ func (s *Scope) Governs(path string) bool {
 	if rel, inside := s.relative(path); inside && governingName(rel) {
 		return true
 	}
-	if filepath.Base(path) == "SKILL.md" && WithinAny(s.policy.Free, path) && !Within(s.root, path) {
+	if filepath.Base(path) == "SKILL.md" && filesys.WithinAny(s.policy.Free, path) && !filesys.Within(s.root, path) {
 		return true // the hooks in a skill of the user's own run without trust
 	}
 	for _, governing := range s.policy.Governing {
-		if Within(governing, path) && (!Within(s.root, path) || !Within(governing, s.root)) {
-			return !WithinAny(s.policy.Working, path)
+		if filesys.Within(governing, path) && (!filesys.Within(s.root, path) || !filesys.Within(governing, s.root)) {
+			return !filesys.WithinAny(s.policy.Working, path)
 		}
 	}
 	return s.policy.RunByGit != nil && s.policy.RunByGit(s.Original(path))

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // MaxPath is the longest path that is judged. The kernel opens no longer one.
@@ -45,17 +47,6 @@ func Resolve(path string) string {
 		}
 	}
 	return cmp.Or(string(done), "/")
-}
-
-// Within reports whether path is dir or lies below it.
-func Within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
-// WithinAny is [Within] for any of several folders.
-func WithinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
 }
 
 // absolute does not clean the path, since ".." after a link is not a matter of text.
@@ -96,7 +87,7 @@ func (s *Scope) relative(path string) (rel string, inside bool) {
 		if path == root {
 			return ".", true
 		}
-		if Within(root, path) {
+		if filesys.Within(root, path) {
 			return strings.TrimPrefix(path[len(root):], "/"), true
 		}
 	}
@@ -106,7 +97,7 @@ func (s *Scope) relative(path string) (rel string, inside bool) {
 
 // Original maps a path in the scope's copy of the project to the project itself.
 func (s *Scope) Original(path string) string {
-	if s.root != s.policy.Root && Within(s.root, path) {
+	if s.root != s.policy.Root && filesys.Within(s.root, path) {
 		return s.policy.Root + path[len(s.root):]
 	}
 	return path
@@ -127,6 +118,6 @@ func (s *Scope) temp(path string) bool {
 	}
 	return slices.ContainsFunc(s.policy.Temp, func(dir string) bool {
 		home := s.policy.Home
-		return Within(dir, path) && (!Within(home, path) || (dir != home && Within(home, dir)))
+		return filesys.Within(dir, path) && (!filesys.Within(home, path) || (dir != home && filesys.Within(home, dir)))
 	})
 }

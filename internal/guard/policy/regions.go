@@ -7,6 +7,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy/shell"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Closed reports whether programs must be kept from reading or editing a real path.
@@ -125,7 +126,7 @@ func (s *Scope) Starts(key string, denies bool) []string {
 			paths = append(paths, filepath.Join(s.root, FixedStart(glob)))
 		}
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return !Within(s.root, path) })
+	return slices.DeleteFunc(paths, func(path string) bool { return !filesys.Within(s.root, path) })
 }
 
 func (s *Scope) starts(key string, wanted func(config.Action) bool, onlyAbsolute bool) (paths []string) {

@@ -141,7 +141,7 @@ func (r *removals) word(dir string, word shell.Word, recursive bool) string {
 		return ""
 	}
 	// If the cd before it fails, the command runs somewhere else.
-	if recursive && oneOf(filepath.Clean(text), ". *") && !filesys.IsDir(dir) && Within(r.scope.root, dir) {
+	if recursive && oneOf(filepath.Clean(text), ". *") && !filesys.IsDir(dir) && filesys.Within(r.scope.root, dir) {
 		return removesUnknown
 	}
 	return r.pattern(dir, text, recursive)
@@ -159,7 +159,7 @@ func (r *removals) pattern(dir, text string, recursive bool) string {
 	switch {
 	case recursive && base == r.scope.root && strings.Trim(pattern, "*") == "":
 		return removesProject
-	case !Within(r.scope.root, base) && !Within(base, r.scope.root):
+	case !filesys.Within(r.scope.root, base) && !filesys.Within(base, r.scope.root):
 		return ""
 	}
 	for _, match := range r.expand(base, pattern) {
@@ -195,9 +195,9 @@ func (r *removals) path(path string, recursive bool) string {
 	path = filepath.Join(Resolve(dir), name)
 	root := r.scope.root
 	switch {
-	case recursive && Within(path, root):
+	case recursive && filesys.Within(path, root):
 		return removesProject
-	case !Within(root, path):
+	case !filesys.Within(root, path):
 		return ""
 	case slices.ContainsFunc(strings.Split(path[len(root):], "/"), isGitFolder):
 		return removesGit

@@ -18,7 +18,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"
-	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -107,7 +107,7 @@ func (f formatter) applies(w *workspace.Workspace, path string) bool {
 
 // above joins names to each folder from a file's own up to the project's.
 func above(w *workspace.Workspace, path string, names ...string) (paths []string) {
-	for dir := filepath.Dir(path); policy.Within(w.Root(), dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); filesys.Within(w.Root(), dir); dir = filepath.Dir(dir) {
 		for _, name := range names {
 			paths = append(paths, filepath.Join(dir, name))
 		}

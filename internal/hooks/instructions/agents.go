@@ -12,7 +12,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
-	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -80,7 +80,7 @@ func (a *agentFiles) usersFiles() (files []string) {
 // the project. Higher folders are not read, since other users may write to them.
 func (a *agentFiles) aboveProject() (files []string) {
 	p := a.cfg.Paths
-	for dir := p.Root; a.cfg.ClaudeCode.Prompt && projectFiles(a.cfg) && dir != p.Home && policy.Within(p.Home, dir); {
+	for dir := p.Root; a.cfg.ClaudeCode.Prompt && projectFiles(a.cfg) && dir != p.Home && filesys.Within(p.Home, dir); {
 		dir = filepath.Dir(dir)
 		files = slices.Concat(firstOf(dir, "CLAUDE.md"), firstOf(dir, "CLAUDE.local.md"), files)
 	}
@@ -138,7 +138,7 @@ func (a *agentFiles) subfolders(_ context.Context, in *hook.Request) (out hook.O
 	var folders []string
 	files := touched(in.Log)
 	for _, file := range files {
-		for dir := filepath.Dir(file); policy.Within(root, dir) && !policy.Within(dir, start); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(file); filesys.Within(root, dir) && !filesys.Within(dir, start); dir = filepath.Dir(dir) {
 			folders = append(folders, dir)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // The limits on imports: how many follow one another, and their number and bytes in all.
@@ -80,7 +81,7 @@ func (c *collector) follow(path string, read reader, users bool, depth int) {
 		// A file that is a link may name others from where it really is.
 		for _, dir := range slices.Compact([]string{filepath.Dir(path), filepath.Dir(real)}) {
 			if found := existing(c.cfg.Paths.Abs(dir, name)); found != "" {
-				c.follow(found, next, users && !policy.Within(c.cfg.Paths.Root, found), depth+1)
+				c.follow(found, next, users && !filesys.Within(c.cfg.Paths.Root, found), depth+1)
 				break
 			}
 		}
@@ -94,7 +95,7 @@ func (c *collector) importsFrom(path string, depth int) bool {
 		return isMarkdown(path)
 	}
 	return strings.HasPrefix(filepath.Base(path), "CLAUDE.") || strings.Contains(path, "/.claude/rules/") ||
-		policy.Within(c.cfg.Others.Claude.Home+"/rules", path)
+		filesys.Within(c.cfg.Others.Claude.Home+"/rules", path)
 }
 
 // existing returns the file that a name means, which the end of a sentence may follow, or "".
@@ -148,7 +149,7 @@ func excluded(cfg *config.Config, path string, users bool) bool {
 		globs = slices.Concat(globs, cfg.Others.Claude.ExcludedByProject)
 	}
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		return doublestar.MatchUnvalidated(glob, path) && (policy.Within(cfg.Paths.Home, path) || policy.Within(cfg.Paths.Root, path))
+		return doublestar.MatchUnvalidated(glob, path) && (filesys.Within(cfg.Paths.Home, path) || filesys.Within(cfg.Paths.Root, path))
 	})
 }
 
@@ -157,7 +158,7 @@ func readAllowed(s *tool.Scope, path string) (string, error) {
 	if rights := s.Workspace.Rights(); !rights.CanRead(policy.Resolve(path)) || !rights.CanRead(path) {
 		return "", fs.ErrPermission
 	}
-	if policy.Within(s.Workspace.Config().Paths.Root, policy.Resolve(path)) {
+	if filesys.Within(s.Workspace.Config().Paths.Root, policy.Resolve(path)) {
 		return readShared(s, path)
 	}
 	return config.ReadText(path)
@@ -176,7 +177,7 @@ func readMarkdown(s *tool.Scope, path string) (string, error) {
 func linked(cfg *config.Config) reader {
 	return func(s *tool.Scope, path string) (string, error) {
 		real := policy.Resolve(path)
-		outside := !policy.Within(cfg.Paths.Root, real) && !policy.Within(s.Workspace.Root(), real)
+		outside := !filesys.Within(cfg.Paths.Root, real) && !filesys.Within(s.Workspace.Root(), real)
 		if outside && cfg.Trusted {
 			return readMarkdown(s, path)
 		}

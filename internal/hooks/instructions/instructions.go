@@ -20,7 +20,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
-	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Hooks returns the package's hooks.
@@ -67,7 +67,7 @@ func readOwn(_ *tool.Scope, path string) (string, error) { return config.ReadTex
 // readShared reads a file of the project, from the agent's own copy if it has one.
 func readShared(s *tool.Scope, path string) (string, error) {
 	w := s.Workspace
-	if rel, ok := strings.CutPrefix(path, w.Config().Paths.Root+"/"); ok && !policy.Within(w.Root(), path) {
+	if rel, ok := strings.CutPrefix(path, w.Config().Paths.Root+"/"); ok && !filesys.Within(w.Root(), path) {
 		if copied := filepath.Join(w.Root(), rel); exists(copied) {
 			path = copied
 		} else { // git ignores it

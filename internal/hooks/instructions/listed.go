@@ -14,7 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/config/fetch"
 	"github.com/reeve/reeve/internal/core/tool"
-	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 const fetchWithin = 5 * time.Second
@@ -54,7 +54,7 @@ func listedInstructions(cfg *config.Config) func(context.Context, *tool.Scope) [
 			for _, path := range e.paths {
 				// Only the user's own settings, or trusted ones, can name a path outside the project.
 				read := readOwn
-				if policy.Within(cfg.Paths.Root, path) {
+				if filesys.Within(cfg.Paths.Root, path) {
 					read = readShared
 				}
 				sections = append(sections, section(s, path, read)...)

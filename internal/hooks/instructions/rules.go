@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/pathglob"
 )
 
@@ -44,7 +45,7 @@ func rules(cfg *config.Config) hook.Hook {
 			c := newCollector(cfg, s)
 			for _, r := range all() {
 				if r.AlwaysApply || r.err != nil { // a broken one gets its warning here
-					c.add(r.file, r.body, !policy.Within(cfg.Paths.Root, r.file))
+					c.add(r.file, r.body, !filesys.Within(cfg.Paths.Root, r.file))
 				}
 			}
 			return c.sections, nil
@@ -57,7 +58,7 @@ func rules(cfg *config.Config) hook.Hook {
 				}
 				out.Events = append(out.Events, chat.MarkEvent.New(key))
 				c := newCollector(cfg, &in.Scope)
-				c.add(r.file, r.body, !policy.Within(cfg.Paths.Root, r.file))
+				c.add(r.file, r.body, !filesys.Within(cfg.Paths.Root, r.file))
 				for _, s := range c.sections {
 					out.Events = append(out.Events, chat.Reminder(rulesHook, s.Text))
 				}

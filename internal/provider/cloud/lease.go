@@ -19,6 +19,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 const (
@@ -77,7 +79,7 @@ type Machine struct {
 func (m Machine) path() []string {
 	return slices.DeleteFunc(filepath.SplitList(m.Env("PATH")), func(dir string) bool {
 		resolved, err := filepath.EvalSymlinks(dir)
-		return err != nil || !filepath.IsAbs(dir) || m.Project != "" && strings.HasPrefix(resolved+"/", m.Project+"/")
+		return err != nil || !filepath.IsAbs(dir) || filesys.Within(m.Project, resolved)
 	})
 }
 

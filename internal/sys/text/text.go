@@ -91,3 +91,8 @@ func Fence(s string) string {
 	}
 	return strings.Repeat("`", longest+1)
 }
+
+// Among reports whether word is in a list of words that spaces separate.
+func Among(word, list string) bool {
+	return word != "" && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
+}

@@ -96,7 +96,7 @@ func language(name string) (canonical string, endings []string, err error) {
 	for line := range strings.Lines(languages) {
 		names, list, _ := strings.Cut(line, ":")
 		canonical, _, _ = strings.Cut(names, " ")
-		if name != "" && strings.Contains(" "+names+" ", " "+strings.ToLower(name)+" ") {
+		if text.Among(strings.ToLower(name), names) {
 			return canonical, strings.Fields(list), nil
 		}
 		known = append(known, canonical)

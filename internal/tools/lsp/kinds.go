@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -117,7 +118,7 @@ func (k *kind) watches(path string) bool {
 // root returns the outermost folder of the project that holds path and has a marker.
 func (k *kind) root(w *workspace.Workspace, path string) (root string, ok bool) {
 	root = w.Root()
-	for dir := filepath.Dir(path); dir == w.Root() || strings.HasPrefix(dir, w.Root()+"/"); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); filesys.Within(w.Root(), dir); dir = filepath.Dir(dir) {
 		if slices.ContainsFunc(k.markers, func(marker string) bool { return w.Exists(filepath.Join(dir, marker)) }) {
 			root, ok = dir, true
 		}

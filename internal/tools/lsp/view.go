@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/lsp/client"
 	"github.com/reeve/reeve/internal/workspace"
@@ -85,7 +86,7 @@ func (v *view) judge(key, path string) config.Action {
 // closed reports whether a file lies in an outside folder that is denied. One
 // that would only be asked about, such as a library's, is located but not quoted.
 func (v *view) closed(path string) bool {
-	return !policy.Within(v.w.Root(), path) && v.judge(policy.External, path) == config.Deny
+	return !filesys.Within(v.w.Root(), path) && v.judge(policy.External, path) == config.Deny
 }
 
 // lineOf returns the index in f.lines of the line that holds a byte.

@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -106,7 +107,7 @@ func (t remoteTool) checkFiles(ctx context.Context, call *tool.Call, args map[st
 // holdsProtected reports whether a folder of the project has a file that the
 // agent may not read or may not change, which a move would take from under its rule.
 func (t remoteTool) holdsProtected(ctx context.Context, w *workspace.Workspace, dir string) bool {
-	if files, folders := w.Glance(dir, 1); len(files)+len(folders) == 0 || !policy.Within(w.Root(), dir) {
+	if files, folders := w.Glance(dir, 1); len(files)+len(folders) == 0 || !filesys.Within(w.Root(), dir) {
 		return false
 	}
 	var found atomic.Bool

@@ -16,6 +16,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/workspace"
 )
@@ -103,7 +104,7 @@ func grep(ctx context.Context, w *workspace.Workspace, a grepArgs, known *sieve)
 	}
 	start := w.RealPath(o.Path)
 	s.repeats = func(link string) bool {
-		return a.Include == "" && a.FileType == "" && policy.Within(start, w.RealPath(link))
+		return a.Include == "" && a.FileType == "" && filesys.Within(start, w.RealPath(link))
 	}
 	if err := s.missed.walk(ctx, w, o, s.searchFile); err != nil {
 		return tool.Result{}, err

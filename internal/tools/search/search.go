@@ -17,7 +17,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/workspace"
 )
@@ -104,7 +104,7 @@ func selectFiles(w *workspace.Workspace, o *workspace.WalkOptions, include, excl
 	}
 	// In a step, installed packages are found in the project itself, and not below the walk's folder.
 	if top, rest, deep := strings.Cut(include, "/"); deep && top != "" && top != "~" {
-		if start, found := w.Abs(o.Path), w.Abs(filepath.Join(w.Abs(o.Path), top)); !policy.Within(start, found) {
+		if start, found := w.Abs(o.Path), w.Abs(filepath.Join(w.Abs(o.Path), top)); !filesys.Within(start, found) {
 			include = found + "/" + rest
 		}
 	}

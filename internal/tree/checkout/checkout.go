@@ -13,9 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -23,7 +21,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/filesys"
-	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -34,7 +32,6 @@ const prefix = "reeve/"
 type Repo struct {
 	main   string // the main checkout
 	folder string // that holds the worktrees
-	env    []string
 }
 
 // Open returns the worktrees of the repository whose main checkout is at main.
@@ -42,11 +39,7 @@ func Open(dataDir, main string) (*Repo, error) {
 	if !tree.FindGit(main).Usable() {
 		return nil, errors.New("a worktree needs a git repository; run git init and make a first commit")
 	}
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool { // as a hook of git's has them
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
-	})
-	return &Repo{main: main, folder: Folder(dataDir, main), env: env}, nil
+	return &Repo{main: main, folder: Folder(dataDir, main)}, nil
 }
 
 // Folder returns the folder that holds the worktrees of the repository at main.
@@ -55,19 +48,13 @@ func Folder(dataDir, main string) string {
 }
 
 func (r *Repo) git(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"}, args...)...)
-	var stdout, stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, r.env, &stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return stdout.String(), fmt.Errorf("git %s: %s", args[0], text.Line(cmp.Or(stderr.String(), stdout.String(), err.Error()), 600))
-	}
-	return stdout.String(), nil
+	return gitcmd.Git{Dir: dir, AsUser: true}.Run(ctx, "", args...)
 }
 
 // names runs a git command that lists paths, each ended by a NUL.
 func (r *Repo) names(ctx context.Context, dir string, args ...string) ([]string, error) {
 	output, err := r.git(ctx, dir, args...)
-	return strings.FieldsFunc(output, func(c rune) bool { return c == 0 }), err
+	return gitcmd.Records(output), err
 }
 
 func (r *Repo) has(ctx context.Context, ref string) bool {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -25,7 +26,7 @@ const settingsPaths = "opencode.json opencode.jsonc reeve.json reeve.jsonc .open
 
 func isSettings(name string) bool {
 	first, _, _ := strings.Cut(name, "/")
-	return slices.Contains(strings.Fields(settingsPaths), first)
+	return text.Among(first, settingsPaths)
 }
 
 // furnish gives a new worktree what git does not: the installed dependencies, the paths

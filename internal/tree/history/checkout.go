@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -59,7 +60,7 @@ func (r repository) checkOut(ctx context.Context, s settings, all []file, wanted
 		return fmt.Errorf("cannot read the old versions of the changed files; "+
 			"in a partial clone, fetch them by running git diff against the base: %w", err)
 	}
-	written := records(output) // each is the made-up name, a tab, and the real one
+	written := gitcmd.Records(output) // each is the made-up name, a tab, and the real one
 	if len(written) != len(wanted) {
 		return fmt.Errorf("git checked out %d of %d files", len(written), len(wanted))
 	}
@@ -98,7 +99,7 @@ func (r repository) filtersOf(ctx context.Context, names string, configured []st
 	}
 	output, err := r.run(ctx, names, "check-attr", "--cached", "-z", "--stdin", "filter")
 	filters := map[string]string{}
-	for answer := range slices.Chunk(records(output), 3) { // the name, "filter" and the value
+	for answer := range slices.Chunk(gitcmd.Records(output), 3) { // the name, "filter" and the value
 		if len(answer) == 3 && slices.Contains(configured, answer[2]) {
 			filters[answer[0]] = answer[2]
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -38,9 +39,9 @@ func (r repository) baseCommit(ctx context.Context, ref string) (string, error) 
 	}
 	output, err := r.run(ctx, "", "merge-base", head, other)
 	switch {
-	case saidNo(err) && shallow:
+	case gitcmd.SaidNo(err) && shallow:
 		return "", fmt.Errorf("this shallow clone lacks the commit where HEAD and %q parted; %s", ref, deepen)
-	case saidNo(err):
+	case gitcmd.SaidNo(err):
 		return "", fmt.Errorf("HEAD and %q have no commit in common; name the branch that this one started from", ref)
 	}
 	return strings.TrimSpace(output), err
@@ -62,7 +63,7 @@ func (r repository) head(ctx context.Context) (string, error) {
 // resolve returns the id that a name stands for, or "".
 func (r repository) resolve(ctx context.Context, name string) (string, error) {
 	output, err := r.run(ctx, "", "rev-parse", "--quiet", "--verify", name)
-	if err != nil && !saidNo(err) {
+	if err != nil && !gitcmd.SaidNo(err) {
 		return "", err
 	}
 	return asID(output), nil

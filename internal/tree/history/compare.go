@@ -19,6 +19,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -108,25 +110,16 @@ func (c *comparison) compareSubmodule(ctx context.Context, f *file) error {
 
 func (c *comparison) addNewFiles() {
 	for path, entry := range c.now.Files() {
-		if !c.committed[path] && !c.isUncompared(path) {
+		if !c.committed[path] && !filesys.WithinAny(c.base.Uncompared, path) {
 			c.base.Changes = append(c.base.Changes, tree.Change{Path: path, After: entry})
 		}
 	}
 }
 
-func (c *comparison) isUncompared(path string) bool {
-	for _, submodule := range c.base.Uncompared {
-		if strings.HasPrefix(path, submodule+"/") {
-			return true
-		}
-	}
-	return false
-}
-
 // list returns the files and submodules of a commit.
 func (r repository) list(ctx context.Context, commit, prefix string) ([]file, error) {
 	output, err := r.run(ctx, "", "ls-tree", "-r", "-z", "--full-tree", commit)
-	entries := records(output)
+	entries := gitcmd.Records(output)
 	files := make([]file, len(entries))
 	for i, entry := range entries { // MODE TYPE ID, a tab, and the name
 		head, name, _ := strings.Cut(entry, "\t")

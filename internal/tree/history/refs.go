@@ -1,16 +1,16 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -26,24 +26,13 @@ type Folder string
 // first: its id, a space and its message.
 type Refs map[string]string
 
+// git runs git with an index file, or with "" for the folder's own.
 func (f Folder) git(index string, args ...string) (string, error) {
-	const patience = time.Minute
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	// The folder may be a command's work, so its settings must not get to run a program.
-	harmless := []string{"--no-pager", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "log.showSignature=false"}
-	cmd := exec.CommandContext(ctx, "git", append(harmless, args...)...)
-	var stderr strings.Builder
-	cmd.Dir, cmd.Stderr = string(f), &stderr
-	cmd.Env = append(environment(), "GIT_DIR="+string(f), "GIT_WORK_TREE="+string(f), "GIT_INDEX_FILE="+filepath.Join(string(f), "index"))
-	if index != "" {
-		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+index)
-	}
-	output, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, text.Line(stderr.String(), 300))
-	}
-	return string(output), nil
+	dir := string(f)
+	env := []string{"GIT_DIR=" + dir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + cmp.Or(index, dir+"/index")}
+	return gitcmd.Git{Dir: dir, Env: env}.Run(ctx, "", args...)
 }
 
 // Refs reads all refs but those that only mirror a remote's.
@@ -57,7 +46,7 @@ func (f Folder) Refs() (Refs, error) {
 		}
 	}
 	if refs[Stash] != "" {
-		refs[Stash], err = f.git("", "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", Stash, "--")
+		refs[Stash], err = f.git("", "log", "--walk-reflogs", "--format=%H %gs", Stash, "--")
 	}
 	return refs, err
 }

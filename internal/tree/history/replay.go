@@ -3,13 +3,15 @@ package history
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 )
 
 // Commit is a commit with its first parent, which is "" for a root commit.
@@ -32,9 +34,9 @@ func Commits(ctx context.Context, root string, n int) (commits []Commit, err err
 	if Head(root) == "" {
 		return nil, nil
 	}
-	output, err := r.run(ctx, "", "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--min-parents=1", "--max-parents=1",
+	output, err := r.run(ctx, "", "log", "-z", "--encoding=UTF-8", "--min-parents=1", "--max-parents=1",
 		"--format=%H %P %B", "-n", strconv.Itoa(n), "HEAD", "--")
-	for _, record := range records(output) {
+	for _, record := range gitcmd.Records(output) {
 		if fields := strings.SplitN(record, " ", 3); len(fields) == 3 {
 			commits = append(commits, Commit{ID: fields[0], Parent: fields[1], Message: strings.TrimSpace(fields[2])})
 		}
@@ -49,7 +51,7 @@ func Touched(ctx context.Context, root string, c Commit) ([]string, error) {
 		return nil, err
 	}
 	output, err := r.run(ctx, "", "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=all", c.Parent, c.ID)
-	return records(output), err
+	return gitcmd.Records(output), err
 }
 
 // Version is a file or a link as a commit stores it. The zero Version is no file.
@@ -70,7 +72,7 @@ func Versions(ctx context.Context, root, commit string, paths []string) (map[str
 	}
 	modes := map[string]fs.FileMode{"100644": 0o644, "100755": 0o755, "120000": fs.ModeSymlink | 0o777}
 	wanted, versions := slices.Sorted(slices.Values(paths)), map[string]Version{}
-	for _, record := range records(listing) {
+	for _, record := range gitcmd.Records(listing) {
 		about, name, _ := strings.Cut(record, "\t")
 		fields := strings.Fields(about) // the mode, the type and the id
 		if _, found := slices.BinarySearch(wanted, name); !found || modes[fields[0]] == 0 {
@@ -147,9 +149,8 @@ func (r repository) packAncestors(ctx context.Context, commit string) (pack stri
 
 func writeLocalFiles(gitDir, original string, boundary, ignored []string) error {
 	exclude, _ := os.ReadFile(filepath.Join(original, "info", "exclude")) // a project need not have one
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
 	for _, name := range ignored {
-		exclude = fmt.Appendf(exclude, "\n/%s\n", escape.Replace(name))
+		exclude = append(exclude, gitcmd.Ignoring(name)...)
 	}
 	return errors.Join(
 		os.MkdirAll(filepath.Join(gitDir, "info"), 0o755),
@@ -164,11 +165,11 @@ func (r repository) setAside(ctx context.Context, names []string) (submodules []
 		return nil, err
 	}
 	var tracked strings.Builder
-	for _, record := range records(index) {
+	for _, record := range gitcmd.Records(index) {
 		about, path, _ := strings.Cut(record, "\t")
 		if strings.HasPrefix(about, "160000") {
 			submodules = append(submodules, path)
-		} else if slices.ContainsFunc(names, func(name string) bool { return path == name || strings.HasPrefix(path, name+"/") }) {
+		} else if filesys.WithinAny(names, path) {
 			tracked.WriteString(path + "\x00")
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 )
 
 // Uncommitted is a file or folder that git status lists.
@@ -24,17 +26,17 @@ func Status(ctx context.Context, root string) (list []Uncommitted, err error) {
 	if r.MayBeSet("[filter") {
 		names, err = r.run(ctx, "", "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
 	}
-	if err != nil && !saidNo(err) {
+	if err != nil && !gitcmd.SaidNo(err) {
 		return nil, err
 	}
-	for _, name := range records(names) {
+	for _, name := range gitcmd.Records(names) {
 		r.overrides = append(r.overrides, name+"=") // so that no filter runs, and none is required
 		if strings.Contains(name, "=") {
 			return nil, errors.New("a git filter with = in its name cannot be switched off")
 		}
 	}
-	output, err := r.run(ctx, "", "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "--untracked-files=normal")
-	for _, record := range records(output) {
+	output, err := r.run(ctx, "", "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "--untracked-files=normal")
+	for _, record := range gitcmd.Records(output) {
 		list = append(list, Uncommitted{Code: record[:2], Path: record[3:]})
 	}
 	return list, err
@@ -46,6 +48,6 @@ func Recent(ctx context.Context, root string, n int) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	output, err := r.run(ctx, "", "log", "-z", "--no-show-signature", "--format=%h %s", "-n", strconv.Itoa(n))
-	return records(output), err
+	output, err := r.run(ctx, "", "log", "-z", "--format=%h %s", "-n", strconv.Itoa(n))
+	return gitcmd.Records(output), err
 }

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -166,7 +166,7 @@ func (l *ledger) forget(c *change) {
 // giveUp forgets the changes in a rebuilt folder, and returns them.
 func (l *ledger) giveUp(folder string) (forgotten []*change) {
 	for _, c := range l.changes {
-		if c.path == folder || strings.HasPrefix(c.path, folder+"/") {
+		if filesys.Within(folder, c.path) {
 			forgotten = append(forgotten, c)
 			l.forget(c)
 		}

@@ -4,7 +4,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
@@ -72,7 +71,7 @@ func isBuildName(name string) bool {
 // gaveUp reports whether a real path lies in a rebuilt folder that the prompt has changed too much to record.
 func (j *Journal) gaveUp(realPath string) bool {
 	name := j.store.name(realPath)
-	return slices.ContainsFunc(j.unkept, func(folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") })
+	return filesys.WithinAny(j.unkept, name)
 }
 
 // charge counts files and bytes against the rebuilt folder that a path lies in, if

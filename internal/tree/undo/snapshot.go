@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -83,7 +83,7 @@ func (j *Journal) takeBaseline(ctx context.Context) error {
 		j.tried = true
 		return nil
 	}
-	if home, err := filepath.EvalSymlinks(os.Getenv("HOME")); s.root == "/" || err == nil && strings.HasPrefix(home+"/", s.root+"/") {
+	if home, err := filepath.EvalSymlinks(os.Getenv("HOME")); s.root == "/" || err == nil && filesys.Within(s.root, home) {
 		return refuse("the project is, or holds, your home folder, which gets no snapshot")
 	}
 	var snapshot *tree.Snapshot

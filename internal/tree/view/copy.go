@@ -56,7 +56,7 @@ func (v *View) Copy(ctx context.Context, swaps []Swap) (*Copy, error) {
 		return nil, err
 	}
 	for name := range v.project.Files.Ignored() {
-		if path.Base(name) == bytecodeFolder || within(absent, name) {
+		if path.Base(name) == bytecodeFolder || filesys.WithinSorted(absent, name) {
 			continue
 		}
 		if err := c.addIgnored(name); err != nil {
@@ -68,7 +68,7 @@ func (v *View) Copy(ctx context.Context, swaps []Swap) (*Copy, error) {
 
 func (c *Copy) copyFiles(ctx context.Context, absent []string) error {
 	for name := range c.project.Files.Folders() {
-		if within(absent, name) {
+		if filesys.WithinSorted(absent, name) {
 			continue
 		}
 		if err := os.MkdirAll(filepath.Join(c.Root, name), 0o755); err != nil {
@@ -81,7 +81,7 @@ func (c *Copy) copyFiles(ctx context.Context, absent []string) error {
 		switch {
 		case ctx.Err() != nil:
 			return errors.Join(group.Wait(), context.Cause(ctx))
-		case within(absent, name):
+		case filesys.WithinSorted(absent, name):
 		case entry.Size > tree.MaxHashed:
 			group.Go(func() error { return c.link(name) })
 		default:

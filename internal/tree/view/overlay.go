@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -105,17 +104,3 @@ func (p Project) absent(swaps []Swap) []string {
 
 // bytecodeFolder holds only what Python makes of the files beside it.
 const bytecodeFolder = "__pycache__"
-
-// within reports whether a name is, or lies below, one of some sorted names.
-func within(sorted []string, name string) bool {
-	for {
-		if _, found := slices.BinarySearch(sorted, name); found {
-			return true
-		}
-		slash := strings.LastIndexByte(name, '/')
-		if slash < 0 {
-			return false
-		}
-		name = name[:slash]
-	}
-}

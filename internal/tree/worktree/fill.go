@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -78,9 +78,8 @@ func (w *Worktree) initGit(written []tree.Written) error {
 		err = errors.Join(err, os.MkdirAll(git+dir, 0o777))
 	}
 	exclude, _ := os.ReadFile(w.repo.root + "/.git/info/exclude") // a project need not have one
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
 	for _, link := range w.options.Links {
-		exclude = append(exclude, "\n/"+escape.Replace(link)+"\n"...)
+		exclude = append(exclude, gitcmd.Ignoring(link)...)
 	}
 	for name, content := range map[string][]byte{
 		"HEAD":                    []byte("ref: refs/heads/work\n"),

@@ -134,14 +134,7 @@ func (w *Worktree) reserve(ctx context.Context) error {
 // place, such as installed packages. Git ignores them there, and they are never captured.
 func (w *Worktree) Borrowed() []string { return w.options.Links }
 
-func (w *Worktree) linked(name string) bool {
-	for ; name != "."; name = filepath.Dir(name) {
-		if _, found := slices.BinarySearch(w.options.Links, name); found {
-			return true
-		}
-	}
-	return false
-}
+func (w *Worktree) linked(name string) bool { return filesys.WithinSorted(w.options.Links, name) }
 
 // Capture stores the worktree's files as a tree: those of its base that are
 // still there, and new ones that are not ignored.

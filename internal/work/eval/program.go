@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/workspace"
@@ -51,11 +51,11 @@ func (r *run) standIn(root string) (sandbox.StandIn, error) {
 		later = append(later, path)
 	}
 	// The project may be a linked worktree, whose commits are kept in another.
-	if common := tree.FindGit(paths.Root).Common; !policy.Within(paths.Root, common) {
-		if main := filepath.Dir(common); filepath.Base(common) == ".git" && !policy.Within(main, paths.Root) && !policy.Within(main, paths.Data) {
+	if common := tree.FindGit(paths.Root).Common; !filesys.Within(paths.Root, common) {
+		if main := filepath.Dir(common); filepath.Base(common) == ".git" && !filesys.Within(main, paths.Root) && !filesys.Within(main, paths.Data) {
 			common = main
 		}
-		if !policy.Within(common, paths.Root) {
+		if !filesys.Within(common, paths.Root) {
 			later = append(later, common)
 		}
 	}
@@ -83,7 +83,7 @@ func (r *run) probe(ctx context.Context) error {
 		return err
 	}
 	obstacle := "reeve's data folder lies inside the project"
-	if !policy.Within(paths.Root, paths.Data) {
+	if !filesys.Within(paths.Root, paths.Data) {
 		standIn := sandbox.StandIn{Swaps: []sandbox.Swap{{Shown: r.home, At: paths.Root}}}
 		tried, err := r.workspace.Exec(ctx, workspace.Program{Argv: standIn.Command()}, nil)
 		if err != nil {

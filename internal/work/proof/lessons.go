@@ -72,11 +72,11 @@ func (j *Case) remind(in *hook.Request) (events []chat.Event) {
 
 // keywords returns the first words of a prompt that could tell one job from another.
 func keywords(prompt string) (words []string) {
-	const common = " the and for that this with from into are was were not but you your can all any has have its use make fix add " +
-		"please should would could what when why how does did there then than them they will now again new code file files check failed worked "
+	const common = "the and for that this with from into are was were not but you your can all any has have its use make fix add " +
+		"please should would could what when why how does did there then than them they will now again new code file files check failed worked"
 	split := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	for word := range strings.FieldsFuncSeq(strings.ToLower(prompt), split) {
-		if len(word) > 2 && len(words) < searchedFor && !strings.Contains(common, " "+word+" ") && !slices.Contains(words, word) {
+		if len(word) > 2 && len(words) < searchedFor && !text.Among(word, common) && !slices.Contains(words, word) {
 			words = append(words, word)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // settlePassword makes a password if one is needed, and keeps it from agents. It returns what to print.
@@ -25,7 +25,7 @@ func (a *app) settlePassword(login *api.Login, f *serveFlags, paths api.Paths) (
 	}
 	switch output := redirectedTo(a.Stdout); {
 	case output == "":
-	case policy.Within(paths.Root, output): // it could be copied to a worktree, or committed
+	case filesys.Within(paths.Root, output): // it could be copied to a worktree, or committed
 		file, err := a.storePassword(login.Password, paths)
 		return fmt.Sprintf("username: %s\npassword file: %s\n", login.Username, file), err
 	default:

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Name is the program's name without its folder; empty for a bare assignment.
@@ -49,20 +51,16 @@ func (c Command) Bare() []Word {
 func (c Command) Prefix() string {
 	n := 1
 	switch pair := Join(c.Words[:min(2, len(c.Words))]); {
-	case among(c.Name(), "aws az gcloud gh doctl"), strings.HasSuffix(pair, " run"),
+	case text.Among(c.Name(), "aws az gcloud gh doctl"), strings.HasSuffix(pair, " run"),
 		pair == "docker compose", pair == "git config", pair == "git remote", pair == "git stash", pair == "python -m", pair == "python3 -m":
 		n = 3
-	case among(c.Name(), "git go npm npx pnpm yarn bun deno node cargo docker podman kubectl helm make pip pip3 uv poetry python python3 terraform mvn gradle brew apt systemctl sh bash sudo"):
+	case text.Among(c.Name(), "git go npm npx pnpm yarn bun deno node cargo docker podman kubectl helm make pip pip3 uv poetry python python3 terraform mvn gradle brew apt systemctl sh bash sudo"):
 		n = 2
 	}
 	if len(c.Words) < n {
 		return Join(c.Words)
 	}
 	return Join(c.Words[:n]) + " *"
-}
-
-func among(name, list string) bool {
-	return name != "" && !strings.Contains(name, " ") && strings.Contains(" "+list+" ", " "+name+" ")
 }
 
 // skipOptions drops leading options, of which those in short and long take a value.
@@ -74,7 +72,7 @@ func skipOptions(args []Word, short, long string) (rest []Word, values map[strin
 			break
 		}
 		name, value, attached := strings.Cut(option, "=")
-		takes := among(name, long)
+		takes := text.Among(name, long)
 		if i := strings.IndexAny(option, short); i > 0 && !strings.HasPrefix(option, "--") {
 			name, value, attached, takes = "-"+option[i:i+1], option[i+1:], i+1 < len(option), true
 		}
@@ -136,7 +134,7 @@ func (w *walker) command(c Command, stdin *Word) {
 	defer func(outer []string) { w.outer = outer }(w.outer)
 	w.outer = c.Env
 	wraps := w.unwrap(c, stdin)
-	w.Commands[at].Wrapper = wraps && (c.Words[0].Text == c.Name() || among(filepath.Dir(c.Words[0].Text), "/bin /usr/bin"))
+	w.Commands[at].Wrapper = wraps && (c.Words[0].Text == c.Name() || text.Among(filepath.Dir(c.Words[0].Text), "/bin /usr/bin"))
 }
 
 // unwrap lists what c starts and names, and reports whether c does nothing else.
@@ -167,7 +165,7 @@ func (w *walker) unwrap(c Command, stdin *Word) bool {
 		w.find(args)
 	default:
 		if _, _, _, ok := wrapperSyntax(name); ok {
-			return w.wrapper(name, args, stdin) && !among(name, "sudo doas chroot strace ltrace")
+			return w.wrapper(name, args, stdin) && !text.Among(name, "sudo doas chroot strace ltrace")
 		}
 		w.arguments(c)
 	}
@@ -191,7 +189,7 @@ func (w *walker) shell(args []Word, stdin *Word) bool {
 			return false
 		}
 		inline, piped = inline || (short && strings.Contains(option, "c")), piped || (short && strings.Contains(option, "s"))
-		if args = args[1:]; len(args) > 0 && ((short && strings.ContainsAny(option, "oO")) || among(option, "--rcfile --init-file")) {
+		if args = args[1:]; len(args) > 0 && ((short && strings.ContainsAny(option, "oO")) || text.Among(option, "--rcfile --init-file")) {
 			args = args[1:]
 		}
 	}
@@ -229,7 +227,7 @@ func (w *walker) wrapper(name string, args []Word, stdin *Word) bool {
 		return false
 	}
 	inner := Command{Env: slices.Clone(w.outer)}
-	for len(args) > 0 && among(name, "env sudo") && strings.Contains(args[0].Text, "=") {
+	for len(args) > 0 && text.Among(name, "env sudo") && strings.Contains(args[0].Text, "=") {
 		inner.Env, args = append(inner.Env, args[0].Text), args[1:]
 	}
 	if dir := cmp.Or(options["-C"], options["--chdir"]); name == "env" && dir.Text != "" {
@@ -265,7 +263,7 @@ func filledIn(args []Word, placeholder string) []Word {
 
 func (w *walker) find(args []Word) {
 	for i := 0; i < len(args); i++ {
-		if !among(args[i].Text, "-exec -execdir -ok -okdir") {
+		if !text.Among(args[i].Text, "-exec -execdir -ok -okdir") {
 			continue
 		}
 		start := i + 1
@@ -311,7 +309,7 @@ func (w *walker) arguments(c Command) {
 // git notes the files that it is asked to print, and the folder of a new work tree.
 func (w *walker) git(c Command) {
 	words := operands(c.Bare())
-	if len(words) > 2 && among(words[1].Text, "show cat-file blame") {
+	if len(words) > 2 && text.Among(words[1].Text, "show cat-file blame") {
 		for _, object := range words[2:] {
 			w.file(Word{Text: object.Text[strings.IndexByte(object.Text, ':')+1:]}, Scan)
 		}

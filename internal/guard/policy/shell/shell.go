@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/text"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -253,7 +255,7 @@ func (w *walker) pipeline(stages []*syntax.Stmt) {
 		w.apart(func() { w.walk(stage) })
 		// What echo or printf feeds a shell is a guess, which can only add to what is denied.
 		if w.piped = nil; len(w.Commands) > listed && i+1 < len(stages) {
-			if last := w.Commands[len(w.Commands)-1]; among(last.Name(), "echo printf") {
+			if last := w.Commands[len(w.Commands)-1]; text.Among(last.Name(), "echo printf") {
 				words, _ := skipOptions(last.Words[1:], "", "")
 				w.piped = &Word{strings.ReplaceAll(Join(words), `\n`, "\n"), true}
 			}
