@@ -45,14 +45,14 @@ type opened struct {
 	movedBytes int64 // of the large files that were copied only because they moved
 	shown      int64 // bytes of new content that have been hashed
 
-	call      *Write               // the one that is being recorded
-	calls     map[int]*attempt     // by thread: its latest call, which may not be over
-	pending   map[*change]bool     // the open changes of commands
-	arriving  []string             // real paths to which something unrecorded is being moved
-	exposed   map[uint64][]*change // by inode: changes whose first content has no copy
-	shared    map[uint64][]string  // by inode: names of a file that a command gave another
-	linked    map[*change]*change  // from a change whose file was to lose its name, to the one that keeps a link to it
-	byInode   map[uint64][]*change // see holder; nil until it is needed
+	call      *Write                // the one that is being recorded
+	calls     map[int]*attempt      // by thread: its latest call, which may not be over
+	pending   map[*change]*progress // the open changes of commands
+	arriving  []string              // real paths to which something unrecorded is being moved
+	exposed   map[uint64][]*change  // by inode: changes whose first content has no copy
+	shared    map[uint64][]string   // by inode: names of a file that a command gave another
+	linked    map[*change]*change   // from a change whose file was to lose its name, to the one that keeps a link to it
+	byInode   map[uint64][]*change  // see holder; nil until it is needed
 	sweeper   *time.Timer
 	pause     time.Duration
 	lastWrite time.Time
@@ -139,7 +139,7 @@ func (j *Journal) open() error {
 	}
 	j.opened = &opened{
 		ledger: recorded, lock: lock, log: log, pack: &packer{blobs: j.store.blobs},
-		calls: map[int]*attempt{}, pending: map[*change]bool{}, exposed: map[uint64][]*change{},
+		calls: map[int]*attempt{}, pending: map[*change]*progress{}, exposed: map[uint64][]*change{},
 		shared: map[uint64][]string{}, linked: map[*change]*change{},
 	}
 	j.store.live.Store(j.id, j)

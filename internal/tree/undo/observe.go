@@ -209,6 +209,7 @@ func (j *Journal) reopenAliases(now status) {
 func (j *Journal) begin(name string, now status) *change {
 	j.catchUp(name, now)
 	last := j.last(name)
+	j.pending[last].resume()
 	if last != nil && last.isVoid() {
 		j.drop(last)
 		last = j.last(name)

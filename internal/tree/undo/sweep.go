@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -39,7 +40,32 @@ func (j *Journal) await(c *change, now status) {
 		call = &attempt{found: now.version}
 		j.calls[j.call.Thread] = call
 	}
-	call.changes, j.pending[c] = append(call.changes, c), true
+	call.changes = append(call.changes, c)
+	j.follow(c)
+}
+
+// follow has the sweeps look after an open change.
+func (j *Journal) follow(c *change) {
+	if j.pending[c] == nil {
+		j.pending[c] = new(progress)
+	}
+}
+
+// progress counts the times that the agent has gone on with an open change. The count moves
+// only under both the journal's lock and this one, which a sweep holds while it looks at the
+// file. So the agent never meets the lease that the sweep takes.
+type progress struct {
+	sync.Mutex
+	resumed int
+}
+
+// resume outdates what a sweep has seen of the change. It does nothing on nil.
+func (p *progress) resume() {
+	if p != nil {
+		p.Lock()
+		defer p.Unlock()
+		p.resumed++
+	}
 }
 
 // sweepSoon sees to it that a sweep follows shortly.
@@ -58,17 +84,29 @@ func (j *Journal) sweepAfter(pause time.Duration) {
 	timer = time.AfterFunc(pause, func() {
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		if j.opened != nil && j.sweeper == timer {
-			j.tick()
+		if j.opened == nil || j.sweeper != timer {
+			return
+		}
+		// The commands' calls go on while the files are looked at.
+		recording, quiet := j.opened, j.quietChanges()
+		j.mu.Unlock()
+		inspectAll(quiet)
+		j.mu.Lock()
+		if j.opened != recording {
+			return
+		}
+		j.settleFinal(quiet)
+		if j.sweeper == timer { // otherwise a call has set the next sweep meanwhile
+			j.keepAlive()
 		}
 	})
 	j.sweeper, j.pause = timer, pause
 }
 
-// tick sweeps, and keeps the journal's modification time as a sign of life for whoever finds it after a crash.
-func (j *Journal) tick() {
+// keepAlive sets the next sweep, if one is needed. It keeps the journal's modification
+// time as a sign of life for whoever finds it after a crash.
+func (j *Journal) keepAlive() {
 	j.sweeper = nil
-	j.sweep()
 	switch {
 	case j.finished && time.Since(j.lastWrite) > lingering:
 		_ = j.conclude() // there is nobody left to tell
@@ -91,6 +129,25 @@ func (j *Journal) Sweep() {
 }
 
 func (j *Journal) sweep() {
+	quiet := j.quietChanges()
+	inspectAll(quiet)
+	j.settleFinal(quiet)
+}
+
+// inspection is a look at the path of an open change, to find out whether the work on it has ended.
+type inspection struct {
+	change   *change
+	realPath string
+	progress *progress
+	// resumed is the count of progress when the change was chosen. If that has moved, the look is out of date.
+	resumed int
+
+	now   status
+	final bool
+}
+
+// quietChanges returns the open changes of commands on which no call is under way.
+func (j *Journal) quietChanges() (quiet []inspection) {
 	inFlight := map[*change]bool{}
 	for thread, call := range j.calls {
 		if unix.Kill(thread, 0) == unix.ESRCH || j.isOver(call) {
@@ -102,21 +159,42 @@ func (j *Journal) sweep() {
 		}
 	}
 	j.takeArrivals(inFlight)
-	for c := range j.pending {
+	for c, p := range j.pending {
 		if j.changes[c.id] != c || !c.has(open) {
 			delete(j.pending, c)
-			continue
+		} else if !inFlight[c] {
+			quiet = append(quiet, inspection{change: c, realPath: j.store.abs(c.path), progress: p, resumed: p.resumed})
 		}
-		if inFlight[c] {
-			continue
+	}
+	return quiet
+}
+
+// inspectAll does not need the journal's lock.
+func inspectAll(quiet []inspection) {
+	for i := range quiet {
+		quiet[i].inspect()
+	}
+}
+
+func (in *inspection) inspect() {
+	in.progress.Lock()
+	defer in.progress.Unlock()
+	if in.progress.resumed != in.resumed {
+		return
+	}
+	// Looking first means that a write which ends meanwhile shows as a difference.
+	now, err := look(in.realPath)
+	in.now, in.final = now, err == nil && (!now.isRegular() || isFinal(in.realPath, now))
+}
+
+// settleFinal ends the changes that were found final, unless work on them has begun again.
+func (j *Journal) settleFinal(inspected []inspection) {
+	for _, in := range inspected {
+		c := in.change
+		current := j.pending[c] == in.progress && in.progress.resumed == in.resumed
+		if in.final && current && c.has(open) && j.changes[c.id] == c {
+			j.settle(c, in.now)
 		}
-		path := j.store.abs(c.path)
-		// Looking first means that a write which ends meanwhile shows as a difference.
-		now, err := look(path)
-		if err != nil || now.isRegular() && !isFinal(path, now) {
-			continue
-		}
-		j.settle(c, now)
 	}
 	j.settleRefs()
 	_ = j.commit() // what is not written now stays queued
@@ -165,7 +243,7 @@ func (j *Journal) takeArrivals(inFlight map[*change]bool) {
 				return fs.SkipDir
 			}
 			if name := j.store.name(path); err == nil && path != root && (j.last(name) == nil || !j.last(name).after.Exists()) && j.charge(name, 1, 0) {
-				j.pending[j.begin(name, status{})] = true
+				j.follow(j.begin(name, status{}))
 			}
 			return nil
 		})
@@ -235,7 +313,7 @@ func (j *Journal) settleAll() {
 		if err != nil {
 			continue
 		}
-		if j.pending[c] && now.isRegular() && isBeingWritten(path, func() {}) {
+		if j.pending[c] != nil && now.isRegular() && isBeingWritten(path, func() {}) {
 			c.flags |= held
 		}
 		j.settle(c, now)
