@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"strconv"
 	"sync/atomic"
-	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -64,7 +63,8 @@ func (l *listener) start() {
 
 // serve answers calls until one of them yields, which leaves the rest to a new goroutine.
 func (l *listener) serve() {
-	t := &thread{listener: l}
+	t := &thread{listener: l, links: procLinks{}}
+	defer t.links.close()
 	for !t.yielded && l.receive(&t.notification) {
 		t.answered = false
 		switch errno := t.judge(); {
@@ -89,20 +89,20 @@ func (l *listener) receive(n *notification) bool {
 		}
 		*n = notification{}
 		// It fails if the caller has been interrupted meanwhile.
-		if l.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(n)) == 0 {
+		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(l.fd), unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(n))); errno == 0 {
 			return true
 		}
 	}
 }
 
+// respond never blocks, although the caller may take over the core before it returns. The
+// runtime is not told of it, or it would wake another thread to stand in for this one.
 func (l *listener) respond(r response) {
-	// Any other failure means that the caller was killed.
-	for l.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r)) == unix.EINTR {
+	for {
+		_, _, errno := unix.RawSyscall(unix.SYS_IOCTL, uintptr(l.fd), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&r)))
+		if errno != unix.EINTR { // any other failure means that the caller was killed
+			return
+		}
 		runtime.Gosched()
 	}
-}
-
-func (l *listener) control(request uintptr, argument unsafe.Pointer) syscall.Errno {
-	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(l.fd), request, uintptr(argument))
-	return errno
 }

@@ -38,6 +38,7 @@ func TestCallsAreReportedByTheirRealPaths(t *testing.T) {
 		": > link/new":                             "write real/new",
 		"cd link && : >> ../link/file":             "append real/file",
 		"cd real && cat /proc/self/cwd/file":       "read real/file",
+		": < real/file; cd real; : < file":         "read real/file, read real/file",
 		"mkdir link/sub && rmdir real/sub":         "create real/sub, remove real/sub",
 		"ln link/file other && mv other link/last": "link other real/file, rename real/last other",
 		"ln -s real/file alias && chmod 600 alias": "create alias, chmod real/file",

@@ -24,6 +24,7 @@ type thread struct {
 	missing bool
 	// message counts the messages of a call that sends several.
 	message uint64
+	links   procLinks
 	buffer  [unix.PathMax]byte
 }
 
@@ -170,7 +171,7 @@ func named(target string) bool {
 
 // link reads one of the thread's links in /proc.
 func (t *thread) link(name string) (string, error) {
-	n, err := unix.Readlink(t.entry(name), t.buffer[:])
+	n, err := t.links.read(procLink{t.thread, name}, t.buffer[:])
 	return string(t.buffer[:max(n, 0)]), err
 }
 
