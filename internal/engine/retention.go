@@ -52,7 +52,7 @@ func (e *Engine) Collect(ctx context.Context, c api.Collection) (api.Collected, 
 	workspace.SweepSpills(paths.Data, c.Now)
 	view.Sweep(paths.Data)
 	_ = os.RemoveAll(filepath.Join(e.Config.Paths.Cache, "masks")) // the first release kept redacted copies there
-	return done, errors.Join(e.store.TrimHalts(paths.Root, settings.Halts), undo.Collect(paths.Data), e.store.Shrink())
+	return done, errors.Join(e.store.TrimHalts(paths.Root, settings.Halts), undo.Collect(ctx, paths.Data), e.store.Shrink())
 }
 
 // retire applies act to the sessions that have been idle for some days, and returns their ids.

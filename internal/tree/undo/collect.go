@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -20,9 +21,9 @@ func (s *Store) Drop(promptID string) error {
 	return errors.Join(remove(s.file(promptID, journalExt)), remove(s.file(promptID, snapshotExt)), os.RemoveAll(s.file(promptID, keptExt)))
 }
 
-// Collect runs [Store.Collect] on every project in the data folder that has no
-// prompt running, and sweeps the trees' remembered hashes.
-func Collect(dataDir string) error {
+// Collect runs [Store.Collect] on every project in the data folder that has changed
+// since its last collection and has no prompt running. It also sweeps the trees' remembered hashes.
+func Collect(ctx context.Context, dataDir string) error {
 	tree.Sweep(dataDir)
 	projects, err := os.ReadDir(filepath.Join(dataDir, "undo"))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -30,8 +31,12 @@ func Collect(dataDir string) error {
 	}
 	for _, project := range projects {
 		lock, _ := os.ReadFile(filepath.Join(dataDir, "undo", project.Name(), lockName))
-		if root, _, ok := strings.Cut(string(lock), "\x00"); ok {
-			if failure := Open(dataDir, root).Collect(); !errors.Is(failure, ErrBusy) {
+		root, _, ok := strings.Cut(string(lock), "\x00")
+		if !ok {
+			continue
+		}
+		if s := Open(dataDir, root); !s.isCollected() {
+			if failure := s.Collect(ctx); !errors.Is(failure, ErrBusy) {
 				err = errors.Join(err, failure)
 			}
 		}
@@ -39,11 +44,19 @@ func Collect(dataDir string) error {
 	return err
 }
 
+// isCollected reports whether no journal or pack has come or gone since the last
+// collection, which gave the lock the modification time of the folder.
+func (s *Store) isCollected() bool {
+	changed, _, _ := tree.Times(s.dir)
+	collected, _, _ := tree.Times(filepath.Join(s.dir, lockName))
+	return collected.Equal(changed)
+}
+
 // Collect deletes the content that no journal refers to and what killed
 // processes left behind, and merges small packs. If the project is over its
 // quota, the oldest prompts lose their undo. It returns [ErrBusy] while a prompt
 // is recording.
-func (s *Store) Collect() error {
+func (s *Store) Collect(ctx context.Context) error {
 	lock, err := openLocked(filepath.Join(s.dir, lockName), unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -56,13 +69,17 @@ func (s *Store) Collect() error {
 	if err := c.index.refresh(); err != nil {
 		return err
 	}
-	if err := c.markLive(); err != nil {
+	if err := c.markLive(ctx); err != nil {
 		return err
 	}
 	if err := c.repack(); err != nil {
 		return err
 	}
-	return errors.Join(c.sweep(), s.blobs.refresh())
+	if err := errors.Join(c.sweep(), s.blobs.refresh()); err != nil {
+		return err
+	}
+	changed, _, _ := tree.Times(s.dir)
+	return os.Chtimes(lock.Name(), time.Time{}, changed)
 }
 
 type collector struct {
@@ -92,12 +109,15 @@ func (c *collector) keepTree(s *tree.Snapshot) {
 
 // markLive goes from the newest prompt to the oldest. Over quota, it stops at
 // half of it, so that the next prompt need not collect again.
-func (c *collector) markLive() error {
+func (c *collector) markLive(ctx context.Context) error {
 	journals, err := c.journals()
 	if err != nil {
 		return err
 	}
 	for i, path := range journals {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		snapshotFile := strings.TrimSuffix(path, journalExt) + snapshotExt
 		keptFolder := strings.TrimSuffix(path, journalExt) + keptExt
 		if i > 0 && c.index.size() > c.quota && c.bytes > c.quota/2 {

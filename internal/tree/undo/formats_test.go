@@ -24,7 +24,7 @@ func TestEveryVersionOfTheJournalIsUndoneAndRedone(t *testing.T) {
 				t.Errorf("changes %v, %v", changes, err)
 			}
 			for range 2 {
-				p.must(p.Collect())
+				p.must(p.Collect(t.Context()))
 				if report := p.undo("p"); report.Short {
 					t.Errorf("report %+v", report)
 				}
@@ -46,7 +46,7 @@ func TestANewerJournalIsRefusedAndLeftAlone(t *testing.T) {
 	if _, err := p.Undo("p", Options{}); err == nil || !strings.Contains(err.Error(), "upgrade reeve") {
 		t.Errorf("undo gave %v", err)
 	}
-	if err := p.Collect(); err == nil {
+	if err := p.Collect(t.Context()); err == nil {
 		t.Error("content was collected although a journal could not be read")
 	}
 	if journal, _ := os.ReadFile(p.file("p", journalExt)); string(journal) != newer {

@@ -204,7 +204,7 @@ func (j *Journal) conclude() error {
 	large := j.keptBytes > j.store.keptQuota/64
 	err = errors.Join(err, j.close())
 	if large || j.store.blobs.size() > j.store.quota {
-		_ = j.store.Collect() // if another prompt is running, a later end collects
+		_ = j.store.Collect(context.Background()) // if another prompt is running, a later end collects
 	}
 	return err
 }

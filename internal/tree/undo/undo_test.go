@@ -333,7 +333,7 @@ func TestAJournalOutlivesItsProcess(t *testing.T) {
 	j.mu.Unlock()
 	p.user("echo mine >user; rm d/deleted")
 
-	p.must(Collect(p.data))
+	p.must(Collect(t.Context(), p.data))
 	p.undo("p", "d/deleted", "user")
 	p.sh("grep -q old tool; grep -q old shell; test ! -e made -a ! -e d/deleted; grep -q mine user")
 }
@@ -413,15 +413,18 @@ func TestContentIsPackedStoredOnceAndCollected(t *testing.T) {
 	}
 	p.must(p.Drop("1"))
 	p.must(os.WriteFile(filepath.Join(p.dir, "left.tmp"), nil, 0o600))
-	p.must(Collect(p.data))
+	p.must(Collect(t.Context(), p.data))
 	if files() != 5 {
 		t.Errorf("%d files, want a lock, two journals, a pack and its index", files())
+	}
+	if !p.isCollected() {
+		t.Error("the next daily collection would read the journals again")
 	}
 	p.undo("3")
 	p.undo("2")
 	p.sh("test $(cat f1) = 1")
 
-	p.must(errors.Join(p.Drop("2"), p.Drop("3"), p.Collect()))
+	p.must(errors.Join(p.Drop("2"), p.Drop("3"), p.Collect(t.Context())))
 	if files() != 1 || p.blobs.size() != 0 {
 		t.Errorf("%d files and %d bytes remain", files(), p.blobs.size())
 	}
