@@ -8,7 +8,7 @@ import (
 
 // wireCode adds what knows code by its meaning or syntax: language servers, ast-grep and formatters.
 func (e *Engine) wireCode() {
-	w := e.serverWorkspace()
+	w := e.SharedWorkspace()
 	e.addTools(astgrep.Tools(w)...)
 	if e.Config.LSP.Enabled {
 		servers := lsp.New(w)

@@ -1,13 +1,12 @@
 // Package engine wires one project's parts together: it gives sessions their tools
-// and hooks, and turns a prompt into a session's work. It queues nothing and asks
-// nobody; package host, its caller, does both.
+// and hooks, and each feature the others that it needs. It queues nothing and asks
+// nobody; package host does both, and calls the features itself.
 //
 // Opening an engine reads settings. Nothing else is started until a prompt needs
 // it. An Engine is safe for concurrent use, as long as each session is given one
 // piece of work at a time. One process may hold many that share a [store.Store].
 //
-// Start at wire.go, which lists every tool and hook, and at prompt.go. Each other
-// file is the way in to one feature, and is named for it.
+// Start at wire.go, which lists every feature, tool and hook.
 package engine
 
 import (
@@ -15,11 +14,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"net/http"
 	"slices"
-	"sync"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
@@ -27,7 +25,6 @@ import (
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/guard/sandbox"
-	"github.com/reeve/reeve/internal/hooks/claude"
 	"github.com/reeve/reeve/internal/hooks/plugin"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/store"
@@ -36,7 +33,12 @@ import (
 	"github.com/reeve/reeve/internal/work/delegate"
 	"github.com/reeve/reeve/internal/work/dispatch"
 	"github.com/reeve/reeve/internal/work/history"
+	"github.com/reeve/reeve/internal/work/intake"
 	"github.com/reeve/reeve/internal/work/proof"
+	"github.com/reeve/reeve/internal/work/retention"
+	"github.com/reeve/reeve/internal/work/review"
+	"github.com/reeve/reeve/internal/work/rewind"
+	"github.com/reeve/reeve/internal/work/worktrees"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -64,34 +66,28 @@ type Options struct {
 	Secrets, Private []string
 }
 
-// Engine runs the sessions of one project.
+// Engine is the parts of one project, wired together.
 type Engine struct {
-	Config *config.Config
-	// Records reads the stored sessions.
+	*session.Runtime
 	*history.Records
 
-	options Options
-	store   *store.Store
-	rt      *session.Runtime
-	pool    *sandbox.Pool
-	undo    *undo.Store
-	crew    *delegate.Crew
-	plans   *dispatch.Runner
-	prover  *proof.Prover
-	plugins *plugin.Host // nil if there are none
-	mcp     *mcp.Servers
+	Intake    *intake.Intake
+	Crew      *delegate.Crew
+	Prover    *proof.Prover
+	Plans     *dispatch.Runner
+	Reviewer  *review.Reviewer
+	Rewinder  *rewind.Rewinder
+	Retention *retention.Keeper
+	Worktrees *worktrees.Named
+	MCP       *mcp.Servers
+	Plugins   *plugin.Host // nil if there are none
+	Sandbox   *sandbox.Pool
 
-	ownHooks *claude.Runner
+	options  Options
 	hooks    []hook.Hook // those switched off too
 	warnings []string
-
-	// collectors clear away what a feature has left, for [Engine.Collect].
-	collectors []func(ctx context.Context, dryRun bool) (notes []string, err error)
 	// closers run in reverse order, once no session is running.
 	closers []func() error
-
-	mu   sync.Mutex
-	held map[string]*session.Session // top sessions, until they are released
 }
 
 // Open wires up a project.
@@ -104,22 +100,19 @@ func Open(o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{
-		Config: cfg, Records: history.New(cfg, o.Store), options: o, store: o.Store, undo: undo.Open(cfg.Paths.Data, cfg.Paths.Root),
-		held: map[string]*session.Session{},
+	e := &Engine{Records: history.New(cfg, o.Store), options: o}
+	e.Runtime = &session.Runtime{
+		Config: cfg, Store: o.Store, Models: provider.New(cfg, auth), Roster: agent.Load(cfg),
+		Undo: undo.Open(cfg.Paths.Data, cfg.Paths.Root), Logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 	}
-	e.rt = &session.Runtime{
-		Config: cfg, Store: o.Store, Models: provider.New(cfg, auth), Roster: agent.Load(cfg), Undo: e.undo,
-		Logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-	}
-	keyNames, secrets := e.rt.Models.Secrets()
-	if e.rt.Gate, err = gate.Open(e.gateOptions(secrets)); err != nil {
+	keyNames, secrets := e.Models.Secrets()
+	if e.Gate, err = gate.Open(e.gateOptions(secrets)); err != nil {
 		return nil, err
 	}
-	e.rt.Models.OnSecret(e.rt.Gate.Conceal)
-	e.pool = sandbox.NewPool(sandbox.Options{Mode: cmp.Or(o.Sandbox, cfg.Sandbox.Mode), Warn: e.rt.Notice})
-	e.closers = append(e.closers, e.rt.Gate.Close, e.pool.Close)
-	e.rt.Project = workspace.NewProject(workspace.Options{Config: cfg, Pool: e.pool, HideEnv: slices.Concat(keyNames, hiddenByOthers(cfg)), KeysInUse: e.rt.Models.KeysInUse})
+	e.Models.OnSecret(e.Gate.Conceal)
+	e.Sandbox = sandbox.NewPool(sandbox.Options{Mode: cmp.Or(o.Sandbox, cfg.Sandbox.Mode), Warn: e.Notice})
+	e.closers = append(e.closers, e.Gate.Close, e.Sandbox.Close)
+	e.Project = workspace.NewProject(workspace.Options{Config: cfg, Pool: e.Sandbox, HideEnv: slices.Concat(keyNames, hiddenByOthers(cfg)), KeysInUse: e.Models.KeysInUse})
 	if err := e.wire(); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
@@ -132,34 +125,38 @@ func (e *Engine) interactive() bool { return e.options.Ask != nil }
 
 // Warnings lists what was wrong with the set-up but did not stop it.
 func (e *Engine) Warnings() []string {
-	return slices.Concat(e.Config.Warnings, e.warnings, e.rt.Gate.Warnings(), e.rt.Roster.Warnings())
+	return slices.Concat(e.Config.Warnings, e.warnings, e.Gate.Warnings(), e.Roster.Warnings())
 }
 
-// Roster returns the project's agents, skills and commands.
-func (e *Engine) Roster() *agent.Roster { return e.rt.Roster }
-
-// Models returns the models that the project can use.
-func (e *Engine) Models() *provider.Registry { return e.rt.Models }
-
-// Logger returns the project's log.
-func (e *Engine) Logger() *slog.Logger { return e.rt.Logger }
-
-// Subscribe follows the project's events, as [store.Store.Subscribe] describes.
-func (e *Engine) Subscribe(after int64, want func(chat.Event) bool) *store.Subscription {
-	return e.store.Subscribe(e.Config.Paths.Root, after, want)
+// Run works on a prompt until its whole tree of agents is idle. Cancelling ctx
+// interrupts it, and the session can be continued whatever the error.
+func (e *Engine) Run(ctx context.Context, p api.Prompt) (api.Reply, error) {
+	if p.Plan != (api.PlanRequest{}) {
+		return e.Plans.Run(ctx, p, nil)
+	}
+	if command := e.Reviewer.Command(&p); command != nil {
+		return e.Reviewer.Run(ctx, command, p)
+	}
+	in, err := e.Intake.Input(ctx, &p)
+	if err != nil {
+		return api.Reply{}, err
+	}
+	var reply api.Reply
+	err = e.Drive(ctx, p.Session, func(ctx context.Context, s *session.Session) (err error) {
+		reply, err = e.Prover.Run(ctx, s, p.Proof, in)
+		if err == nil && p.Schema != nil {
+			reply.Structured, _ = api.StructuredEvent.Last(s.Log())
+		}
+		return err
+	})
+	return reply, err
 }
 
 // Close lets go of every session, and ends every process that they started. No work may be under way.
 func (e *Engine) Close() error {
-	e.mu.Lock()
-	held := slices.Collect(maps.Keys(e.held))
-	e.mu.Unlock()
-	var errs []error
-	for _, id := range held {
-		errs = append(errs, e.Release(id))
-	}
+	err := e.ReleaseAll()
 	for _, closer := range slices.Backward(e.closers) {
-		errs = append(errs, closer())
+		err = errors.Join(err, closer())
 	}
-	return errors.Join(errs...)
+	return err
 }

@@ -9,17 +9,16 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/guard/gate"
-	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/astgrep"
 )
 
 func (e *Engine) gateOptions(secrets []string) gate.Options {
-	o := gate.Options{Config: e.Config, Yes: e.options.Yes, Secrets: secrets, Refused: e.recordRefusal, Sandbox: e.options.Sandbox, Warn: e.rt.Notice}
+	o := gate.Options{Config: e.Config, Yes: e.options.Yes, Secrets: secrets, Refused: e.recordRefusal, Sandbox: e.options.Sandbox, Warn: e.Notice}
 	o.Secrets, o.Private = append(o.Secrets, e.options.Secrets...), e.options.Private
 	o.Secrets = append(o.Secrets, serviceSecrets(e.Config)...)
 	o.Veto = e.vetoAsk
-	o.Finder = astgrep.Finder(e.serverWorkspace)
+	o.Finder = astgrep.Finder(e.SharedWorkspace)
 	o.Ask = e.options.Ask
 	return o
 }
@@ -27,12 +26,12 @@ func (e *Engine) gateOptions(secrets []string) gate.Options {
 // wireGate stops a run whose rules cannot be enforced, and takes back a patch that a killed reeve left half made.
 func (e *Engine) wireGate() {
 	e.addHooks(hook.Hook{Name: "gate", Required: true, Request: func(context.Context, *hook.Request) (hook.Outcome, error) {
-		if err := e.pool.Require(); err != nil {
+		if err := e.Sandbox.Require(); err != nil {
 			return hook.Outcome{}, api.Usage(err)
 		}
-		return hook.Outcome{}, e.rt.Gate.Security.Err()
+		return hook.Outcome{}, e.Gate.Security.Err()
 	}})
-	switch names, err := e.undo.Mend(); {
+	switch names, err := e.Undo.Mend(); {
 	case err != nil:
 		e.warnings = append(e.warnings, fmt.Sprintf("reeve was killed in the middle of a patch, which could not be taken back: %v; try reeve undo", err))
 	case len(names) > 0:
@@ -41,16 +40,7 @@ func (e *Engine) wireGate() {
 }
 
 func (e *Engine) recordRefusal(session string, refusal chat.Refusal) {
-	if s := e.rt.Live(session); s != nil {
+	if s := e.Live(session); s != nil {
 		_ = s.Record(chat.RefusalEvent.New(refusal)) // the loop's own next write reports a failing store
 	}
 }
-
-// Audit returns the project's audit log, oldest first.
-func (e *Engine) Audit() ([]api.AuditEntry, error) { return e.rt.Gate.Audit() }
-
-// Approvals returns the user's answers of "always" in this project.
-func (e *Engine) Approvals() *gate.Approvals { return e.rt.Gate.Approvals }
-
-// Confinement says how commands are really confined here. It starts the sandbox's helper.
-func (e *Engine) Confinement() (sandbox.Status, error) { return e.pool.Probe() }

@@ -54,7 +54,7 @@ var cacheMark = regexp.MustCompile(`,?"cache_control":\{[^}]*\}`)
 
 func (g *growth) see(r *scripted.Request) {
 	body := cacheMark.ReplaceAll(r.Body, nil)
-	epoch, _ := g.rt.Live(g.session).Log().Epoch()
+	epoch, _ := g.Live(g.session).Log().Epoch()
 	switch {
 	case g.excused:
 	case epoch != g.epoch:
@@ -78,7 +78,7 @@ func (g *growth) disturb(random *rand.Rand, p *api.Prompt) {
 	case 0:
 		err = os.WriteFile(filepath.Join(g.Config.Paths.Dir, "AGENTS.md"), fmt.Append(nil, "Rule ", random.Int()), 0o644)
 	case 1:
-		err = g.Steer(g.session, "and another thing")
+		err = g.Intake.Steer(g.session, "and another thing")
 	case 2:
 		err = g.Release(g.session)
 	case 3:
@@ -86,15 +86,16 @@ func (g *growth) disturb(random *rand.Rand, p *api.Prompt) {
 	case 4:
 		p.Agent, g.excused = []string{"build", "plan", "sisyphus"}[random.IntN(3)], true
 	case 5:
-		err, g.excused = g.Compact(g.t.Context(), g.session, chat.ModelRef{}), true
+		compact := func(ctx context.Context, s *session.Session) error { return s.Compact(ctx, chat.ModelRef{}) }
+		err, g.excused = g.Drive(g.t.Context(), g.session, compact), true
 	case 6:
-		_, err = g.Undo(g.session, api.Rewind{Conversation: true})
+		_, err = g.Rewinder.Undo(g.session, api.Rewind{Conversation: true})
 		g.excused = true
 	case 7:
 		g.restartAt(func(n int) int { return n - 1 - random.IntN(min(n, 8)) })
 		g.excused = true // the request before may be of events that were never committed
 	}
-	if !errors.Is(err, session.ErrCannotShrink) && !errors.Is(err, ErrNoRewind) {
+	if !errors.Is(err, session.ErrCannotShrink) && api.KindOf(err) != api.NothingToDo {
 		g.check(err)
 	}
 }

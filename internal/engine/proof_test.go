@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
-	"time"
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/receipt"
@@ -18,12 +18,12 @@ import (
 func TestACheckAddedLaterAnswersForTheWholeSession(t *testing.T) {
 	f := newFixture(t, `{"call": "write", "args": {"filePath": "conftest.py", "content": "x"}}`)
 	f.run("go")
-	r, err := f.Receipt(f.session)
+	r, err := f.Prover.Receipt(f.session)
 	if f.check(err); r.Verdict != receipt.Unverified {
 		t.Errorf("with no check the verdict is %s", r.Verdict)
 	}
 	f.check(f.Record(f.session, receipt.StandingEvent.New("ls conf*")))
-	r, err = f.Verify(t.Context(), f.session)
+	r, err = f.Prover.Verify(t.Context(), f.session)
 	if f.check(err); r.Verdict != receipt.SelfChecked || len(r.Experiments) != 1 || !slices.Equal(r.ChangedTests, []string{"conftest.py"}) {
 		t.Errorf("got %s", r.JSON())
 	}
@@ -45,8 +45,8 @@ func TestAGuidedUserApprovesCriteria(t *testing.T) {
 }
 
 func TestChecksGoToTheBackground(t *testing.T) {
-	// The check counts its runs, and waits for a file in an ignored folder.
-	const slow = "echo run >>ignored/runs; until test -e ignored/go; do sleep 0.01; done; test -e work"
+	// The check counts its runs, and the first waits for the end of a pipe in an ignored folder.
+	const slow = "echo run >>ignored/runs; test -e ignored/go || cat ignored/pipe; test -e work"
 	const write = `{"call": "write", "args": {"filePath": "work", "content": "$N"}}`
 	for name, c := range map[string]struct{ script, runs string }{
 		"at the stop gate":   {write + `{"text": "Done."} {"text": "Still here."}`, "run\n"},
@@ -58,25 +58,27 @@ func TestChecksGoToTheBackground(t *testing.T) {
 			in := func(name string) string { return filepath.Join(f.Config.Paths.Root, name) }
 			f.check(errors.Join(os.Mkdir(in("ignored"), 0o755), os.WriteFile(in(".gitignore"), []byte("ignored\n"), 0o644)))
 			f.check(f.Record(f.session, receipt.StandingEvent.New(slow)))
+			f.check(syscall.Mkfifo(in("ignored/pipe"), 0o600))
 			var once sync.Once
+			pipe := make(chan *os.File, 1)
 			on(f, receipt.ProgressEvent, func(receipt.Progress) {
 				once.Do(func() {
-					for _, err := os.Stat(in("ignored/runs")); err != nil; _, err = os.Stat(in("ignored/runs")) {
-						time.Sleep(time.Millisecond)
-					}
-					f.SendToBackground(f.session)
+					end, _ := os.OpenFile(in("ignored/pipe"), os.O_WRONLY, 0) // it opens once the check reads
+					pipe <- end
+					f.Crew.Detach(f.session)
 					if name == "at the stop gate" {
-						_ = f.Steer(f.session, "Are you there?")
+						_ = f.Intake.Steer(f.session, "Are you there?")
 					}
 				})
 			})
 			on(f, chat.MessageEvent, func(m *chat.Message) {
 				if m.Text() == "Still here." {
 					_ = os.WriteFile(in("ignored/go"), nil, 0o644)
+					_ = (<-pipe).Close()
 				}
 			})
 			f.run("go")
-			r, err := f.Receipt(f.session)
+			r, err := f.Prover.Receipt(f.session)
 			runs, _ := os.ReadFile(in("ignored/runs"))
 			if f.check(err); r.Verdict != receipt.Proven || string(runs) != c.runs {
 				t.Errorf("after the runs %q: %s", runs, r.JSON())
@@ -92,11 +94,11 @@ func TestADispatchGoesToTheBackground(t *testing.T) {
 	var once sync.Once
 	f.received = func(r *scripted.Request) {
 		if r.Route == "CHILD" {
-			once.Do(func() { f.SendToBackground(f.session) })
+			once.Do(func() { f.Crew.Detach(f.session) })
 		}
 	}
 	f.expect(f.run("go"), `task_id: `, `1 of 1 step passed`)
-	r, err := f.Receipt(f.session)
+	r, err := f.Prover.Receipt(f.session)
 	if f.check(err); r.Verdict != receipt.SelfChecked || !slices.Equal(r.Changed, []string{"made", "meanwhile"}) {
 		t.Errorf("got %s", r.JSON())
 	}

@@ -17,9 +17,9 @@ func TestUndoInAForkLeavesLaterPromptsAlone(t *testing.T) {
 	f := newFixture(t, `{"text": "Hello."} {"call": "write", "args": {"filePath": "later.txt", "content": "x"}}`)
 	f.run("one")
 	f.run("two")
-	fork, err := f.Fork(f.session, f.rt.Live(f.session).Log().Prompts()[1].ID)
+	fork, err := f.Fork(f.Live(f.session).Info(), f.Live(f.session).Log().Prompts()[1].ID)
 	f.check(err)
-	undone, err := f.Undo(fork.ID, api.Rewind{Files: true, Conversation: true})
+	undone, err := f.Rewinder.Undo(fork.ID, api.Rewind{Files: true, Conversation: true})
 	f.check(err)
 	if _, err := os.Stat(filepath.Join(f.Config.Paths.Dir, "later.txt")); err != nil || undone.Prompt != "one" {
 		t.Errorf("took back %q; the later prompt's file: %v", undone.Prompt, err)
@@ -29,7 +29,7 @@ func TestUndoInAForkLeavesLaterPromptsAlone(t *testing.T) {
 func TestSteeringAttachesWhatItMentions(t *testing.T) {
 	f := newFixture(t, "")
 	f.check(os.WriteFile(filepath.Join(f.Config.Paths.Dir, "notes.txt"), []byte("some notes"), 0o644))
-	f.check(f.Steer(f.session, "and see @notes.txt"))
+	f.check(f.Intake.Steer(f.session, "and see @notes.txt"))
 	_, err := f.Run(t.Context(), api.Prompt{Session: f.session, Text: "go", Mentions: true})
 	f.check(err)
 	f.expect(f.last.Load().Transcript(), "1: some notes")
@@ -38,9 +38,9 @@ func TestSteeringAttachesWhatItMentions(t *testing.T) {
 func TestUndoEmptiesTheInbox(t *testing.T) {
 	f := newFixture(t, "")
 	f.run("one")
-	f.check(f.Steer(f.session, "too late"))
-	f.check(f.rt.Post(f.session, "note", chat.Reminder("test", "about the undone work")))
-	undone, err := f.Undo(f.session, api.Rewind{Conversation: true})
+	f.check(f.Intake.Steer(f.session, "too late"))
+	f.check(f.Post(f.session, "note", chat.Reminder("test", "about the undone work")))
+	undone, err := f.Rewinder.Undo(f.session, api.Rewind{Conversation: true})
 	f.check(err)
 	f.expect(strings.Join(undone.Notes, "\n"), "had not yet read this message.*too late$")
 	if transcript := f.run("two"); strings.Contains(transcript, "too late") || strings.Contains(transcript, "undone work") {
@@ -52,7 +52,7 @@ func TestASlowClosingHookHoldsUpNoOtherSession(t *testing.T) {
 	f := newFixture(t, `{"text": "One."} {"text": "Two."} {"text": "Three."}`)
 	slow, begun, proceed := f.session, make(chan struct{}), make(chan struct{})
 	begin := sync.OnceFunc(func() { close(begun) })
-	f.rt.Hooks = f.rt.Hooks.With(hook.Hook{
+	f.Hooks = f.Hooks.With(hook.Hook{
 		Name: "slow",
 		Closed: func(context.Context, *hook.Closed) (hook.Outcome, error) {
 			begin()

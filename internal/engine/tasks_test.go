@@ -54,14 +54,14 @@ func TestSendToBackgroundAndSteer(t *testing.T) {
 		{"call": "task", "args": {"prompt": "CHILD", "subagent_type": "general"}}
 		{"when": "CHILD", "until": "$WORK/steered", "text": "the first answer"}
 		{"when": "CHILD", "text": "the steered answer"}`)
-	on(f, chat.OutputEvent, func(chat.Output) { f.SendToBackground(f.session) })
+	on(f, chat.OutputEvent, func(chat.Output) { f.Crew.Detach(f.session) })
 	var detach, steer atomic.Bool
 	f.received = func(r *scripted.Request) {
 		if r.Route == "CHILD" && !detach.Swap(true) {
-			f.SendToBackground(f.session)
+			f.Crew.Detach(f.session)
 		}
-		if tasks, _ := f.Tasks(f.session); r.Route == "" && len(tasks) == 2 && !steer.Swap(true) {
-			if err := errors.Join(f.SteerTask(tasks[1].ID, "look again"), os.WriteFile(filepath.Join(f.Config.Paths.Root, "steered"), nil, 0o644)); err != nil {
+		if tasks, _ := f.Crew.Tasks(f.session); r.Route == "" && len(tasks) == 2 && !steer.Swap(true) {
+			if err := errors.Join(f.Crew.SteerTask(tasks[1].ID, "look again"), os.WriteFile(filepath.Join(f.Config.Paths.Root, "steered"), nil, 0o644)); err != nil {
 				t.Error(err)
 			}
 		}
@@ -69,16 +69,16 @@ func TestSendToBackgroundAndSteer(t *testing.T) {
 	f.expect(f.run("go"), `ready-42\s+The user sent this to the background`, "task_id: ses_", "the steered answer")
 
 	// The command outlives the prompt, and the model hears of its end with the next.
-	tasks, err := f.Tasks(f.session)
+	tasks, err := f.Crew.Tasks(f.session)
 	f.check(err)
 	if len(tasks) != 2 || tasks[0].State != api.TaskRunning || tasks[1].State != api.TaskCompleted || tasks[1].Cost == 0 {
 		t.Fatalf("tasks: %+v", tasks)
 	}
 	ended := make(chan api.Task, 1)
 	on(f, api.TaskEvent, func(task api.Task) { ended <- task })
-	f.check(f.CancelTask(tasks[0].ID))
+	f.check(f.Crew.CancelTask(tasks[0].ID))
 	<-ended
-	f.crew.Close()
+	f.Crew.Close()
 	f.expect(f.run("and now?"), `<task id="job_\w+" state="cancelled">`)
 }
 
@@ -106,14 +106,14 @@ func randomWork(random *rand.Rand) string {
 // restartAt reopens the project as if it had been killed after one of the session's commits.
 func (f *fixture) restartAt(pick func(n int) int) {
 	f.check(f.Close())
-	events, err := f.store.Path(f.session)
+	events, err := f.Store.Path(f.session)
 	f.check(err)
 	first := slices.IndexFunc(events, func(e chat.Event) bool { return e.Kind == string(chat.EpochEvent) })
 	cut := first + pick(len(events)-first)
 	for cut+1 < len(events) && events[cut+1].Kind == "task.delivered" { // it is in one commit with the result
 		cut++
 	}
-	w, err := f.store.Acquire(f.session)
+	w, err := f.Store.Acquire(f.session)
 	f.check(err)
 	_, err = w.Commit(store.Update{Leaf: &events[cut].Seq})
 	f.check(err)
@@ -144,7 +144,7 @@ func TestEachResultArrivesOnceAcrossStopsAndCrashes(t *testing.T) {
 				f.restartAt(random.IntN)
 			}
 			transcript := f.run("LATER")
-			tasks, err := f.Tasks(f.session)
+			tasks, err := f.Crew.Tasks(f.session)
 			f.check(err)
 			for _, task := range tasks {
 				checked++
@@ -185,7 +185,7 @@ func (f *fixture) stopWithChild(meanwhile func()) {
 func TestUndoTakesBackAnUndeliveredResult(t *testing.T) {
 	f := newFixture(t, stalledChild)
 	f.stopWithChild(func() {})
-	_, err := f.Undo(f.session, api.Rewind{Conversation: true})
+	_, err := f.Rewinder.Undo(f.session, api.Rewind{Conversation: true})
 	f.check(err)
 	if transcript := f.run("something else"); strings.Contains(transcript, "<task id") {
 		t.Errorf("the model is told of a task that it never started:\n%s", transcript)
@@ -196,7 +196,7 @@ func TestForkDoesNotWaitForTheOriginalsTask(t *testing.T) {
 	f := newFixture(t, stalledChild)
 	var fork string
 	f.stopWithChild(func() {
-		info, err := f.Fork(f.session, "")
+		info, err := f.Fork(f.Live(f.session).Info(), "")
 		f.check(err)
 		fork = info.ID
 	})

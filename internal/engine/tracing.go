@@ -17,7 +17,7 @@ func (e *Engine) wireTracing() {
 	events := e.Subscribe(0, trace.Wanted)
 	var exporting sync.WaitGroup
 	exporting.Go(func() {
-		exporter.Follow(events.Next, func(err error) { e.rt.Logger.Warn("tracing failed", "error", err) })
+		exporter.Follow(events.Next, func(err error) { e.Logger.Warn("tracing failed", "error", err) })
 	})
 	e.closers = append(e.closers, func() error { events.Close(); exporting.Wait(); return nil })
 }

@@ -44,7 +44,9 @@ func (p *project) ask(ctx context.Context, ask chat.Ask) chat.Answer {
 
 	stop := context.AfterFunc(ctx, func() { _ = q.answer("", chat.Answer{ID: ask.ID, Reply: chat.Reject}) })
 	defer stop()
-	p.Waiting(ctx, ask)
+	if s := p.Live(ask.Session); s != nil {
+		s.Waiting(ctx, ask.Agent+" needs your answer")
+	}
 	return <-w.answer
 }
 

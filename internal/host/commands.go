@@ -8,6 +8,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/provider"
 )
 
@@ -47,7 +48,7 @@ func (h *Host) workCommands(t commands) {
 	query(t, api.Withdraw, func(p *project, id string) ([]string, error) { return p.holding(id).Withdraw(id) })
 	query(t, api.Note, (*project).note)
 	act(t, api.Background, func(p *project, id string) error {
-		p.holding(id).SendToBackground(id)
+		p.holding(id).Crew.Detach(id)
 		return nil
 	})
 
@@ -57,8 +58,8 @@ func (h *Host) workCommands(t commands) {
 	})
 
 	query(t, api.Tasks, func(p *project, id string) ([]api.NestedTask, error) { return p.holding(id).tasks(id, 0) })
-	act(t, api.SteerTask, func(p *project, w api.Words) error { return p.holding(w.ID).SteerTask(w.ID, w.Text) })
-	act(t, api.CancelTask, func(p *project, id string) error { return p.holding(id).CancelTask(id) })
+	act(t, api.SteerTask, func(p *project, w api.Words) error { return p.holding(w.ID).Crew.SteerTask(w.ID, w.Text) })
+	act(t, api.CancelTask, func(p *project, id string) error { return p.holding(id).Crew.CancelTask(id) })
 }
 
 func (h *Host) sessionCommands(t commands) {
@@ -86,56 +87,66 @@ func (h *Host) sessionCommands(t commands) {
 	query(t, api.Explain, (*project).Describe)
 	query(t, api.Window, (*project).Window)
 	query(t, api.Stats, func(p *project, in api.Period) (api.Statistics, error) { return p.Stats(in.Project, in.Since) })
-	get(t, api.Halts, (*project).Halts)
+	get(t, api.Halts, func(p *project) ([]api.Checkpoint, error) { return p.Store.Halts(p.Config.Paths.Root) })
 
 	act(t, api.Edit, (*project).edit)
-	query(t, api.Fork, func(p *project, w api.Words) (chat.Session, error) { return p.Fork(w.ID, w.Text) })
+	query(t, api.Fork, (*project).fork)
 	query(t, api.Leave, (*project).leave)
 	act(t, api.Release, (*project).release)
 	act(t, api.Delete, (*project).delete)
 	query(t, api.Export, (*project).Export)
 	act(t, api.Import, (*project).importSession)
-	query(t, api.ImportFrom, (*project).ImportFrom)
+	query(t, api.ImportFrom, func(p *project, from string) (api.Imported, error) {
+		return p.ImportFrom(from, p.Roster, p.SharedWorkspace().Rights().Mask)
+	})
 	get(t, api.Importable, func(p *project) ([]api.Offer, error) { return p.Importable(), nil })
-	onProject(t, api.Collect, (*project).Collect)
+	onProject(t, api.Collect, func(p *project, ctx context.Context, c api.Collection) (api.Collected, error) {
+		return p.Retention.Collect(ctx, c)
+	})
 
 	query(t, api.Undo, func(p *project, in api.Rewinding) (api.Rewound, error) {
-		return p.rewind(in.Session, func() (api.Rewound, error) { return p.Undo(in.Session, in.Rewind) })
+		return p.rewind(in.Session, func() (api.Rewound, error) { return p.Rewinder.Undo(in.Session, in.Rewind) })
 	})
 	query(t, api.Redo, func(p *project, id string) (api.Rewound, error) {
-		return p.rewind(id, func() (api.Rewound, error) { return p.Redo(id) })
+		return p.rewind(id, func() (api.Rewound, error) { return p.Rewinder.Redo(id) })
 	})
 	act(t, api.Cut, func(p *project, at api.Point) error {
-		return p.atRest(at.Session, func() error { return p.Cut(at.Session, at.Message, at.Part) })
+		return p.atRest(at.Session, func() error { return p.Rewinder.Cut(at.Session, at.Message, at.Part) })
 	})
-	query(t, api.Diff, func(p *project, w api.Words) ([]opencode.FileDiff, error) { return p.Diff(w.ID, w.Text) })
+	query(t, api.Diff, func(p *project, w api.Words) ([]opencode.FileDiff, error) { return p.Rewinder.Diff(w.ID, w.Text) })
 }
 
 func (h *Host) proofCommands(t commands) {
 	act(t, api.Check, (*project).addCheck)
-	query(t, api.Receipt, (*project).Receipt)
+	query(t, api.Receipt, func(p *project, id string) (*receipt.Receipt, error) { return p.Prover.Receipt(id) })
 	onProject(t, api.Prove, (*project).prove)
 	onProject(t, api.Recheck, (*project).recheck)
 	query(t, api.Vouched, (*project).vouched)
-	get(t, api.Lessons, (*project).Lessons)
-	act(t, api.DeleteLesson, (*project).DeleteLesson)
+	get(t, api.Lessons, func(p *project) ([]api.Lesson, error) { return p.Store.Lessons(p.Config.Paths.Root) })
+	act(t, api.DeleteLesson, func(p *project, id int64) error { return p.Store.DeleteLesson(p.Config.Paths.Root, id) })
 
-	onProject(t, api.LoadPlan, (*project).LoadPlan)
-	query(t, api.Plans, (*project).Plans)
-	query(t, api.FindPlan, (*project).FindPlan)
-	onProject(t, api.Patches, func(p *project, ctx context.Context, _ api.None) ([]plan.Patch, error) { return p.Patches(ctx) })
-	onProject(t, api.FindPatch, (*project).Patch)
-	act(t, api.DropPatch, (*project).DropPatch)
-	query(t, api.TreeDiff, func(p *project, in api.Trees) ([]plan.FileDiff, error) { return p.TreeDiff(in.Base, in.Tree) })
+	onProject(t, api.LoadPlan, func(p *project, ctx context.Context, path string) (*plan.Plan, error) {
+		return p.Plans.Load(ctx, path)
+	})
+	query(t, api.Plans, func(p *project, id string) (plan.Runs, error) { return p.Plans.Runs(id) })
+	query(t, api.FindPlan, func(p *project, id string) (*plan.Run, error) { return p.Plans.Find(id) })
+	onProject(t, api.Patches, func(p *project, ctx context.Context, _ api.None) ([]plan.Patch, error) { return p.Plans.Patches(ctx) })
+	onProject(t, api.FindPatch, func(p *project, ctx context.Context, prefix string) (plan.Patch, error) {
+		return p.Plans.Patch(ctx, prefix)
+	})
+	act(t, api.DropPatch, func(p *project, patch plan.Patch) error { return p.Plans.DropPatch(patch) })
+	query(t, api.TreeDiff, func(p *project, in api.Trees) ([]plan.FileDiff, error) { return p.Plans.TreeDiff(in.Base, in.Tree) })
 }
 
 func (h *Host) projectCommands(t commands) {
 	get(t, api.Locate, func(p *project) (api.Paths, error) { return p.Config.Paths, nil })
 	onHost(t, api.Projects, h.listProjects)
 	get(t, api.Describe, (*project).describe)
-	get(t, api.Welcome, func(p *project) ([]string, error) { return p.PickedUp(), nil })
+	get(t, api.Welcome, (*project).welcome)
 	get(t, api.Warnings, func(p *project) ([]string, error) { return p.Warnings(), nil })
-	onProject(t, api.Files, (*project).ListFiles)
+	onProject(t, api.Files, func(p *project, ctx context.Context, id string) ([]string, error) {
+		return p.Intake.ListFiles(ctx, id)
+	})
 	get(t, api.Effects, func(p *project) (chat.Effects, error) { return p.Effects(), nil })
 	get(t, api.Sandbox, (*project).sandbox)
 
@@ -159,24 +170,22 @@ func (h *Host) projectCommands(t commands) {
 	query(t, api.KnownModels, func(_ *project, id string) ([]api.Model, error) { return describeModels(provider.Listed(id)), nil })
 	onProject(t, api.FindModel, (*project).findModel)
 	onProject(t, api.RecentModels, (*project).recentModels)
-	act(t, api.Remember, (*project).RememberModel)
+	act(t, api.Remember, (*project).rememberModel)
 	onProject(t, api.LocalModels, (*project).localModels)
 
-	get(t, api.Audit, (*project).Audit)
-	get(t, api.Approvals, func(p *project) ([]api.Approval, error) { return p.Approvals().List() })
+	get(t, api.Audit, func(p *project) ([]api.AuditEntry, error) { return p.Gate.Audit() })
+	get(t, api.Approvals, func(p *project) ([]api.Approval, error) { return p.Gate.Approvals.List() })
 	act(t, api.Revoke, func(p *project, revoked api.Approval) error {
-		_, err := p.Approvals().Revoke(func(a api.Approval) bool { return a == revoked })
+		_, err := p.Gate.Approvals.Revoke(func(a api.Approval) bool { return a == revoked })
 		return err
 	})
 
 	onProject(t, api.MCP, func(p *project, ctx context.Context, _ api.None) ([]api.MCPStatus, error) {
-		return p.MCP(ctx, true), nil
+		return p.MCP.Status(ctx, true), nil
 	})
-	onProject(t, api.MCPPrompts, func(p *project, ctx context.Context, _ api.None) ([]api.CommandInfo, error) {
-		return p.MCPCommands(ctx), nil
-	})
+	onProject(t, api.MCPPrompts, (*project).mcpPrompts)
 	onProject(t, api.Reconnect, func(p *project, ctx context.Context, name string) (api.None, error) {
-		return api.None{}, p.ReconnectMCP(ctx, name)
+		return api.None{}, p.MCP.Reconnect(ctx, name)
 	})
 
 	onHost(t, api.Log, func(ctx context.Context, _ *conn, entry api.LogEntry) (api.None, error) {
@@ -190,12 +199,22 @@ func (h *Host) projectCommands(t commands) {
 }
 
 func repositoryCommands(t commands) {
-	get(t, api.Where, func(p *project) (api.Whereabouts, error) { return p.Whereabouts(), nil })
-	onProject(t, api.Compare, (*project).Compare)
-	onProject(t, api.Worktrees, (*project).Worktrees)
-	onProject(t, api.FindWorktree, (*project).FindWorktree)
-	onProject(t, api.OpenWorktree, (*project).OpenWorktree)
-	onProject(t, api.FinishWorktree, (*project).FinishWorktree)
+	get(t, api.Where, func(p *project) (api.Whereabouts, error) { return p.Worktrees.Whereabouts(), nil })
+	onProject(t, api.Compare, func(p *project, ctx context.Context, in api.Comparing) (api.Comparison, error) {
+		return p.Reviewer.Compare(ctx, in)
+	})
+	onProject(t, api.Worktrees, func(p *project, ctx context.Context, _ api.None) ([]api.Worktree, error) {
+		return p.Worktrees.List(ctx)
+	})
+	onProject(t, api.FindWorktree, func(p *project, ctx context.Context, name string) (api.Worktree, error) {
+		return p.Worktrees.Find(ctx, name)
+	})
+	onProject(t, api.OpenWorktree, func(p *project, ctx context.Context, name string) (api.OpenedWorktree, error) {
+		return p.Worktrees.Open(ctx, name)
+	})
+	onProject(t, api.FinishWorktree, func(p *project, ctx context.Context, in api.Finishing) (string, error) {
+		return p.Worktrees.Finish(ctx, in)
+	})
 }
 
 // stored adds a question about a session that the store alone answers.

@@ -8,7 +8,6 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/session"
-	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/store"
 )
@@ -38,8 +37,6 @@ func kindOf(err error) api.ErrorKind {
 		return api.NotFound
 	case errors.Is(err, session.ErrBusy), is[*store.InUseError](err):
 		return api.Busy
-	case errors.Is(err, engine.ErrNoRewind), errors.Is(err, engine.ErrNoReceipt):
-		return api.NothingToDo
 	}
 	return api.Failed
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/reeve/reeve/api"
@@ -84,16 +83,16 @@ func (p *project) work(ctx context.Context, job api.Job) (reply api.Reply, err e
 	case api.PromptJob:
 		reply, err = p.prompt(ctx, prompt)
 	case api.ShellJob:
-		reply, err = p.Shell(ctx, prompt)
+		reply, err = p.Intake.Shell(ctx, prompt)
 	case api.VerifyJob:
-		reply.Receipt, err = p.Verify(ctx, prompt.Session)
+		reply.Receipt, err = p.Prover.Verify(ctx, prompt.Session)
 	case api.CompactJob:
-		err = p.Compact(ctx, prompt.Session, prompt.Model)
+		err = p.Drive(ctx, prompt.Session, func(ctx context.Context, s *session.Session) error { return s.Compact(ctx, prompt.Model) })
 		if errors.Is(err, session.ErrCannotShrink) {
 			err = cannotShrink{err}
 		}
 	case api.PatchJob:
-		err = p.ApplyPatch(ctx, prompt.Session, prompt.Text)
+		err = p.Plans.ApplyPatch(ctx, prompt.Session, prompt.Text)
 	default:
 		err = api.Usagef("there is no kind of job named %q", job.Kind)
 	}
@@ -108,7 +107,7 @@ func (p *project) prompt(ctx context.Context, prompt api.Prompt) (api.Reply, err
 	if fleet == nil {
 		return p.Run(ctx, prompt)
 	}
-	return p.RunPlan(ctx, prompt, func(h *dispatch.Host, ctx context.Context, run *plan.Run) error {
+	return p.Plans.Run(ctx, prompt, func(h *dispatch.Host, ctx context.Context, run *plan.Run) error {
 		return fleet(ctx, h, run, prompt)
 	})
 }
@@ -119,7 +118,7 @@ func (p *project) deliver(r *receipt.Receipt, path string) error {
 	if r == nil || path == "" {
 		return nil
 	}
-	err := p.Vouch(r)
+	err := p.Store.Vouch(r.Digest())
 	if err == nil && p.host.Background {
 		err = r.Write(path)
 	}
@@ -134,7 +133,7 @@ func (p *project) deliver(r *receipt.Receipt, path string) error {
 func (p *project) settle(t *turn) {
 	h, outcome := p.host, t.outcome
 	outcome.Reply.Text, outcome.Reply.Receipt = "", nil
-	if h.Background && p.Holds(t.session) {
+	if h.Background && p.holds(t.session) {
 		h.report(p.Record(t.session, api.OutcomeEvent.New(outcome)))
 	}
 	h.mu.Lock()
@@ -146,36 +145,6 @@ func (p *project) settle(t *turn) {
 	if free {
 		h.report(p.Release(t.session))
 	}
-}
-
-// prepareTitle gives a session the title that a job names. It reports whether a
-// model should name the session afterwards, which is only worth a request if somebody is watching.
-func (p *project) prepareTitle(job api.Job) (untitled bool, err error) {
-	info, err := p.Session(job.Prompt.Session)
-	if err != nil {
-		return false, err
-	}
-	prompted := job.Kind == api.PromptJob
-	// A command that came before the first prompt makes a poor title.
-	poor := strings.HasPrefix(info.Title, "!") || info.Title == "/verify"
-	if job.Title != "" || prompted && poor {
-		info.Title = job.Title
-		err = p.EditSession(info.ID, func(s *chat.Session) { s.Title = job.Title })
-	}
-	watched := p.conn.place.Audience.Answers() && cmp.Or(job.Asks, api.WaitForAnswer) == api.WaitForAnswer
-	return prompted && watched && info.Title == "" && job.Prompt.Plan == (api.PlanRequest{}), err
-}
-
-// retitle has a model name the session, without holding up its next job.
-func (p *project) retitle(prompt api.Prompt) {
-	h := p.host
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	p.users++
-	h.workers.Go(func() {
-		defer h.done(p)
-		_ = p.Retitle(h.life, prompt.Session, prompt.Command+" "+prompt.Text) // the start of the prompt will do
-	})
 }
 
 // findJob returns a job that waits, runs or has just ended. With no id, it is the session's last.
@@ -224,6 +193,6 @@ func (h *Host) cancel(_ context.Context, _ *conn, ref api.JobRef) (api.None, err
 func (h *Host) interrupt(session string) {
 	h.stop(func(t *turn) bool { return t.session == session && t.job != "" })
 	for _, p := range h.opened() {
-		_ = p.CancelTask(session) // most sessions are no task
+		_ = p.Crew.CancelTask(session) // most sessions are no task
 	}
 }

@@ -27,7 +27,7 @@ func (p *project) showCheck(run receipt.Progress) {
 }
 
 func (p *project) prove(ctx context.Context, in api.Proving) (*receipt.Receipt, error) {
-	r, err := p.Prove(ctx, proof.ProveOptions{Options: in.Options, Base: in.Base, Watch: p.showCheck})
+	r, err := p.Prover.Prove(ctx, proof.ProveOptions{Options: in.Options, Base: in.Base, Watch: p.showCheck})
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (p *project) vouched(r *receipt.Receipt) (bool, error) {
 	if r == nil {
 		return false, api.Usagef("the receipt is missing")
 	}
-	return p.Vouched(r)
+	return p.Store.Vouched(r.Digest())
 }
 
 func (p *project) recheck(ctx context.Context, in api.Rechecking) (receipt.Rechecked, error) {
@@ -50,5 +50,5 @@ func (p *project) recheck(ctx context.Context, in api.Rechecking) (receipt.Reche
 	if in.File != "" {
 		o.Omit = []string{p.Config.Paths.Below(policy.Resolve(in.File))}
 	}
-	return p.Recheck(ctx, in.Receipt, o)
+	return p.Prover.Recheck(ctx, in.Receipt, o)
 }

@@ -115,7 +115,7 @@ func (h *Host) leave(t *turn) {
 
 // rest forgets an empty lane whose session is not open, or has the session freed later. The caller holds h.mu.
 func (h *Host) rest(session string, l *lane) {
-	holder, open := l.holder, l.holder.Holds(session)
+	holder, open := l.holder, l.holder.holds(session)
 	switch {
 	case !open && len(l.ended) == 0:
 		delete(h.lanes, session)
@@ -129,7 +129,7 @@ func (h *Host) rest(session string, l *lane) {
 func (h *Host) forget(session string, l *lane) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.lanes[session] == l && len(l.queue) == 0 && !l.holder.Holds(session) {
+	if h.lanes[session] == l && len(l.queue) == 0 && !l.holder.holds(session) {
 		delete(h.lanes, session)
 	}
 }
@@ -193,12 +193,15 @@ func (h *Host) markLeft(session string, left bool) (busy bool) {
 	return busy
 }
 
+// holds reports whether the project has a session open, or is running a task, with this id.
+func (p *project) holds(id string) bool { return p.Live(id) != nil || p.Crew.Running(id) != nil }
+
 // holding returns the project that has a session or a task open, or else p. A
 // client may join work that another began, on other terms.
 func (p *project) holding(id string) *project {
 	var holder *project
 	for _, other := range p.host.opened() {
-		if other.Config.Paths.Root == p.Config.Paths.Root && other.Holds(id) {
+		if other.Config.Paths.Root == p.Config.Paths.Root && other.holds(id) {
 			holder = other
 		}
 	}

@@ -23,7 +23,7 @@ func (p *project) create(asked chat.Session) (info chat.Session, err error) {
 	}
 	info.ID = cmp.Or(info.ID, chat.NewID("ses"))
 	if info.Agent != "" {
-		if _, err := p.Roster().Agent(info.Agent); err != nil {
+		if _, err := p.Roster.Agent(info.Agent); err != nil {
 			return info, err
 		}
 	}
@@ -111,7 +111,7 @@ func (p *project) atRest(id string, do func() error) error {
 	if err != nil {
 		return err
 	}
-	if info.State == chat.Executing && p.holding(id).Holds(id) {
+	if info.State == chat.Executing && p.holding(id).holds(id) {
 		return session.ErrBusy
 	}
 	return p.chore(id, do)
@@ -136,7 +136,7 @@ func (p *project) leave(id string) (kept bool, err error) {
 	if p.host.markLeft(id, true) {
 		return true, nil
 	}
-	err = p.chore(id, func() error { return errors.Join(p.Discard(id), p.Release(id)) })
+	err = p.chore(id, func() error { return errors.Join(p.Retention.Discard(id), p.Release(id)) })
 	if _, gone := p.Session(id); errors.Is(gone, store.ErrNotFound) {
 		return false, nil
 	}
@@ -152,7 +152,7 @@ func (p *project) delete(id string) error {
 		p.host.interrupt(member.ID)
 		_ = p.release(member.ID) // Delete reports one that is still at work
 	}
-	if err := p.chore(id, func() error { return p.Delete(id) }); err != nil {
+	if err := p.chore(id, func() error { return p.Retention.Delete(id) }); err != nil {
 		return err
 	}
 	return os.RemoveAll(p.host.queueFolder(id))
@@ -162,14 +162,30 @@ func (p *project) importSession(x *opencode.Export) error {
 	if x == nil {
 		return api.Usagef("there is no export to import")
 	}
-	return p.chore(x.Info.ID, func() error { return p.Import(x) })
+	if err := x.Validate(); err != nil {
+		return api.Usage(err)
+	}
+	return p.chore(x.Info.ID, func() error {
+		if err := p.Release(x.Info.ID); err != nil {
+			return err
+		}
+		return p.Import(x, p.Roster)
+	})
+}
+
+func (p *project) fork(w api.Words) (chat.Session, error) {
+	info, err := p.Own(w.ID)
+	if err != nil {
+		return info, err
+	}
+	return p.Fork(info, w.Text)
 }
 
 // drivenElsewhere returns an error if another process is at work in a session. This
 // host could not stop that work, and words for it would lie in its inbox unread.
 func (h *Host) drivenElsewhere(id string) error {
 	held := func() bool {
-		return h.busy(id) || slices.ContainsFunc(h.opened(), func(p *project) bool { return p.Holds(id) })
+		return h.busy(id) || slices.ContainsFunc(h.opened(), func(p *project) bool { return p.holds(id) })
 	}
 	heldBefore := held() // it may begin or end here while the store is read
 	info, err := h.store.Session(id)
@@ -187,10 +203,10 @@ func (p *project) steer(w api.Words) error {
 	switch {
 	case err != nil:
 		return err
-	case holder.TaskRunning(w.ID):
-		return holder.SteerTask(w.ID, w.Text)
+	case holder.Crew.Running(w.ID) != nil:
+		return holder.Crew.SteerTask(w.ID, w.Text)
 	}
-	return holder.Steer(w.ID, w.Text)
+	return holder.Intake.Steer(w.ID, w.Text)
 }
 
 // note does not queue behind a job, since a plugin may send one from inside that job.
@@ -199,18 +215,21 @@ func (p *project) note(prompt api.Prompt) (m *chat.Message, err error) {
 		return nil, err
 	}
 	holder := p.holding(prompt.Session)
-	if p.host.busy(prompt.Session) || holder.TaskRunning(prompt.Session) {
-		return holder.Note(prompt, true)
+	if p.host.busy(prompt.Session) || holder.Crew.Running(prompt.Session) != nil {
+		return holder.Intake.Note(prompt, true)
 	}
 	err = p.chore(prompt.Session, func() (err error) {
-		m, err = p.Note(prompt, false)
+		m, err = p.Intake.Note(prompt, false)
 		return err
 	})
 	return m, err
 }
 
 func (p *project) backoff(id string) (*api.Retrying, error) {
-	b := p.holding(id).Backoff(id)
+	var b *session.Backoff
+	if s := p.holding(id).Live(id); s != nil {
+		b = s.Backoff()
+	}
 	if b == nil {
 		return nil, nil
 	}
@@ -218,7 +237,7 @@ func (p *project) backoff(id string) (*api.Retrying, error) {
 }
 
 func (p *project) tasks(id string, depth int) (tree []api.NestedTask, err error) {
-	tasks, err := p.Tasks(id)
+	tasks, err := p.Crew.Tasks(id)
 	for _, task := range tasks {
 		tree = append(tree, api.NestedTask{Task: task, Depth: depth})
 		if task.Child() {

@@ -2,17 +2,21 @@ package host
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 func (p *project) describe() (described api.Project, err error) {
-	for _, a := range p.Roster().Agents() {
+	for _, a := range p.Roster.Agents() {
 		if !a.Hidden {
 			described.Agents = append(described.Agents, api.AgentSummary{
 				Name: a.Name, Description: a.Description, HasModel: a.Model.Provider != "",
@@ -20,7 +24,7 @@ func (p *project) describe() (described api.Project, err error) {
 			})
 		}
 	}
-	for _, c := range p.Roster().Commands() {
+	for _, c := range p.Roster.Commands() {
 		described.Commands = append(described.Commands, api.SlashCommand{Name: c.Name, Description: c.Description, Hint: c.Hint})
 	}
 	described.Warnings = p.Warnings()
@@ -42,8 +46,8 @@ func (p *project) describeAgent(a *agent.Agent) (api.Agent, error) {
 }
 
 func (p *project) agents() (all []api.Agent, err error) {
-	first, _ := p.Roster().Default() // without one, the order is by name alone
-	for _, a := range p.Roster().Agents() {
+	first, _ := p.Roster.Default() // without one, the order is by name alone
+	for _, a := range p.Roster.Agents() {
 		described, err := p.describeAgent(a)
 		if err != nil {
 			return nil, err
@@ -66,14 +70,14 @@ func (p *project) findAgent(name string) (api.Agent, error) {
 }
 
 func (p *project) commands() (all []api.CommandInfo, _ error) {
-	for _, c := range p.Roster().Commands() {
+	for _, c := range p.Roster.Commands() {
 		all = append(all, c.CommandInfo)
 	}
 	return all, nil
 }
 
 func (p *project) findCommand(name string) (api.CommandInfo, error) {
-	c, err := p.Roster().Command(name)
+	c, err := p.Roster.Command(name)
 	if err != nil {
 		return api.CommandInfo{}, err
 	}
@@ -81,7 +85,7 @@ func (p *project) findCommand(name string) (api.CommandInfo, error) {
 }
 
 func (p *project) skills() (all []api.SkillInfo, _ error) {
-	for _, s := range p.Roster().Skills() {
+	for _, s := range p.Roster.Skills() {
 		all = append(all, s.SkillInfo)
 	}
 	return all, nil
@@ -119,33 +123,24 @@ func describeModels(models []*provider.Model) (described []api.Model) {
 }
 
 func (p *project) models(ctx context.Context, _ api.None) (api.Catalog, error) {
-	listed, err := p.Models().List(ctx, "")
+	listed, err := p.Models.List(ctx, "")
 	return api.Catalog{Models: describeModels(listed), Ending: endingOf(err)}, nil
 }
 
 func (p *project) findModel(ctx context.Context, ref chat.ModelRef) (api.Model, error) {
-	m, err := p.Models().Resolve(ctx, ref)
+	m, err := p.Models.Resolve(ctx, ref)
 	if err != nil {
 		return api.Model{}, err
 	}
 	return describeModel(m), nil
 }
 
-func (p *project) recentModels(ctx context.Context, _ api.None) (usable []api.Model, _ error) {
-	for _, ref := range p.RecentModels() {
-		if m, err := p.findModel(ctx, ref); err == nil {
-			usable = append(usable, m)
-		}
-	}
-	return usable, nil
-}
-
 func (p *project) localModels(ctx context.Context, _ api.None) ([]api.Model, error) {
-	return describeModels(p.Models().ProbeLocal(ctx, provider.LocalServers())), nil
+	return describeModels(p.Models.ProbeLocal(ctx, provider.LocalServers())), nil
 }
 
 func (p *project) sandbox() (string, error) {
-	switch status, err := p.Confinement(); {
+	switch status, err := p.Sandbox.Probe(); {
 	case err != nil:
 		return "", err
 	case status.Method == sandbox.None:
@@ -154,4 +149,28 @@ func (p *project) sandbox() (string, error) {
 		return "partly sandboxed", nil
 	}
 	return api.Sandboxed, nil
+}
+
+// welcome returns two lines that say what was taken from other programs' files. It returns
+// them once for each project, and nothing where there are no such files.
+func (p *project) welcome() ([]string, error) {
+	marker := filepath.Join(p.Config.Paths.State, "welcomed", opencode.ProjectID(p.Config.Paths.Root))
+	if filesys.Exists(marker) {
+		return nil, nil
+	}
+	summary := p.Config.PickedUp()
+	if summary == "" {
+		return nil, nil
+	}
+	if os.MkdirAll(filepath.Dir(marker), 0o700) == nil {
+		_ = os.WriteFile(marker, nil, 0o600) // without it, the lines are shown again
+	}
+	return []string{"Picked up from " + summary + ".", "`reeve doctor` has the details, and /sessions offers your earlier sessions."}, nil
+}
+
+func (p *project) mcpPrompts(ctx context.Context, _ api.None) (all []api.CommandInfo, _ error) {
+	for _, prompt := range p.MCP.Prompts(ctx) {
+		all = append(all, prompt.CommandInfo)
+	}
+	return all, nil
 }

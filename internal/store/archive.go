@@ -153,3 +153,17 @@ func unpack(packed []byte, fn func(chat.Event) error) error {
 func (s *Store) Shrink() error {
 	return s.read("PRAGMA incremental_vacuum", nil, func(*sql.Rows) error { return nil })
 }
+
+// Recall is [Store.Session] that restores an archived session, with its children.
+func (s *Store) Recall(id string) (chat.Session, error) {
+	info, err := s.Session(id)
+	if err != nil || info.Archived == 0 {
+		return info, err
+	}
+	family, err := s.Family(id)
+	for i := len(family) - 1; err == nil && i >= 0; i-- {
+		err = s.Restore(family[i].ID)
+	}
+	info.Archived = 0
+	return info, err
+}

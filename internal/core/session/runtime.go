@@ -49,6 +49,9 @@ type Runtime struct {
 
 	mu   sync.Mutex
 	open map[string]*Session
+
+	holding sync.Mutex          // taken before mu
+	held    map[string]*Session // top sessions, until they are released
 }
 
 // Create starts a session. Of info, it fills in the id, the folders, the state
@@ -113,6 +116,15 @@ func (rt *Runtime) Effect(name string) chat.Effect {
 		}
 	}
 	return chat.Unspecified
+}
+
+// Effects returns the effect of each built-in tool.
+func (rt *Runtime) Effects() chat.Effects {
+	effects := chat.Effects{}
+	for _, t := range rt.Tools {
+		effects[t.Name] = t.Effect
+	}
+	return effects
 }
 
 // Notice shows the user a warning that belongs to no session.

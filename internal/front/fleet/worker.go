@@ -235,7 +235,7 @@ func workOn(ctx context.Context, e *engine.Engine, task dispatch.Task, p api.Pro
 	}
 	p.Session, m.family = top.ID, map[string]bool{top.ID: true}
 	defer e.Subscribe(0, m.observe).Close()
-	err = e.HostPlan(ctx, p, func(ctx context.Context, h *dispatch.Host) (err error) {
+	err = e.Plans.HostIn(ctx, p, false, func(ctx context.Context, h *dispatch.Host) (err error) {
 		outcome, err = h.Work(ctx, task)
 		return err
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/work/delegate"
+	"github.com/reeve/reeve/internal/work/intake"
 )
 
 // longestReport is how much of an agent's last words is passed on.
@@ -74,7 +75,7 @@ func (c accounted) Run(ctx context.Context, parent *tool.Scope, req delegate.Req
 func (a *attempt) attachContext(ctx context.Context, s *tool.Scope, m *chat.Message) error {
 	for _, path := range a.task.Step.Context {
 		if _, err := s.Workspace.Peek(path, 1); err == nil {
-			_ = a.host.runner.Attach(ctx, s, m, path) // a binary file, say, which the agent can still look into
+			_ = intake.Attach(ctx, s, m, path) // a binary file, say, which the agent can still look into
 		}
 	}
 	return context.Cause(ctx)

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/internal/core/tool"
 )
 
 // ErrUnanswered is the refusal of a step that nobody said yes or no to.
@@ -36,7 +39,7 @@ func (h *Host) approve(ctx context.Context, s plan.Step, base plan.ObjectID, a *
 	if change, err := h.patches(base, a.Tree); err == nil { // otherwise `reeve patch show` still shows it
 		evidence += change
 	}
-	refusal := h.runner.Approve(ctx, h.scope, s.ID+": "+s.State, evidence)
+	refusal := h.runner.approveStep(ctx, h.scope, s.ID+": "+s.State, evidence)
 	if ctx.Err() != nil {
 		refusal = ErrUnanswered
 	}
@@ -65,6 +68,25 @@ func (h *Host) Reconsider(ctx context.Context, r *plan.Run) error {
 		if err := h.Record(r, plan.Progress{Step: p.Step, Attempt: p.Attempt, Status: plan.Checked, Outcome: &o}); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (r *Runner) approveStep(ctx context.Context, s *tool.Scope, question, evidence string) error {
+	approval := &chat.Approval{Tool: "plan", Key: "plan", Targets: []string{question}, Preview: evidence, Rule: "the step has approve: true"}
+	if r.Runtime.Gate.Yes {
+		s.Workspace.Rights().AuditAnswer(approval, true, "--yes")
+		return nil
+	}
+	if r.Runtime.Gate.Ask == nil {
+		return ErrUnanswered
+	}
+	answer := r.Runtime.Gate.Ask(ctx, chat.Ask{Session: s.SessionID, Agent: s.Agent.Name, Approval: approval})
+	if ctx.Err() == nil {
+		s.Workspace.Rights().AuditAnswer(approval, answer.Reply != chat.Reject, string(answer.Reply))
+	}
+	if answer.Reply == chat.Reject {
+		return errors.New(strings.TrimSuffix("it was not approved: "+answer.Message, ": "))
 	}
 	return nil
 }

@@ -70,7 +70,7 @@ func (r *Runner) dispatch(ctx context.Context, call *tool.Call, args dispatchArg
 	}
 	for _, s := range p.Steps {
 		if call.Level == 1 {
-			r.Adopt(call.PromptID, s.ID, s.State, s.Checks)
+			r.Prover.Adopt(call.PromptID, s.ID, s.State, s.Checks)
 		}
 	}
 	return r.Crew.Do(ctx, call, "dispatch", cmp.Or(p.Goal, "a plan of "+text.Count(len(p.Steps), "step")), func(ctx context.Context) (tool.Result, error) {

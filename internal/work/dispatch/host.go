@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/tree/worktree"
 	"github.com/reeve/reeve/internal/work/delegate"
+	"github.com/reeve/reeve/internal/work/intake"
+	"github.com/reeve/reeve/internal/work/proof"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -20,12 +21,8 @@ import (
 type Runner struct {
 	Runtime *session.Runtime
 	Crew    *delegate.Crew
-	// Approve asks the user whether a step may pass. The error says why not, and may be [ErrUnanswered].
-	Approve func(ctx context.Context, s *tool.Scope, question, evidence string) error
-	// Attach adds a file to a message, through the scope's workspace.
-	Attach func(context.Context, *tool.Scope, *chat.Message, string) error
-	// Adopt holds the prompt with this id to checks that its model wrote.
-	Adopt func(prompt, id, state string, checks []check.Check)
+	Intake  *intake.Intake
+	Prover  *proof.Prover
 
 	// Keyless says that agents run on other machines, so this one cannot judge a plan's models.
 	Keyless bool

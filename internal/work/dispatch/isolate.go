@@ -39,7 +39,7 @@ func (r *Runner) Isolate(ctx context.Context, parent *tool.Scope, req delegate.R
 			return turn(ctx, a.confine, cmp.Or(feedback, b.String()))
 		}
 		if done, err = h.settle(ctx, a); err == nil && parent.Level == 1 {
-			r.Adopt(parent.PromptID, "task", req.Description, req.Checks)
+			r.Prover.Adopt(parent.PromptID, "task", req.Description, req.Checks)
 		}
 		if !is[*worktree.ConflictError](err) || t.Attempt > graph.MaxReruns {
 			if len(a.restored) > 0 {

@@ -23,18 +23,7 @@ type Records struct {
 func New(cfg *config.Config, s *store.Store) *Records { return &Records{cfg: cfg, store: s} }
 
 // Session returns a session of any project. Naming an archived one restores it, with its children.
-func (r *Records) Session(id string) (chat.Session, error) {
-	info, err := r.store.Session(id)
-	if err != nil || info.Archived == 0 {
-		return info, err
-	}
-	family, err := r.store.Family(id)
-	for i := len(family) - 1; err == nil && i >= 0; i-- {
-		err = r.store.Restore(family[i].ID)
-	}
-	info.Archived = 0
-	return info, err
-}
+func (r *Records) Session(id string) (chat.Session, error) { return r.store.Recall(id) }
 
 // Sessions lists the project's top-level sessions, newest first. A limit of 0 is none.
 func (r *Records) Sessions(limit int, archived bool) ([]chat.Session, error) {

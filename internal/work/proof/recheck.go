@@ -10,9 +10,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/guard/policy"
-	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/workspace"
 )
 
 // RecheckOptions say how a receipt's checks run again.
@@ -23,13 +21,16 @@ type RecheckOptions struct {
 	Timeout time.Duration
 	Omit    []string // files that were not in the tree, such as a copy of the receipt
 	Watch   func(receipt.Progress)
-	// Content returns what a file held at some earlier time, if that was kept.
-	Content func(tree.Entry) ([]byte, error)
 }
 
 // Recheck runs a receipt's checks on the tree as it is now and, where it can put
 // the starting tree together, the experiments too.
-func Recheck(ctx context.Context, w *workspace.Workspace, t *tree.Tree, r *receipt.Receipt, o RecheckOptions) (receipt.Rechecked, error) {
+func (p *Prover) Recheck(ctx context.Context, r *receipt.Receipt, o RecheckOptions) (receipt.Rechecked, error) {
+	w, err := p.Runtime.View("")
+	if err != nil {
+		return receipt.Rechecked{}, err
+	}
+	t := p.Runtime.Undo.Tree()
 	x := Examiner{Runner: checker.Runner{Workspace: w.During("bash", ""), Timeout: o.Timeout}, Tree: t, Volatile: r.Volatile}
 	x.Watch = o.Watch
 	if r.File != "" {
@@ -74,11 +75,11 @@ func Recheck(ctx context.Context, w *workspace.Workspace, t *tree.Tree, r *recei
 	if !done.Passed {
 		return done, nil
 	}
-	return done, repeat(ctx, &done, &x, r, o, gated)
+	return done, p.repeat(ctx, &done, &x, r, o, gated)
 }
 
 // repeat runs the experiments again. The receipt holds only if they bear it out.
-func repeat(ctx context.Context, done *receipt.Rechecked, x *Examiner, r *receipt.Receipt, o RecheckOptions, gated bool) error {
+func (p *Prover) repeat(ctx context.Context, done *receipt.Rechecked, x *Examiner, r *receipt.Receipt, o RecheckOptions, gated bool) error {
 	if r.Start == nil {
 		done.NotRepeated = "the receipt has none"
 		return nil
@@ -94,7 +95,7 @@ func repeat(ctx context.Context, done *receipt.Rechecked, x *Examiner, r *receip
 		return context.Cause(ctx)
 	}
 	work := experiment.Work{
-		Changes: changes, Content: experiment.OrCommitted(ctx, o.Content, w.Root(), r.Start.Commit, x.Left),
+		Changes: changes, Content: experiment.OrCommitted(ctx, p.Runtime.Undo.Content, w.Root(), r.Start.Commit, x.Left),
 		Gated: gated, TestGlobs: w.Config().Algorithm.Tests, MayChange: r.MayChangeTests,
 	}
 	for _, c := range changes {

@@ -5,15 +5,15 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/history"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
-	"github.com/reeve/reeve/internal/workspace"
 )
 
-// ProveOptions say what [Prove] judges.
+// ProveOptions say what [Prover.Prove] judges.
 type ProveOptions struct {
 	receipt.Options
 	// Base is the git ref whose merge base with HEAD is the starting tree. Empty means HEAD.
@@ -22,8 +22,21 @@ type ProveOptions struct {
 }
 
 // Prove judges the difference between a commit and the working tree, with no
-// model. The options' checks are all the user's, and have the settings' among them.
-func Prove(ctx context.Context, w *workspace.Workspace, t *tree.Tree, o ProveOptions) (*receipt.Receipt, error) {
+// model. It runs the options' checks and those of the settings.
+func (p *Prover) Prove(ctx context.Context, o ProveOptions) (*receipt.Receipt, error) {
+	for _, c := range p.Checks {
+		if !slices.Contains(o.Checks, c) && c.Judge == "" {
+			o.Checks = append(o.Checks, c)
+		}
+	}
+	if len(o.Checks) == 0 {
+		return nil, api.Usagef("there is no check to run; give one, as in --check 'go test ./...', or save one with `reeve init`")
+	}
+	w, err := p.Runtime.View("")
+	if err != nil {
+		return nil, err
+	}
+	t := p.Runtime.Undo.Tree()
 	settings, root := w.Config().Algorithm, w.Root()
 	w = w.With(w.Rights().Protect(slices.Concat(settings.Protect, o.Protect))).During("bash", "")
 	r := &receipt.Receipt{File: ReceiptIn(o.Options, root), Require: o.Require}
@@ -36,7 +49,7 @@ func Prove(ctx context.Context, w *workspace.Workspace, t *tree.Tree, o ProveOpt
 	// A base that is wrong is reported before any check is paid for.
 	base, err := history.Since(ctx, root, o.Base, found)
 	if err != nil {
-		return nil, &BaseError{err}
+		return nil, api.Usage(err)
 	}
 	var criteria []*receipt.Criterion
 	for i, c := range o.Checks {
@@ -65,12 +78,6 @@ func Prove(ctx context.Context, w *workspace.Workspace, t *tree.Tree, o ProveOpt
 	}
 	return r, nil
 }
-
-// BaseError says that the starting tree cannot be found. Nothing ran.
-type BaseError struct{ Err error }
-
-func (e *BaseError) Error() string { return e.Err.Error() }
-func (e *BaseError) Unwrap() error { return e.Err }
 
 // Conclude decides a receipt whose criteria have just been examined, after the
 // experiments if they all hold. Work needs only its changes, their content and its

@@ -91,7 +91,7 @@ func (a *app) examine(ctx context.Context, live bool, named []string) []finding 
 }
 
 func checkSettings(e *engine.Engine) []finding {
-	roster := e.Roster()
+	roster := e.Roster
 	findings := []finding{{healthy, "settings", fmt.Sprintf("%s, with %s, %s and %s (`reeve debug paths` names the files)", e.Config.Paths.Root,
 		text.Count(len(roster.Agents()), "agent"), text.Count(len(roster.Commands()), "command"), text.Count(len(roster.Skills()), "skill"))}}
 	for _, warning := range e.Warnings() {
@@ -153,20 +153,20 @@ func checkModels(ctx context.Context, e *engine.Engine, live bool) (findings []f
 			if ref.Provider == "" { // a bare name is only a wish
 				continue
 			}
-			if _, err := e.Models().Resolve(ctx, ref); err == nil {
+			if _, err := e.Models.Resolve(ctx, ref); err == nil {
 				usable = append(usable, ref)
 			} else if !slices.Contains(users[err.Error()], user) {
 				users[err.Error()] = append(users[err.Error()], user)
 			}
 		}
 	}
-	for _, found := range e.Roster().Agents() {
+	for _, found := range e.Roster.Agents() {
 		try(found.Name, found.Model)
 	}
-	for _, category := range e.Roster().Categories() {
+	for _, category := range e.Roster.Categories() {
 		try("category "+category.Name, category.Model)
 	}
-	for _, command := range e.Roster().Commands() {
+	for _, command := range e.Roster.Commands() {
 		try("/"+command.Name, command.Model)
 	}
 	try("small_model", e.Config.SmallModel.Ref())

@@ -24,7 +24,7 @@ func liveModels(e *engine.Engine, named []string, inUse []chat.ModelRef) (refs [
 	refs = inUse
 	for _, id := range slices.Sorted(maps.Keys(e.Config.Provider)) {
 		for _, name := range slices.Sorted(maps.Keys(e.Config.Provider[id].Models)) {
-			if ref := (chat.ModelRef{Provider: id, Model: name}); e.Models().Offers(ref) {
+			if ref := (chat.ModelRef{Provider: id, Model: name}); e.Models.Offers(ref) {
 				refs = append(refs, ref)
 			}
 		}
@@ -60,7 +60,7 @@ func checkLive(ctx context.Context, e *engine.Engine, refs []chat.ModelRef) []fi
 }
 
 func tryModel(ctx context.Context, e *engine.Engine, ref chat.ModelRef) finding {
-	model, err := e.Models().Resolve(ctx, ref)
+	model, err := e.Models.Resolve(ctx, ref)
 	if err != nil {
 		return finding{broken, "live", err.Error()}
 	}

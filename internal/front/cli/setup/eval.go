@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/work/eval"
@@ -20,7 +19,7 @@ import (
 
 // evalFlags are those of `reeve eval`.
 type evalFlags struct {
-	engine.Eval
+	eval.Request
 	checks  []string
 	turns   int
 	yes     bool
@@ -99,7 +98,7 @@ func (a *app) eval(ctx context.Context, f *evalFlags) error {
 	}
 	a.Warn(e.Warnings()...)
 	f.Progress = func(line string) { fmt.Fprintln(a.Stderr, text.Clean(line)) }
-	report, err := e.Eval(a.Interruptible(ctx), f.Eval)
+	report, err := eval.Measure(a.Interruptible(ctx), e.Runtime, f.Request)
 	switch {
 	case report == nil:
 		return err

@@ -19,10 +19,10 @@ func (a *app) hooksCommand() *cobra.Command {
 		}
 		a.Warn(e.Warnings()...)
 		if format.JSON() {
-			return a.PrintJSON(e.Hooks())
+			return a.PrintJSON(e.ListHooks())
 		}
 		rows := [][]string{{"NAME", "CHAIN", "PRIORITY", "STATE"}}
-		for _, h := range e.Hooks() {
+		for _, h := range e.ListHooks() {
 			priority, state := strconv.Itoa(h.Priority), "off"
 			if h.External {
 				priority = "first"

@@ -26,7 +26,7 @@ func (a *app) mcpListCommand() *cobra.Command {
 			return err
 		}
 		a.Warn(e.Config.Warnings...)
-		servers := e.MCP(a.Interruptible(c.Context()), true)
+		servers := e.MCP.Status(a.Interruptible(c.Context()), true)
 		if format.JSON() {
 			return a.PrintJSON(servers)
 		}
@@ -114,7 +114,7 @@ func (a *app) mcpDebugCommand() *cobra.Command {
 		if err := unknownServer(e.Config, args[0]); err != nil {
 			return err
 		}
-		tools, err := e.MCPTools(a.Interruptible(c.Context()), args[0])
+		tools, err := e.MCP.ToolsOf(a.Interruptible(c.Context()), args[0])
 		if err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ func (a *app) modelsCommand() *cobra.Command {
 			return err
 		}
 		a.Warn(e.Config.Warnings...)
-		registry := e.Models()
+		registry := e.Models
 		if *refresh {
 			count, err := registry.Refresh(a.Interruptible(c.Context()))
 			if err != nil {

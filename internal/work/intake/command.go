@@ -1,4 +1,4 @@
-package engine
+package intake
 
 import (
 	"cmp"
@@ -17,32 +17,32 @@ import (
 )
 
 // prepareCommand turns a prompt that names a command into that command's work.
-func (e *Engine) prepareCommand(ctx context.Context, p *api.Prompt, in *session.Input) error {
+func (x *Intake) prepareCommand(ctx context.Context, p *api.Prompt, in *session.Input) error {
 	if p.Command == "" {
 		return nil
 	}
-	command, err := e.rt.Roster.Command(p.Command)
+	command, err := x.Runtime.Roster.Command(p.Command)
 	if err != nil {
 		return api.Usage(err)
 	}
 	var runner *agent.Agent
 	if command.Agent != "" {
-		if runner, err = e.rt.Roster.Agent(command.Agent); err != nil {
+		if runner, err = x.Runtime.Roster.Agent(command.Agent); err != nil {
 			return api.Usagef("command %s: %w", command.Name, err)
 		}
 	}
-	model := e.rt.Honour(ctx, command.Model)
+	model := x.Runtime.Honour(ctx, command.Model)
 	in.Message.Parts[0].Text = strings.TrimSpace("/" + command.Name + " " + in.Message.Parts[0].Text)
-	in.Prepare = slices.Insert(in.Prepare, 0, e.expander(command, *p))
+	in.Prepare = slices.Insert(in.Prepare, 0, x.expander(command, *p))
 	if command.InChild(runner) {
-		in.Hooks = append(in.Hooks, e.crew.Subtask(delegate.Request{
+		in.Hooks = append(in.Hooks, x.Crew.Subtask(delegate.Request{
 			Agent: command.Agent, Description: cmp.Or(command.Description, command.Name), Prompt: in.Message.Text(),
-			Input: session.Input{Model: model, Prepare: in.Prepare, Hooks: e.ownHooks.Own(command.Hooks, 2)},
+			Input: session.Input{Model: model, Prepare: in.Prepare, Hooks: x.OwnHooks.Own(command.Hooks, 2)},
 		}))
 		in.Prepare = nil
 		return nil
 	}
-	in.Hooks = append(in.Hooks, e.ownHooks.Own(command.Hooks, 1)...)
+	in.Hooks = append(in.Hooks, x.OwnHooks.Own(command.Hooks, 1)...)
 	in.Agent = cmp.Or(runner, in.Agent)
 	if model.Model != "" || runner != nil && runner.Model.Provider != "" { // either outranks the user's model
 		in.Model.Provider, in.Model.Model = model.Provider, model.Model
@@ -53,11 +53,11 @@ func (e *Engine) prepareCommand(ctx context.Context, p *api.Prompt, in *session.
 
 // expander returns what replaces a message's words with the command's, under the
 // rights of the agent that will read them.
-func (e *Engine) expander(command *agent.Command, p api.Prompt) func(context.Context, *tool.Scope, *chat.Message) error {
+func (x *Intake) expander(command *agent.Command, p api.Prompt) func(context.Context, *tool.Scope, *chat.Message) error {
 	return func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
 		w := s.Workspace.During("bash", "")
 		text, mentions := command.Expand(strings.ToValidUTF8(p.Text, "\uFFFD"), func(line string) (string, error) {
-			if at := e.Config.Others.NoCommandShell; at != nil {
+			if at := x.Runtime.Config.Others.NoCommandShell; at != nil {
 				return "", fmt.Errorf("disableSkillShellExecution is set in %s", at)
 			}
 			outcome, err := w.Run(ctx, workspace.Command{Line: line})
@@ -73,7 +73,40 @@ func (e *Engine) expander(command *agent.Command, p api.Prompt) func(context.Con
 			_, mentions = command.Expand(ownWords(&p), func(string) (string, error) { return "", nil })
 		}
 		m.Parts[0].Text = w.Rights().Mask(strings.ReplaceAll(text, "${CLAUDE_SESSION_ID}", s.SessionID))
-		e.addMentions(ctx, s, m, mentions)
+		x.addMentions(ctx, s, m, mentions)
 		return context.Cause(ctx)
 	}
+}
+
+func (x *Intake) prepareMCPPrompt(ctx context.Context, p *api.Prompt, in *session.Input) error {
+	if p.Command == "" {
+		return nil
+	}
+	prompt, err := x.MCP.Prompt(ctx, strings.TrimPrefix(p.Command, "/"))
+	if prompt == nil {
+		return err
+	}
+	p.Command = ""
+	in.Message.Parts[0].Text = strings.TrimSpace("/" + prompt.Name + " " + in.Message.Parts[0].Text)
+	in.Prepare = slices.Insert(in.Prepare, 0, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
+		rendered, err := prompt.Render(ctx, s, agent.Words(p.Text))
+		if err != nil {
+			return api.Usage(err)
+		}
+		m.Parts[0].Text = s.Workspace.Rights().Mask(rendered.Text)
+		for _, file := range rendered.Files {
+			m.Add(chat.Part{Type: chat.FilePart, File: &file})
+		}
+		return nil
+	})
+	return nil
+}
+
+func (x *Intake) showPluginsCommand(_ context.Context, p *api.Prompt, in *session.Input) error {
+	if x.Plugins != nil && p.Command != "" {
+		in.Prepare = append(in.Prepare, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
+			return x.Plugins.EditCommand(ctx, s, m, strings.TrimPrefix(p.Command, "/"), p.Text)
+		})
+	}
+	return nil
 }

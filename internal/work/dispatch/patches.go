@@ -1,4 +1,4 @@
-package engine
+package dispatch
 
 import (
 	"context"
@@ -9,12 +9,11 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/plan"
-	"github.com/reeve/reeve/internal/work/dispatch"
 )
 
 // Patches returns the project's patches, newest first, with those that a crash left as worktrees.
-func (e *Engine) Patches(ctx context.Context) ([]plan.Patch, error) {
-	repo, err := e.plans.Repo()
+func (r *Runner) Patches(ctx context.Context) ([]plan.Patch, error) {
+	repo, err := r.Repo()
 	if err != nil {
 		return nil, err
 	}
@@ -25,8 +24,8 @@ func (e *Engine) Patches(ctx context.Context) ([]plan.Patch, error) {
 }
 
 // Patch returns the one patch whose id starts with prefix; with "", the newest.
-func (e *Engine) Patch(ctx context.Context, prefix string) (plan.Patch, error) {
-	patches, err := e.Patches(ctx)
+func (r *Runner) Patch(ctx context.Context, prefix string) (plan.Patch, error) {
+	patches, err := r.Patches(ctx)
 	found := slices.DeleteFunc(patches, func(p plan.Patch) bool { return !strings.HasPrefix(p.ID, prefix) })
 	switch {
 	case err != nil:
@@ -42,8 +41,8 @@ func (e *Engine) Patch(ctx context.Context, prefix string) (plan.Patch, error) {
 }
 
 // DropPatch deletes a patch.
-func (e *Engine) DropPatch(p plan.Patch) error {
-	repo, err := e.plans.Repo()
+func (r *Runner) DropPatch(p plan.Patch) error {
+	repo, err := r.Repo()
 	if err != nil {
 		return err
 	}
@@ -52,26 +51,26 @@ func (e *Engine) DropPatch(p plan.Patch) error {
 
 // TreeDiff compares two trees, such as the Base and the Tree of a patch or of a
 // step's attempt, without what the default agent may not read.
-func (e *Engine) TreeDiff(base, tree plan.ObjectID) ([]plan.FileDiff, error) {
-	repo, err := e.plans.Repo()
+func (r *Runner) TreeDiff(base, tree plan.ObjectID) ([]plan.FileDiff, error) {
+	repo, err := r.Repo()
 	if err != nil {
 		return nil, err
 	}
-	a, err := e.rt.Roster.Default()
+	w, err := r.Runtime.View("")
 	if err != nil {
 		return nil, err
 	}
-	return dispatch.Diff(repo, e.rt.Project.For(e.rt.Gate.For("", a.Rules), nil), base, tree)
+	return Diff(repo, w, base, tree)
 }
 
 // ApplyPatch merges a patch into the working tree three-way, as a prompt of the
 // session that undo can take back. With a conflict it changes nothing.
-func (e *Engine) ApplyPatch(ctx context.Context, sessionID, patchID string) error {
-	p, err := e.Patch(ctx, patchID)
+func (r *Runner) ApplyPatch(ctx context.Context, sessionID, patchID string) error {
+	p, err := r.Patch(ctx, patchID)
 	if err != nil {
 		return err
 	}
-	return e.hostPlan(ctx, api.Prompt{Session: sessionID, Text: "Apply the patch " + p.ID}, true, func(ctx context.Context, h *dispatch.Host) error {
+	return r.HostIn(ctx, api.Prompt{Session: sessionID, Text: "Apply the patch " + p.ID}, true, func(ctx context.Context, h *Host) error {
 		l, err := h.Land(ctx, p.Base, p.Tree, nil)
 		if err == nil && l.After == l.Before {
 			err = errors.New("the working tree has its changes already")

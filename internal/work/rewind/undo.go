@@ -1,8 +1,11 @@
-package engine
+// Package rewind takes back a session's prompts and brings them back: it moves the
+// leaf of the log, and has package undo restore the files. It also says what they changed.
+//
+// The session must not be running. Each undo is recorded with the session, so
+// that a redo can reverse it until the next prompt.
+package rewind
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/reeve/reeve/api"
@@ -13,8 +16,8 @@ import (
 	"github.com/reeve/reeve/internal/tree/undo"
 )
 
-// ErrNoRewind begins the error of an undo or a redo that has nowhere to go.
-var ErrNoRewind = errors.New("there is nothing")
+// Rewinder takes back the prompts of one project.
+type Rewinder struct{ Runtime *session.Runtime }
 
 // step is one prompt on a session's path.
 type step struct {
@@ -47,16 +50,16 @@ func (s step) startAt(message string) steer {
 	return steer{text: s.text, before: s.before}
 }
 
-func (e *Engine) steps(id string) (steps []step, err error) {
-	err = e.store.Walk(id, func(event chat.Event) {
+func (r *Rewinder) steps(id string) (steps []step, err error) {
+	err = r.Runtime.Store.Walk(id, func(event chat.Event) {
 		prompt, begins := chat.PromptEvent.Of(event)
 		m, isMessage := chat.MessageEvent.Of(event)
 		// OpenCode's exports have messages but no prompt events.
 		if imported := isMessage && m.FromUser() && (len(steps) == 0 || steps[len(steps)-1].id == ""); begins || imported {
 			steps = append(steps, step{id: prompt.ID, before: event.Parent})
 		}
-		if r, ok := receipt.Event.Of(event); ok && len(steps) > 0 {
-			steps[len(steps)-1].changed = len(r.Changed) > 0
+		if judged, ok := receipt.Event.Of(event); ok && len(steps) > 0 {
+			steps[len(steps)-1].changed = len(judged.Changed) > 0
 		}
 		if isMessage && len(steps) > 0 {
 			last := &steps[len(steps)-1]
@@ -75,21 +78,21 @@ func (e *Engine) steps(id string) (steps []step, err error) {
 
 // Undo takes back a session's last prompt, or more. It spares any file that
 // changed after the agent left it. Until the next prompt, Redo reverses it.
-func (e *Engine) Undo(id string, what api.Rewind) (done api.Rewound, err error) {
-	if _, err := e.own(id); err != nil {
+func (r *Rewinder) Undo(id string, what api.Rewind) (done api.Rewound, err error) {
+	if _, err := r.Runtime.Own(id); err != nil {
 		return done, err
 	}
-	err = e.rewrite(id, func(w *store.Writer) error {
+	err = r.Runtime.Rewrite(id, func(w *store.Writer) error {
 		undone := w.Info().Undone
 		if what.Force && what.From == "" && len(undone) > 0 && undone[len(undone)-1].Spared {
-			return e.completeUndo(w, what.DryRun, &done)
+			return r.completeUndo(w, what.DryRun, &done)
 		}
-		steps, err := e.steps(id)
+		steps, err := r.steps(id)
 		if err != nil {
 			return err
 		}
 		if steps = pick(what, steps, undone); len(steps) == 0 {
-			return fmt.Errorf("%w to undo in this session", ErrNoRewind)
+			return api.Errorf(api.NothingToDo, "there is nothing to undo in this session")
 		}
 		start := steps[0].startAt(what.From)
 		record, change := chat.Undone{Files: what.Files, Steer: start.id, Forced: what.Force}, store.Update{}
@@ -101,12 +104,12 @@ func (e *Engine) Undo(id string, what api.Rewind) (done api.Rewound, err error) 
 		}
 		for _, s := range steps {
 			record.Prompts = append(record.Prompts, s.id)
-			if what.Files && s.id != "" && s.changed && !e.undo.Holds(s.id) {
+			if what.Files && s.id != "" && s.changed && !r.Runtime.Undo.Holds(s.id) {
 				done.Notes = append(done.Notes, "the prompt's changes to files stay: their record was not kept, or went with archiving, an import or a deleted session")
 				done.Short = true
 			}
 		}
-		if err := e.undoFiles(&record, what.DryRun, &done); err != nil || what.DryRun {
+		if err := r.undoFiles(&record, what.DryRun, &done); err != nil || what.DryRun {
 			return err
 		}
 		change.Edit = func(s *chat.Session) { s.Undone = append(slices.Clip(s.Undone), record) }
@@ -117,11 +120,11 @@ func (e *Engine) Undo(id string, what api.Rewind) (done api.Rewound, err error) 
 }
 
 // completeUndo takes back the files that the session's latest undo spared.
-func (e *Engine) completeUndo(w *store.Writer, dryRun bool, done *api.Rewound) error {
+func (r *Rewinder) completeUndo(w *store.Writer, dryRun bool, done *api.Rewound) error {
 	undone := slices.Clone(w.Info().Undone)
 	record := &undone[len(undone)-1]
 	record.Forced, done.Completes = true, true
-	if err := e.undoFiles(record, dryRun, done); err != nil || dryRun {
+	if err := r.undoFiles(record, dryRun, done); err != nil || dryRun {
 		return err
 	}
 	record.Spared = false
@@ -130,7 +133,7 @@ func (e *Engine) completeUndo(w *store.Writer, dryRun bool, done *api.Rewound) e
 }
 
 // undoFiles takes back the changes of a record's prompts, newest first.
-func (e *Engine) undoFiles(record *chat.Undone, dryRun bool, done *api.Rewound) error {
+func (r *Rewinder) undoFiles(record *chat.Undone, dryRun bool, done *api.Rewound) error {
 	var rehearsal undo.Rehearsal
 	if dryRun {
 		rehearsal = undo.Rehearsal{}
@@ -141,7 +144,7 @@ func (e *Engine) undoFiles(record *chat.Undone, dryRun bool, done *api.Rewound) 
 		}
 		options := optionsFor(*record, i)
 		options.Rehearsal = rehearsal
-		report, err := e.undo.Undo(prompt, options)
+		report, err := r.Runtime.Undo.Undo(prompt, options)
 		done.Add(report)
 		if err != nil {
 			return err
@@ -176,19 +179,19 @@ func pick(what api.Rewind, steps []step, undone []chat.Undone) []step {
 }
 
 // Redo reverses the session's latest undo.
-func (e *Engine) Redo(id string) (done api.Rewound, err error) {
-	if _, err := e.own(id); err != nil {
+func (r *Rewinder) Redo(id string) (done api.Rewound, err error) {
+	if _, err := r.Runtime.Own(id); err != nil {
 		return done, err
 	}
-	err = e.rewrite(id, func(w *store.Writer) error {
+	err = r.Runtime.Rewrite(id, func(w *store.Writer) error {
 		undone := w.Info().Undone
 		if len(undone) == 0 {
-			return fmt.Errorf("%w to redo in this session", ErrNoRewind)
+			return api.Errorf(api.NothingToDo, "there is nothing to redo in this session")
 		}
 		record := undone[len(undone)-1]
 		for i, prompt := range record.Prompts {
 			if record.Files && prompt != "" {
-				report, err := e.undo.Redo(prompt, optionsFor(record, i))
+				report, err := r.Runtime.Undo.Redo(prompt, optionsFor(record, i))
 				done.Add(report)
 				if err != nil {
 					return err

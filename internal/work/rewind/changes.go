@@ -1,4 +1,4 @@
-package engine
+package rewind
 
 import (
 	"cmp"
@@ -13,10 +13,10 @@ import (
 
 // Diff returns what a session's prompts did to files, sorted by path. With a
 // message's id, it covers that message's prompt alone.
-func (e *Engine) Diff(id, message string) ([]opencode.FileDiff, error) {
-	w, viewErr := e.readOnlyView(id)
-	steps, err := e.steps(id)
-	info, infoErr := e.Session(id)
+func (r *Rewinder) Diff(id, message string) ([]opencode.FileDiff, error) {
+	w, viewErr := r.Runtime.View(id)
+	steps, err := r.steps(id)
+	info, infoErr := r.Runtime.Store.Recall(id)
 	if err := cmp.Or(viewErr, err, infoErr); err != nil {
 		return nil, err
 	}
@@ -26,7 +26,7 @@ func (e *Engine) Diff(id, message string) ([]opencode.FileDiff, error) {
 		if s.id == "" || message != "" && !slices.Contains(s.messages, message) {
 			continue
 		}
-		changes, _ := e.undo.OwnChanges(s.id) // a prompt that changed nothing, or long ago, has no journal
+		changes, _ := r.Runtime.Undo.OwnChanges(s.id) // a prompt that changed nothing, or long ago, has no journal
 		for _, c := range changes {
 			if earlier, ok := net[c.Path]; ok {
 				c.Before = earlier.Before
@@ -39,7 +39,7 @@ func (e *Engine) Diff(id, message string) ([]opencode.FileDiff, error) {
 	changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return c.Before == c.After || c.Before.Mode.IsDir() || c.After.Mode.IsDir() })
 	renamed := renames(changes)
 	for _, c := range changes {
-		file := e.fileDiff(w, c)
+		file := r.fileDiff(w, c)
 		if from, ok := renamed[c.Path]; ok {
 			file.RenamedFrom, c.Before = from.Path, from.Before
 		}
@@ -71,15 +71,15 @@ func renames(changes []tree.Change) map[string]tree.Change {
 }
 
 // fileDiff leaves out the patch of a file that is not text, or that the rules hide.
-func (e *Engine) fileDiff(w *workspace.Workspace, c tree.Change) opencode.FileDiff {
+func (r *Rewinder) fileDiff(w *workspace.Workspace, c tree.Change) opencode.FileDiff {
 	file := opencode.FileDiff{File: c.Path, Status: "modified"}
 	if !c.Before.Exists() {
 		file.Status = "added"
 	} else if !c.After.Exists() {
 		file.Status = "deleted"
 	}
-	before, beforeErr := e.undo.Content(c.Before)
-	after, afterErr := e.undo.Content(c.After)
+	before, beforeErr := r.Runtime.Undo.Content(c.Before)
+	after, afterErr := r.Runtime.Undo.Content(c.After)
 	if beforeErr == nil && afterErr == nil {
 		d := w.Compare(workspace.Replacement{
 			Name: c.Path, Old: workspace.Item{Exists: c.Before.Exists(), Content: before}, New: workspace.Item{Exists: c.After.Exists(), Content: after},

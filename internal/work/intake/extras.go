@@ -1,4 +1,4 @@
-package engine
+package intake
 
 import (
 	"context"
@@ -14,9 +14,9 @@ import (
 	"github.com/reeve/reeve/internal/work/delegate"
 )
 
-func (e *Engine) prepareExtras(_ context.Context, p *api.Prompt, in *session.Input) error {
+func (x *Intake) prepareExtras(_ context.Context, p *api.Prompt, in *session.Input) error {
 	if id := p.Extras.MessageID; id != "" { // it will name the prompt's undo journal
-		if changes, _ := e.undo.Changes(id); len(changes) > 0 {
+		if changes, _ := x.Runtime.Undo.Changes(id); len(changes) > 0 {
 			return api.Usagef("the message id %s has been used in this project; choose another, or none", id)
 		}
 	}
@@ -25,30 +25,30 @@ func (e *Engine) prepareExtras(_ context.Context, p *api.Prompt, in *session.Inp
 		in.Hooks = append(in.Hooks, hook.Section("client", p.Extras.System))
 	}
 	for _, task := range p.Extras.Subtasks {
-		in.Hooks = append(in.Hooks, e.crew.Subtask(delegate.Request{
+		in.Hooks = append(in.Hooks, x.Crew.Subtask(delegate.Request{
 			Agent: task.Agent, Description: task.Description, Prompt: task.Prompt, Input: session.Input{Model: task.Model},
 		}))
 	}
-	rules, err := e.sessionRules(p.Session)
+	rules, err := x.sessionRules(p.Session)
 	in.Rules, in.Filter = rules, p.Extras.Tools
 	return err
 }
 
 // applyExtras gives a message that is not logged yet the client's id and notes.
-func applyExtras(x api.Extras, m *chat.Message) {
-	if parts := m.Parts; x.MessageID != "" {
-		m.ID, m.Parts = x.MessageID, nil
+func applyExtras(extras api.Extras, m *chat.Message) {
+	if parts := m.Parts; extras.MessageID != "" {
+		m.ID, m.Parts = extras.MessageID, nil
 		m.Add(parts...)
 	}
-	for _, note := range x.Notes {
+	for _, note := range extras.Notes {
 		m.Add(chat.Note(note))
 	}
 }
 
 // sessionRules returns the rules that a client stored with a session. They hold
 // wherever the session is continued.
-func (e *Engine) sessionRules(id string) (rules config.Rules, err error) {
-	info, err := e.Session(id)
+func (x *Intake) sessionRules(id string) (rules config.Rules, err error) {
+	info, err := x.Runtime.Store.Recall(id)
 	if stored := info.Extra[opencode.PermissionKey]; stored != nil {
 		var plain []config.Rule
 		if err := json.Unmarshal(stored, &plain); err != nil {

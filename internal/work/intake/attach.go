@@ -1,4 +1,4 @@
-package engine
+package intake
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
@@ -16,6 +17,7 @@ import (
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/tools/files"
+	"github.com/reeve/reeve/internal/workspace"
 )
 
 // maxMentions is how many @names of one prompt are looked up.
@@ -24,7 +26,7 @@ const maxMentions = 50
 func attachFiles(_ context.Context, p *api.Prompt, in *session.Input) error {
 	for _, path := range p.Files {
 		in.Prepare = append(in.Prepare, func(ctx context.Context, scope *tool.Scope, m *chat.Message) error {
-			if err := attach(ctx, scope, m, path); err != nil {
+			if err := Attach(ctx, scope, m, path); err != nil {
 				return api.Usagef("cannot attach a file: %w", err)
 			}
 			return nil
@@ -33,9 +35,9 @@ func attachFiles(_ context.Context, p *api.Prompt, in *session.Input) error {
 	return nil
 }
 
-// attach adds a file or folder to a prompt, as the agent's read tool would show it.
+// Attach adds a file or folder to a prompt, as the agent's read tool would show it.
 // The path may end in a range of lines.
-func attach(ctx context.Context, scope *tool.Scope, m *chat.Message, path string) error {
+func Attach(ctx context.Context, scope *tool.Scope, m *chat.Message, path string) error {
 	reader := *scope
 	reader.Workspace = scope.Workspace.During("read", "")
 	w := reader.Workspace
@@ -54,17 +56,17 @@ func attach(ctx context.Context, scope *tool.Scope, m *chat.Message, path string
 	return nil
 }
 
-func (e *Engine) prepareMentions(_ context.Context, p *api.Prompt, in *session.Input) error {
+func (x *Intake) prepareMentions(_ context.Context, p *api.Prompt, in *session.Input) error {
 	if p.Mentions {
 		steered := func(ctx context.Context, in *hook.Steered) (hook.Outcome, error) {
-			e.addMentions(ctx, &in.Scope, in.Message, agent.Mentions(in.Message.Text()))
+			x.addMentions(ctx, &in.Scope, in.Message, agent.Mentions(in.Message.Text()))
 			return hook.Outcome{}, nil
 		}
 		in.Hooks = append(in.Hooks, hook.Hook{Name: "mentions", Steered: steered})
 	}
 	if p.Mentions && p.Command == "" {
 		in.Prepare = append(in.Prepare, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
-			e.addMentions(ctx, s, m, agent.Mentions(ownWords(p)))
+			x.addMentions(ctx, s, m, agent.Mentions(ownWords(p)))
 			return context.Cause(ctx)
 		})
 	}
@@ -73,7 +75,7 @@ func (e *Engine) prepareMentions(_ context.Context, p *api.Prompt, in *session.I
 
 // addMentions attaches the files that a message names, and points out the
 // subagents. The user and the model are told of a name that is neither.
-func (e *Engine) addMentions(ctx context.Context, s *tool.Scope, m *chat.Message, names []string) {
+func (x *Intake) addMentions(ctx context.Context, s *tool.Scope, m *chat.Message, names []string) {
 	if len(names) > maxMentions {
 		note := fmt.Sprintf("@%s and the mentions after it were not attached: only the first %d are", names[maxMentions], maxMentions)
 		s.Publish(chat.NoticeEvent.New(note))
@@ -81,14 +83,14 @@ func (e *Engine) addMentions(ctx context.Context, s *tool.Scope, m *chat.Message
 	}
 	for _, name := range names[:min(len(names), maxMentions)] {
 		var note string
-		err := attach(ctx, s, m, name)
+		err := Attach(ctx, s, m, name)
 		if w := s.Workspace; errors.Is(err, fs.ErrNotExist) && w.Root() != w.Dir() { // a command's are written from the project's root
-			err = attach(ctx, s, m, e.Config.Paths.Abs(w.Root(), name))
+			err = Attach(ctx, s, m, x.Runtime.Config.Paths.Abs(w.Root(), name))
 		}
 		switch {
 		case err == nil:
 			continue
-		case slices.Contains(e.rt.Roster.Subagents(), name):
+		case slices.Contains(x.Runtime.Roster.Subagents(), name):
 			note = fmt.Sprintf("@%s is the subagent %s: delegate that part of the work to it.", name, name)
 		case errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, "./#"):
 			// It may well be a person or a decorator, so the model is not sent looking for it.
@@ -118,20 +120,45 @@ func attachExcerpts(_ context.Context, p *api.Prompt, in *session.Input) error {
 	return nil
 }
 
-func attachExcerpt(ctx context.Context, scope *tool.Scope, m *chat.Message, x api.Excerpt) error {
+func attachExcerpt(ctx context.Context, scope *tool.Scope, m *chat.Message, excerpt api.Excerpt) error {
 	rights := scope.Workspace.Rights()
-	if x.Path != "" {
-		resolved := scope.Workspace.RealPath(x.Path)
+	if excerpt.Path != "" {
+		resolved := scope.Workspace.RealPath(excerpt.Path)
 		// An excerpt may start inside a protected segment, where nothing marks it as one.
 		if rights.Redacts(resolved) {
-			return attach(ctx, scope, m, x.Path)
+			return Attach(ctx, scope, m, excerpt.Path)
 		}
 		read := func(path string) policy.Request { return policy.Request{Key: policy.Read, Tool: "read", Target: path} }
-		if err := rights.Check(ctx, "", read(x.Path), read(resolved)); err != nil {
+		if err := rights.Check(ctx, "", read(excerpt.Path), read(resolved)); err != nil {
 			return err
 		}
 	}
-	text := strings.ToValidUTF8("Attached "+x.Name+":\n"+x.Text, "\uFFFD")
+	text := strings.ToValidUTF8("Attached "+excerpt.Name+":\n"+excerpt.Text, "\uFFFD")
 	m.Add(chat.Note(rights.Mask(text)))
 	return nil
+}
+
+// maxListed is the most files that are offered for completion.
+const maxListed = 100_000
+
+// ListFiles returns, sorted, the files that a session's prompt may mention.
+func (x *Intake) ListFiles(ctx context.Context, id string) (paths []string, err error) {
+	w, err := x.Runtime.View(id)
+	if err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	enough := errors.New("enough")
+	err = w.Walk(ctx, workspace.WalkOptions{}, func(f workspace.WalkFile) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if paths = append(paths, strings.TrimPrefix(f.Path, w.Dir()+"/")); len(paths) >= maxListed {
+			return enough
+		}
+		return nil
+	})
+	if slices.Sort(paths); errors.Is(err, enough) {
+		err = nil
+	}
+	return paths, err
 }

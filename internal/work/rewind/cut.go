@@ -1,8 +1,7 @@
-package engine
+package rewind
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/reeve/reeve/api"
@@ -12,21 +11,21 @@ import (
 )
 
 // Cut takes back a message from one of its parts on, with all that follows.
-// Until the next prompt, [Engine.Redo] reverses it.
+// Until the next prompt, [Rewinder.Redo] reverses it.
 //
 // Files are journaled a prompt at a time, so it refuses a point that has calls
 // that may have changed them on both sides, within its own prompt.
-func (e *Engine) Cut(id, message, part string) error {
-	if _, err := e.own(id); err != nil {
+func (r *Rewinder) Cut(id, message, part string) error {
+	if _, err := r.Runtime.Own(id); err != nil {
 		return err
 	}
-	return e.rewrite(id, func(w *store.Writer) error {
-		steps, err := e.steps(id)
+	return r.Runtime.Rewrite(id, func(w *store.Writer) error {
+		steps, err := r.steps(id)
 		if steps = pick(api.Rewind{Conversation: true, From: message}, steps, nil); err != nil || len(steps) == 0 {
-			return cmp.Or(err, fmt.Errorf("%w to take back at message %s", ErrNoRewind, message))
+			return cmp.Or(err, api.Errorf(api.NothingToDo, "there is nothing to take back at message %s", message))
 		}
 		c := cut{message: message, part: part}
-		err = e.store.Walk(id, func(event chat.Event) {
+		err = r.Runtime.Store.Walk(id, func(event chat.Event) {
 			if m, ok := chat.MessageEvent.Of(event); ok && slices.Contains(steps[0].messages, m.ID) {
 				c.take(event.Parent, m)
 			}
@@ -34,9 +33,9 @@ func (e *Engine) Cut(id, message, part string) error {
 		if err != nil {
 			return err
 		}
-		if changes, _ := e.undo.Changes(steps[0].id); !slices.ContainsFunc(c.dropped, e.mayChangeFiles) {
+		if changes, _ := r.Runtime.Undo.Changes(steps[0].id); !slices.ContainsFunc(c.dropped, r.mayChangeFiles) {
 			steps = steps[1:]
-		} else if len(changes) > 0 && slices.ContainsFunc(c.kept, e.mayChangeFiles) {
+		} else if len(changes) > 0 && slices.ContainsFunc(c.kept, r.mayChangeFiles) {
 			return api.Usagef("this prompt may have changed files both before and after part %s, and reeve restores them a prompt at a time; leave out partID to take it back whole", part)
 		}
 		dropped, err := dropInbox(new(api.Rewound), w)
@@ -46,7 +45,7 @@ func (e *Engine) Cut(id, message, part string) error {
 		record := chat.Undone{Prompts: []string{}, Leaf: w.Leaf(), Files: true, Message: message, Part: part}
 		for _, s := range slices.Backward(steps) {
 			if record.Prompts = slices.Insert(record.Prompts, 0, s.id); s.id != "" {
-				if _, err := e.undo.Undo(s.id, undo.Options{}); err != nil {
+				if _, err := r.Runtime.Undo.Undo(s.id, undo.Options{}); err != nil {
 					return err
 				}
 			}
@@ -89,4 +88,4 @@ func (c *cut) take(parent int64, m *chat.Message) {
 	}
 }
 
-func (e *Engine) mayChangeFiles(call *chat.Call) bool { return !e.rt.Effect(call.Tool).Looks() }
+func (r *Rewinder) mayChangeFiles(call *chat.Call) bool { return !r.Runtime.Effect(call.Tool).Looks() }

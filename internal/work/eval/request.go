@@ -1,4 +1,4 @@
-package engine
+package eval
 
 import (
 	"context"
@@ -8,12 +8,11 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session"
-	"github.com/reeve/reeve/internal/work/eval"
 )
 
-// Eval says whom to measure on the project's history.
-type Eval struct {
-	eval.Options
+// Request says whom to measure on the project's history.
+type Request struct {
+	Options
 	// Models are run by reeve, with Agent and the further Flags of reeve run. With neither models nor commands, the default model is.
 	Models []string
 	Agent  string
@@ -22,14 +21,14 @@ type Eval struct {
 	Commands []string
 }
 
-// Eval has agents redo the project's commits. It checks the agent and the models before it runs anything.
-func (e *Engine) Eval(ctx context.Context, o Eval) (*eval.Report, error) {
-	if !e.Config.Paths.Git {
+// Measure has agents redo the project's commits. It checks the agent and the models before it runs anything.
+func Measure(ctx context.Context, rt *session.Runtime, o Request) (*Report, error) {
+	if !rt.Config.Paths.Git {
 		return nil, api.Usagef("eval takes its tasks from git's history; run it in a clone")
 	}
-	a, err := e.rt.Roster.Default()
+	a, err := rt.Roster.Default()
 	if o.Agent != "" {
-		a, err = e.rt.Roster.Agent(o.Agent)
+		a, err = rt.Roster.Agent(o.Agent)
 	}
 	if err != nil {
 		return nil, api.Usage(err)
@@ -37,35 +36,35 @@ func (e *Engine) Eval(ctx context.Context, o Eval) (*eval.Report, error) {
 	if len(o.Models)+len(o.Commands) == 0 {
 		o.Models = []string{""}
 	}
-	add := func(c eval.Contender) {
-		if !slices.ContainsFunc(o.Contenders, func(other eval.Contender) bool { return other.Name == c.Name }) {
+	add := func(c Contender) {
+		if !slices.ContainsFunc(o.Contenders, func(other Contender) bool { return other.Name == c.Name }) {
 			o.Contenders = append(o.Contenders, c)
 		}
 	}
 	for _, name := range o.Models {
-		choice, err := e.rt.ChooseModel(ctx, chat.ParseModel(name), a)
+		choice, err := rt.ChooseModel(ctx, chat.ParseModel(name), a)
 		if err != nil {
 			return nil, api.Usage(err)
 		}
 		model := chat.ModelRef{Provider: choice.Ref.Provider, Model: choice.Ref.Model}.String()
-		c := eval.Contender{Name: model, Args: append([]string{"--model=" + model, "--agent=" + a.Name}, o.Flags...)}
+		c := Contender{Name: model, Args: append([]string{"--model=" + model, "--agent=" + a.Name}, o.Flags...)}
 		if variant := choice.Ref.Variant; variant != "" {
 			c.Name, c.Args = model+"#"+variant, append(c.Args, "--variant="+variant)
 		}
 		add(c)
 	}
 	for _, line := range o.Commands {
-		add(eval.Contender{Name: line})
+		add(Contender{Name: line})
 	}
-	w, err := e.checkersWorkspace()
+	w, err := rt.View("")
 	if err != nil {
 		return nil, err
 	}
-	report, err := eval.Run(ctx, w, e.undo.Tree(), o.Options)
+	report, err := Run(ctx, w, rt.Undo.Tree(), o.Options)
 	switch {
-	case errors.As(err, new(*eval.NoTasksError)), errors.As(err, new(*eval.SetupError)):
+	case errors.As(err, new(*NoTasksError)), errors.As(err, new(*SetupError)):
 		err = api.Usage(err)
-	case errors.Is(err, eval.ErrBudget):
+	case errors.Is(err, ErrBudget):
 		err = &session.Halted{Reason: err.Error()}
 	}
 	return report, err
