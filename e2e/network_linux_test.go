@@ -69,7 +69,12 @@ func startInternet(t *testing.T, site http.Handler) *internet {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _, _ = dns.Close(), web.Close() })
+	echo, err := net.ListenPacket("udp4", "192.0.2.7:7")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _, _ = dns.Close(), web.Close(), echo.Close() })
+	go n.echo(echo)
 	go n.answer(dns)
 	go func() {
 		_ = http.Serve(web, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { //nolint:gosec // the test's own clients
@@ -95,6 +100,17 @@ func (n *internet) record() string {
 	heard := n.heard
 	n.heard = nil
 	return strings.Join(heard, "\n") + "\n"
+}
+
+func (n *internet) echo(conn net.PacketConn) {
+	for buffer := make([]byte, 512); ; {
+		size, from, err := conn.ReadFrom(buffer)
+		if err != nil {
+			return
+		}
+		n.hear(string(buffer[:size]))
+		_, _ = conn.WriteTo(append([]byte("echo of "), buffer[:size]...), from)
+	}
 }
 
 func (n *internet) answer(conn net.PacketConn) {
@@ -158,6 +174,20 @@ func (p *project) write(files map[string]string) {
 	}
 }
 
+// udpClient prints its own address. With an argument it then sends a datagram, until that is answered or refused.
+const udpClient = `import socket, sys
+s = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+s.connect(("192.0.2.7", 7))
+print("I am", s.getsockname()[0])
+s.settimeout(0.1)
+while sys.argv[1:]:
+    s.send(b"ping")
+    try:
+        sys.exit(s.recv(99).decode())
+    except socket.timeout:
+        pass
+`
+
 func TestTheNetworkGate(t *testing.T) {
 	for _, program := range []string{"curl", "node", "python3", "bash"} {
 		testenv.Need(t, program)
@@ -173,7 +203,7 @@ node -e 'fetch(process.argv[1]).then(r => r.text()).then(console.log)' http://$1
 	inBothSandboxes(t, func(t *testing.T, wrapper []string) {
 		p := newProject(t)
 		p.needObserver()
-		p.write(map[string]string{"clients.sh": clients, "~/.config/opencode/opencode.json": `{"sandbox": {"hosts": ["*.docs.test"]}}`})
+		p.write(map[string]string{"clients.sh": clients, "udp.py": udpClient, "~/.config/opencode/opencode.json": `{"sandbox": {"hosts": ["*.docs.test"]}}`})
 		if err := p.Repo(); err != nil {
 			t.Fatal(err)
 		}
@@ -182,9 +212,10 @@ node -e 'fetch(process.argv[1]).then(r => r.text()).then(console.log)' http://$1
 		}
 		p.wrapper = wrapper
 
-		p.perform(nil, "sh clients.sh api.docs.test", "sh clients.sh forge.test", "sh clients.sh localhost", "http://127.0.0.1/webfetch", "http://api.docs.test/webfetch")
+		p.perform(nil, "sh clients.sh api.docs.test", "sh clients.sh forge.test", "sh clients.sh localhost", "sh clients.sh app.localhost",
+			"http://127.0.0.1/webfetch", "http://api.docs.test/webfetch")
 		heard := web.record()
-		for _, host := range []string{"api.docs.test", "forge.test", "localhost"} {
+		for _, host := range []string{"api.docs.test", "forge.test", "localhost", "app.localhost"} {
 			if want := fmt.Sprintf("%s/curl %[1]s/python %[1]s/node", host); slices.ContainsFunc(strings.Fields(want), func(r string) bool { return !strings.Contains(heard, r) }) {
 				t.Errorf("%s is free, but the servers heard only:\n%s", host, heard)
 			}
@@ -192,15 +223,26 @@ node -e 'fetch(process.argv[1]).then(r => r.text()).then(console.log)' http://$1
 		if !strings.Contains(heard, "127.0.0.1/webfetch") || !strings.Contains(heard, "api.docs.test/webfetch") {
 			t.Errorf("webfetch does not agree with the gate:\n%s", heard)
 		}
+		if strings.Contains(heard, "localhost.") {
+			t.Errorf("the DNS server was asked for this machine:\n%s", heard)
+		}
 
-		sent := p.perform(nil, "sh clients.sh drop.test", "sh clients.sh 192.0.2.9", "http://fetch.test/", "git remote add mine http://added.test/a && curl http://added.test/",
+		if sent := p.perform(nil, "python3 udp.py"); !strings.Contains(sent, "I am 192.0.2.") || strings.Contains(sent, "approval") {
+			t.Errorf("a probe for the local address gave:\n%s", sent)
+		}
+		if sent := p.perform([]string{"--yes"}, "python3 udp.py send"); !strings.Contains(sent, "echo of ping") {
+			t.Errorf("an approved datagram gave:\n%s", sent)
+		}
+		web.record()
+
+		sent := p.perform(nil, "python3 udp.py send", "sh clients.sh drop.test", "sh clients.sh 192.0.2.9", "http://fetch.test/", "git remote add mine http://added.test/a && curl http://added.test/",
 			`python3 -c 'import socket; socket.socket(2, 2).sendto(bytes([0,0,1,0,0,1,0,0,0,0,0,0,4]) + b"data" + bytes([0,0,1,0,1]), ("192.0.2.53", 53))'`,
 			`printf '\0\0\1\0\0\1\0\0\0\0\0\0\4more\0\0\1\0\1' > /dev/udp/192.0.2.53/53; sleep 0.1`)
 		sent += p.perform(nil, "curl http://added.test/")
 		if heard := web.record(); heard != "\n" {
 			t.Errorf("nothing should have left, but the servers heard:\n%s", heard)
 		}
-		for _, host := range []string{"drop.test", "192.0.2.9", "fetch.test", "added.test", "data"} {
+		for _, host := range []string{"drop.test", "192.0.2.7", "192.0.2.9", "fetch.test", "added.test", "data"} {
 			if !strings.Contains(sent, "network "+host+" needs approval") {
 				t.Errorf("%s is not named in:\n%s", host, sent)
 			}

@@ -18,7 +18,7 @@ type ClaudeHook struct {
 	Event   string `json:"-"` // PreToolUse, Stop...
 	Matcher string `json:"-"`
 	If      string `json:"if"` // a rule that a call must meet, as Bash(git *)
-	// Type is command, http, [AskHook] or [DenyHook].
+	// Type is command, http, [AskHook], [UntrustedHook] or [DenyHook].
 	Type    string `json:"type"`
 	Command string `json:"command"`
 	// Args, if it is not nil, makes Command a program that is started without a shell.
@@ -38,12 +38,14 @@ type ClaudeHook struct {
 const (
 	// AskHook stands for a guard that Claude Code would have a model or an MCP server decide.
 	AskHook = "ask"
+	// UntrustedHook stands for a guard that may not run, because its project is not trusted.
+	UntrustedHook = "untrusted"
 	// DenyHook stands for an entry of a skill's disallowed-tools.
 	DenyHook = "deny"
 )
 
 // Starts reports whether the hook runs a command or calls an address.
-func (h ClaudeHook) Starts() bool { return h.Type != AskHook && h.Type != DenyHook }
+func (h ClaudeHook) Starts() bool { return h.Type == "command" || h.Type == "http" }
 
 // identity is the same for two hooks that would do the same.
 func (h ClaudeHook) identity() string {
@@ -150,6 +152,12 @@ func (l *loader) decodeHooks(layer *layer) {
 	var hooks ClaudeHooks
 	l.check(l.decoder.Decode(layer.hooks, &hooks))
 	for _, hook := range hooks {
+		if layer.project && !l.Trusted && hook.Starts() {
+			if hook.Event != "PreToolUse" || hook.Async {
+				continue
+			}
+			hook = ClaudeHook{Event: hook.Event, Matcher: hook.Matcher, If: hook.If, Type: UntrustedHook, Pos: hook.Pos}
+		}
 		if hook.Env = layer.source.HookEnv; layer.project && hook.Env == nil {
 			dir, _ := l.folderOf(layer)
 			hook.Below = strings.TrimPrefix(strings.TrimPrefix(dir, l.Paths.Root), "/")

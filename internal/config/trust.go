@@ -89,8 +89,8 @@ func (l *loader) withhold(claims []claim) {
 		if layer.project {
 			if layer.hooks != nil {
 				l.Others.overrule(Pos{File: layer.hooks.File}, "hooks", untrusted)
+				layer.hooks.Filter(func(event *syntax.Node) bool { return event.Key == "PreToolUse" }) // decodeHooks turns these into asks
 			}
-			layer.hooks = nil
 			layer.root.Walk(func(n *syntax.Node) { n.Filter(func(item *syntax.Node) bool { return !drop[item] }) })
 		}
 	}

@@ -89,6 +89,12 @@ type ignored struct {
 	folders []string
 }
 
+func (x *repos) forgetIgnored(root string) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	delete(x.ignored, root)
+}
+
 func (g *Gate) ignoredFolders(r repo) []string {
 	if r.dir == "" {
 		return nil

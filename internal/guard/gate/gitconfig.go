@@ -85,7 +85,7 @@ func (s setting) harmless(file string) bool {
 func (g *Gate) runByGit(path string) bool {
 	known := g.gitSettings()
 	if rel, inGit := strings.CutPrefix(path, known.common+"/"); inGit && known.common != "" {
-		return policy.GovernsGit(rel)
+		return policy.GovernsGit(known.common, rel)
 	}
 	return filesys.WithinAny(known.programs, path) && !strings.HasSuffix(path, ".sample")
 }

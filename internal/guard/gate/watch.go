@@ -58,6 +58,8 @@ type Watch struct {
 	// learnt holds the work trees whose history has been searched for secrets.
 	learnt sync.Map
 	hooks  reinstall
+	// newFolders maps the folders that it made, where it may not edit, to whether git ignores them.
+	newFolders sync.Map
 	// unstaged maps the path of an index to the names that git was told are unchanged; see readIndex.
 	unstaged sync.Map
 

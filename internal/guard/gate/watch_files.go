@@ -210,7 +210,16 @@ func (w *Watch) obstacle(call *sandbox.Call, p place, path string, removes bool)
 	}
 	// Where the agent may edit nothing or little, git's folder and the ignored folders can still be open.
 	apart := p.access == writable && (inGit || filesys.WithinAny(w.ignored, path) && !edit.Specific())
-	leadsToOpen := call.Folder && p.access == writable && !edit.Specific()
+	leadsToOpen := call.Folder && p.access == writable && !edit.Specific() && !isBytecode(path)
+	if edit.Action == config.Deny && !apart && !edit.Specific() {
+		folder := w.newBuildFolder(call, p, path)
+		if folder != "" && p.access != writable {
+			return func() syscall.Errno {
+				return w.block(policy.Edit, folder, syscall.EROFS, "The ignored folder %s has been made. It is writable from the next command on, so try again.")
+			}
+		}
+		apart = folder != "" || removes && p.access == writable && w.madeFolder(path)
+	}
 	switch {
 	case edit.Action == config.Deny && !apart && !leadsToOpen:
 		return func() syscall.Errno {
@@ -222,9 +231,7 @@ func (w *Watch) obstacle(call *sandbox.Call, p place, path string, removes bool)
 	case p.access == hidden:
 		return func() syscall.Errno { return w.readable(call, path) }
 	case p.access != writable:
-		return func() syscall.Errno {
-			return w.block(policy.Edit, path, syscall.EROFS, "The sandbox keeps %s read-only. The setting sandbox.writable opens a folder.")
-		}
+		return func() syscall.Errno { return w.readOnly(path) }
 	case call.Action == sandbox.Touch || call.Folder:
 		return nil
 	}
@@ -237,6 +244,19 @@ func (w *Watch) obstacle(call *sandbox.Call, p place, path string, removes bool)
 		return func() syscall.Errno { return w.govern(call, path, removes) }
 	}
 	return nil
+}
+
+// readOnly refuses a change outside the writable places, and says what would allow it.
+func (w *Watch) readOnly(path string) syscall.Errno {
+	g, file := w.gate, strings.TrimSuffix(path, ".lock")
+	if !filesys.WithinAny(g.policy.Governing, file) && !filesys.WithinAny(g.caches.settings, file) {
+		return w.block(policy.Edit, path, syscall.EROFS, "The sandbox keeps %s read-only. The setting sandbox.writable opens a folder.")
+	}
+	remedy := "Ask to run the command unsandboxed, or leave it to the user."
+	if strings.HasSuffix(file, "/.gitconfig") || strings.HasSuffix(file, "/git/config") {
+		remedy = "Leave out --global to set it for this repository alone, or leave it to the user."
+	}
+	return w.block(policy.Edit, file, syscall.EROFS, "The sandbox keeps %s read-only whatever the settings say, because it decides what runs outside the sandbox. "+remedy)
 }
 
 // guardsContent keeps a program from changing an existing file that it may not read, or that has a protected segment.

@@ -161,6 +161,7 @@ func (w *Watch) beforeGit(call *sandbox.Call) syscall.Errno {
 // A revisionRange has git diff name the files that a git command may change in the work tree.
 type revisionRange struct {
 	// revisions are tried in turn, since a word may name a branch, one that only the remote has, or no commit at all.
+	// One that is a path starts with "--".
 	revisions [][]string
 	paths     []string // if set, only these are changed
 }
@@ -168,7 +169,10 @@ type revisionRange struct {
 // files returns their names from the root, for a command that runs in dir.
 func (c revisionRange) files(r repo, dir string) []string {
 	for _, revisions := range c.revisions {
-		args := slices.Concat([]string{"-C", dir, "diff", "--name-only", "--no-relative", "--no-renames", "--ignore-submodules", "-z"}, revisions, []string{"--"}, c.paths)
+		if !slices.Contains(revisions, "--") {
+			revisions = append(slices.Clip(revisions), "--")
+		}
+		args := slices.Concat([]string{"-C", dir, "diff", "--name-only", "--no-relative", "--no-renames", "--ignore-submodules", "-z"}, revisions, c.paths)
 		if names, err := r.git("", args...); err == nil {
 			return gitcmd.Records(names)
 		}
@@ -176,56 +180,120 @@ func (c revisionRange) files(r repo, dir string) []string {
 	return nil
 }
 
-func between(revisions ...string) revisionRange {
-	return revisionRange{revisions: [][]string{revisions}}
-}
-
-// operandsOf returns the words of a git command that are neither its verb, nor options, nor their values.
-func operandsOf(words []string) (operands []string) {
-	for i, word := range words[1:] {
-		switch {
-		case word == "-":
-			operands = append(operands, "@{-1}")
-		case word != "" && word[0] != '-' && !text.Among(words[i], "-b -B -c -C -m --message --orphan"):
-			operands = append(operands, word)
-		}
-	}
-	return operands
-}
-
 // rangesOf returns what a git command may change in the work tree, or nil if it is not one that changes many files at once.
+// A pull is judged by the merge or the rebase that it starts.
 func rangesOf(words []string) (ranges []revisionRange) {
-	operands := operandsOf(words)
-	verb, has := words[0], func(options string) bool {
-		return slices.ContainsFunc(words[1:], func(word string) bool { return text.Among(word, options) })
+	verb := words[0]
+	options, operands, paths := splitGitArguments(words)
+	has := func(names string) bool {
+		return slices.ContainsFunc(strings.Fields(names), func(name string) bool { _, given := options[name]; return given })
 	}
-	switch {
-	case has("--") || !text.Among(verb, "switch checkout merge rebase reset stash cherry-pick revert"), verb == "reset" && !has("--hard --keep --merge"):
-		return nil
-	case verb == "stash" && has("pop apply"):
-		stash := append(operands, "stash")[1]
-		if strings.Trim(stash, "0123456789") == "" {
-			stash = "stash@{" + stash + "}"
+	add := func(paths []string, revisions ...[]string) {
+		ranges = append(ranges, revisionRange{revisions, paths})
+	}
+	head, index := []string{"HEAD"}, []string{} // each as compared with the work tree
+	switch verb {
+	case "restore":
+		if has("-S --staged") && !has("-W --worktree") {
+			break
 		}
-		return []revisionRange{between(stash+"^", stash)}
-	case verb == "stash" && has("list show drop clear create store"):
-		return nil
-	case verb == "stash" && len(operands) > 1 && operands[0] == "push":
-		return []revisionRange{{revisions: [][]string{{"HEAD"}}, paths: operands[1:]}}
-	case verb == "stash", verb == "reset":
-		ranges = append(ranges, between("HEAD"))
-	case text.Among(verb, "switch checkout") && operands != nil:
-		return []revisionRange{{revisions: [][]string{{"HEAD", operands[0]}, {"HEAD", "origin/" + operands[0]}}, paths: operands[1:]}}
-	}
-	for _, operand := range operands {
-		switch verb {
-		case "merge":
-			ranges = append(ranges, between("HEAD..."+operand))
-		case "cherry-pick", "revert":
-			ranges = append(ranges, between(operand+"^", operand))
-		default:
-			ranges = append(ranges, between("HEAD", operand))
+		source := index
+		if named := options["-s"] + options["--source"]; named != "" && named[0] != '-' { // which git diff would take for an option
+			source = []string{named}
+		} else if has("-S --staged") {
+			source = head
+		}
+		add(append(operands, paths...), source)
+	case "switch", "checkout":
+		if has("-f --force --discard-changes") && len(operands) < 2 && paths == nil {
+			add(nil, head)
+		}
+		switch {
+		case operands == nil && paths != nil:
+			add(paths, index)
+		case len(operands) == 1 && paths == nil: // a branch, one that only the remote has, or else a path
+			add(nil, []string{"HEAD", operands[0]}, []string{"HEAD", "origin/" + operands[0]}, []string{"--", operands[0]})
+		case operands != nil: // the first is a commit, or else a path like the rest
+			add(append(operands[1:], paths...), operands[:1], []string{"--", operands[0]})
+		}
+	case "reset":
+		if has("--hard --keep --merge") {
+			add(nil, []string{append(operands, "HEAD")[0]})
+		}
+	case "stash":
+		switch action := append(operands, "push")[0]; action {
+		case "pop", "apply":
+			stash := append(operands, "stash")[1]
+			if strings.Trim(stash, "0123456789") == "" {
+				stash = "stash@{" + stash + "}"
+			}
+			add(nil, []string{stash + "^", stash})
+		case "push":
+			add(append(operands[min(1, len(operands)):], paths...), head)
+		case "save":
+			add(nil, head)
+		}
+	case "merge", "rebase":
+		if operands == nil && !has("--continue --abort --skip --quit --edit-todo") {
+			operands = []string{"@{upstream}"}
+		}
+		for _, operand := range operands {
+			if verb == "merge" {
+				add(nil, []string{"HEAD..." + operand})
+			} else {
+				add(nil, []string{"HEAD", operand})
+			}
+		}
+	case "cherry-pick", "revert":
+		for _, operand := range operands {
+			if !strings.Contains(operand, "..") {
+				operand += "^.." + operand
+			}
+			add(nil, []string{operand})
 		}
 	}
 	return ranges
+}
+
+// splitGitArguments returns a git command's options with their values, its operands, and the paths after "--".
+func splitGitArguments(words []string) (options map[string]string, operands, paths []string) {
+	valued := "--message --orphan --source -b -B -c -C -X"
+	if !text.Among(words[0], "switch checkout restore rebase") {
+		valued += " -m"
+	}
+	if text.Among(words[0], "restore merge rebase") {
+		valued += " -s"
+	}
+	options = map[string]string{}
+	args := slices.DeleteFunc(slices.Clone(words[1:]), func(arg string) bool { return arg == "" })
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--":
+			return options, operands, append(paths, args[i+1:]...)
+		case arg == "-":
+			operands = append(operands, "@{-1}")
+		case arg[0] != '-':
+			operands = append(operands, arg)
+		case strings.HasPrefix(arg, "--"):
+			name, value, attached := strings.Cut(arg, "=")
+			if !attached && text.Among(name, valued) && i+1 < len(args) {
+				i++
+				value = args[i]
+			}
+			options[name] = value
+		default: // letters, of which the last may take a value
+			for at := 1; at < len(arg); at++ {
+				name := "-" + arg[at:at+1]
+				options[name] = ""
+				if text.Among(name, valued) {
+					if options[name] = arg[at+1:]; at+1 == len(arg) && i+1 < len(args) {
+						i++
+						options[name] = args[i]
+					}
+					break
+				}
+			}
+		}
+	}
+	return options, operands, nil
 }

@@ -53,8 +53,11 @@ func (w *Watch) onSocket(call *sandbox.Call) syscall.Errno {
 		return 0
 	}
 	call.Yield()
-	names := g.network.Names(to.Addr())
-	return errnoOf(w.judgeOf(call)(names[0], names[1:]...))
+	names, judge := g.network.Names(to.Addr()), w.judgeOf(call)
+	if bare := len(names) == 1; bare && call.Action == sandbox.Connect && !call.Stream() && w.JudgeHost(names[0]).Action == config.Ask {
+		return attach(call, func() (*os.File, error) { return network.Deferred(to, func() error { return judge(names[0]) }) })
+	}
+	return errnoOf(judge(names[0], names[1:]...))
 }
 
 func (w *Watch) withoutNetwork(call *sandbox.Call) syscall.Errno {

@@ -61,7 +61,7 @@ func (m *Map) IsResolver(to netip.AddrPort) bool {
 // Resolver returns a socket that stands in for a connection to a DNS server. To a query for a
 // name that the judge refuses, it answers that there is no such host.
 func (m *Map) Resolver(server netip.AddrPort, stream bool, judge Judge) (*os.File, error) {
-	pair := datagramPair
+	pair := func() (*os.File, net.Conn, error) { return datagramPair(nil) }
 	if stream {
 		pair = streamPair
 	}
@@ -100,7 +100,9 @@ func (m *Map) Query(server netip.AddrPort, query []byte, judge Judge) ([]byte, e
 	if names != nil {
 		err = judge(names[0], names[1:]...)
 	}
-	if err == nil {
+	if err == nil && isLocalhost(names[0]) { // which no server may lead elsewhere
+		q.Answers, failure = loopbackAnswers(q.Questions[0]), dnsmessage.RCodeSuccess
+	} else if err == nil {
 		var answer []byte
 		if answer, err = exchange(server, q); err == nil {
 			m.learn(answer, names)
@@ -111,6 +113,18 @@ func (m *Map) Query(server netip.AddrPort, query []byte, judge Judge) ([]byte, e
 	q.Response, q.RecursionAvailable, q.RCode = true, true, failure
 	answer, _ := q.Pack() // it was just unpacked
 	return answer, err
+}
+
+func loopbackAnswers(q dnsmessage.Question) []dnsmessage.Resource {
+	header := dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class}
+	switch q.Type {
+	case dnsmessage.TypeA:
+		return []dnsmessage.Resource{{Header: header, Body: &dnsmessage.AResource{A: [4]byte{127, 0, 0, 1}}}}
+	case dnsmessage.TypeAAAA:
+		return []dnsmessage.Resource{{Header: header, Body: &dnsmessage.AAAAResource{AAAA: netip.IPv6Loopback().As16()}}}
+	default:
+		return nil
+	}
 }
 
 // asked returns the host that a program meant by a query, and then the name with its search domain if it has one.

@@ -56,8 +56,11 @@ func (m *Map) LocalHost(host string) bool {
 		return m.Local(address.Unmap())
 	}
 	own, _ := os.Hostname()
-	return host == "localhost" || host == strings.ToLower(own)
+	return isLocalhost(host) || host == strings.ToLower(own)
 }
+
+// isLocalhost reports whether a name is one of those that RFC 6761 keeps for loopback.
+func isLocalhost(host string) bool { return strings.HasSuffix("."+host, ".localhost") }
 
 // Names returns the names by which commands know an address, and last the address itself.
 func (m *Map) Names(address netip.Addr) []string {
@@ -109,14 +112,17 @@ func streamPair() (theirs *os.File, ours net.Conn, err error) {
 	return theirs, ours, nil
 }
 
-// datagramPair is streamPair for UDP.
-func datagramPair() (theirs *os.File, ours net.Conn, err error) {
+// datagramPair is streamPair for UDP. The command's end has the address from, unless that is nil.
+func datagramPair(from net.IP) (theirs *os.File, ours net.Conn, err error) {
 	loopback := &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}
-	server, err := net.ListenUDP("udp4", loopback)
+	if from != nil && from.To4() == nil {
+		loopback.IP = net.IPv6loopback
+	}
+	server, err := net.ListenUDP("udp", loopback)
 	if err != nil {
 		return nil, nil, err
 	}
-	client, err := net.DialUDP("udp4", loopback, server.LocalAddr().(*net.UDPAddr))
+	client, err := net.DialUDP("udp", &net.UDPAddr{IP: from}, server.LocalAddr().(*net.UDPAddr))
 	if err == nil {
 		defer client.Close()
 		theirs, err = client.File()

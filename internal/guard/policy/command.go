@@ -36,12 +36,16 @@ func (s *Scope) line(text, dir string, unobserved bool) []Decision {
 	}
 	parts = slices.Concat(parts, s.spans(line.Pipes, piped), s.spans([]string{strings.TrimSpace(text)}, joined), []Decision{whole})
 	seen := map[shell.File]bool{}
+	looks := err == nil && !slices.ContainsFunc(line.Commands, mayWrite)
 	var worktrees []string // the outside folders that the line makes, whose verdict covers what it then does there
 	for _, f := range append(line.Files, shell.File{Path: dir, Use: shell.Enter}) {
 		if seen[f] {
 			continue
 		}
 		seen[f] = true
+		if f.Use == shell.Enter && looks && !filesys.Within(s.root, Resolve(f.Path)) {
+			f.Use = shell.Print
+		}
 		for _, d := range s.operand(f) {
 			switch {
 			case d.Key != External:
@@ -54,6 +58,14 @@ func (s *Scope) line(text, dir string, unobserved bool) []Decision {
 		}
 	}
 	return parts
+}
+
+// mayWrite reports whether a command needs the folder that it runs in to be writable. The sandbox stops one that is misjudged.
+func mayWrite(c shell.Command) bool {
+	if words := shell.Texts(c.Bare()); len(words) > 1 && words[0] == "git" {
+		return !slices.Contains(strings.Fields("status log diff show blame grep ls-files rev-parse describe"), words[1])
+	}
+	return !c.Wrapper && !onlyPrints(c) && c.Name() != "rg" && c.Name() != "find"
 }
 
 // piped and joined pick the patterns that span several commands, as "curl * | sh" and "cd * && rm *" do.

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -11,7 +10,7 @@ import (
 // Governs reports whether path is among the files that govern reeve: settings,
 // agent and hook files, the security file, and git's hooks and settings.
 func (s *Scope) Governs(path string) bool {
-	if rel, inside := s.relative(path); inside && governingName(rel) {
+	if rel, inside := s.relative(path); inside && governingName(path, rel) {
 		return true
 	}
 	if filepath.Base(path) == "SKILL.md" && filesys.WithinAny(s.policy.Free, path) && !filesys.Within(s.root, path) {
@@ -25,7 +24,7 @@ func (s *Scope) Governs(path string) bool {
 	return s.policy.RunByGit != nil && s.policy.RunByGit(s.Original(path))
 }
 
-func governingName(rel string) bool {
+func governingName(path, rel string) bool {
 	if foldCase {
 		rel = strings.ToLower(rel)
 	}
@@ -41,7 +40,7 @@ func governingName(rel string) bool {
 		case ".codex":
 			return next == "" || next == "rules" || next == "config.toml" || strings.HasPrefix(next, "hooks")
 		case ".git":
-			return GovernsGit(cmp.Or(rest, "config"))
+			return rest == "" || GovernsGit(strings.TrimSuffix(path, rest), rest)
 		case "opencode.json", "opencode.jsonc", "reeve.json", "reeve.jsonc", ".mcp.json",
 			".opencode-security.json", ".opencode-role.token":
 			return true
@@ -51,16 +50,31 @@ func governingName(rel string) bool {
 }
 
 // GovernsGit reports whether a path below a git folder can make git run a program.
-func GovernsGit(rel string) bool {
+func GovernsGit(gitDir, rel string) bool {
 	if path := "/" + rel; strings.Contains(path, "/refs/") || strings.HasSuffix(path, ".sample") { // a branch may be called config
 		return false
 	}
 	if named, ok := strings.CutPrefix(rel, "worktrees/"); ok { // and so may a work tree
-		_, rel, _ = strings.Cut(named, "/")
+		named, rel, _ = strings.Cut(named, "/")
+		gitDir = filepath.Join(gitDir, "worktrees", named)
 	}
 	switch strings.TrimSuffix(filepath.Base(rel), ".lock") {
 	case "config", "config.worktree", "commondir", "hooks":
 		return true
 	}
-	return strings.Contains("/"+rel, "/hooks/")
+	if !strings.HasPrefix(rel, "modules/") {
+		return strings.Contains("/"+rel, "/hooks/")
+	}
+	// A submodule's git folder is named after its path, in which "hooks" may be any folder. One that
+	// lies in a git folder holds hooks, and so may one that has a file named as they are.
+	name, parent := filepath.Base(rel), filepath.Dir(rel)
+	if filepath.Base(parent) == "hooks" && (name == "update" || strings.Contains(name, "-") && !strings.HasPrefix(name, "packed-refs")) {
+		return true
+	}
+	for ; parent != "."; parent = filepath.Dir(parent) {
+		if filepath.Base(parent) == "hooks" && filesys.Exists(filepath.Join(gitDir, parent, "../HEAD")) {
+			return true
+		}
+	}
+	return false
 }

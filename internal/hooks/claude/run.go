@@ -57,6 +57,9 @@ func (c command) call(ctx context.Context, w *workspace.Workspace, input map[str
 	case config.AskHook:
 		a.Specific.Decision, a.Specific.Reason = "ask", fmt.Sprintf("the guard in %s needs your judgement: %s", h.Pos, text.Line(h.Prompt, 300))
 		return a, nil
+	case config.UntrustedHook:
+		a.Specific.Decision, a.Specific.Reason = "ask", fmt.Sprintf("the guard in %s cannot check this until you run `reeve trust`", h.Pos)
+		return a, nil
 	case config.DenyHook:
 		a.Decision, a.Reason = "block", fmt.Sprintf("disallowed-tools has %s (%s)", h.If, h.Pos)
 		return a, nil
