@@ -1,0 +1,26 @@
+package gate
+
+import (
+	"strings"
+	"testing"
+)
+
+// Git runs outside the sandbox with these revisions, so none may pass for an option.
+func FuzzGitArguments(f *testing.F) {
+	for _, seed := range []string{"-C a restore -SWs HEAD -- a", "checkout -fb new -", "stash pop 1", "cherry-pick a..b c", "restore --source=--output=x ."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		words := gitWords(strings.Split("git "+line, " "))
+		printsNoContent(words)
+		for _, changed := range rangesOf(words) {
+			for _, revisions := range changed.revisions {
+				for _, revision := range revisions {
+					if revision != "--" && strings.HasPrefix(revision, "-") {
+						t.Fatalf("git diff would be given %q", revision)
+					}
+				}
+			}
+		}
+	})
+}
