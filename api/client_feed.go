@@ -51,6 +51,7 @@ func (f *feed) connect() error {
 	target.RawQuery = url.Values{
 		"after": {strconv.FormatInt(f.what.After, 10)}, "session": {f.what.Session},
 		"skip": {strings.Join(f.what.Skip, ",")}, "recap": {strconv.FormatBool(f.what.Recap)},
+		"everywhere": {strconv.FormatBool(f.what.Everywhere)}, "onlooker": {strconv.FormatBool(f.what.Onlooker)},
 	}.Encode()
 	body, err := f.client.send(f.ctx, http.MethodGet, target, nil)
 	if err == nil {
@@ -90,7 +91,9 @@ func (f *feed) line() ([]byte, error) {
 }
 
 func (f *feed) reconnect() (err error) {
-	_ = f.body.Close()
+	if _ = f.body.Close(); f.what.Onlooker {
+		return io.EOF
+	}
 	for range reconnects {
 		select {
 		case <-f.ctx.Done():

@@ -21,10 +21,15 @@ const (
 	Interrupt Command[string, None] = "interrupt"
 	// Live lists the sessions of every project that have a job under way or waiting.
 	Live Command[None, []Activity] = "live"
-	// Board lists the project's sessions, newest first, up to the number given.
+	// Board lists what Live does, and as many of the project's latest sessions as is asked, in the order of [Arrange].
 	Board Command[int, []Activity] = "board"
-	// Unstarted returns the jobs of a session that [History] has under that name.
-	Unstarted Command[string, []Job] = "unstarted"
+	// Holds reports whether this host has a session: at work, open, or shown in a terminal.
+	Holds Command[string, bool] = "holds"
+	// Waiting returns what a session has been given and has not done.
+	Waiting Command[string, Backlog] = "waiting"
+	// Resume queues a session's cut-off jobs again, each on the terms that it was given with. Drop forgets them.
+	Resume Command[string, None] = "resume"
+	Drop   Command[string, None] = "drop"
 	// Backoff returns the wait that a session is in after a failed request, or nil.
 	Backoff Command[string, *Retrying] = "backoff"
 

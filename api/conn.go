@@ -41,8 +41,10 @@ type Follow struct {
 	// Recap first repeats the live events of what is under way: each reply as far
 	// as it has come, and each running call with the end of its output.
 	Recap bool
-	// Everywhere covers all of the host's projects. A client's feed ignores it.
+	// Everywhere covers all of the host's projects.
 	Everywhere bool
+	// Onlooker makes a feed that keeps no background host from exiting, and that ends with its connection.
+	Onlooker bool
 }
 
 // Feed is a subscription. It never holds up an agent: a reader that falls far
@@ -59,7 +61,7 @@ type Feed interface {
 const ConnectedEvent chat.Kind[None] = "connected"
 
 // Place says which project a [Conn] leads to, and on what terms it is opened.
-// `reeve serve` heeds only Dir, and takes the rest from its own flags.
+// `reeve serve` heeds only Dir, Shared and Session, and takes the rest from its own flags.
 type Place struct {
 	Dir string `json:"dir,omitempty"`
 	// Trust trusts the project's settings, and Pure leaves out its plugins.
@@ -77,6 +79,10 @@ type Place struct {
 	MCP map[string]MCPServer `json:"mcp,omitempty"`
 	// Visit keeps apart places that are otherwise equal, so that each reads the settings afresh.
 	Visit string `json:"visit,omitempty"`
+	// Shared takes in the user's other hosts on the server's machine: their events, their asks and their work.
+	Shared bool `json:"shared,omitempty"`
+	// Session, in a shared place, sends commands to that session's folder, in whichever host has it.
+	Session string `json:"session,omitempty"`
 }
 
 // Audience says who watches the work in a [Place].

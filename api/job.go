@@ -5,7 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
+	"slices"
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/receipt"
@@ -22,33 +22,26 @@ type Job struct {
 	Title  string `json:"title,omitempty"`
 }
 
-// Typed returns a job as a user would type it.
-func (j Job) Typed() string {
-	switch p := j.Prompt; {
-	case j.Kind == ShellJob:
-		return "!" + p.Text
-	case j.Kind != PromptJob:
-		return strings.TrimSpace("/" + string(j.Kind) + " " + p.Text)
-	case p.Command != "":
-		return strings.TrimSpace("/" + p.Command + " " + p.Text)
-	default:
-		return cmp.Or(p.Text, p.Plan.File)
-	}
+// WithdrawnEvent says that some client has taken back the words that a session's model had not read.
+const WithdrawnEvent chat.Kind[None] = "withdrawn"
+
+// Backlog is what a session has been given and has not done.
+type Backlog struct {
+	Steers []string `json:"steers,omitempty"` // words that the model has not read
+	Queued []Words  `json:"queued,omitempty"` // jobs that wait their turn, each in a line
+	// CutOff are the jobs that were under way or waiting when their host ended. They are kept until [Resume] or [Drop].
+	CutOff []Words `json:"cutOff,omitempty"`
+	// Overtaken says that the session has been given other work since.
+	Overtaken bool `json:"overtaken,omitempty"`
 }
 
-// DescribeUnstarted tells the user of the jobs that were still waiting when their host ended.
-func DescribeUnstarted(jobs []Job) string {
-	lines := []string{"Still queued when the host ended, and not run:"}
-	for _, job := range jobs {
-		lines = append(lines, "- "+job.Typed())
-		for _, check := range job.Prompt.Proof.Checks {
-			lines = append(lines, "  with the check: "+check.Run)
-		}
-		for _, file := range job.Prompt.Files {
-			lines = append(lines, "  with the file: "+file)
-		}
+// ListCutOff tells the user of the cut-off jobs.
+func (b Backlog) ListCutOff() string {
+	list := "Cut off when the host ended, and kept:"
+	for _, job := range b.CutOff {
+		list += "\n- " + job.Text
 	}
-	return strings.Join(lines, "\n")
+	return list
 }
 
 // JobKind says what is done with a job's prompt.
@@ -97,7 +90,7 @@ const (
 	Ended   = "ended"
 )
 
-// OutcomeEvent is logged after each job of the background host, for whoever asks
+// OutcomeEvent is logged after each job of a background host or a server, for whoever asks
 // once that has gone. Its reply has no text and no receipt, since the log has both.
 const OutcomeEvent chat.Kind[Outcome] = "outcome"
 
@@ -169,6 +162,23 @@ func (a Activity) State() string {
 		return "error"
 	}
 	return "idle"
+}
+
+// Arrange keeps the first card of each session. Those that need the user come first, then those at work, then the latest.
+func Arrange(cards []Activity) []Activity {
+	seen := map[string]bool{}
+	cards = slices.DeleteFunc(cards, func(c Activity) bool {
+		again := seen[c.Session.ID]
+		seen[c.Session.ID] = true
+		return again
+	})
+	slices.SortStableFunc(cards, func(a, b Activity) int {
+		if a.Since != 0 && b.Since != 0 { // not by their last event, or they would keep changing places
+			return cmp.Or(cmp.Compare(min(b.Asks, 1), min(a.Asks, 1)), cmp.Compare(a.Since, b.Since))
+		}
+		return cmp.Or(cmp.Compare(b.Since, a.Since), cmp.Compare(b.Session.Updated, a.Session.Updated))
+	})
+	return cards
 }
 
 // Retrying is the wait after a failed request.

@@ -30,15 +30,18 @@ type Whereabouts struct {
 // Comparing asks for a change as the agent of a session, which need not exist, may see it.
 type Comparing struct {
 	Session string `json:"session,omitempty"`
+	// Own asks for what the session's own prompts did, in place of a target.
+	Own bool `json:"own,omitempty"`
 	Target
 }
 
 // BuiltinReview is the Command of a prompt for reeve's own review, even where the project has a command named review.
 const BuiltinReview = "reeve review"
 
-// Comparison is a change, by file.
+// Comparison is a change, by file. A file that was renamed is one entry, whose patch is what changed in it.
 type Comparison struct {
-	Name  string              `json:"name"` // says in words which change it is
+	Name  string              `json:"name"`           // says in words which change it is
+	Base  string              `json:"base,omitempty"` // the ref that it starts from, if any
 	Files []opencode.FileDiff `json:"files"`
 }
 

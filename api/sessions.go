@@ -35,12 +35,11 @@ type Tail struct {
 
 // History is a session as it stands.
 type History struct {
-	Family []chat.Session `json:"family"` // the session first
-	Events []chat.Event   `json:"events"`
-	Asks   []chat.Ask     `json:"asks"` // of the whole project
-	Busy   bool           `json:"busy"`
-	// Unstarted are the jobs that waited their turn when a background host ended. They are kept until the session's next job.
-	Unstarted []Job `json:"unstarted,omitempty"`
+	Family  []chat.Session `json:"family"` // the session first
+	Events  []chat.Event   `json:"events"`
+	Asks    []chat.Ask     `json:"asks"` // of the whole project
+	Busy    bool           `json:"busy"`
+	Backlog Backlog        `json:"backlog"`
 }
 
 // Details changes what is set in it, even while the session is at work.

@@ -22,9 +22,7 @@ type servedProject struct {
 
 func newServedProject(t *testing.T, model string, files map[string]string) *servedProject {
 	t.Helper()
-	testenv.Need(t, "node")
-	modules := filepath.Dir(filepath.Dir(testenv.Need(t, "playwright-core")))
-	p := &servedProject{project: newProject(t), scripts: t.TempDir()}
+	p := withScripts(t, newProject(t))
 	turns, err := os.ReadFile(filepath.Join("testdata/server", model))
 	if err == nil {
 		_, err = p.Model(string(turns), modelOptions{})
@@ -32,10 +30,16 @@ func newServedProject(t *testing.T, model string, files map[string]string) *serv
 	for name, content := range files {
 		err = errors.Join(err, writeFile(filepath.Join(p.Dir, name), content))
 	}
-	err = errors.Join(err, p.Repo(), os.CopyFS(p.scripts, os.DirFS("testdata/server")), os.Symlink(modules, filepath.Join(p.scripts, "node_modules")))
-	if err != nil {
-		t.Fatal(err)
-	}
+	p.must(errors.Join(err, p.Repo()))
+	return p
+}
+
+func withScripts(t *testing.T, plain *project) *servedProject {
+	t.Helper()
+	testenv.Need(t, "node")
+	modules := filepath.Dir(filepath.Dir(testenv.Need(t, "playwright-core")))
+	p := &servedProject{project: plain, scripts: t.TempDir()}
+	p.must(errors.Join(os.CopyFS(p.scripts, os.DirFS("testdata/server")), os.Symlink(modules, filepath.Join(p.scripts, "node_modules"))))
 	return p
 }
 
@@ -124,12 +128,26 @@ func TestWebPageControls(t *testing.T) {
 	chromium := testenv.Need(t, "chromium")
 	p := newServedProject(t, "controls.jsonl", map[string]string{
 		"opencode.json": `{"permission": {"bash": {"touch *": "ask"}}}`,
-		"old.txt":       "it will move\n", "tool.sh": "true\n",
+		"old.txt":       "it will move\n", "tool.sh": "true\n", "draft.txt": "it will move, and change a little\n",
 		"plan.yaml": "goal: gated\nsteps:\n- {id: gated, prompt: GATED, approve: true, checks: [test -s gated.txt]}\n- {id: doomed, prompt: DOOMED, checks: ['false']}\n",
 	})
 	p.Env = append(p.Env, "CHROMIUM="+chromium, "SCREENSHOTS="+os.Getenv("REEVE_SCREENSHOTS"))
 	p.serve("serve")
 	p.node("controls.mjs")
+}
+
+func TestWebPageSharesTheBoard(t *testing.T) {
+	chromium := testenv.Need(t, "chromium")
+	turns, err := os.ReadFile("testdata/server/board.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := newWindow(t, string(turns), userSettings, `{"permission": {"bash": {"touch *": "ask"}}}`)
+	p := withScripts(t, w.project)
+	w.open("--prompt TERMINAL")
+	p.Env = append(p.Env, "CHROMIUM="+chromium, "SCREENSHOTS="+os.Getenv("REEVE_SCREENSHOTS"), "TERMINAL="+w.state+"/socket")
+	p.serve("serve")
+	p.node("board.mjs")
 }
 
 func TestAttachedTerminal(t *testing.T) {

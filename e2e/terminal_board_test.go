@@ -5,6 +5,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/reeve/reeve/api"
 )
 
 // gated returns the turns of a prompt whose command prints a line, and then waits for a file of that name.
@@ -93,31 +95,53 @@ func TestTerminalSurvivesAKilledHost(t *testing.T) {
 	w.open("--prompt ALPHA")
 	w.see(`so far 42`)
 	w.signalHosts(syscall.SIGKILL)
-	w.see(`cut off, because its host ended`, `Nothing is lost`)
+	w.see(`Cut off when the host ended`, `Nothing is lost`)
 	w.keys("Enter")
 	w.see(`ALPHA is finished`)
 }
 
-func TestKilledHostHandsBackQueuedJobs(t *testing.T) {
-	w := newWindow(t, gated("ALPHA")+`{"when": "AFTER", "text": "The queued one ran."}`)
-	id := w.reeve("run", "--detach", "ALPHA")
-	w.reeve("run", "--detach", "-s", id, "--check", "test -d .", "AFTER that")
+// cutOffJobs kills a host that has one job under way and one waiting, each with its own terms, and returns their session.
+func cutOffJobs(t *testing.T) (w *window, id string) {
+	w = newWindow(t, gated("ALPHA")+`{"when": "AFTER", "text": "The queued one ran."}`, "note.txt", "an attached note")
+	id = w.reeve("run", "--detach", "--check", "true", "--receipt", "first.json", "--append-system-prompt", "Be terse.", "ALPHA")
+	w.reeve("run", "--detach", "-s", id, "--agent", "build", "--check", "test -d .", "AFTER that", "-f", "note.txt")
+	w.asked("ALPHA-1", "")
 	w.signalHosts(syscall.SIGKILL)
+	w.write("ALPHA", "")
 	said, err := w.Command("reeve", "wait", id).CombinedOutput()
-	if err == nil || !regexp.MustCompile(`(?s)not run:.*- AFTER that.*test -d \.`).Match(said) {
+	if err == nil || !regexp.MustCompile(`(?s)- ALPHA.*- AFTER that · agent build · check test -d \. · 1 attachment.*reeve resume`).Match(said) {
 		t.Errorf("wait ended with %v, and printed %q", err, said)
 	}
-	w.open("-s " + id)
-	w.see(`(?s)not run:.*- AFTER that.*AFTER that`)
-	w.write("ALPHA", "")
-	w.keys("Enter")
-	w.see(`The queued one ran|ALPHA is finished`)
-	if said, _ := w.Command("reeve", "wait", id).CombinedOutput(); strings.Contains(string(said), "not run") {
-		t.Errorf("the job was handed back twice: %s", said)
+	return w, id
+}
+
+func TestCutOffJobsResumeWhole(t *testing.T) {
+	w, id := cutOffJobs(t)
+	w.reeve("resume", id)
+	if said := w.reeve("wait", id); !strings.Contains(said, "The queued one ran.") || !strings.Contains(said, "test -d .") {
+		t.Errorf("wait printed %q", said)
+	}
+	w.asked("ALPHA-2", `Be terse\..*Carry on\.`)
+	w.asked("AFTER-1", "an attached note")
+	if !strings.Contains(w.read("first.json"), `"verdict"`) || !strings.Contains(w.reeve("export", id), `"agent": "build"`) {
+		t.Error("a job lost its receipt or its agent")
+	}
+	if said, _ := w.Command("reeve", "resume", id).CombinedOutput(); !strings.Contains(string(said), "has no job") {
+		t.Errorf("a second resume printed %q", said)
 	}
 }
 
-func TestKilledHostHandsBackASteer(t *testing.T) {
+func TestCutOffJobsOutlastANewPrompt(t *testing.T) {
+	w, id := cutOffJobs(t)
+	w.open("-s " + id)
+	w.see(`(?s)and kept:.*- ALPHA.*- AFTER that`)
+	w.say("go on")
+	w.see(`ALPHA is finished(.*\n)*.*and kept:\n.*- AFTER that`)
+	w.keys("Enter")
+	w.see(`The queued one ran`)
+}
+
+func TestKilledHostKeepsASteer(t *testing.T) {
 	w := newWindow(t, gated("ALPHA"))
 	w.open("--prompt ALPHA")
 	w.see(`so far 42`)
@@ -126,7 +150,26 @@ func TestKilledHostHandsBackASteer(t *testing.T) {
 	w.say("/status") // it is answered after the steer has been stored
 	w.see(`Branch +main`)
 	w.signalHosts(syscall.SIGKILL)
-	w.see(`(?s)cut off, because its host ended.*a late thought`)
+	w.see(`(?s)Cut off when the host ended.*a late thought`)
+	w.keys("Enter")
+	w.asked("ALPHA-2", "a late thought")
+}
+
+func TestTerminalJoinsAServersSession(t *testing.T) {
+	w := newWindow(t, `{"call": "bash", "args": {"command": "touch asked.txt"}} {"text": "It is made."}`, userSettings, `{"permission": {"bash": {"touch *": "ask"}}}`)
+	address, password := w.serve("serve")
+	conn, err := api.NewClient(address, "", api.Login{Password: password})
+	w.check(err)
+	_, err = api.Start.Do(t.Context(), conn, api.Job{Create: true, Prompt: api.Prompt{Session: "ses_served", Text: "make it"}})
+	w.check(err)
+	w.check(eventually("ps to list it", func() bool { return strings.Contains(w.reeve("ps"), "needs you") }))
+	w.open("-s ses_served")
+	w.see(`wants to(.*\n)*.*❯ y`)
+	w.keys("Enter")
+	w.see(`It is made`)
+	if said := w.reeve("wait", "ses_served"); !strings.Contains(said, "It is made.") {
+		t.Errorf("wait printed %q", said)
+	}
 }
 
 func TestAgentsCannotReadQueuedJobs(t *testing.T) {

@@ -47,6 +47,11 @@ func portable(kind string) bool {
 
 // NewExport converts the events on a session's path.
 func NewExport(session chat.Session, path []chat.Event, history []Transition) (Export, error) {
+	// The opening reminder describes this machine's checkout, and readers take a first message for the first prompt.
+	path = slices.DeleteFunc(slices.Clone(path), func(e chat.Event) bool {
+		m, ok := chat.MessageEvent.Of(e)
+		return ok && m.Source == chat.OpeningSource
+	})
 	x := Export{Info: SessionOf(session), Messages: Messages(session, path), Reeve: &Own{Version: ExportVersion}}
 	x.Info.StateHistory = history
 	after := ""

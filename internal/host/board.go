@@ -14,15 +14,19 @@ import (
 )
 
 func (h *Host) live(context.Context, *conn, api.None) ([]api.Activity, error) {
+	return h.activities(h.liveSessions())
+}
+
+// liveSessions returns the sessions that have a job, the oldest job first.
+func (h *Host) liveSessions() (ids []string) {
 	turns := h.turns(func(t *turn) bool { return t.job != "" })
 	slices.SortStableFunc(turns, func(a, b *turn) int { return a.asked.Compare(b.asked) })
-	var ids []string
 	for _, t := range turns {
 		if !slices.Contains(ids, t.session) {
 			ids = append(ids, t.session)
 		}
 	}
-	return h.activities(ids)
+	return ids
 }
 
 func (p *project) board(limit int) ([]api.Activity, error) {
@@ -36,7 +40,8 @@ func (p *project) board(limit int) ([]api.Activity, error) {
 	for i, s := range sessions {
 		ids[i] = s.ID
 	}
-	return p.host.activities(ids)
+	cards, err := p.host.activities(append(ids, p.host.liveSessions()...))
+	return api.Arrange(cards), err
 }
 
 // activities describes sessions, and passes over any that has just been deleted.

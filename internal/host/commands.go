@@ -19,11 +19,7 @@ func (h *Host) table() commands {
 	h.sessionCommands(t)
 	h.proofCommands(t)
 	h.projectCommands(t)
-	repositoryCommands(t)
-	itself := func(id string) string { return id }
-	forward(h, t, api.Interrupt, itself)
-	forward(h, t, api.Withdraw, itself)
-	forward(h, t, api.Steer, func(w api.Words) string { return w.ID })
+	h.repositoryCommands(t)
 	return t
 }
 
@@ -38,14 +34,14 @@ func (h *Host) workCommands(t commands) {
 		h.interrupt(id)
 		return api.None{}, err
 	})
-	stored(t, api.Unstarted, func(id string) ([]api.Job, error) {
-		jobs, _ := h.unstarted(id)
-		return jobs, nil
-	})
+	stored(t, api.Holds, h.holds)
+	stored(t, api.Waiting, h.backlog)
+	onHost(t, api.Resume, h.resume)
+	stored(t, api.Drop, func(id string) (api.None, error) { return api.None{}, h.drop(id) })
 	query(t, api.Backoff, (*project).backoff)
 
 	act(t, api.Steer, (*project).steer)
-	query(t, api.Withdraw, func(p *project, id string) ([]string, error) { return p.holding(id).Withdraw(id) })
+	query(t, api.Withdraw, (*project).withdraw)
 	query(t, api.Note, (*project).note)
 	act(t, api.Background, func(p *project, id string) error {
 		p.holding(id).Crew.Detach(id)
@@ -113,7 +109,9 @@ func (h *Host) sessionCommands(t commands) {
 	act(t, api.Cut, func(p *project, at api.Point) error {
 		return p.atRest(at.Session, func() error { return p.Rewinder.Cut(at.Session, at.Message, at.Part) })
 	})
-	query(t, api.Diff, func(p *project, w api.Words) ([]opencode.FileDiff, error) { return p.Rewinder.Diff(w.ID, w.Text) })
+	query(t, api.Diff, func(p *project, w api.Words) ([]opencode.FileDiff, error) {
+		return p.Rewinder.Diff(w.ID, w.Text, false)
+	})
 }
 
 func (h *Host) proofCommands(t commands) {
@@ -198,11 +196,9 @@ func (h *Host) projectCommands(t commands) {
 	})
 }
 
-func repositoryCommands(t commands) {
+func (h *Host) repositoryCommands(t commands) {
 	get(t, api.Where, func(p *project) (api.Whereabouts, error) { return p.Worktrees.Whereabouts(), nil })
-	onProject(t, api.Compare, func(p *project, ctx context.Context, in api.Comparing) (api.Comparison, error) {
-		return p.Reviewer.Compare(ctx, in)
-	})
+	onProject(t, api.Compare, (*project).compare)
 	onProject(t, api.Worktrees, func(p *project, ctx context.Context, _ api.None) ([]api.Worktree, error) {
 		return p.Worktrees.List(ctx)
 	})
@@ -212,9 +208,7 @@ func repositoryCommands(t commands) {
 	onProject(t, api.OpenWorktree, func(p *project, ctx context.Context, name string) (api.OpenedWorktree, error) {
 		return p.Worktrees.Open(ctx, name)
 	})
-	onProject(t, api.FinishWorktree, func(p *project, ctx context.Context, in api.Finishing) (string, error) {
-		return p.Worktrees.Finish(ctx, in)
-	})
+	onHost(t, api.FinishWorktree, h.finishWorktree)
 }
 
 // stored adds a question about a session that the store alone answers.

@@ -43,15 +43,13 @@ type Options struct {
 	// Fleet, if set, has the steps of each plan done on other machines.
 	Fleet func(context.Context, *dispatch.Host, *plan.Run, api.Prompt) error
 
-	// Elsewhere, if set, returns a client of the background host that is at work on a
-	// session, or nil. Through it, this host's clients steer and stop that work.
-	Elsewhere func(ctx context.Context, session string) *api.Client
-
 	// KeepIdle, if set, frees a session for other processes once it has been idle
 	// this long. Otherwise it is held until a client leaves it.
 	KeepIdle time.Duration
-	// Background says that clients may be gone when their jobs end. The host then logs
-	// each outcome, writes receipts itself, and closes a project that nobody follows.
+	// Shared says that other processes hand it jobs. It keeps each on disk until it has ended, and logs its outcome.
+	Shared bool
+	// Background says that clients may be gone when their jobs end. The host then
+	// writes receipts itself, and closes a project that nobody follows.
 	Background bool
 	// Idle, if set, is called whenever the last job has ended.
 	Idle func()
@@ -73,10 +71,13 @@ type Host struct {
 	opening  sync.Mutex
 	overlays map[string][]json.RawMessage // by folder; "" is for all
 
+	resuming sync.Mutex // is held while the files of cut-off jobs change
+
 	mu       sync.Mutex
 	projects map[string]*project // by the key of their place
 	watchers map[string]int      // open feeds, by the same key
 	lanes    map[string]*lane    // by session
+	shown    map[string]string   // the key of the terminal that shows a session, by session
 	signIn   *signIn             // the latest, which may have ended
 	closed   bool
 }
@@ -88,7 +89,7 @@ func New(o Options) *Host {
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	h := &Host{
 		Options: o, store: store.Opening(cmp.Or(o.Config.Env(eval.SessionsVariable), o.Config.Paths.Data)), overlays: map[string][]json.RawMessage{},
-		projects: map[string]*project{}, watchers: map[string]int{}, lanes: map[string]*lane{},
+		projects: map[string]*project{}, watchers: map[string]int{}, lanes: map[string]*lane{}, shown: map[string]string{},
 	}
 	h.records = history.New(o.Config, h.store)
 	h.commands = h.table()

@@ -17,7 +17,9 @@ import (
 )
 
 // start queues a job.
-func (p *project) start(job api.Job) (id string, err error) {
+func (p *project) start(job api.Job) (id string, err error) { return p.queue(job, false) }
+
+func (p *project) queue(job api.Job, resumed bool) (id string, err error) {
 	if !slices.Contains([]api.Policy{"", api.WaitForAnswer, api.RefuseAsks, api.ApproveAsks}, job.Asks) {
 		return "", api.Usagef("asks is %q, not wait, refuse or approve", job.Asks)
 	}
@@ -38,11 +40,13 @@ func (p *project) start(job api.Job) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if t.behind && p.host.Background {
-		if t.kept, err = p.host.keep(job); err != nil {
-			p.host.leave(t)
-			return "", fmt.Errorf("cannot store the job while it waits its turn: %w", err)
-		}
+	t.resumed = resumed
+	if err := p.host.keep(t, job); err != nil {
+		p.host.leave(t)
+		return "", fmt.Errorf("cannot store the job: %w", err)
+	}
+	if p.conn.place.Audience == api.Terminal && job.Create {
+		p.show(session, true)
 	}
 	if t.behind {
 		p.host.publish(p, session, api.JobEvent.New(api.JobState{ID: job.ID, State: api.Queued}))
@@ -56,19 +60,18 @@ func (p *project) run(t *turn, job api.Job) {
 	h, outcome := p.host, &t.outcome
 	defer h.leave(t)
 	err := h.await(t)
-	defer h.unkeep(t.kept, err)
 	if err == nil {
 		outcome.Began = time.Now().UnixMilli()
-		h.noteTurn(t.kept, outcome.Began)
 		h.publish(p, t.session, api.JobEvent.New(api.JobState{ID: job.ID, State: api.Started}))
-		p.handBack(t.session)
+		h.markBegun(t)
 		outcome.Reply, err = p.work(t.ctx, job)
-		err = errors.Join(err, p.deliver(outcome.Reply.Receipt, job.Prompt.Proof.Receipt))
+		err = errors.Join(err, p.deliver(outcome.Reply.Receipt, job.Prompt.Proof.Receipt, h.Background || t.resumed))
 	}
 	outcome.Ending, outcome.Require, outcome.Ended = endingOf(err), job.Prompt.Proof.Require, time.Now().UnixMilli()
 	if outcome.Began != 0 {
 		p.settle(t)
 	}
+	h.unkeep(t, err)
 	h.publish(p, t.session, api.JobEvent.New(api.JobState{ID: job.ID, State: api.Ended, Ending: outcome.Ending}))
 }
 
@@ -112,14 +115,13 @@ func (p *project) prompt(ctx context.Context, prompt api.Prompt) (api.Reply, err
 	})
 }
 
-// deliver vouches for a receipt that will be saved at path. The background host
-// also saves it, because its client may be gone.
-func (p *project) deliver(r *receipt.Receipt, path string) error {
+// deliver vouches for a receipt that will be saved at path. With save it also saves it, for a client that may be gone.
+func (p *project) deliver(r *receipt.Receipt, path string, save bool) error {
 	if r == nil || path == "" {
 		return nil
 	}
 	err := p.Store.Vouch(r.Digest())
-	if err == nil && p.host.Background {
+	if err == nil && save {
 		err = r.Write(path)
 	}
 	if err != nil {
@@ -129,11 +131,11 @@ func (p *project) deliver(r *receipt.Receipt, path string) error {
 }
 
 // settle frees a session for other processes, if nobody is there to carry on with
-// it. The background host first logs the job's outcome, for those who ask later.
+// it. A shared host first logs the job's outcome, for those who ask later.
 func (p *project) settle(t *turn) {
 	h, outcome := p.host, t.outcome
 	outcome.Reply.Text, outcome.Reply.Receipt = "", nil
-	if h.Background && p.holds(t.session) {
+	if h.Shared && p.holds(t.session) {
 		h.report(p.Record(t.session, api.OutcomeEvent.New(outcome)))
 	}
 	h.mu.Lock()

@@ -16,6 +16,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/sys/environ"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -167,14 +168,15 @@ func (h *Host) watch(key string, change int) {
 	h.watchers[key] += change
 	if h.watchers[key] == 0 {
 		delete(h.watchers, key)
+		maps.DeleteFunc(h.shown, func(_, by string) bool { return by == key })
 		h.sweepLater(h.projects[key])
 	}
 }
 
-// sweepLater has the background host close a project soon, unless it is wanted again. The caller holds h.mu.
+// sweepLater closes a visitor's project soon, or any of a background host, unless it is wanted again. The caller holds h.mu.
 func (h *Host) sweepLater(p *project) {
 	unwanted := func() bool { return p.users == 0 && h.watchers[p.conn.key] == 0 && !p.closed }
-	if p == nil || !h.Background || !unwanted() {
+	if p == nil || !h.Background && p.conn.place.Visit == "" || !unwanted() {
 		return
 	}
 	if p.sweep != nil {
@@ -250,6 +252,22 @@ func (h *Host) dispose(_ context.Context, c *conn, _ api.None) (api.None, error)
 		}
 	}
 	return api.None{}, errors.Join(errs...)
+}
+
+// finishWorktree also closes the worktree's projects, so that a later one of that name starts afresh.
+func (h *Host) finishWorktree(ctx context.Context, c *conn, in api.Finishing) (string, error) {
+	p, err := h.use(c)
+	if err != nil {
+		return "", err
+	}
+	said, err := p.Worktrees.Finish(ctx, in)
+	h.done(p)
+	for _, p := range h.opened() {
+		if p != c.pinned && !filesys.IsDir(p.Config.Paths.Root) {
+			h.report(h.closeProject(p))
+		}
+	}
+	return said, err
 }
 
 // configure keeps an overlay if the project opens with it.

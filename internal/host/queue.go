@@ -27,7 +27,8 @@ type turn struct {
 	job     string // its id; empty for a chore, such as an undo
 	asked   time.Time
 	behind  bool     // it found others in the lane
-	kept    *os.File // has the job while it waits, in the background host
+	kept    *os.File // has the job until it ends, in a shared host
+	resumed bool     // the client that gave it has gone
 
 	ctx     context.Context
 	cancel  context.CancelFunc

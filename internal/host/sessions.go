@@ -2,10 +2,10 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,6 +14,7 @@ import (
 	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/work/review"
 )
 
 func (p *project) create(asked chat.Session) (info chat.Session, err error) {
@@ -61,6 +62,7 @@ func (p *project) ensure(id string) error {
 
 func (p *project) load(tail api.Tail) (h api.History, err error) {
 	h.Busy = p.host.markLeft(tail.Session, false)
+	p.show(tail.Session, true)
 	events, err := p.Events(tail.Session)
 	if err != nil {
 		return h, err
@@ -79,7 +81,9 @@ func (p *project) load(tail api.Tail) (h api.History, err error) {
 	}
 	slices.Reverse(h.Events)
 	h.Asks = p.host.asks.list(p.Config.Paths.Root)
-	h.Unstarted, _ = p.host.unstarted(tail.Session)
+	if h.Backlog, err = p.host.backlog(tail.Session); err != nil {
+		return h, err
+	}
 	h.Family, err = p.Family(tail.Session)
 	return h, err
 }
@@ -133,6 +137,7 @@ func (p *project) release(id string) error {
 }
 
 func (p *project) leave(id string) (kept bool, err error) {
+	p.show(id, false)
 	if p.host.markLeft(id, true) {
 		return true, nil
 	}
@@ -155,7 +160,7 @@ func (p *project) delete(id string) error {
 	if err := p.chore(id, func() error { return p.Retention.Delete(id) }); err != nil {
 		return err
 	}
-	return os.RemoveAll(p.host.queueFolder(id))
+	return p.host.drop(id)
 }
 
 func (p *project) importSession(x *opencode.Export) error {
@@ -181,15 +186,48 @@ func (p *project) fork(w api.Words) (chat.Session, error) {
 	return p.Fork(info, w.Text)
 }
 
+func (p *project) compare(ctx context.Context, in api.Comparing) (change api.Comparison, err error) {
+	if in.Own {
+		change.Name = "this session's changes"
+		change.Files, err = p.Rewinder.Diff(in.Session, "", true)
+	} else {
+		change, err = p.Reviewer.Compare(ctx, in)
+	}
+	change.Files = review.JoinRenames(change.Files)
+	return change, err
+}
+
+// show records whether a terminal has a session on its screen. Work that others
+// give that session then comes to this host, where the terminal sees it.
+func (p *project) show(id string, shown bool) {
+	h := p.host
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !shown {
+		delete(h.shown, id)
+	} else if p.conn.place.Audience == api.Terminal && h.watchers[p.conn.key] > 0 {
+		h.shown[id] = p.conn.key
+	}
+}
+
+func (h *Host) holds(id string) (bool, error) {
+	h.mu.Lock()
+	_, shown := h.shown[id]
+	h.mu.Unlock()
+	return h.held(id) || shown && h.drivenElsewhere(id) == nil, nil
+}
+
+// held reports whether a session has a job here, or is open in any project.
+func (h *Host) held(id string) bool {
+	return h.busy(id) || slices.ContainsFunc(h.opened(), func(p *project) bool { return p.holds(id) })
+}
+
 // drivenElsewhere returns an error if another process is at work in a session. This
 // host could not stop that work, and words for it would lie in its inbox unread.
 func (h *Host) drivenElsewhere(id string) error {
-	held := func() bool {
-		return h.busy(id) || slices.ContainsFunc(h.opened(), func(p *project) bool { return p.holds(id) })
-	}
-	heldBefore := held() // it may begin or end here while the store is read
+	heldBefore := h.held(id) // it may begin or end here while the store is read
 	info, err := h.store.Session(id)
-	if err == nil && info.State == chat.Executing && !heldBefore && !held() {
+	if err == nil && info.State == chat.Executing && !heldBefore && !h.held(id) {
 		return api.Errorf(api.Busy, "session %s is at work in another reeve; if `reeve ps` lists it, `reeve -s %s` joins it", id, id)
 	}
 	return err
@@ -207,6 +245,14 @@ func (p *project) steer(w api.Words) error {
 		return holder.Crew.SteerTask(w.ID, w.Text)
 	}
 	return holder.Intake.Steer(w.ID, w.Text)
+}
+
+func (p *project) withdraw(id string) ([]string, error) {
+	texts, err := p.holding(id).Withdraw(id)
+	if len(texts) > 0 {
+		p.host.publish(p, id, api.WithdrawnEvent.New(api.None{}))
+	}
+	return texts, err
 }
 
 // note does not queue behind a job, since a plugin may send one from inside that job.

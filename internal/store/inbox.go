@@ -27,10 +27,21 @@ func (s *Store) Post(id string, item Item) error {
 }
 
 // Inbox returns the items that no [Update] has marked as delivered, oldest first.
-func (w *Writer) Inbox() ([]Item, error) {
+func (w *Writer) Inbox() ([]Item, error) { return w.store.inbox(w.num) }
+
+// Inbox is [Writer.Inbox] for a session that anybody may hold.
+func (s *Store) Inbox(id string) ([]Item, error) {
+	r, err := s.row(id)
+	if err != nil {
+		return nil, err
+	}
+	return s.inbox(r.num)
+}
+
+func (s *Store) inbox(num int64) ([]Item, error) {
 	var items []Item
 	const query = "SELECT key, events FROM inbox WHERE session = ? AND events IS NOT NULL ORDER BY num"
-	err := w.store.read(query, []any{w.num}, func(rows *sql.Rows) error {
+	err := s.read(query, []any{num}, func(rows *sql.Rows) error {
 		var item Item
 		var events []byte
 		if err := rows.Scan(&item.Key, &events); err != nil {

@@ -180,7 +180,7 @@ func (d *draft) add(s step) (Changed, error) {
 	if !s.readable && !old.written {
 		shown = nil
 	}
-	change.Diff = d.w.compare(d.w.Rel(s.Path), d.w.Rel(cmp.Or(s.MoveTo, s.Path)), Item{Exists: old.exists, Content: shown}, Item{Exists: !s.Delete, Content: edited})
+	change.Diff = d.w.compare(diff.Unified, d.w.Rel(s.Path), d.w.Rel(cmp.Or(s.MoveTo, s.Path)), Item{Exists: old.exists, Content: shown}, Item{Exists: !s.Delete, Content: edited})
 	return change, nil
 }
 
@@ -218,14 +218,14 @@ func (d *draft) write(s step, from *staged, shown []byte) (edited []byte, err er
 }
 
 // compare returns a masked diff of content that the agent may see.
-func (w *Workspace) compare(oldName, newName string, before, after Item) diff.Diff {
+func (w *Workspace) compare(unified func(oldName, newName, before, after string) diff.Diff, oldName, newName string, before, after Item) diff.Diff {
 	if !before.Exists {
 		oldName = os.DevNull
 	}
 	if !after.Exists {
 		newName = os.DevNull
 	}
-	d := diff.Unified(oldName, newName, asText(before.Content), asText(after.Content))
+	d := unified(oldName, newName, asText(before.Content), asText(after.Content))
 	d.Text = w.rights.Mask(d.Text)
 	return d
 }

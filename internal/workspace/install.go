@@ -30,6 +30,7 @@ type Item struct {
 type Replacement struct {
 	Name     string // from the root; for [Workspace.Compare] it may be absolute
 	Old, New Item
+	Whole    bool // its diff is not cut short, however long
 }
 
 // Install puts the result of a merge in place, through the gate and the undo
@@ -95,7 +96,11 @@ func (w *Workspace) Compare(r Replacement) diff.Diff {
 			return diff.Diff{}
 		}
 	}
-	return w.compare("a/"+r.Name, "b/"+r.Name, r.Old, r.New)
+	unified := diff.Unified
+	if r.Whole {
+		unified = diff.Whole
+	}
+	return w.compare(unified, "a/"+r.Name, "b/"+r.Name, r.Old, r.New)
 }
 
 // holds reports whether path has the item. For nothing, it disregards what is about to be removed.
@@ -135,7 +140,7 @@ func (w *Workspace) reverse(list []Replacement) (back []Replacement) {
 		removedFirst := !r.New.Exists || r.New.Link || r.Old.Link
 		switch {
 		case r.New.Exists && holds(path, r.New, nil):
-			back = append(back, Replacement{r.Name, r.New, r.Old})
+			back = append(back, Replacement{Name: r.Name, Old: r.New, New: r.Old})
 		case r.Old.Exists && removedFirst && (err != nil || info.IsDir()):
 			back = append(back, Replacement{Name: r.Name, New: r.Old})
 		}

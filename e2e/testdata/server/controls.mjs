@@ -1,39 +1,13 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
-import { chromium } from "playwright-core";
+import { close, command, draftIs, follow, look, page, press, see, send, signIn, tab } from "./browser.mjs";
 import { read } from "./follow.mjs";
 
-const { SERVER, PASSWORD, REQ, CHROMIUM, SCREENSHOTS } = process.env;
-const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-background-networking"] });
-const page = await browser.newPage({ viewport: { width: 1200, height: 800 } });
-page.setDefaultTimeout(60_000);
-const problems = [];
-page.on("pageerror", (error) => problems.push(error.message));
-const see = (selector) => page.locator(selector).first().waitFor();
-const follow = (name) => page.getByRole("link", { name, exact: true }).first().click();
-const press = (name) => page.getByRole("button", { name, exact: true }).click();
-const prompt = page.getByLabel("Prompt");
-const draftIs = (text) => page.waitForFunction((want) => document.querySelector("textarea").value === want, text);
-const send = async (text) => (await prompt.fill(text), prompt.press("Enter"));
-const reeve = (...args) => execFileSync("reeve", args, { encoding: "utf8" }).trim();
-const command = async (name, body) => (await fetch(`${SERVER}/reeve/v1/${name}`, {
-  method: "POST", body: JSON.stringify(body), headers: { authorization: `Basic ${btoa(`opencode:${PASSWORD}`)}` },
-})).json();
-
-/** Checks that the view fits a phone and a desktop. */
-async function look(name) {
-  for (const width of [390, 1200]) {
-    await page.setViewportSize({ width, height: 800 });
-    assert.ok(await page.evaluate(() => [...document.querySelectorAll("html, .scroll")].every((e) => e.scrollWidth <= e.clientWidth)), `${name} scrolls sideways`);
-    if (SCREENSHOTS) await page.screenshot({ path: `${SCREENSHOTS}/${name}-${width}.png` });
-  }
-}
+const { REQ } = process.env;
 
 for (let n = 0; n < 205; n++) await command("create", { title: n ? `filler ${n}` : "the oldest" });
-await page.goto(SERVER);
-await page.getByLabel("Password").fill(PASSWORD);
-await press("Sign in");
+await signIn();
 await page.getByLabel("Find a session").fill("oldest");
 await page.getByRole("link", { name: "the oldest" }).click();
 await page.getByLabel("Find a session").fill("");
@@ -41,12 +15,12 @@ await page.getByLabel("Find a session").fill("");
 // A draft keeps its check and its agent.
 await see("h1:text-is('the oldest')");
 await page.getByLabel("Check").fill("test -s long.txt");
-await page.getByLabel("Agent").selectOption("plan");
+await page.getByLabel("Agent").selectOption("build");
 await follow("New session");
 await see("h1:text-is('New session')");
 await page.goBack();
 await see("h1:text-is('the oldest')");
-assert.deepEqual([await page.getByLabel("Check").inputValue(), await page.getByLabel("Agent").inputValue()], ["test -s long.txt", "plan"]);
+assert.deepEqual([await page.getByLabel("Check").inputValue(), await page.getByLabel("Agent").inputValue()], ["test -s long.txt", "build"]);
 
 // A reload shows the whole reply. A steer waits in sight, and Stop hands it back.
 await follow("New session");
@@ -80,12 +54,13 @@ await page.getByLabel("Find a session").fill("files are done");
 await page.waitForFunction(() => document.querySelectorAll(".sessions a").length === 1);
 await page.getByLabel("Find a session").fill("");
 await look("controls");
-await follow("Changes");
+await tab("Changes");
+await see(".file:has-text('edited.txt'):has-text('renamed from draft.txt') .added:has-text('one more')");
 await see(".file:has-text('new.txt'):has-text('renamed from old.txt')");
 await see(".file:has-text('tool.sh'):has-text('644 → 755')");
-assert.equal(await page.locator(".file").count(), 3);
+assert.equal(await page.locator(".file").count(), 4);
 await page.getByRole("button", { name: "Show more" }).click();
-await see(".added:has-text('+5000')");
+await see(".added:has-text('05000')");
 await follow("Chat");
 await send("/undo");
 await draftIs("FILES");
@@ -121,21 +96,15 @@ await press("For this session");
 await see(".prose:has-text('Both are made')");
 assert.deepEqual(await command("approvals", null) ?? [], []);
 
-// Work in the background is steered and stopped. What cannot reach it says so, and the words are kept.
-const elsewhere = reeve("run", "--detach", "ELSEWHERE");
+// Work that a plain `reeve run` does cannot be reached. The page says so, and keeps the words.
+const run = spawn("reeve", ["run", "ELSEWHERE"], { stdio: "ignore" });
 await follow("Board");
-await see(".activity:first-child:has-text('ELSEWHERE'):has-text('working elsewhere')");
-await look("board");
+await see(".activity:has-text('ELSEWHERE'):has-text('working elsewhere')");
 await follow("ELSEWHERE");
 await see("button:text-is('Steer')");
-await send("!echo and these");
-await see(".toast:has-text('in use by process')");
-await draftIs("!echo and these");
 await send("keep these words");
-await see(".waiting:has-text('keep these words')");
-await press("Stop");
+await see(".toast:has-text('at work in another reeve')");
 await draftIs("keep these words");
-assert.ok(!reeve("ps").includes(elsewhere));
+run.kill();
 
-assert.deepEqual(problems, []);
-await browser.close();
+await close();

@@ -44,7 +44,7 @@ await see(".prose td:text-is('int | null')");
 await see(".prose p:has-text('<img src=x')");
 assert.equal(await page.locator(".prose :is(img, a)").count(), 0);
 await look("chat");
-await follow("Changes");
+await page.locator(".tabs").getByText("Changes").click();
 await see(".file:has-text('NOTES.md') .added");
 
 // A plan, from its live graph through its tournament to its receipt.

@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Drive gives work a session that this runtime holds from then on. The caller sees
@@ -65,7 +66,11 @@ func (rt *Runtime) NewSession(info chat.Session) (chat.Session, error) {
 // under the wrong rules, on the wrong files.
 func (rt *Runtime) Own(id string) (chat.Session, error) {
 	info, err := rt.Store.Recall(id)
-	if err == nil && info.Project != rt.Config.Paths.Root {
+	switch {
+	case err != nil || info.Project == rt.Config.Paths.Root:
+	case !filesys.IsDir(info.Project):
+		err = api.Usagef("this session's folder, %s, is gone; start a new session", info.Project)
+	default:
 		err = api.Usagef("session %s belongs to %s; run reeve there, or export it and import it here", id, info.Project)
 	}
 	return info, err

@@ -72,7 +72,7 @@ func projectRoutes() []route {
 
 func ownRoutes() []route {
 	return []route{
-		direct(streaming("GET /reeve/event", "reeve.event", "Follow reeve's own events", chat.Event{}, (*call).nativeEvents, "after", "session", "skip", "recap")),
+		direct(streaming("GET /reeve/event", "reeve.event", "Follow reeve's own events", chat.Event{}, (*call).nativeEvents, "after", "session", "skip", "recap", "everywhere")),
 		direct(taking("POST /reeve/"+api.Version+"/{command}", "reeve.command", "Carry out a command of reeve's own protocol", (*call).command)),
 		plain("GET /reeve/warnings", "reeve.warnings", "List what is wrong with the project's set-up", (*call).warnings),
 		taking("POST /reeve/markdown", "reeve.markdown", "Parse texts as Markdown, into a tree for each", (*call).parseMarkdown),

@@ -150,7 +150,9 @@ func (c *call) nativeEvents() error {
 		return api.Usagef("Last-Event-ID or after must be an event's seq")
 	}
 	skip := append(strings.Split(c.query("skip"), ","), string(opencode.Announced))
-	sub, err := c.conn.Subscribe(c.r.Context(), api.Follow{After: after, Session: c.query("session"), Skip: skip, Recap: c.query("recap") == "true"})
+	sub, err := c.conn.Subscribe(c.r.Context(), api.Follow{
+		After: after, Session: c.query("session"), Skip: skip, Recap: c.query("recap") == "true", Everywhere: c.query("everywhere") == "true",
+	})
 	if err != nil {
 		return err
 	}

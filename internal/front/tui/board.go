@@ -52,18 +52,18 @@ func (a *app) showBoard(string) {
 
 // readBoard fills the board, calls then, and keeps it up to date for as long as it is shown.
 func (a *app) readBoard(b *board, then func()) {
-	home, hosts := a.home, a.Hosts
+	home, read := a.home, api.Board.Do
+	if a.Hosts != nil {
+		read = a.Hosts.Board
+	}
 	go func() {
-		cards, err := api.Board.Do(a.ctx, home, boardSessions)
-		if hosts != nil {
-			cards = append(hosts.Live(a.ctx), cards...)
-		}
+		cards, err := read(a.ctx, home, boardSessions)
 		a.post(func() {
 			if err != nil {
 				a.view.transcript.Fail(err.Error())
 				return
 			}
-			b.cards = arrange(cards)
+			b.cards = cards
 			b.picker.Replace(a.boardItems(b.cards))
 			then()
 			time.AfterFunc(boardPace, func() {
@@ -75,23 +75,6 @@ func (a *app) readBoard(b *board, then func()) {
 			})
 		})
 	}()
-}
-
-// arrange keeps the first card of each session. Those that need the user come first, then those at work, then the latest.
-func arrange(cards []api.Activity) []api.Activity {
-	seen := map[string]bool{}
-	cards = slices.DeleteFunc(cards, func(c api.Activity) bool {
-		again := seen[c.Session.ID]
-		seen[c.Session.ID] = true
-		return again
-	})
-	slices.SortStableFunc(cards, func(a, b api.Activity) int {
-		if a.Since != 0 && b.Since != 0 { // not by their last event, or they would keep changing places
-			return cmp.Or(cmp.Compare(min(b.Asks, 1), min(a.Asks, 1)), cmp.Compare(a.Since, b.Since))
-		}
-		return cmp.Or(cmp.Compare(b.Since, a.Since), cmp.Compare(b.Session.Updated, a.Session.Updated))
-	})
-	return cards
 }
 
 func (a *app) boardItems(cards []api.Activity) (items []pane.Item) {
@@ -155,7 +138,19 @@ func (a *app) stopSession(s chat.Session) {
 	}()
 }
 
-// noteOthers keeps count of the asks that wait in the project's other sessions, and passes on their calls for attention.
+// countAsks learns afresh of the asks that wait in the host's other sessions, those in worktrees too.
+func (a *app) countAsks() {
+	clear(a.elsewhere)
+	try(a, api.Asks, a.Hosts != nil, func(asks []chat.Ask, _ error) { // the feed reports a host that fails
+		for _, ask := range asks {
+			if a.view.family[ask.Session] == nil {
+				a.elsewhere[ask.ID] = true
+			}
+		}
+	})
+}
+
+// noteOthers keeps count of the asks that wait in the host's other sessions, and passes on their calls for attention.
 func (a *app) noteOthers(e chat.Event) {
 	if answer, ok := chat.AnswerEvent.Of(e); ok {
 		delete(a.elsewhere, answer.ID)

@@ -60,12 +60,12 @@ func orFail[Out any](a *app, then func(Out)) func(Out, error) {
 func (a *app) connectTo(conn api.Conn) {
 	former, unfollow := a.Backend, a.unfollow
 	a.Backend = conn
-	clear(a.elsewhere)
 	a.here = api.Whereabouts{}
 	a.locate()
 	if err := a.follow(); err != nil {
 		a.stop(err)
 	}
+	a.countAsks()
 	if unfollow != nil {
 		unfollow()
 	}
@@ -82,7 +82,7 @@ func (a *app) connectTo(conn api.Conn) {
 // busy, so that a slow terminal neither holds up an agent nor misses an ask.
 func (a *app) follow() error {
 	ctx, cancel := context.WithCancel(a.ctx)
-	feed, err := a.Backend.Subscribe(ctx, api.Follow{Recap: true, Skip: []string{string(chat.EpochEvent)}})
+	feed, err := a.Backend.Subscribe(ctx, api.Follow{Recap: true, Everywhere: a.Hosts != nil, Skip: []string{string(chat.EpochEvent)}})
 	if a.unfollow = cancel; err != nil {
 		return err
 	}

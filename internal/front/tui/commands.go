@@ -45,6 +45,7 @@ func builtins() []*command {
 		{name: "undo", takes: "[files|conversation|both]", help: "take back the last prompt", action: "messages_undo", needs: rest | begun, run: (*app).undo},
 		{name: "redo", help: "reverse the last undo", action: "messages_redo", needs: rest | begun, run: (*app).redo},
 		{name: "rewind", help: "take back all since an earlier prompt", needs: rest | begun, run: (*app).rewind},
+		{name: "drop", help: "forget the jobs that were cut off when their host ended", needs: begun, run: (*app).drop},
 		{name: "fork", help: "go on in a copy of the session", needs: rest | begun, run: (*app).fork},
 		{name: "model", aliases: "models", takes: "[NAME]", help: "choose the model", action: "model_list", run: (*app).pickModel},
 		{name: "agent", aliases: "agents", takes: "[NAME]", help: "choose the agent", action: "agent_list", run: (*app).pickAgent},

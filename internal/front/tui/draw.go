@@ -85,13 +85,13 @@ func (a *app) composer(height int) term.Frame {
 
 func (a *app) placeholder() string {
 	switch {
-	case a.work.waiting():
+	case a.work.waiting() && !a.work.cutOff:
 		return "↑ edits what is waiting"
 	case a.prompting():
 		return style.Dotted(a.keys.hint(submit, "steers"), a.keys.hint(queue, "queues"))
 	case a.busy():
 		return a.keys.hint(submit, "queues")
-	case a.work.resumable:
+	case a.work.resumable || a.work.cutOff:
 		return a.keys.hint(submit, "carries on, or ") + "say what to do instead"
 	case !a.view.stored:
 		return "Say what to do · / commands · @ files · ! shell"
@@ -189,6 +189,8 @@ func (a *app) progress(now time.Time, limit int) (rows []style.Line) {
 	rows = v.transcript.Live(ms, v.crew.Rows(v.id, ms, a.width(), max(min(crewRows, limit/2), 1)), limit)
 	if ms != 0 {
 		rows = append(append(rows, nil, a.activity(ms)), a.waiting()...)
+	} else if !a.busy() && a.work.waiting() { // behind work that was cut off
+		rows = append(append(rows, nil), a.waiting()...)
 	}
 	return rows[max(len(rows)-limit, 0):]
 }
@@ -223,6 +225,9 @@ func (a *app) waiting() (rows []style.Line) {
 	}
 	for _, words := range w.steering {
 		add("next step", words)
+	}
+	for _, job := range a.view.handedOver {
+		add("when done", job.Text)
 	}
 	for _, o := range w.queued {
 		add("when done", o.draft.Label())

@@ -21,6 +21,8 @@ type view struct {
 	checks  int                      // that the user has added
 	said    *chat.Message            // the last reply with text
 
+	handedOver []api.Words // jobs that wait their turn in the host
+
 	transcript *transcript.Transcript
 	crew       transcript.Crew
 	watcher    func(chat.Event) // of a pager that follows a session
@@ -61,7 +63,8 @@ func (a *app) open(s chat.Session, then func()) {
 		}
 		a.restore(h)
 		a.replay(h)
-		a.offerAgain(h.Unstarted)
+		a.work.steering = h.Backlog.Steers
+		a.offerCutOff(h.Backlog)
 		a.apply(v.held)
 		if v.held = nil; then != nil {
 			then()
@@ -79,7 +82,7 @@ func (a *app) tail() api.Tail {
 // restore takes from a history all but its transcript.
 func (a *app) restore(h api.History) {
 	v := a.view
-	v.used, v.checks, v.said, v.running = 0, 0, nil, h.Busy
+	v.used, v.checks, v.said, v.running, v.handedOver = 0, 0, nil, h.Busy, h.Backlog.Queued
 	for _, s := range h.Family {
 		v.note(s)
 	}
@@ -93,8 +96,6 @@ func (a *app) restore(h api.History) {
 		if v.family[ask.Session] != nil {
 			delete(a.elsewhere, ask.ID)
 			a.addAsk(ask)
-		} else {
-			a.elsewhere[ask.ID] = true
 		}
 	}
 	a.work.since, a.work.resumable = h.Family[0].Updated, h.Family[0].State == chat.Interrupted
@@ -157,12 +158,12 @@ func (a *app) catchUp() {
 		if h.Family[0].State == chat.Interrupted || !a.work.logged && a.work.current != nil {
 			ending = api.Ending{Kind: api.Failed, Error: "The work was cut off, because its host ended."}
 		}
-		if a.busy() {
-			own := a.work.current // it comes back as it was typed
-			defer a.offerAgain(slices.DeleteFunc(h.Unstarted, func(j api.Job) bool { return own != nil && j.ID == own.ID }))
-		}
 		switch {
 		case h.Busy || !a.busy():
+		case a.keeps(h.Backlog): // what waits behind it goes on waiting
+			a.work.current, a.work.stopping = nil, false
+			v.transcript.Stop()
+			a.offerCutOff(h.Backlog)
 		case a.work.current != nil:
 			a.done(api.JobState{ID: a.work.current.ID, Ending: ending})
 		case ending.Kind != "":
@@ -173,7 +174,7 @@ func (a *app) catchUp() {
 		}
 		loaded := v.loaded // the feed brings the logged events that were missed
 		a.asks = asks{}
-		clear(a.elsewhere)
+		a.countAsks()
 		a.here = api.Whereabouts{}
 		a.locate()
 		a.restore(h)
@@ -234,12 +235,24 @@ func (a *app) applyOwn(e chat.Event) {
 		if a.work.logged = a.work.logged || v.running; theirs && !v.running {
 			a.theirsEnded(state == chat.Interrupted)
 		}
-	} else if d, ok := api.JobEvent.Of(e); ok && d.State == api.Ended {
-		a.done(d)
+	} else if d, ok := api.JobEvent.Of(e); ok {
+		a.followJob(d)
+	} else if e.Kind == string(api.WithdrawnEvent) {
+		a.work.steering = nil
 	} else if agent, ok := chat.SwitchEvent.Of(e); ok {
 		a.setAgent(agent)
 	} else if step, ok := chat.StepEvent.Of(e); ok && (step.Agent != a.chosen.Agent || !step.Model.Same(a.chosen.Model.Ref)) {
 		a.resolve(nil)
+	}
+}
+
+func (a *app) followJob(job api.JobState) {
+	v := a.view
+	if job.State == api.Queued || len(v.handedOver) > 0 {
+		send(a, api.Waiting, v.id, func(b api.Backlog) { v.handedOver = b.Queued })
+	}
+	if job.State == api.Ended {
+		a.done(job)
 	}
 }
 

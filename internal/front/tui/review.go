@@ -81,42 +81,42 @@ func (r *reader) draw(width int) ([]style.Line, []int) {
 // showDiff opens the changes of the session, the working tree, the branch, or all since a ref.
 // Left to choose, it takes the first of those three that has any.
 func (a *app) showDiff(which string) {
-	compare := func(target api.Target, orElse func()) {
-		fetch(a, api.Compare, api.Comparing{Session: a.storedID(), Target: target}, func(c api.Comparison) {
-			switch {
-			case len(c.Files) > 0:
-				a.showChanges(c.Name, c.Files)
-			case orElse != nil:
-				orElse()
-			default:
-				a.flash = "no file differs in " + c.Name
-			}
-		})
-	}
-	branch := func() { compare(api.Target{Trunk: true}, nil) }
-	own := func(changes []opencode.FileDiff) {
-		switch {
-		case len(changes) > 0:
-			a.showChanges(style.Dotted("this session's", "/diff tree and /diff branch show more"), changes)
-		case which == "" && a.here.Branch != "":
-			compare(api.Target{}, branch)
-		default:
-			a.flash = "this session has left no file changed"
-		}
-	}
-	switch which {
-	case "", "session":
-		if a.view.stored {
-			fetch(a, api.Diff, api.Words{ID: a.view.id}, own)
-		} else {
-			own(nil)
-		}
-	case "tree":
-		compare(api.Target{}, nil)
-	case "branch":
-		branch()
+	tree, branch := api.Comparing{}, api.Comparing{Target: api.Target{Trunk: true}}
+	switch own := (api.Comparing{Own: true}); {
+	case which == "tree":
+		a.showFirst(tree)
+	case which == "branch":
+		a.showFirst(branch)
+	case which != "" && which != "session":
+		a.showFirst(api.Comparing{Target: api.Target{Base: which}})
+	case which == "" && a.here.Branch != "":
+		a.showFirst(own, tree, branch)
 	default:
-		compare(api.Target{Base: which}, nil)
+		a.showFirst(own)
+	}
+}
+
+// showFirst opens the first of some changes in which a file differs.
+func (a *app) showFirst(choices ...api.Comparing) {
+	asked := choices[0]
+	show := func(c api.Comparison) {
+		switch {
+		case len(c.Files) > 0 && asked.Own:
+			a.showChanges(style.Dotted("this session's", "/diff tree and /diff branch show more"), c.Files)
+		case len(c.Files) > 0:
+			a.showChanges(c.Name, c.Files)
+		case len(choices) > 1:
+			a.showFirst(choices[1:]...)
+		case asked.Own:
+			a.flash = "this session has left no file changed"
+		default:
+			a.flash = "no file differs in " + c.Name
+		}
+	}
+	if asked.Session = a.storedID(); asked.Own && asked.Session == "" {
+		show(api.Comparison{})
+	} else {
+		fetch(a, api.Compare, asked, show)
 	}
 }
 
@@ -132,10 +132,19 @@ func (a *app) showChanges(name string, changes []opencode.FileDiff) {
 	var files []*diff.File
 	added, removed := 0, 0
 	for _, c := range changes {
-		f := diff.Parse(cmp.Or(c.Patch, "The content is not shown: it is empty, not text, too large, or protected by the rules."))[0]
+		unshown := "The content is not shown: it is empty, not text, too large, or protected by the rules."
+		if c.SameContent {
+			unshown = "Its content is the same."
+		}
+		f := diff.Parse(cmp.Or(c.Patch, unshown))[0]
 		f.Path, f.Added, f.Removed = c.File, c.Additions, c.Deletions
-		if c.Status != "modified" {
+		if c.RenamedFrom != "" {
+			f.Remark = "renamed from " + c.RenamedFrom
+		} else if c.Status != "modified" {
 			f.Remark = c.Status
+		}
+		if c.Mode != "" {
+			f.Remark = style.Dotted(f.Remark, "mode "+c.Mode)
 		}
 		files, added, removed = append(files, f), added+f.Added, removed+f.Removed
 	}

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -72,11 +73,14 @@ func (a *app) pickSession(words string) {
 
 // listSessions offers the project's other sessions, and after them those that other programs have.
 func (a *app) listSessions(words string, offers []api.Offer) {
-	send(a, api.Sessions, api.Listing{Limit: maxSessions, Search: words}, func(sessions []chat.Session) {
+	send(a, api.Sessions, api.Listing{Limit: maxSessions, Search: words, Worktrees: a.Hosts != nil}, func(sessions []chat.Session) {
 		var items []pane.Item
 		for _, s := range sessions {
 			if s.ID != a.view.id {
 				note := style.Dotted(s.Agent, ago(s.Updated))
+				if a.Hosts != nil && s.Project != a.Config.Paths.Root {
+					note = style.Dotted(filepath.Base(s.Project), note)
+				}
 				if s.State == chat.Interrupted {
 					note = style.Dotted("interrupted", note)
 				}

@@ -60,9 +60,9 @@ type Options struct {
 
 // Hosts are the user's background hosts.
 type Hosts interface {
-	// Live lists the sessions that are at work in any of them.
-	Live(context.Context) []api.Activity
-	// Join returns a client of the host that is at work on a session, or else of the terminal's own.
+	// Board adds the work of them all to the board of one.
+	Board(ctx context.Context, home api.Conn, limit int) ([]api.Activity, error)
+	// Join returns a client of the host that has a session, or else of the terminal's own.
 	Join(context.Context, chat.Session) *api.Client
 }
 

@@ -23,6 +23,7 @@ type work struct {
 	steering  []string // in the session's inbox
 	queued    []order
 	resumable bool // the last prompt was cut short, so an empty one carries on
+	cutOff    bool // the host keeps jobs that were cut off, so an empty prompt resumes them
 }
 
 // order is work, with the draft that it came from.
@@ -62,6 +63,11 @@ func (a *app) toBackground() bool {
 
 // dispatch does what a draft says.
 func (a *app) dispatch(d editor.Draft, later bool) {
+	if a.work.cutOff && !a.busy() && d.Label() == "" {
+		a.work.cutOff = false
+		send(a, api.Resume, a.view.id, nil)
+		return
+	}
 	if a.work.resumable && !a.busy() && d.Label() == "" {
 		d = editor.NewDraft("Carry on.")
 	}
@@ -113,7 +119,7 @@ func (a *app) start(o order) {
 		w.queued = append(w.queued, o)
 		return
 	}
-	*w = work{current: &o, queued: w.queued, since: time.Now().UnixMilli()}
+	*w = work{current: &o, queued: w.queued, steering: w.steering, since: time.Now().UnixMilli()}
 	o.Job = a.address(o.Job)
 	try(a, api.Start, o.Job, func(_ string, err error) {
 		if err != nil {
@@ -170,6 +176,8 @@ func (a *app) done(d api.JobState) {
 	o := w.current
 	if o == nil && a.view.running { // work that was begun elsewhere
 		a.theirsEnded(d.Kind != "")
+	} else if o == nil && d.Kind == api.Invalid { // it logged nothing
+		t.Fail(d.Error)
 	}
 	if o == nil || o.ID != d.ID {
 		return
@@ -212,6 +220,13 @@ func (a *app) goOn(failed bool) {
 	} else {
 		a.next()
 	}
+	v := a.view
+	try(a, api.Waiting, v.id, func(b api.Backlog, err error) { // another client may have steered, and earlier jobs may still be kept
+		if err == nil && a.view == v && !a.busy() {
+			a.work.steering = b.Steers
+			a.offerCutOff(b)
+		}
+	})
 }
 
 // next starts the oldest of what waits. Words that came too late to steer go first.
@@ -246,14 +261,23 @@ func (a *app) takeBack() {
 	}
 }
 
-// offerAgain moves into the editor the jobs that were still waiting when their host ended.
-func (a *app) offerAgain(jobs []api.Job) {
-	if len(jobs) > 0 {
-		a.view.transcript.Warn(api.DescribeUnstarted(jobs))
+// keeps reports whether the work that was under way is among the cut-off jobs.
+func (a *app) keeps(b api.Backlog) bool {
+	own := a.work.current
+	return slices.ContainsFunc(b.CutOff, func(job api.Words) bool { return own == nil || job.ID == own.ID })
+}
+
+// offerCutOff lists the jobs that were under way or waiting when their host ended.
+func (a *app) offerCutOff(b api.Backlog) {
+	if a.work.cutOff = len(b.CutOff) > 0; a.work.cutOff {
+		a.view.transcript.Warn(b.ListCutOff())
+		a.view.transcript.Say("Nothing is lost. " + a.keys.hint(submit, "carries on with all of it, and ") + "/drop forgets it.")
 	}
-	for _, job := range slices.Backward(jobs) {
-		a.giveBack(editor.NewDraft(job.Typed()))
-	}
+}
+
+func (a *app) drop(string) {
+	a.work.cutOff = false
+	send(a, api.Drop, a.view.id, func(api.None) { a.flash = "no job that was cut off is kept now" })
 }
 
 func (a *app) interrupt() {

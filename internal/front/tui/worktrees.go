@@ -89,11 +89,9 @@ func (a *app) offerToFinish(leaving bool) {
 func (a *app) finished(said string, leaving bool) {
 	a.view.transcript.Say(said)
 	a.here, a.view.stored = api.Whereabouts{}, false
-	try(a, api.Dispose, api.None{}, func(api.None, error) { // so that a later worktree of that name starts afresh
-		if leaving || a.Backend == a.home {
-			a.quit = true
-		} else {
-			a.newSession("")
-		}
-	})
+	if leaving || a.Backend == a.home {
+		a.quit = true
+	} else {
+		a.newSession("")
+	}
 }

@@ -8,6 +8,9 @@
 // A socket is named after the binary and the environment of the client that made
 // it, and the host inherits both. So each session runs with the variables of the
 // shell that began it, and a new binary never talks an old host into new work.
+//
+// A server has a socket in the same folder. One host at a time has a session, and
+// whoever else wants to act on it goes there: see [Hosts.Join] and [Hosts.Around].
 package daemon
 
 import (
@@ -47,75 +50,14 @@ type Hosts struct {
 	Data string
 	// Args make this program serve as a host, by calling [Serve]. The path of its socket is added to them.
 	Args []string
+
+	own string // the socket of this process, if it shares its host
 }
 
 func (h Hosts) folder() string { return filepath.Join(h.Data, "hosts") }
 
 // Own returns a client of the host for this binary and this environment. It starts that host whenever it finds none.
 func (h Hosts) Own(place api.Place) *api.Client { return api.NewSocketClient(h.dialOwn, place) }
-
-// Work is a session that is at work in a background host.
-type Work struct {
-	api.Activity
-	socket string
-}
-
-// Live lists the work of every host. It starts none. The error names those that did not answer.
-func (h Hosts) Live(ctx context.Context) (all []Work, err error) {
-	entries, _ := os.ReadDir(h.folder()) // there is no folder before the first host
-	for _, entry := range entries {
-		if entry.Type() != os.ModeSocket {
-			continue
-		}
-		socket := filepath.Join(h.folder(), entry.Name())
-		client := Work{socket: socket}.Client()
-		live, failure := api.Live.Do(ctx, client, api.None{})
-		_ = client.Close() // it cannot fail
-		if errors.Is(failure, errGone) {
-			h.sweep(socket)
-		} else {
-			err = errors.Join(err, failure)
-		}
-		for _, activity := range live {
-			all = append(all, Work{activity, socket})
-		}
-	}
-	return all, err
-}
-
-// Find returns the work of one session, or nil if no host is at work on it.
-func (h Hosts) Find(ctx context.Context, session string) (*Work, error) {
-	all, err := h.Live(ctx)
-	if i := slices.IndexFunc(all, func(w Work) bool { return w.Session.ID == session }); i >= 0 {
-		return &all[i], nil
-	}
-	return nil, err
-}
-
-// Client returns a client of the host that has the work, for commands that need no project.
-func (w Work) Client() *api.Client {
-	return api.NewSocketClient(func(ctx context.Context) (net.Conn, error) { return dial(ctx, w.socket) }, api.Place{})
-}
-
-// Reach returns a client that can steer or stop a session's work, or nil if no host is at work on it.
-func (h Hosts) Reach(ctx context.Context, session string) *api.Client {
-	w, _ := h.Find(ctx, session) // `reeve ps` reports a host that does not answer
-	if w == nil {
-		return nil
-	}
-	return api.NewSocketClient(func(ctx context.Context) (net.Conn, error) { return dial(ctx, w.socket) }, api.Place{Dir: w.Session.Directory})
-}
-
-// Join returns a client of the host that has some work. If that host ends, it carries on with its own.
-func (h Hosts) Join(w Work, place api.Place) *api.Client {
-	return api.NewSocketClient(func(ctx context.Context) (net.Conn, error) {
-		conn, err := dial(ctx, w.socket)
-		if errors.Is(err, errGone) {
-			return h.dialOwn(ctx)
-		}
-		return conn, err
-	}, place)
-}
 
 // dial connects to a host, and waits until it is let in.
 func dial(ctx context.Context, socket string) (net.Conn, error) {
@@ -130,14 +72,15 @@ func dial(ctx context.Context, socket string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := awaitWelcome(conn); err != nil {
+	if err := awaitWelcome(ctx, conn); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return conn, nil
 }
 
-func awaitWelcome(conn net.Conn) error {
+func awaitWelcome(ctx context.Context, conn net.Conn) error {
 	_ = conn.SetReadDeadline(time.Now().Add(greetWithin)) // the read reports a closed connection
+	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })()
 	var first [1]byte
 	_, err := conn.Read(first[:])
 	switch {

@@ -2,11 +2,13 @@ package daemon
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,9 +32,9 @@ func Serve(ctx context.Context, socket string, o host.Options, handler func(*hos
 	_ = file.Close() // the listener has a copy, which no child inherits
 
 	d := &door{Listener: listener, changed: make(chan struct{}, 1)}
-	o.Background, o.Idle = true, d.signal
+	o.Shared, o.Background, o.Idle = true, true, d.signal
 	h := host.New(o)
-	web := &http.Server{Handler: handler(h), ReadHeaderTimeout: greetWithin}
+	web := newServer(handler(h))
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(d) }()
 	defer time.AfterFunc(firstClientWithin, d.expectNobody).Stop()
@@ -57,6 +59,50 @@ func Serve(ctx context.Context, socket string, o host.Options, handler func(*hos
 	defer cancel()
 	_ = web.Shutdown(drain) // those who wait for a job hear how it ended
 	return errors.Join(err, closeErr)
+}
+
+// Share lets the user's other processes into a host of this one, as into a background
+// host, until stop is called. The hosts that it returns are all the others.
+func (h Hosts) Share(handler http.Handler) (others Hosts, stop func() error, err error) {
+	h.own = filepath.Join(h.folder(), fmt.Sprint("server-", rand.Text()[:8]))
+	lock, err := h.lock()
+	if err != nil {
+		return h, nil, err
+	}
+	defer lock.Close()
+	file, err := listen(h.own)
+	if err != nil {
+		return h, nil, err
+	}
+	defer file.Close()
+	listener, err := net.FileListener(file)
+	if err != nil {
+		return h, nil, err
+	}
+	web := newServer(handler)
+	go func() { _ = web.Serve(&door{Listener: listener}) }() // it ends with stop
+	return h, func() error {
+		_ = os.Remove(h.own) // one that is left is swept
+		return web.Close()
+	}, nil
+}
+
+// newServer returns the server behind a [door]. An onlooker does not count as being inside.
+func newServer(handler http.Handler) *http.Server {
+	type visitorKey struct{}
+	return &http.Server{
+		ReadHeaderTimeout: greetWithin,
+		ConnContext:       func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, visitorKey{}, c) },
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			v := r.Context().Value(visitorKey{}).(*visitor)
+			if r.URL.Query().Get("onlooker") == "true" {
+				v.leave()
+			} else {
+				v.spoke.Store(true)
+			}
+			handler.ServeHTTP(w, r)
+		}),
+	}
 }
 
 // door lets clients in, and counts those that are inside.
@@ -126,15 +172,12 @@ type visitor struct {
 	once  sync.Once
 }
 
-func (v *visitor) Read(p []byte) (int, error) {
-	n, err := v.Conn.Read(p)
-	if n > 0 {
-		v.spoke.Store(true)
-	}
-	return n, err
+func (v *visitor) Close() error {
+	v.leave()
+	return v.Conn.Close()
 }
 
-func (v *visitor) Close() error {
+func (v *visitor) leave() {
 	v.once.Do(func() {
 		d := v.door
 		d.mu.Lock()
@@ -143,5 +186,4 @@ func (v *visitor) Close() error {
 		d.visited = d.visited || v.spoke.Load()
 		d.signal()
 	})
-	return v.Conn.Close()
 }

@@ -6,6 +6,7 @@ package diff
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -28,6 +29,15 @@ const (
 // Unified compares two versions of a file. The names go in the header; by
 // convention a file that does not exist is "/dev/null".
 func Unified(oldName, newName, before, after string) Diff {
+	return unified(oldName, newName, before, after, maxText)
+}
+
+// Whole is [Unified] for a reader who can scroll, so its text is not cut short.
+func Whole(oldName, newName, before, after string) Diff {
+	return unified(oldName, newName, before, after, math.MaxInt)
+}
+
+func unified(oldName, newName, before, after string, room int) Diff {
 	if before == after {
 		return Diff{}
 	}
@@ -38,7 +48,7 @@ func Unified(oldName, newName, before, after string) Diff {
 	if n, m := countLines(before), countLines(after); n+m > maxCompared {
 		return Diff{Text: fmt.Sprintf("Files %s and %s differ in too many lines to show\n", oldName, newName), Added: m, Removed: n}
 	}
-	p := printer{a: split(before), b: split(after), skipped: skipped}
+	p := printer{a: split(before), b: split(after), skipped: skipped, room: room}
 	fmt.Fprintf(&p.out, "--- %s\n+++ %s\n", oldName, newName)
 	var d Diff
 	changes, start := Lines(p.a, p.b), 0
@@ -99,6 +109,7 @@ func trimCommon(a, b string) (skipped int, restA, restB string) {
 type printer struct {
 	a, b    []string
 	skipped int // lines of the files before a and b
+	room    int // bytes, past which it cuts
 	out     strings.Builder
 	cut     bool
 }
@@ -131,7 +142,7 @@ func (p *printer) span(from, to int) string {
 
 func (p *printer) lines(mark byte, lines []string) {
 	for _, line := range lines {
-		if p.cut = p.out.Len() > maxText; p.cut {
+		if p.cut = p.out.Len() > p.room; p.cut {
 			return
 		}
 		p.out.WriteByte(mark)

@@ -53,6 +53,8 @@ func ParseTarget(ctx context.Context, root, arguments string) (t api.Target, foc
 type Change struct {
 	// Name says in words which change it is.
 	Name string
+	// Base is the ref that it starts from, if one was named or found.
+	Base string
 	// Files are sorted by path, and are as the workspace's agent may see them.
 	Files []File
 
@@ -66,6 +68,7 @@ type File struct {
 	Path   string
 	Status string // added, deleted or modified
 	Diff   diff.Diff
+	Mode   string // such as "644 → 755", if it has become executable or ceased to be
 }
 
 // side is one state of the project: the working tree, with what a commit has in the place of some files.
@@ -134,7 +137,7 @@ func Load(ctx context.Context, w *workspace.Workspace, files *tree.Tree, t api.T
 	}
 	c := &Change{Name: "the uncommitted changes", now: now, before: side{root: root}, after: side{root: root}}
 	if t.Base != "" {
-		c.Name = "the changes since " + t.Base
+		c.Name, c.Base = "the changes since "+t.Base, t.Base
 	}
 	if t.Commit != "" {
 		err = c.findCommit(ctx, root, t.Commit)
@@ -180,9 +183,13 @@ func (c *Change) compare(w *workspace.Workspace) {
 			file.Status = "added"
 		case !now.Exists:
 			file.Status = "deleted"
+		case now.Executable && !old.Executable:
+			file.Mode = "644 → 755"
+		case old.Executable && !now.Executable:
+			file.Mode = "755 → 644"
 		}
 		if oldErr == nil && nowErr == nil { // otherwise it is only named
-			file.Diff = w.Compare(workspace.Replacement{Name: name, Old: old, New: now})
+			file.Diff = w.Compare(workspace.Replacement{Name: name, Old: old, New: now, Whole: true})
 		}
 		c.Files = append(c.Files, file)
 	}

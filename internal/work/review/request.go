@@ -93,10 +93,10 @@ func (r *Reviewer) Compare(ctx context.Context, in api.Comparing) (api.Compariso
 	if err != nil {
 		return api.Comparison{}, err
 	}
-	found := api.Comparison{Name: change.Name, Files: []opencode.FileDiff{}}
+	found := api.Comparison{Name: change.Name, Base: change.Base, Files: []opencode.FileDiff{}}
 	for _, f := range change.Files {
 		found.Files = append(found.Files, opencode.FileDiff{
-			File: f.Path, Status: f.Status, Patch: f.Diff.Text, Additions: f.Diff.Added, Deletions: f.Diff.Removed,
+			File: f.Path, Status: f.Status, Patch: f.Diff.Text, Additions: f.Diff.Added, Deletions: f.Diff.Removed, Mode: f.Mode,
 		})
 	}
 	return found, nil

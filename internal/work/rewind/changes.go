@@ -12,8 +12,8 @@ import (
 )
 
 // Diff returns what a session's prompts did to files, sorted by path. With a
-// message's id, it covers that message's prompt alone.
-func (r *Rewinder) Diff(id, message string) ([]opencode.FileDiff, error) {
+// message's id, it covers that message's prompt alone. With whole, no patch is cut short.
+func (r *Rewinder) Diff(id, message string, whole bool) ([]opencode.FileDiff, error) {
 	w, viewErr := r.Runtime.View(id)
 	steps, err := r.steps(id)
 	info, infoErr := r.Runtime.Store.Recall(id)
@@ -39,7 +39,7 @@ func (r *Rewinder) Diff(id, message string) ([]opencode.FileDiff, error) {
 	changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return c.Before == c.After || c.Before.Mode.IsDir() || c.After.Mode.IsDir() })
 	renamed := renames(changes)
 	for _, c := range changes {
-		file := r.fileDiff(w, c)
+		file := r.fileDiff(w, c, whole)
 		if from, ok := renamed[c.Path]; ok {
 			file.RenamedFrom, c.Before = from.Path, from.Before
 		}
@@ -71,7 +71,7 @@ func renames(changes []tree.Change) map[string]tree.Change {
 }
 
 // fileDiff leaves out the patch of a file that is not text, or that the rules hide.
-func (r *Rewinder) fileDiff(w *workspace.Workspace, c tree.Change) opencode.FileDiff {
+func (r *Rewinder) fileDiff(w *workspace.Workspace, c tree.Change, whole bool) opencode.FileDiff {
 	file := opencode.FileDiff{File: c.Path, Status: "modified"}
 	if !c.Before.Exists() {
 		file.Status = "added"
@@ -82,7 +82,7 @@ func (r *Rewinder) fileDiff(w *workspace.Workspace, c tree.Change) opencode.File
 	after, afterErr := r.Runtime.Undo.Content(c.After)
 	if beforeErr == nil && afterErr == nil {
 		d := w.Compare(workspace.Replacement{
-			Name: c.Path, Old: workspace.Item{Exists: c.Before.Exists(), Content: before}, New: workspace.Item{Exists: c.After.Exists(), Content: after},
+			Whole: whole, Name: c.Path, Old: workspace.Item{Exists: c.Before.Exists(), Content: before}, New: workspace.Item{Exists: c.After.Exists(), Content: after},
 		})
 		file.Patch, file.Additions, file.Deletions = d.Text, d.Added, d.Removed
 	}

@@ -171,7 +171,7 @@ func (a *app) atRest(ctx context.Context, id string) (s chat.Session, conn api.C
 	conn = h.Connect(api.Place{})
 	s, err = api.Session.Do(ctx, conn, id)
 	if err == nil && s.State == chat.Executing {
-		err = api.Errorf(api.Busy, "session %s is at work in a `reeve run`, a server or an editor, and not in the background", id)
+		err = api.Errorf(api.Busy, "session %s is at work in a `reeve run` or an editor, and not in the background", id)
 	}
 	return s, conn, err
 }
@@ -181,20 +181,45 @@ func (a *app) stopCommand() *cobra.Command {
 		Use: "stop ID", Short: "Stop a session's work in the background", Args: oneSession,
 		RunE: func(c *cobra.Command, args []string) error {
 			ctx, id := c.Context(), args[0]
-			work, err := a.findWork(ctx, id)
-			if err != nil {
-				return err
-			}
-			said := "Stopped. To carry on: reeve -s " + id
-			if work != nil {
-				_, err = api.Interrupt.Do(ctx, work.Client(), id)
-			} else {
-				said = "It was not at work."
-				_, _, err = a.atRest(ctx, id)
-			}
+			said, err := a.stop(ctx, id)
 			if err == nil {
 				fmt.Fprintln(a.Stderr, text.Clean(said))
 			}
+			return err
+		},
+	}
+}
+
+func (a *app) stop(ctx context.Context, id string) (said string, err error) {
+	work, err := a.findWork(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	if work != nil {
+		_, err = api.Interrupt.Do(ctx, work.Client(), id)
+		return "Stopped. To carry on: reeve -s " + id, err
+	}
+	_, conn, err := a.atRest(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	backlog, err := api.Waiting.Do(ctx, conn, id)
+	if err != nil || len(backlog.CutOff) == 0 {
+		return "It was not at work.", err
+	}
+	_, err = api.Drop.Do(ctx, conn, id)
+	return backlog.ListCutOff() + "\nThey are dropped now.", err
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "resume ID", Short: "Carry on in the background with the jobs that were cut off when their host ended", Args: oneSession,
+		RunE: func(c *cobra.Command, args []string) error {
+			hosts, err := a.Hosts()
+			if err != nil {
+				return err
+			}
+			_, err = api.Resume.Do(c.Context(), hosts.Join(c.Context(), args[0], api.Place{Visit: chat.NewID("vis")}), args[0])
 			return err
 		},
 	}
@@ -231,16 +256,18 @@ func (a *app) wait(ctx context.Context, id string, f *jobFlags) error {
 	if err != nil {
 		return err
 	}
-	unstarted, err := api.Unstarted.Do(ctx, conn, id)
+	backlog, err := api.Waiting.Do(ctx, conn, id)
 	if err != nil {
 		return err
 	}
-	if len(unstarted) > 0 {
-		a.Warn(api.DescribeUnstarted(unstarted))
-	}
 	events, outcome, found := lastJob(events)
+	if len(backlog.CutOff) > 0 {
+		a.Warn(backlog.ListCutOff())
+	}
 	switch {
-	case !found && top.State == chat.Interrupted, len(unstarted) > 0 && outcome.Kind == "":
+	case len(backlog.CutOff) > 0 && !backlog.Overtaken:
+		outcome.Ending = api.Ending{Kind: api.Failed, Error: "the work was cut off, because its host ended\nTo carry on: reeve resume " + id}
+	case !found && top.State == chat.Interrupted:
 		outcome.Ending = api.Ending{Kind: api.Failed, Error: "the work was cut off, because its process ended\nTo carry on: reeve -s " + id}
 	case !found:
 		return api.Usagef("the last work of session %s was not done in the background; `reeve receipt %s` shows what it proved", id, id)

@@ -18,6 +18,7 @@ func Commands(invocation *kit.App) []*cobra.Command {
 		kit.Under(kit.Work, a.psCommand()),
 		kit.Under(kit.Work, a.waitCommand()),
 		kit.Under(kit.Work, a.stopCommand()),
+		kit.Under(kit.Work, a.resumeCommand()),
 		kit.Under(kit.Work, a.reviewCommand()),
 		kit.Under(kit.Work, a.proveCommand()),
 		kit.Under(kit.Work, a.worktreeCommand()),

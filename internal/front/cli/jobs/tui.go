@@ -110,7 +110,7 @@ func (a *app) interact(ctx context.Context, f *sessionFlags, o tui.Options) (lef
 	}
 	f.place.Audience = api.Terminal
 	place := a.background(f.place, o.Config)
-	o.Backend, o.Hosts = hosts.Own(place), &otherHosts{hosts, place, o.Config.Paths.Root}
+	o.Backend, o.Hosts = hosts.Own(place), &otherHosts{hosts, place, o.Config}
 	o.Lasting, o.StoreKeys, o.OpenBrowser = true, true, a.OpenBrowser
 	if _, err := api.Locate.Do(ctx, o.Backend, api.None{}); err != nil {
 		return left, err
@@ -120,28 +120,20 @@ func (a *app) interact(ctx context.Context, f *sessionFlags, o tui.Options) (lef
 
 // otherHosts is the [tui.Hosts] of a terminal whose own project is at a place.
 type otherHosts struct {
-	hosts daemon.Hosts
+	daemon.Hosts
 	place api.Place
-	root  string
-}
-
-func (h *otherHosts) Live(ctx context.Context) (all []api.Activity) {
-	live, _ := h.hosts.Live(ctx) // `reeve ps` reports a host that does not answer
-	for _, work := range live {
-		all = append(all, work.Activity)
-	}
-	return all
+	cfg   *config.Config
 }
 
 func (h *otherHosts) Join(ctx context.Context, s chat.Session) *api.Client {
 	place := h.place
-	if s.Project != h.root { // what the flags grant, they grant to one project
-		place = api.Place{Dir: s.Directory, Pure: place.Pure, Audience: place.Audience, Visit: place.Visit}
+	if paths, err := config.FindPaths(s.Directory, h.cfg.Env); err == nil && paths.Root != h.cfg.Paths.Root { // a finished worktree is read from here
+		place.Dir = s.Directory
+		if paths.Checkout != h.cfg.Paths.Checkout { // what the flags grant, they grant to one repository
+			place = api.Place{Dir: s.Directory, Pure: place.Pure, Audience: place.Audience, Visit: place.Visit}
+		}
 	}
-	if work, _ := h.hosts.Find(ctx, s.ID); work != nil {
-		return h.hosts.Join(*work, place)
-	}
-	return h.hosts.Own(place)
+	return h.Hosts.Join(ctx, s.ID, place)
 }
 
 // sayGoodbye says how to get back to a session with a command, and what has been left at work.

@@ -22,6 +22,7 @@ import (
 	"github.com/reeve/reeve/internal/front/server/page"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/host"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 const (
@@ -159,9 +160,9 @@ func listenUntil(ctx context.Context, listener net.Listener, guard *server.Guard
 	return err
 }
 
-// openServer starts the host and opens the first project. Only that project gets --trust.
+// openServer starts the host, opens the first project, and lets the user's terminals in.
 func (a *app) openServer(cfg *config.Config, f *serveFlags) (*host.Host, http.Handler, error) {
-	f.options.Config, f.options.Warn, f.options.KeepIdle = cfg, a.Warn, keepIdle
+	f.options.Config, f.options.Warn, f.options.KeepIdle, f.options.Shared = cfg, a.Warn, keepIdle, true
 	o, err := a.Equip(f.options)
 	if err != nil {
 		return nil, nil, err
@@ -170,20 +171,33 @@ func (a *app) openServer(cfg *config.Config, f *serveFlags) (*host.Host, http.Ha
 	if err != nil {
 		return nil, nil, err
 	}
-	o.Elsewhere = hosts.Reach
 	h, home := host.New(o), a.Place(api.Place{Audience: api.Person, Sandbox: f.sandbox})
 	first, err := h.Open(home, cfg)
 	if err != nil {
 		return nil, nil, errors.Join(err, h.Close())
 	}
+	others, stop, err := hosts.Share(server.New(server.Options{Connect: h.Connect}))
+	if err != nil {
+		a.Warn("terminals cannot join this server's sessions: " + err.Error())
+	} else {
+		a.OnClose(stop)
+	}
 	return h, server.New(server.Options{Connect: func(asked api.Place) api.Conn {
-		if asked.Dir == "" || asked.Dir == cfg.Paths.Dir {
-			return first
+		if asked.Shared && asked.Session != "" {
+			if s, err := api.Session.Do(context.Background(), first, asked.Session); err == nil && filesys.IsDir(s.Directory) {
+				asked.Dir = s.Directory
+			}
 		}
-		place := home
-		place.Dir = cfg.Paths.Abs(cfg.Paths.Dir, asked.Dir)
-		paths, err := config.FindPaths(place.Dir, a.Env)
-		place.Trust = a.Trust && err == nil && paths.Root == cfg.Paths.Root
-		return h.Connect(place)
+		conn, place := first, home
+		if place.Dir = cfg.Paths.Abs(cfg.Paths.Dir, asked.Dir); place.Dir != cfg.Paths.Dir {
+			paths, err := config.FindPaths(place.Dir, a.Env)
+			place.Trust = a.Trust && err == nil && paths.Checkout == cfg.Paths.Checkout // --trust is for one repository
+			conn = h.Connect(place)
+		}
+		if asked.Shared {
+			place.Session = asked.Session
+			conn = others.Around(conn, place)
+		}
+		return conn
 	}}), nil
 }

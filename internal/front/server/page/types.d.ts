@@ -9,7 +9,7 @@ interface ReeveEvent { seq?: number; parent?: number; sessionID?: string; time: 
 interface Usage { input: number; output: number; reasoning: number; cache: { read: number; write: number } }
 interface Session {
   id: string; parentID?: string; title: string; agent?: string; model?: { providerID: string; modelID: string };
-  state: string; created: number; updated: number; usage: Usage; cost: number; undone?: unknown[];
+  project: string; directory: string; state: string; created: number; updated: number; usage: Usage; cost: number; undone?: unknown[];
 }
 interface Call { id: string; tool: string; args: string }
 interface Part { type: string; text?: string; synthetic?: boolean; call?: Call; file?: { name?: string; mime: string; data: string } }
@@ -25,8 +25,20 @@ interface Activity { session: Session; since: number; asks: number; cost: number
 interface Problem { path: string; reason: string }
 interface Rewound { prompt: string; short?: boolean; spared?: Problem[]; failed?: Problem[]; notes?: string[] }
 
-/** A prompt that is being written, with the words that were sent to steer and have not been read yet. */
-interface Draft { text: string; check: string; agent: string; model: string; waiting: string[] }
+interface Comparison { name: string; base?: string; files: FileDiff[] }
+interface Whereabouts { dir: string; branch?: string; worktree?: string; withheld?: string[] }
+interface Worktree { name: string; branch: string; root: string; into: string; commits: number; uncommitted: number }
+interface Task { id: string; description: string; agent?: string; state: string; ended?: number }
+interface Context { used: number; parts: { name: string; tokens: number }[] | null }
+interface Backlog { steers?: string[]; queued?: { id: string; text: string }[]; cutOff?: { id: string; text: string }[] }
+
+/** Where a command is carried out, if not in the page's own project. */
+interface Where { session?: string; dir?: string }
+/** A prompt that is being written. Steered says that this page has sent words which the model may not have read. */
+interface Draft {
+  text: string; check: string; agent: string; model: string; mode: string; worktree: string; steered: boolean;
+  media: { name: string; mime: string; data: string }[];
+}
 /** The id and the pieces of the reply that is arriving, and the output of each running call. */
 interface Recap { reply: string; streamed: Record<string, string>; calls: Map<string, string> }
 

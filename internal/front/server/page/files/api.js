@@ -15,16 +15,21 @@ export class Refusal extends Error {
 
 /** @param {{username: string, password: string}} login */
 export function remember({ username, password }) {
-  const bytes = new TextEncoder().encode(`${username}:${password}`);
-  sessionStorage.setItem("authorization", `Basic ${btoa(String.fromCharCode(...bytes))}`);
+  sessionStorage.setItem("authorization", `Basic ${base64(`${username}:${password}`)}`);
 }
 
+/** @param {string} text */
+const base64 = (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
+
 /**
+ * The page's place is shared, so it takes in the work of terminals and of the background too.
  * @param {string} path
  * @param {RequestInit} options
+ * @param {Where} where
  */
-async function send(path, options = {}) {
-  const headers = { authorization: sessionStorage.getItem("authorization") ?? "", "x-opencode-directory": encodeURIComponent(directory), ...options.headers };
+async function send(path, options = {}, where = {}) {
+  const place = base64(JSON.stringify({ dir: directory, shared: true, ...where }));
+  const headers = { authorization: sessionStorage.getItem("authorization") ?? "", "reeve-place": place, ...options.headers };
   const response = await fetch(`.${path}`, { ...options, headers, credentials: "omit" });
   if (response.ok) return response;
   const problem = await response.json().catch(() => null);
@@ -37,15 +42,24 @@ export const get = async (path) => (await send(path)).json();
 /**
  * @param {string} path
  * @param {unknown} [body]
+ * @param {Where} [where]
  */
-export const post = async (path, body) => (await send(path, { method: "POST", body: JSON.stringify(body) })).json();
+export const post = async (path, body, where) => (await send(path, { method: "POST", body: JSON.stringify(body) }, where)).json();
 
 /**
- * Sends a command of reeve's own protocol.
+ * Sends a command of reeve's own protocol. Given a session, it is carried out in that one's folder, by the host that has it.
  * @param {string} name
  * @param {unknown} [request]
+ * @param {Where} [where]
  */
-export const command = (name, request = null) => post(`/reeve/v1/${name}`, request);
+export const command = (name, request = null, where = {}) => post(`/reeve/v1/${name}`, request, where);
+
+/**
+ * Sends a command whose request is the id of its session.
+ * @param {string} name
+ * @param {string} session
+ */
+export const order = (name, session) => command(name, session, { session });
 
 /**
  * Trades the ticket that `reeve web` gave the browser for the password.
@@ -59,7 +73,7 @@ export async function redeem(ticket) {
 export const sessionPath = (id) => `/reeve/session/${encodeURIComponent(id)}`;
 
 /**
- * Follows the project's events for good. Each connection starts with a "connected"
+ * Follows the events of every host for good. Each connection starts with a "connected"
  * event and a recap of what is under way, and ends with a "disconnected" one.
  * @param {(event: ReeveEvent) => void} hear
  */

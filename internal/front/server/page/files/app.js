@@ -1,38 +1,47 @@
 import { redo, remove } from "./actions.js";
-import { get, sessionPath } from "./api.js";
+import { command } from "./api.js";
 import { asksView } from "./asks.js";
 import { auditView } from "./audit.js";
 import { boardView } from "./board.js";
+import { changesView } from "./changes.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
-import { changesView } from "./diff.js";
-import { badge, button, empty, fill, h, toast } from "./dom.js";
+import { badge, control, empty, fill, h, toast } from "./dom.js";
 import { atWork, link } from "./format.js";
 import { followJobs } from "./jobs.js";
 import { planForm, planView } from "./plan.js";
 import { noteEvent } from "./recap.js";
 import { receiptView } from "./receipt.js";
 import { Sidebar } from "./sidebar.js";
+import { statusView } from "./status.js";
 import { timelineView } from "./timeline.js";
 import { coalesced, fetched } from "./view.js";
+import { offerToFinish, worktreesView } from "./worktrees.js";
 
-/** Work that another process does in this project sends no events, so the page also looks this often. */
+/** A plain `reeve run` sends no events, and nor does a host that is killed, so the page also looks this often. */
 const lookEvery = 2000;
 
-/** @type {{tab: string, name: string, open: (id: string) => View}[]} */
-const tabs = [
-  { tab: "", name: "Chat", open: (id) => new Conversation(id) },
-  { tab: "plan", name: "Plan", open: planView },
-  { tab: "agents", name: "Agents", open: timelineView },
-  { tab: "changes", name: "Changes", open: changesView },
-  { tab: "receipt", name: "Receipt", open: receiptView },
-];
+/** @typedef {{name: string, open: (id: string, detail: string, composer: Composer) => View}} Destination */
 
-/**
- * The views that belong to no session.
- * @type {Map<string, {name: string, open: () => View}>}
- */
-const places = new Map([["audit", { name: "Audit log", open: auditView }], ["board", { name: "Board", open: boardView }]]);
+/** @type {Map<string, Destination>} the views of a session */
+const tabs = new Map([
+  ["", { name: "Chat", open: (id, _, composer) => new Conversation(id, composer) }],
+  ["plan", { name: "Plan", open: planView }],
+  ["agents", { name: "Agents", open: timelineView }],
+  ["changes", { name: "Changes", open: changesView }],
+  ["receipt", { name: "Receipt", open: receiptView }],
+  ["status", { name: "Status", open: statusView }],
+]);
+
+/** @type {Map<string, Destination>} the views of the project */
+const places = new Map(/** @type {[string, Destination][]} */ ([
+  ["", { name: "New session", open: homeView }],
+  ["board", { name: "Board", open: boardView }],
+  ["worktrees", { name: "Worktrees", open: (_id, _, composer) => worktreesView((name) => composer.startIn(name)) }],
+  ["changes", { name: "Changes", open: changesView }],
+  ["status", { name: "Status", open: statusView }],
+  ["audit", { name: "Audit log", open: auditView }],
+]));
 
 function homeView() {
   return fetched(["/reeve/warnings"], [], (/** @type {string[]} */ warnings) => [
@@ -49,18 +58,21 @@ export class App {
   drawn = "";
   /** @type {Session | undefined} */
   session;
+  /** @type {Whereabouts | undefined} where the session works */
+  here;
   view = homeView();
-  asks = asksView();
+  asks = asksView(() => this.id, (all) => this.noteAsks(all));
   composer = new Composer();
   title = h("div", "title grow");
   tabs = h("nav", "tabs");
   stage = h("div", "view");
   offline = h("p", { className: "offline", role: "status", hidden: true }, "The server is not answering. Trying again…");
   look = coalesced(() => this.loadSessions());
+  locate = coalesced(() => this.loadWhereabouts());
 
-  /** @param {string} directory */
-  constructor(directory) {
-    this.sidebar = new Sidebar(directory, this.look);
+  /** @param {string} root */
+  constructor(root) {
+    this.sidebar = new Sidebar(root, this.look);
     const toggle = () => document.body.classList.toggle("menu");
     const menu = h("button", { className: "plain menu-button", "aria-label": "Sessions", onclick: toggle });
     const main = h("main", "", this.offline, h("header", "", h("div", "line", menu, this.title), this.tabs), this.stage, h("footer", "", this.asks.element, this.composer.element));
@@ -73,55 +85,78 @@ export class App {
   }
 
   route() {
-    const [, place = "", id = "", tab = ""] = location.hash.split("/");
-    if (id !== this.id) this.session = undefined;
+    const [, place = "", id = "", tab = "", detail = ""] = location.hash.split("/").map(decodeURIComponent);
+    if (id !== this.id) this.session = this.here = undefined;
     this.sidebar.current = this.id = id;
-    this.tab = places.has(place) ? place : tab;
-    const chosen = tabs.find((t) => t.tab === tab) ?? tabs[0];
-    this.view = id ? chosen.open(id) : (places.get(place)?.open ?? homeView)();
+    const views = id ? tabs : places, named = place === "s" ? tab : place;
+    this.tab = views.has(named) ? named : "";
+    this.view = /** @type {Destination} */ (views.get(this.tab)).open(id, detail, this.composer);
     this.composer.element.hidden = this.tab !== "";
     fill(this.stage, this.view.element);
-    fill(this.tabs, id && tabs.map((t) => h("a", { href: link(id, t.tab), "aria-current": t === chosen }, t.name)));
+    fill(this.tabs, id && [...tabs].map(([key, { name }]) => h("a", { href: link(id, key), "aria-current": key === this.tab }, name)));
     document.body.classList.remove("menu");
     this.drawTitle();
     this.view.refresh();
     this.look();
+    if (!this.here) this.locate();
   }
 
   async loadSessions() {
     const id = this.id;
-    const [sessions, session] = await Promise.all([this.sidebar.source(), id ? get(sessionPath(id)).catch(() => undefined) : undefined]);
+    this.asks.refresh();
+    const [sessions, session] = await Promise.all([this.sidebar.source(), id ? command("session", id).catch(() => undefined) : undefined]);
     this.sidebar.sessions = sessions;
     this.sidebar.draw();
     if (id !== this.id) return;
-    if (this.tab === "board" || atWork(session) || session?.updated !== this.session?.updated) this.view.refresh();
-    if (session) this.composer.catchUp(session).catch(toast);
+    if (this.tab === "board" || session?.updated !== this.session?.updated || session?.state !== this.session?.state) this.view.refresh();
+    else if (atWork(session) && this.tab !== "changes") this.view.refresh();
     this.session = session;
     this.drawTitle();
   }
 
-  drawTitle() {
-    const s = this.session, name = this.id ? s?.title || "Untitled" : places.get(this.tab)?.name ?? "New session";
-    document.title = `${name} · reeve`;
-    this.composer.show(this.id, atWork(s));
-    const now = JSON.stringify([name, s?.id, s?.state, s?.agent, s?.model, s?.undone?.length]);
-    if (now === this.drawn) return; // or a button could be replaced in the middle of a click
-    this.drawn = now;
-    fill(this.title,
-      h("div", "line", h("h1", "", name), atWork(s) && badge("working"), h("span", "grow"), s && !s.parentID && !atWork(s) && this.controls(s)),
-      s?.agent && h("p", "quiet", s.parentID && [h("a", { href: link(s.parentID) }, "← parent"), " · "], s.agent, s.model && ` · ${s.model.providerID}/${s.model.modelID}`));
+  async loadWhereabouts() {
+    const session = this.id, here = session ? await command("where", null, { session }) : undefined;
+    if (session !== this.id) return;
+    this.here = here;
+    this.drawTitle();
   }
 
-  /** @param {Session} s */
-  controls(s) {
-    /**
-     * @param {string} label
-     * @param {() => Promise<unknown>} act
-     */
-    const control = (label, act) => button(label, (event) => event.detail > 1 || act().catch(toast), "plain");
+  /** @param {Ask[]} all */
+  noteAsks(all) {
+    this.sidebar.asking = new Set(all.map((ask) => ask.sessionID));
+    this.sidebar.draw();
+    this.drawHeading();
+  }
+
+  drawTitle() {
+    this.composer.show(this.id, this.session);
+    this.drawHeading();
+  }
+
+  drawHeading() {
+    const s = this.session, name = this.id ? s?.title || "Untitled" : places.get(this.tab)?.name, { asking } = this.sidebar;
+    document.title = `${asking.size ? `(${asking.size}) ` : ""}${name} · reeve`;
+    const state = asking.has(this.id) ? "needs you" : atWork(s) && "working";
+    const now = JSON.stringify([name, state, s?.id, s?.agent, s?.model, s?.undone?.length, this.here]);
+    if (now === this.drawn) return; // or a button could be replaced in the middle of a click
+    this.drawn = now;
+    const gone = s && this.here && this.here.dir !== s.directory;
+    const facts = [s?.agent, s?.model && `${s.model.providerID}/${s.model.modelID}`, gone ? "its folder is gone" : this.here?.branch];
+    fill(this.title,
+      h("div", "line", h("h1", "", name), state && badge(state), h("span", "grow"), s && !s.parentID && !state && this.controls(s, !gone)),
+      s && h("p", "quiet", s.parentID && [h("a", { href: link(s.parentID) }, "← parent"), " · "], facts.filter(Boolean).join(" · ")));
+  }
+
+  /**
+   * @param {Session} s
+   * @param {boolean} inPlace its folder exists
+   */
+  controls(s, inPlace) {
+    const worktree = this.here?.worktree;
     return [
-      s.agent && control("Undo", () => this.composer.undo(s.id)),
-      !!s.undone?.length && control("Redo", () => redo(s.id)),
+      inPlace && worktree && control("Finish", () => offerToFinish(worktree, { session: s.id }).finally(this.locate), ""),
+      inPlace && s.agent && control("Undo", () => this.composer.undo(s.id)),
+      inPlace && !!s.undone?.length && control("Redo", () => redo(s.id)),
       control("Delete", () => remove(s)),
     ];
   }
@@ -132,10 +167,11 @@ export class App {
     if (kind === "connected" || kind === "disconnected") this.offline.hidden = kind === "connected";
     if (kind === "connected") [this.view, this.asks].forEach((view) => view.refresh());
     if (kind === "session" || kind === "deleted") this.look();
+    if (kind === "job" && data.state === "ended" && event.sessionID === this.id) this.locate(); // it may have changed the branch
     if (kind === "deleted" && event.sessionID === this.id) location.hash = "#/";
     if (kind === "notice" && (event.sessionID ?? this.id) === this.id) toast(data);
     noteEvent(event);
-    followJobs(event);
+    followJobs(event, this.id);
     this.composer.hear(event);
     this.view.hear(event);
     this.asks.hear(event);

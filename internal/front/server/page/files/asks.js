@@ -1,6 +1,6 @@
-import { get, post, sessionPath } from "./api.js";
+import { command } from "./api.js";
 import { diff } from "./diff.js";
-import { button, h, toast } from "./dom.js";
+import { button, h, mark, toast } from "./dom.js";
 import { link } from "./format.js";
 import { markdown } from "./markdown.js";
 import { coalesced } from "./view.js";
@@ -9,7 +9,7 @@ import { coalesced } from "./view.js";
  * @param {Ask} ask
  * @param {object} answer
  */
-const reply = (ask, answer) => post(`/reeve/ask/${encodeURIComponent(ask.id)}`, answer).catch(toast);
+const reply = (ask, answer) => command("answer", { ...answer, id: ask.id }, { session: ask.sessionID }).catch(toast);
 
 /**
  * @param {Ask} ask
@@ -56,34 +56,56 @@ function questions(ask, all) {
     q.options?.map((o) => h("label", "", h("input", { type: q.multiple ? "checkbox" : "radio", name: `${ask.id}-${n}`, value: o.label }), o.label, h("span", "quiet", o.description))),
     h("input", { placeholder: "Your own answer", "aria-label": "Your own answer" })));
   const answers = () => sets.map((set) => [...set.querySelectorAll("input")].filter((i) => (i.type === "text" ? i.value : i.checked)).map((i) => i.value));
+  const plan = markdown(ask.plan ?? ""), editor = h("textarea", { value: ask.plan ?? "", hidden: true, "aria-label": "The plan" });
+  const edit = button("Edit the plan", () => {
+    plan.hidden = edit.hidden = true;
+    editor.hidden = false;
+    editor.focus();
+  });
+  const edited = () => (editor.value.trim() && editor.value !== ask.plan ? editor.value : undefined);
   return [
     h("p", "", h("a", { href: link(ask.sessionID) }, ask.agent), " asks"),
-    ask.plan && markdown(ask.plan),
+    ask.plan && [plan, editor],
     sets,
     h("div", "line actions",
+      ask.plan && edit,
       button("Dismiss", () => reply(ask, { reply: "reject" })),
-      button("Answer", () => reply(ask, { reply: "once", answers: answers() }), "primary")),
+      button("Answer", () => reply(ask, { reply: "once", answers: answers(), plan: edited() }), "primary")),
   ];
 }
 
 /**
- * What waits for the user, in any session. Only the oldest is shown, and it is left alone while it waits.
+ * What waits for the user, in any session of any host. One is shown, that of the open session first, and it is left alone while it waits.
+ * @param {() => string} open returns the session that is on the screen
+ * @param {(asks: Ask[]) => void} tell hears of all that wait
  * @returns {View}
  */
-export function asksView() {
+export function asksView(open, tell) {
   const element = h("div", { className: "asks", "aria-live": "polite" }), more = h("p", "quiet");
   // The second half of a double click would answer the next one, unread.
   element.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
-  let shown = "";
+  let shown = "", shownIn = "", ofChild = false;
   const refresh = coalesced(async () => {
     /** @type {Ask[]} */
-    const [ask, ...others] = await get("/reeve/ask");
-    const session = ask && ask.id !== shown ? await get(sessionPath(ask.sessionID)).catch(() => undefined) : undefined;
-    more.textContent = others.length ? `${others.length} more waiting` : "";
+    const all = await command("asks", true);
+    tell(all);
+    const staying = all.find(({ id }) => id === shown), own = all.find(({ sessionID }) => sessionID === open());
+    const moved = shownIn !== open(), engaged = element.querySelector("details")?.open && !moved;
+    const ask = (engaged ? staying ?? own : own ?? staying) ?? all[0];
+    shownIn = open();
+    more.textContent = all.length > 1 ? `${all.length - 1} more waiting` : "";
+    if (!ask) shown = "";
     if (!ask) element.replaceChildren();
-    if (!ask || ask.id === shown) return;
-    shown = ask.id;
-    element.replaceChildren(h("section", "ask", session?.title && h("p", "quiet", `In “${session.title}”`), ask.approval ? approval(ask, ask.approval) : questions(ask, ask.questions ?? []), more));
+    if (!ask || (ask.id === shown && !moved)) return;
+    if (ask.id !== shown) {
+      /** @type {Session | undefined} */
+      const session = await command("session", ask.sessionID).catch(() => undefined);
+      [shown, ofChild] = [ask.id, Boolean(session?.parentID)];
+      const heading = h("summary", "", mark("needs you"), h("span", "grow quiet", `In “${session?.title || "Untitled"}”`), more);
+      element.replaceChildren(h("details", "fold ask", heading, h("div", "fold-body", ask.approval ? approval(ask, ask.approval) : questions(ask, ask.questions ?? []))));
+    }
+    // Another session's takes one line, until it is wanted.
+    element.firstElementChild?.toggleAttribute("open", !open() || ask.sessionID === open() || ofChild);
   });
   return { element, refresh, hear: ({ kind }) => void ((kind === "ask" || kind === "answer") && refresh()) };
 }

@@ -50,6 +50,13 @@ export class CallRow {
     this.drawBody();
   }
 
+  /** Stops the spinner of a call whose process has gone. */
+  cutOff() {
+    if (this.result || !this.begun) return;
+    this.begun = false;
+    this.drawSummary("interrupted");
+  }
+
   /** @param {Message} m */
   finish(m) {
     const exit = m.result?.detail?.exit;

@@ -1,52 +1,60 @@
-import { redo, undo } from "./actions.js";
-import { command, get, sessionPath } from "./api.js";
-import { button, fill, h, toast } from "./dom.js";
+import { undo } from "./actions.js";
+import { command, order } from "./api.js";
+import { BacklogView } from "./backlog.js";
+import { ownCommands } from "./commands.js";
+import { badge, button, control, fill, h, toast } from "./dom.js";
 import { atWork } from "./format.js";
 import { start } from "./jobs.js";
 
-/** @returns {Draft} */
-const blank = () => ({ text: "", check: "", agent: "", model: "", waiting: [] });
+/** The agent that the plan mode stands for. */
+const planner = "plan";
+const modes = [["free", "Work freely"], ["ask", "Ask before edits"], [planner, "Plan"]];
+const fields = /** @type {const} */ (["text", "check", "agent", "model", "worktree"]);
 
-/** Where prompts are written. While the session works, they steer it. Each session keeps its own draft. */
+/** @returns {Draft} */
+const blank = () => ({ text: "", check: "", agent: "", model: "", mode: "", worktree: "", steered: false, media: [] });
+
+/** Where prompts are written. While the session works, they steer it. Each session keeps its own draft, across a reload too. */
 export class Composer {
   id = "";
-  busy = false;
-  /** When the oldest of the words that wait were sent, in epoch milliseconds. */
-  steered = 0;
+  /** @type {Session | undefined} */
+  session;
   /** @type {Promise<unknown>} settles when the words on their way to a session have arrived, and so can be taken back */
   steering = Promise.resolve();
-  /** @type {Set<string>} */
-  commands = new Set();
+  /** @type {Map<string, {description: string}>} the project's commands, which win over the page's own */
+  commands = new Map();
+  ownCommands = ownCommands(this);
   /** @type {Map<string, Draft>} */
-  drafts = new Map();
-  waiting = h("div", "waiting");
-  text = h("textarea", { rows: 2, "aria-label": "Prompt", onkeydown: (/** @type {KeyboardEvent} */ event) => this.key(event) });
+  drafts = new Map(JSON.parse(sessionStorage.getItem("drafts") ?? "[]"));
+  backlog = new BacklogView((id) => this.takeBack(id));
+  menu = h("div", "commands");
+  media = h("div", "line");
+  text = h("textarea", { rows: 2, "aria-label": "Prompt", onkeydown: this.key.bind(this), onpaste: this.paste.bind(this) });
+  mode = h("select", { "aria-label": "Mode", oninput: () => (this.draft(this.id).mode = this.mode.value) }, modes.map(([value, name]) => h("option", { value }, name)));
   agent = h("select", { "aria-label": "Agent" });
   model = h("select", { "aria-label": "Model" });
+  worktree = h("input", { placeholder: "In a worktree named…", "aria-label": "Worktree" });
   check = h("input", { className: "grow", placeholder: "Done when this command passes", "aria-label": "Check" });
-  stop = button("Stop", () => this.interrupt().catch(toast), "danger");
-  send = button("Send", () => this.submit(), "primary");
+  stop = control("Stop", () => this.interrupt(), "danger");
+  queue = button("Queue", () => this.submit(true));
+  send = button("Send", () => this.submit(false), "primary");
   element = h("div", { className: "composer", oninput: () => this.save() },
-    this.waiting, this.text, h("div", "line", this.agent, this.model, this.check, this.stop, this.send));
-
-  /** @type {Record<string, (id: string, words: string) => Promise<unknown>>} */
-  ownCommands = {
-    undo: (id) => this.undo(id),
-    redo,
-    compact: (id) => start(id, { kind: "compact", prompt: {} }),
-    verify: (id) => start(id, { kind: "verify", prompt: {} }),
-    rename: (session, title) => command("edit", { session, title }),
-  };
+    this.backlog.element, this.menu, this.text, this.media,
+    h("div", "line", this.check, this.worktree),
+    h("div", "line", this.mode, this.agent, this.model, h("span", "grow"), this.stop, this.queue, this.send));
 
   async load() {
-    /** @type {{agents: {name: string, primary: boolean}[], commands: {name: string}[]}} */
+    addEventListener("pagehide", () => sessionStorage.setItem("drafts", JSON.stringify([...this.drafts].map(([id, draft]) => [id, { ...draft, media: [] }]))));
+    /** @type {{agents: {name: string, description: string, primary: boolean}[], commands: {name: string, description: string}[]}} */
     const { agents, commands } = await command("describe");
-    fill(this.agent, h("option", { value: "" }, "Agent"), agents.filter((a) => a.primary).map((a) => h("option", "", a.name)));
+    const offered = agents.filter((a) => a.primary && a.name !== planner);
+    fill(this.agent, h("option", { value: "" }, "Agent"), offered.map((a) => h("option", { title: a.description }, a.name)));
     fill(this.model, h("option", { value: "" }, "Model"));
-    this.commands = new Set(commands.map((c) => c.name));
+    this.commands = new Map(commands.map((c) => [c.name, c]));
     /** @type {{models: {ref: {providerID: string, modelID: string}}[] | null}} */
     const { models } = await command("models");
     this.model.append(...(models ?? []).map(({ ref }) => h("option", { value: JSON.stringify(ref) }, `${ref.providerID}/${ref.modelID}`)));
+    this.draw();
   }
 
   /** @param {string} id */
@@ -57,28 +65,53 @@ export class Composer {
   }
 
   save() {
-    Object.assign(this.draft(this.id), { text: this.text.value, check: this.check.value, agent: this.agent.value, model: this.model.value });
+    for (const name of fields) this.draft(this.id)[name] = this[name].value;
+    this.drawMenu();
   }
 
   draw() {
-    const draft = this.draft(this.id);
-    for (const name of /** @type {const} */ (["text", "check", "agent", "model"])) {
-      if (this[name].value !== draft[name]) this[name].value = draft[name];
-    }
-    fill(this.waiting, draft.waiting.map((words) => h("p", "quiet", `Waits for its next step: ${words}`)));
+    const draft = this.draft(this.id), busy = atWork(this.session);
+    for (const name of fields) if (this[name].value !== draft[name]) this[name].value = draft[name];
+    this.mode.value = draft.mode || (this.session?.agent === planner ? planner : "free");
+    this.stop.hidden = this.queue.hidden = !busy;
+    this.worktree.hidden = Boolean(this.id);
+    this.mode.disabled = this.agent.disabled = this.model.disabled = this.check.disabled = busy;
+    this.send.textContent = busy ? "Steer" : "Send";
+    this.text.placeholder = busy ? "Add something for its next step" : "Describe the work. @file attaches a file, / lists the commands.";
+    fill(this.media, draft.media.map((file) => badge("file", file.name)), draft.media.length > 0 && button("Remove", () => ((draft.media = []), this.draw()), "plain"));
+    if (!draft.text) this.drawMenu();
+  }
+
+  /** Offers the commands whose names start with what is typed. */
+  drawMenu() {
+    const typed = /^\/(\S*)$/.exec(this.text.value)?.[1];
+    const all = typed === undefined ? [] : [...new Map([...this.ownCommands, ...this.commands])].filter(([name]) => name.startsWith(typed));
+    /** @param {string} name */
+    const complete = (name) => {
+      this.text.value = `/${name} `;
+      this.text.focus();
+      this.save();
+    };
+    fill(this.menu, all.map(([name, { description }]) => h("button", { className: "plain", onclick: () => complete(name) }, h("strong", "", `/${name} `), description)));
   }
 
   /**
    * @param {string} id
-   * @param {boolean} busy
+   * @param {Session | undefined} session
    */
-  show(id, busy) {
-    Object.assign(this, { id, busy });
+  show(id, session) {
+    if (id !== this.id) fill(this.backlog.element, (this.backlog.drawn = ""));
+    Object.assign(this, { id, session });
+    this.backlog.id = id;
+    this.backlog.refresh();
     this.draw();
-    this.stop.hidden = !busy;
-    this.agent.disabled = this.model.disabled = this.check.disabled = busy;
-    this.send.textContent = busy ? "Steer" : "Send";
-    this.text.placeholder = busy ? "Add something for its next step" : "Describe the work. @file attaches a file, /name runs a command.";
+  }
+
+  /** @param {string} worktree */
+  startIn(worktree) {
+    this.draft("").worktree = worktree;
+    location.hash = "#/";
+    this.draw();
   }
 
   /**
@@ -97,114 +130,117 @@ export class Composer {
    * @param {string} id
    */
   async takeBack(id) {
+    this.draft(id).steered = false;
     await this.steering;
-    this.draft(id).waiting = [];
-    this.giveBack(id, ...((await command("withdraw", id)) ?? []));
-  }
-
-  /**
-   * Finds out what became of the words that wait, since work in the background sends this page no events.
-   * @param {Session} session
-   */
-  async catchUp(session) {
-    const draft = this.draft(session.id);
-    if (!draft.waiting.length) return;
-    if (!atWork(session)) return this.takeBack(session.id);
-    /** @type {ReeveEvent[]} */
-    const log = await get(`${sessionPath(session.id)}/log`);
-    const read = log.filter(({ kind, data, time }) => kind === "message" && data.role === "user" && time >= this.steered).map(({ data }) => data.parts?.[0]?.text);
-    draft.waiting = draft.waiting.filter((words) => !read.includes(words));
-    this.draw();
+    this.giveBack(id, ...((await order("withdraw", id)) ?? []));
   }
 
   async interrupt() {
     const id = this.id;
-    await command("interrupt", id);
-    await this.takeBack(id);
+    await order("interrupt", id);
+    if (this.draft(id).steered) await this.takeBack(id);
   }
 
-  /** @param {string} id */
-  async undo(id) {
-    this.giveBack(id, await undo(id));
+  /**
+   * @param {string} id
+   * @param {{what?: string, from?: string}} [how]
+   */
+  async undo(id, how) {
+    this.giveBack(id, await undo(id, how));
   }
 
   /** @param {ReeveEvent} event */
-  hear({ kind, data, sessionID = "" }) {
-    const waiting = this.drafts.get(sessionID)?.waiting;
-    if (!waiting?.length) return;
-    if (kind === "job" && data.state === "ended") this.takeBack(sessionID).catch(toast);
-    if (kind !== "message" || data.role !== "user" || data.source) return;
-    waiting.shift();
-    this.draw();
+  hear(event) {
+    const { kind, data, sessionID = "" } = event, draft = this.drafts.get(sessionID);
+    this.backlog.hear(event);
+    if (kind === "switch" && draft) Object.assign(draft, { mode: "", agent: "" }); // a plan was approved
+    if (kind === "job" && data.state === "ended" && draft?.steered) this.takeBack(sessionID).catch(toast);
   }
 
   /** @param {KeyboardEvent} event */
   key(event) {
+    const first = this.menu.querySelector("button");
+    if (event.key === "Tab" && first) {
+      event.preventDefault();
+      first.click();
+    }
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
     event.preventDefault();
-    this.submit();
+    this.submit(event.altKey);
   }
 
-  async submit() {
+  /** @param {ClipboardEvent} event */
+  paste(event) {
+    const draft = this.draft(this.id);
+    for (const file of event.clipboardData?.files ?? []) {
+      if (!/^image\/(png|jpeg|gif|webp)$/.test(file.type)) continue;
+      const reader = new FileReader();
+      reader.onload = () => {
+        draft.media.push({ name: file.name, mime: file.type, data: String(reader.result).split(",")[1] });
+        this.draw();
+      };
+      reader.readAsDataURL(file);
+    }
+  }
+
+  /** @param {boolean} later has it wait for the work under way, and not steer that */
+  async submit(later) {
     const { id } = this, draft = this.draft(id), text = draft.text.trim();
     if (!text) return;
     draft.text = "";
     this.draw();
     try {
-      await this.dispatch(id, text);
+      await this.dispatch(id, text, later);
     } catch (error) {
       toast(error);
       this.giveBack(id, text);
     }
+    this.backlog.refresh();
   }
 
   /**
    * Does what a draft says. A path such as /etc/hosts names no command.
    * @param {string} id
    * @param {string} text
+   * @param {boolean} later
    */
-  dispatch(id, text) {
+  dispatch(id, text, later) {
     const [, name = "", rest = ""] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
-    if (this.commands.has(name)) return this.begin(id, text, { prompt: { command: name, text: rest } });
-    if (Object.hasOwn(this.ownCommands, name)) {
-      if (!id) throw new Error("Nothing has happened in this session yet.");
-      return this.ownCommands[name](id, rest);
-    }
-    if (name && !name.includes("/")) return this.begin(id, text, { prompt: { command: name, text: rest } }); // the host knows more, or says that it does not
+    const own = !this.commands.has(name) && this.ownCommands.get(name);
+    if (own && !own.anywhere && !id) throw new Error("Nothing has happened in this session yet.");
+    if (own) return own.run(id, rest);
+    if (this.commands.has(name) || (name && !name.includes("/"))) return this.begin(id, text, { prompt: { command: name, text: rest } }); // the host knows more, or says that it does not
     if (text.startsWith("!")) return this.begin(id, text, { kind: "shell", prompt: { text: text.slice(1) } });
-    return this.busy ? this.steer(id, text) : this.begin(id, text, { prompt: { text, mentions: true } });
-  }
-
-  /**
-   * @param {string} id
-   * @param {string} text
-   */
-  async steer(id, text) {
-    const draft = this.draft(id);
-    if (!draft.waiting.length) this.steered = Date.now();
-    draft.waiting.push(text);
-    this.draw();
-    const sent = command("steer", { id, text });
+    if (!atWork(this.session) || later || this.draft(id).media.length) return this.begin(id, text, { prompt: { text, mentions: true } });
+    const sent = command("steer", { id, text }, { session: id });
+    this.draft(id).steered = true;
     this.steering = Promise.allSettled([this.steering, sent]);
-    await sent.catch((error) => {
-      draft.waiting = draft.waiting.filter((words) => words !== text);
-      throw error;
-    });
+    return sent;
   }
 
   /**
-   * Starts a job with the draft's agent, model and check.
+   * Starts a job with the draft's mode, agent, model, check and images.
    * @param {string} id
    * @param {string} text as it was typed
-   * @param {{kind?: string, prompt: object}} job
+   * @param {{kind?: string, prompt: {command?: string, text: string, mentions?: boolean}}} job
    */
   async begin(id, text, { kind, prompt }) {
-    const { agent, model, check } = this.draft(id), checks = check.trim() ? [check.trim()] : [];
-    const job = { kind, prompt: { ...prompt, agent, model: model ? JSON.parse(model) : undefined, proof: { checks } } };
-    const session = await start(id, job, "", (refusedIn) => this.giveBack(refusedIn, text));
-    if (id || !session) return;
-    Object.assign(this.draft(session), { agent, model, check }); // its next prompt is held to the same
-    Object.assign(this.draft(""), { agent: "", check: "" });
+    const draft = this.draft(id), { model, check, media } = draft, mode = this.mode.value;
+    let agent = mode === planner ? planner : draft.agent;
+    if (!agent && this.session?.agent === planner) agent = (await command("find-agent", "", { session: id })).name; // or it would go on planning
+    const checks = check.trim() && prompt.command !== "review" ? [check.trim()] : [];
+    const job = { kind, prompt: { ...prompt, agent, media, askBeforeEdits: mode === "ask" && !kind, model: model ? JSON.parse(model) : undefined, proof: { checks } } };
+    draft.media = [];
+    /** @param {string} session */
+    const refused = (session) => {
+      this.draft(session).media.unshift(...media);
+      this.giveBack(session, text);
+    };
+    const session = await start(id, job, { worktree: draft.worktree.trim(), refused });
+    if (!id && session) {
+      Object.assign(this.draft(session), { agent: draft.agent, mode: draft.mode, model, check }); // its next prompt is held to the same
+      Object.assign(draft, { agent: "", check: "", worktree: "" });
+    }
     this.draw();
   }
 }

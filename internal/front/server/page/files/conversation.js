@@ -1,6 +1,7 @@
+import { fork } from "./actions.js";
 import { get, sessionPath } from "./api.js";
 import { CallRow } from "./calls.js";
-import { badge, fill, fold, h, mark } from "./dom.js";
+import { badge, control, fill, fold, h, mark } from "./dom.js";
 import { link, tokens } from "./format.js";
 import { markdown, Prose } from "./markdown.js";
 import { recapOf } from "./recap.js";
@@ -50,9 +51,13 @@ export class Conversation {
   following = true;
   frame = 0;
 
-  /** @param {string} id */
-  constructor(id) {
+  /**
+   * @param {string} id
+   * @param {import("./composer.js").Composer} composer gets the text of a prompt that is taken back
+   */
+  constructor(id, composer) {
     this.id = id;
+    this.composer = composer;
     this.element.addEventListener("parsed", () => this.draw());
   }
 
@@ -94,7 +99,10 @@ export class Conversation {
     if (m.result) return this.calls.get(m.result.callID)?.finish(m);
     if (m.role === "assistant") return h("div", "reply", parts.map((part) => this.said(part)));
     if (m.source) return fold("aside", `Told by ${m.source}`, () => h("pre", "", parts.map((part) => part.text).join("\n")));
-    return h("div", "prompt", parts.map((part) => (part.file || part.synthetic ? attachment(part) : h("p", "", part.text))));
+    const forkHere = async () => this.composer.giveBack(await fork(this.id, m.id), parts[0]?.text ?? "");
+    return h("div", "asked",
+      h("div", "prompt", parts.map((part) => (part.file || part.synthetic ? attachment(part) : h("p", "", part.text)))),
+      h("div", "line", control("Undo from here", () => this.composer.undo(this.id, { from: m.id })), control("Fork here", forkHere)));
   }
 
   /** @param {Part} part */
@@ -114,7 +122,8 @@ export class Conversation {
     this.frame ||= requestAnimationFrame(() => {
       const { reply, streamed, calls } = recapOf(this.id);
       const { notice = "", reasoning = "", text = "" } = reply === this.lastReply ? {} : streamed; // the log may be ahead of the events
-      for (const [id, output] of calls) this.calls.get(id)?.running(output);
+      if (this.composer.session?.state === "interrupted") this.calls.forEach((row) => row.cutOff());
+      else for (const [id, output] of calls) this.calls.get(id)?.running(output);
       this.frame = 0;
       fill(this.live, text ? this.arriving.show(text) : (reasoning || notice) && h("p", "quiet", (reasoning || notice).slice(-400)));
       if (this.following) this.element.scrollTop = this.element.scrollHeight;

@@ -1,5 +1,4 @@
-import { button, empty, fold, h } from "./dom.js";
-import { fetched } from "./view.js";
+import { button, fold, h } from "./dom.js";
 
 /** How many lines of a diff are drawn at a time. */
 const mostLines = 3000;
@@ -47,28 +46,15 @@ export function diff(patch) {
  */
 const row = (kind, number, line) => h("div", kind, h("span", "number", number), h("span", "", line));
 
-/**
- * Says in words what happened to a file. One that only moved has no lines to show.
- * @param {FileDiff} f
- */
-function named(f) {
-  const change = [f.renamedFrom ? `renamed from ${f.renamedFrom}` : f.status !== "modified" && f.status, f.mode && `mode ${f.mode}`];
-  const lines = f.renamedFrom ? { patch: "", additions: 0, deletions: 0 } : {};
-  return { ...f, ...lines, change: change.filter(Boolean).join(", "), same: Boolean(f.sameContent) };
-}
-
 /** @param {FileDiff[]} files */
 export function fileDiffs(files) {
-  return files.filter((f) => !files.some((other) => other.renamedFrom === f.file)).map(named).map(({ file, patch, additions, deletions, change, same }, n) => fold(
-    "file",
-    [h("code", "grow", file), h("span", "quiet", change), h("span", "plus", `+${additions}`), h("span", "minus", `−${deletions}`)],
-    () => (patch ? diff(patch) : h("p", "quiet", same ? "Its content is the same." : "Not shown: it is empty or not text, or the rules protect it.")),
-    n < mostOpen,
-  ));
-}
-
-/** @param {string} id */
-export function changesView(id) {
-  return fetched([`/session/${encodeURIComponent(id)}/diff`], ["state"], (files) =>
-    files.length ? fileDiffs(files) : empty("No files changed", "What a prompt did to files appears here when it ends."));
+  return files.map(({ file, patch, additions, deletions, status, renamedFrom, mode, sameContent }, n) => {
+    const change = [renamedFrom ? `renamed from ${renamedFrom}` : status !== "modified" && status, mode && `mode ${mode}`].filter(Boolean).join(", ");
+    return fold(
+      "file",
+      [h("code", "grow", file), h("span", "quiet", change), h("span", "plus", `+${additions}`), h("span", "minus", `−${deletions}`)],
+      () => (patch ? diff(patch) : h("p", "quiet", sameContent ? "Its content is the same." : "Not shown: it is empty or not text, or the rules protect it.")),
+      n < mostOpen,
+    );
+  });
 }

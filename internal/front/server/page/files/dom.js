@@ -63,6 +63,24 @@ export function button(label, onclick, className = "") {
 }
 
 /**
+ * A small button whose failure is shown. The second half of a double click does nothing.
+ * @param {string} label
+ * @param {() => Promise<unknown>} act
+ */
+export const control = (label, act, className = "plain") => button(label, (event) => event.detail > 1 || act().catch(toast), className);
+
+/**
+ * Has the browser save a value as JSON.
+ * @param {string} name
+ * @param {unknown} value
+ */
+export function download(name, value) {
+  const href = URL.createObjectURL(new Blob([JSON.stringify(value, null, 2)], { type: "application/json" }));
+  h("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
+/**
  * A disclosure whose content is made when it is first opened.
  * @param {string} className
  * @param {Child} summary
@@ -92,9 +110,10 @@ export const stats = (figures) => h("dl", "stats", figures.map(([name, value]) =
 /**
  * Shows a problem in the corner, until it is clicked or has been there a while.
  * @param {unknown} problem
+ * @param {boolean} lasting keeps it until it is dismissed, for text that may have to be copied
  */
-export function toast(problem) {
-  const note = h("div", { className: "toast", role: "alert", onclick: () => note.remove() }, problem instanceof Error ? problem.message : String(problem));
+export function toast(problem, lasting = false) {
+  const note = h("div", { className: "toast", role: "alert", onclick: () => getSelection()?.toString() || note.remove() }, problem instanceof Error ? problem.message : String(problem));
   document.querySelector(".toasts")?.append(note);
-  setTimeout(() => note.remove(), 12_000);
+  if (!lasting) setTimeout(() => note.remove(), 12_000);
 }

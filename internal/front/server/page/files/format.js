@@ -33,5 +33,8 @@ export const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 /** @param {Session | undefined} session */
 export const atWork = (session) => session?.state === "executing" || session?.state === "compacted";
 
-/** @param {string} id */
+/** @param {string} id of a session, or "" for a view of the project */
 export const link = (id, tab = "") => `#/s/${encodeURIComponent(id)}${tab && `/${tab}`}`;
+
+/** @param {string} path */
+export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);

@@ -30,7 +30,7 @@ if (ticket) {
   await redeem(ticket).catch(console.warn); // without it, the password is asked for
 }
 try {
-  const app = new App((await get("/path")).directory);
+  const app = new App((await get("/path")).worktree);
   await follow((event) => app.hear(event));
 } catch (error) {
   if (error instanceof Refusal && error.status === 401) askForPassword();

@@ -1,6 +1,6 @@
 import { get, sessionPath } from "./api.js";
 import { attempts } from "./attempts.js";
-import { badge, button, empty, fill, h } from "./dom.js";
+import { badge, control, empty, fill, h } from "./dom.js";
 import { atWork, link, money, tokens, total } from "./format.js";
 import { Graph } from "./graph.js";
 import { start } from "./jobs.js";
@@ -16,9 +16,11 @@ export function planForm(id) {
   /** @param {Event} event */
   const onsubmit = async (event) => {
     event.preventDefault();
-    await start(id, { prompt: { plan: { file: file.value.trim() } } }, "plan");
+    run.disabled = true; // so that a double click starts one
+    await start(id, { prompt: { plan: { file: file.value.trim() } } }, { tab: "plan", refused: () => (run.disabled = false) });
   };
-  return h("form", { className: "inline", onsubmit }, file, h("button", "", "Run plan"));
+  const run = h("button", "", "Run plan");
+  return h("form", { className: "inline", onsubmit }, file, run);
 }
 
 /** One plan: its heading, its graph, and the chosen step. */
@@ -75,7 +77,7 @@ class Board {
       h("div", "grow",
         h("h2", "", run.plan.goal || "Plan"),
         h("p", "quiet", `${passed} of ${run.steps.length} steps passed · ${tokens(total(run.usage))} tokens · ${money(run.cost)}`)),
-      resumable && button("Resume", () => start(this.session, { prompt: { plan: { resume: run.id } } }, "plan")),
+      resumable && control("Resume", () => start(this.session, { prompt: { plan: { resume: run.id } } }, { tab: "plan" }), ""),
       run.end ? h("a", { className: "to-receipt", href: link(this.session, "receipt") }, badge(run.end.verdict), "Receipt →") : badge(running ? "working" : "stopped"));
     this.draw();
   }

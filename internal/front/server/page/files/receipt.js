@@ -1,5 +1,5 @@
 import { sessionPath } from "./api.js";
-import { badge, button, empty, fold, h, mark, stats } from "./dom.js";
+import { badge, button, download, empty, fold, h, mark, stats } from "./dom.js";
 import { count, duration, money, tokens, total } from "./format.js";
 import { fetched } from "./view.js";
 
@@ -68,20 +68,13 @@ const challenge = (c) => h("li", "criterion",
 const listing = (title, items) => !!items?.length && [h("h2", "", title), h("ul", "card rows", items.map((item) => h("li", "", h("code", "", item))))];
 
 /** @param {Receipt} r */
-function download(r) {
-  const href = URL.createObjectURL(new Blob([JSON.stringify(r, null, 2)], { type: "application/json" }));
-  h("a", { href, download: "receipt.json" }).click();
-  URL.revokeObjectURL(href);
-}
-
-/** @param {Receipt} r */
 function receipt(r) {
   const tried = (r.experiments ?? []).filter((e) => e.runs.length > 1);
   return [
     h("section", { className: "verdict", "data-status": r.verdict },
       mark(r.verdict),
       h("div", "grow", h("h2", "", r.verdict), h("p", "", meaning(r)), r.reasons.map((reason) => h("p", "reason", reason))),
-      button("Download", () => download(r))),
+      button("Download", () => download("receipt.json", r))),
     stats([["Attempts", r.attempts], ["Changed", count(r.changed.length, "file")], ["Tokens", tokens(total(r.tokens))], ["Cost", money(r.cost)], ["Tree", h("code", { title: r.tree }, r.tree.slice(0, 10))]]),
     r.summary && h("blockquote", "", r.summary),
     tried.length > 0 && [h("h2", "", "Experiments"), h("ul", "card rows", tried.map(experiment))],

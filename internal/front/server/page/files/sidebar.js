@@ -1,6 +1,6 @@
-import { command, get } from "./api.js";
+import { command } from "./api.js";
 import { button, fill, h, mark } from "./dom.js";
-import { ago, atWork, link } from "./format.js";
+import { ago, atWork, baseName, link } from "./format.js";
 
 /** @param {string | null} theme */
 export function setTheme(theme) {
@@ -18,23 +18,27 @@ function switchTheme() {
 export class Sidebar {
   /** @type {Session[]} */
   sessions = [];
-  /** @type {{search: string, ids: Set<string>} | undefined} */
+  /** @type {{search: string, sessions: Session[]} | undefined} */
   found;
+  /** @type {Set<string>} the sessions that wait for the user */
+  asking = new Set();
   current = "";
   drawn = "";
   list = h("div", "sessions");
   search = h("input", { type: "search", placeholder: "Find a session", "aria-label": "Find a session" });
 
   /**
-   * @param {string} directory
+   * @param {string} root the project's folder
    * @param {() => void} reload fetches the sessions from {@link source}
    */
-  constructor(directory, reload) {
+  constructor(root, reload) {
+    this.root = root;
     this.search.oninput = reload;
     this.element = h("nav", "sidebar",
-      h("div", "brand", h("img", { src: "page/icon.svg", alt: "" }), h("div", "grow", h("strong", "", "reeve"), h("span", { className: "quiet", title: directory }, directory.split("/").at(-1)))),
+      h("div", "brand", h("img", { src: "page/icon.svg", alt: "" }), h("div", "grow", h("strong", "", "reeve"), h("span", { className: "quiet", title: root }, baseName(root)))),
       h("a", { className: "button", href: "#/" }, "New session"),
       h("a", { className: "button", href: "#/board" }, "Board"),
+      h("div", "line ways", h("a", { href: link("", "changes") }, "Changes"), h("a", { href: "#/worktrees" }, "Worktrees"), h("a", { href: link("", "status") }, "Status")),
       this.search,
       this.list,
       h("div", "line foot", h("a", { className: "grow", href: "#/audit" }, "Audit log"), button("Theme", switchTheme, "plain")));
@@ -46,21 +50,19 @@ export class Sidebar {
    */
   async source() {
     const search = this.search.value.trim();
-    if (!search) {
-      this.found = undefined;
-      return get("/reeve/session?limit=200");
-    }
-    if (this.found?.search !== search) this.found = { search, ids: new Set((await command("sessions", { search })).map((/** @type {Session} */ s) => s.id)) };
-    const { ids } = this.found;
-    return (await get("/reeve/session?archived=true")).filter((/** @type {Session} */ s) => ids.has(s.id));
+    if (!search || this.found?.search !== search) this.found = { search, sessions: (await command("sessions", { search, limit: 200, worktrees: true })) ?? [] };
+    return this.found.sessions;
   }
 
   draw() {
-    const rows = this.sessions.map((s) => ({ id: s.id, title: s.title, busy: atWork(s), age: ago(s.updated) }));
+    const rows = this.sessions.map((s) => ({
+      id: s.id, title: s.title, age: ago(s.updated), folder: s.project === this.root ? "" : baseName(s.project),
+      status: this.asking.has(s.id) ? "needs you" : atWork(s) && "working",
+    }));
     const now = JSON.stringify([rows, this.current]);
     if (now === this.drawn) return;
     this.drawn = now;
-    fill(this.list, rows.map(({ id, title, busy, age }) =>
-      h("a", { href: link(id), title, "aria-current": id === this.current }, h("span", "grow", title || "Untitled"), busy ? mark("working") : h("time", "quiet", age))));
+    fill(this.list, rows.map(({ id, title, folder, status, age }) => h("a", { href: link(id), title, "aria-current": id === this.current },
+      h("span", "grow", title || "Untitled", folder && h("small", "quiet", folder)), status ? mark(status) : h("time", "quiet", age))));
   }
 }

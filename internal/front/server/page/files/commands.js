@@ -1,0 +1,64 @@
+// The page's own slash commands, which have the names of the terminal's.
+
+import { exportSession, fork, redo } from "./actions.js";
+import { command, order } from "./api.js";
+import { toast } from "./dom.js";
+import { link } from "./format.js";
+import { start } from "./jobs.js";
+import { offerToFinish } from "./worktrees.js";
+
+/**
+ * @typedef {object} OwnCommand
+ * @property {string} description
+ * @property {boolean} [anywhere] it needs no session
+ * @property {(session: string, words: string) => unknown} run
+ */
+
+/**
+ * @param {string} description
+ * @param {string} tab
+ * @returns {OwnCommand}
+ */
+const opens = (description, tab, anywhere = true) => ({
+  description, anywhere, run: (session, words) => (location.hash = `${link(session, tab)}/${encodeURIComponent(words)}`),
+});
+
+/** @param {string} session */
+async function finish(session) {
+  const { worktree } = await command("where", null, { session });
+  if (!worktree) throw new Error("This session is not in a worktree.");
+  await offerToFinish(worktree, { session });
+}
+
+/**
+ * @param {string} session
+ * @param {string} text
+ */
+async function check(session, text) {
+  if (!text) throw new Error("/check takes a command, or off.");
+  await command("check", { id: session, text: text === "off" ? "" : text }, { session });
+  toast(text === "off" ? "The checks that you added are removed." : `Its later prompts are done only when this passes: ${text}`);
+}
+
+/**
+ * @param {import("./composer.js").Composer} composer
+ * @returns {Map<string, OwnCommand>}
+ */
+export const ownCommands = (composer) => new Map(Object.entries(/** @type {Record<string, OwnCommand>} */ ({
+  new: { description: "start a new session", anywhere: true, run: () => (location.hash = "#/") },
+  board: { description: "see every session, those that need you first", anywhere: true, run: () => (location.hash = "#/board") },
+  worktree: { description: "start a session in a git worktree of its own", anywhere: true, run: (_, name) => composer.startIn(name) },
+  finish: { description: "merge, keep or discard this worktree", run: finish },
+  status: opens("show the folder, branch, sandbox, tasks and context", "status"),
+  diff: opens("read the changes of the session, the tree, the branch, or since a ref", "changes"),
+  receipt: opens("show what was proven", "receipt", false),
+  check: { description: "work is done only when this command passes", run: check },
+  verify: { description: "run the checks now", run: (id) => start(id, { kind: "verify", prompt: {} }) },
+  undo: { description: "take back the last prompt: files, conversation or both", run: (id, what) => composer.undo(id, { what }) },
+  redo: { description: "reverse the last undo", run: redo },
+  fork: { description: "go on in a copy of the session", run: (id) => fork(id) },
+  compact: { description: "summarise the conversation to free the window", run: (id) => start(id, { kind: "compact", prompt: {} }) },
+  background: { description: "let the agent go on while its command runs", run: (id) => order("background", id) },
+  export: { description: "save the session as JSON", run: exportSession },
+  rename: { description: "name the session", run: (session, title) => command("edit", { session, title }, { session }) },
+})));

@@ -1,0 +1,244 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/core/session"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
+)
+
+// A shared host keeps each job in a file, which it holds locked until the job has
+// ended. A file that nobody holds is a job whose host ended first. Such a job waits
+// for the user to resume or drop it, since what came before it may be half done.
+
+// keptJob is the content of such a file: an object, and a second one once the job has begun.
+type keptJob struct {
+	Place *api.Place `json:"place,omitempty"`
+	Job   *api.Job   `json:"job,omitempty"`
+	Began int64      `json:"began,omitempty"` // epoch milliseconds
+	// Overtaken says that another job has begun since this one was cut off.
+	Overtaken bool `json:"overtaken,omitempty"`
+
+	path   string
+	cutOff bool // its host has ended
+	logged bool // its prompt is in the session's log
+}
+
+// keptPrefix starts the path of each of a session's files. An imported id may be any text, so it is hashed.
+func (h *Host) keptPrefix(id string) string {
+	return filepath.Join(h.Config.Paths.Data, "queued", fmt.Sprintf("%.16x-", sha256.Sum256([]byte(id))))
+}
+
+// keep stores a job, with the terms that it was given on.
+func (h *Host) keep(t *turn, job api.Job) error {
+	if !h.Shared {
+		return nil
+	}
+	path := fmt.Sprintf("%s%020d.json", h.keptPrefix(t.session), t.asked.UnixNano())
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := filesys.Lock(path, syscall.LOCK_EX)
+	if err != nil {
+		return err
+	}
+	err = json.NewEncoder(file).Encode(keptJob{Place: &t.project.conn.place, Job: &job})
+	if err == nil && t.behind { // any other is about to be in the log
+		err = file.Sync()
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(path), file.Close())
+	}
+	t.kept = file
+	return nil
+}
+
+// markBegun notes that a job has its turn. It takes the place of one that was cut
+// off half way, which the log has. Those that never got that far are still kept.
+func (h *Host) markBegun(t *turn) {
+	h.resuming.Lock() // a job that was resumed must not rewrite the files of those that follow it
+	defer h.resuming.Unlock()
+	for _, k := range h.keptJobs(t.session) {
+		if k.logged {
+			h.report(forget(k))
+		} else if k.cutOff && !k.Overtaken { // without its time, or this job's prompt would pass for its own
+			data, err := json.Marshal(keptJob{Place: k.Place, Job: k.Job, Overtaken: true})
+			h.report(errors.Join(err, filesys.Replace(k.path, data, 0o600)))
+		}
+	}
+	if t.kept != nil {
+		h.report(json.NewEncoder(t.kept).Encode(keptJob{Began: t.outcome.Began}))
+	}
+}
+
+// unkeep lets go of the file of a job that has ended. The file stays if the job ended because the host is closing.
+func (h *Host) unkeep(t *turn, ending error) {
+	if t.kept == nil {
+		return
+	}
+	if ending == nil || h.life.Err() == nil {
+		h.report(errors.Join(os.Remove(t.kept.Name()), t.kept.Truncate(0))) // somebody may have it open
+	}
+	h.report(t.kept.Close())
+}
+
+// keptJobs returns a session's jobs that have not ended, of any host, oldest first.
+func (h *Host) keptJobs(id string) (all []keptJob) {
+	folder, prefix := filepath.Split(h.keptPrefix(id))
+	entries, _ := os.ReadDir(folder) // there is none before the first job
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		k := readKept(folder + entry.Name())
+		if k.Job == nil || k.Place == nil { // it is only now being written, or has just ended
+			continue
+		}
+		if k.cutOff && k.Began != 0 {
+			h.report(h.store.Each(id, string(chat.PromptEvent), func(e chat.Event) { k.logged = e.Time >= k.Began }))
+		}
+		all = append(all, k)
+	}
+	return all
+}
+
+func readKept(path string) keptJob {
+	k := keptJob{path: path}
+	file, err := os.Open(path)
+	if err != nil {
+		return k
+	}
+	defer file.Close()
+	k.cutOff = filesys.Flock(file, syscall.LOCK_SH|syscall.LOCK_NB) == nil
+	decoder := json.NewDecoder(file)
+	_, _ = decoder.Decode(&k), decoder.Decode(&k) // what is missing stays zero
+	return k
+}
+
+// repeatable reports whether a cut-off job can go on. A command of the user's own may have run in part, so that one cannot.
+func (k keptJob) repeatable() bool { return k.cutOff && (!k.logged || k.Job.Kind != api.ShellJob) }
+
+func (h *Host) backlog(id string) (b api.Backlog, err error) {
+	for _, k := range h.keptJobs(id) {
+		line := api.Words{ID: k.Job.ID, Text: describeJob(*k.Job)}
+		if k.repeatable() {
+			b.CutOff, b.Overtaken = append(b.CutOff, line), k.Overtaken
+		} else if !k.cutOff && k.Began == 0 {
+			b.Queued = append(b.Queued, line)
+		}
+	}
+	items, err := h.store.Inbox(id)
+	_, b.Steers = session.Steers(items)
+	return b, err
+}
+
+// describeJob returns a job as a user would type it, and then what goes with it.
+func describeJob(job api.Job) string {
+	p := job.Prompt
+	typed := cmp.Or(p.Text, p.Plan.File, "a plan")
+	if job.Kind == api.ShellJob {
+		typed = "!" + p.Text
+	} else if command := cmp.Or(string(job.Kind), p.Command); command != "" {
+		typed = "/" + command + " " + p.Text
+	}
+	parts := []string{text.Line(typed, 200)}
+	if p.Agent != "" {
+		parts = append(parts, "agent "+p.Agent)
+	}
+	for _, check := range p.Proof.Checks {
+		parts = append(parts, "check "+text.Line(check.Run, 200))
+	}
+	if n := len(p.Files) + len(p.Media) + len(p.Excerpts); n > 0 {
+		parts = append(parts, text.Count(n, "attachment"))
+	}
+	return strings.Join(parts, " · ")
+}
+
+func (h *Host) resume(_ context.Context, c *conn, id string) (api.None, error) {
+	if c.pinned != nil {
+		return api.None{}, api.Usagef("only the user can resume a session's jobs")
+	}
+	if err := h.drivenElsewhere(id); err != nil {
+		return api.None{}, err
+	}
+	h.resuming.Lock()
+	defer h.resuming.Unlock()
+	result := api.Errorf(api.NothingToDo, "session %s has no job that was cut off", id)
+	for _, k := range h.keptJobs(id) {
+		if !k.repeatable() {
+			continue
+		}
+		k.Place.Visit = c.place.Visit // so that the caller's own project is used, if its terms are the same
+		if result = h.requeue(k); result != nil {
+			break
+		}
+	}
+	return api.None{}, result
+}
+
+func (h *Host) requeue(k keptJob) error {
+	p, err := h.use(h.Connect(*k.Place).(*conn))
+	if err != nil {
+		return err
+	}
+	defer h.done(p)
+	job := *k.Job
+	if k.logged && job.Kind == api.PromptJob {
+		job.Prompt = p.sequel(job.Prompt)
+	}
+	job.ID, job.Create, job.Title = "", false, ""
+	if _, err := p.queue(job, true); err != nil {
+		return err
+	}
+	return forget(k)
+}
+
+// sequel returns the prompt that carries on with one that is in the log, on the same terms.
+func (p *project) sequel(first api.Prompt) api.Prompt {
+	next := first
+	next.Extras.MessageID = ""
+	switch {
+	case first.Plan != api.PlanRequest{}:
+		if run, err := p.Plans.Find(first.Session); err == nil && run.End == nil { // or else it had not got as far as a run
+			next.Plan = api.PlanRequest{Resume: run.ID, NoMerge: first.Plan.NoMerge}
+		}
+	case first.Command == "": // a command is given again, since it may choose the agent and its rights
+		next = api.Prompt{
+			Session: first.Session, Text: "Carry on.", Limits: first.Limits, Proof: first.Proof, AskBeforeEdits: first.AskBeforeEdits,
+			Schema: first.Schema, Extras: api.Extras{System: first.Extras.System, Tools: first.Extras.Tools, Retries: first.Extras.Retries},
+		}
+	}
+	return next
+}
+
+func (h *Host) drop(id string) (err error) {
+	h.resuming.Lock()
+	defer h.resuming.Unlock()
+	for _, k := range h.keptJobs(id) {
+		if k.cutOff {
+			err = errors.Join(err, forget(k))
+		}
+	}
+	return err
+}
+
+// forget removes a job's file, unless another process has just done so.
+func forget(k keptJob) error {
+	if err := os.Remove(k.path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
