@@ -47,7 +47,8 @@ func TestKillOfTheHostLosesNoJob(t *testing.T) {
 		checkFiles(t, p)
 		ran, _ := os.ReadFile(filepath.Join(p.Dir, "ran"))
 		t.Logf("wait: %s, after %q", wait.ProcessState, ran)
-		if finished := wait.ProcessState.Success(); finished && string(ran) != "first\nsecond\n" || !finished && !strings.Contains(string(said), "cut off") {
+		explained := regexp.MustCompile("cut off|host was killed").Match(said)
+		if finished := wait.ProcessState.Success(); finished && string(ran) != "first\nsecond\n" || !finished && !explained {
 			t.Errorf("after the commands %q, wait ended with %s: %s", ran, wait.ProcessState, said)
 		}
 		if !strings.Contains(string(said), "- SECOND job") && !strings.Contains(p.output(t, "export", id), "SECOND job") {

@@ -171,8 +171,10 @@ func (r *restorer) planUndo(m *move) (needed bool) {
 	m.to = m.earliest.before
 	_, pretended := r.Rehearsal[m.name]
 	asLeft := r.is(m, m.latest.after) || !pretended && r.isAsLeft(m.latest, m.now)
+	// A file that became another name of an equal one would follow that one when it is restored.
+	joined := asLeft && !pretended && m.now.links > 1 && m.to.isRegular() && m.to.inode != 0 && m.to.inode != m.now.inode
 	switch {
-	case r.is(m, m.to), m.earliest.before.same(m.latest.after) && !asLeft:
+	case r.is(m, m.to) && !joined, m.earliest.before.same(m.latest.after) && !asLeft:
 		return false
 	case r.Force || asLeft && !m.latest.has(suspect):
 		return true

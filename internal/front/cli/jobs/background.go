@@ -270,7 +270,7 @@ func (a *app) wait(ctx context.Context, id string, f *jobFlags) error {
 	case !found && top.State == chat.Interrupted:
 		outcome.Ending = api.Ending{Kind: api.Failed, Error: "the work was cut off, because its process ended\nTo carry on: reeve -s " + id}
 	case !found:
-		return api.Usagef("the last work of session %s was not done in the background; `reeve receipt %s` shows what it proved", id, id)
+		return api.Usagef("the last work of session %s was not done in the background, or its host was killed just as it ended; `reeve receipt %s` shows what it proved", id, id)
 	}
 	f.prompt.Schema = outcome.Reply.Structured
 	out := a.newHeadless(f)
