@@ -51,7 +51,8 @@ func TestKillOfTheHostLosesNoJob(t *testing.T) {
 		if finished := wait.ProcessState.Success(); finished && string(ran) != "first\nsecond\n" || !finished && !explained {
 			t.Errorf("after the commands %q, wait ended with %s: %s", ran, wait.ProcessState, said)
 		}
-		if !strings.Contains(string(said), "- SECOND job") && !strings.Contains(p.output(t, "export", id), "SECOND job") {
+		said, _ = p.Command("reeve", "wait", id).CombinedOutput() // the host has let go of its last file by now
+		if !strings.Contains(string(said), "SECOND job") && !strings.Contains(p.output(t, "export", id), "SECOND job") {
 			t.Errorf("the queued job was neither begun nor handed back: %s", said)
 		}
 
