@@ -48,7 +48,8 @@ func Folder(dataDir, main string) string {
 }
 
 func (r *Repo) git(ctx context.Context, dir string, args ...string) (string, error) {
-	return gitcmd.Git{Dir: dir, AsUser: true}.Run(ctx, "", args...)
+	const everyCore = "checkout.workers=0"
+	return gitcmd.Git{Dir: dir, AsUser: true, Settings: []string{everyCore}}.Run(ctx, "", args...)
 }
 
 // names runs a git command that lists paths, each ended by a NUL.

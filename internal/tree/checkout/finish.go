@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 )
@@ -99,7 +100,11 @@ func (r *Repo) commit(ctx context.Context, w api.Worktree) (api.Worktree, error)
 			return w, err
 		}
 	}
-	if _, err := r.git(ctx, w.Root, "commit", "--quiet", "--allow-empty", "-m", "Finish the work in "+w.Name); err != nil {
+	git := gitcmd.Git{Dir: w.Root, AsUser: true}
+	if _, err := git.Run(ctx, "", "var", "GIT_COMMITTER_IDENT"); err != nil { // the user has not told git who they are
+		git.Settings = []string{"user.name=reeve", "user.email=reeve@localhost"}
+	}
+	if _, err := git.Run(ctx, "", "commit", "--quiet", "--allow-empty", "-m", "Finish the work in "+w.Name); err != nil {
 		return w, err
 	}
 	return r.Find(ctx, w.Name)
