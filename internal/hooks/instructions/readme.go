@@ -98,6 +98,9 @@ func prose(markdown string) string {
 		case fenced:
 		case strings.HasPrefix(trimmed, "!["), strings.HasPrefix(trimmed, "[!["):
 			continue
+		case strings.HasPrefix(trimmed, "#"):
+			title, _, _ := strings.Cut(withoutTags(trimmed), "![")
+			line = strings.TrimRight(title, "[ ") + "\n"
 		case strings.HasPrefix(trimmed, "<"):
 			if line = withoutTags(trimmed) + "\n"; line == "\n" {
 				continue

@@ -47,7 +47,7 @@ func (r *Runner) Isolate(ctx context.Context, parent *tool.Scope, req delegate.R
 			}
 			done.Note += plan.ListEvidence(a.Evidence)
 			if len(done.Files) > 0 {
-				done.Note += "Its changes are merged into the project."
+				done.Note += "Its changes are merged into the project: " + text.Line(strings.Join(done.Files, ", "), 600)
 			}
 			done.Note = strings.TrimSpace(done.Note)
 			return done, err
