@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -40,7 +41,7 @@ func (p *Plan) Mermaid() string {
 		fmt.Fprintf(&b, "  s%d[\"%s\"]\n", i, label)
 	}
 	for i, s := range p.Steps {
-		for _, id := range union(nil, s.BlockedBy) {
+		for _, id := range lists.Union(nil, s.BlockedBy) {
 			fmt.Fprintf(&b, "  s%d --> s%d\n", slices.IndexFunc(p.Steps, func(s Step) bool { return s.ID == id }), i)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // Attempt is what one agent, or one line of agents, came to in one worktree.
@@ -47,7 +48,7 @@ type Account struct {
 // Add counts more.
 func (a *Account) Add(more Account) {
 	a.Usage, a.Cost = a.Usage.Add(more.Usage), a.Cost+more.Cost
-	a.Sessions, a.Denied = union(a.Sessions, more.Sessions), union(a.Denied, more.Denied)
+	a.Sessions, a.Denied = lists.Union(a.Sessions, more.Sessions), lists.Union(a.Denied, more.Denied)
 }
 
 // Outcome is what a [Task] came to. It survives a round trip through JSON.

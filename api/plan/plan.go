@@ -9,6 +9,7 @@ import (
 
 	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -41,9 +42,9 @@ type Terms struct {
 
 // Add lays more terms over t. Nothing that t asks for is dropped.
 func (t *Terms) Add(more Terms) {
-	t.Checks, t.Protect = union(t.Checks, more.Checks), union(t.Protect, more.Protect)
+	t.Checks, t.Protect = lists.Union(t.Checks, more.Checks), lists.Union(t.Protect, more.Protect)
 	t.CheckTimeout, t.NoMerge = cmp.Or(more.CheckTimeout, t.CheckTimeout), t.NoMerge || more.NoMerge
-	t.Dir, t.MayChangeTests = cmp.Or(t.Dir, more.Dir), union(t.MayChangeTests, more.MayChangeTests)
+	t.Dir, t.MayChangeTests = cmp.Or(t.Dir, more.Dir), lists.Union(t.MayChangeTests, more.MayChangeTests)
 }
 
 // NeedsModel reports whether any step or check starts an agent.
@@ -126,13 +127,3 @@ func (r *Rubric) DecodeNode(d *bind.Decoder, n *syntax.Node) error {
 
 // Forms implements [bind.Custom].
 func (*Rubric) Forms() []any { return []any{false, "", []string(nil)} }
-
-// union appends the items that list lacks.
-func union[T comparable](list, more []T) []T {
-	for _, item := range more {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}

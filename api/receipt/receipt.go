@@ -7,7 +7,6 @@ package receipt
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/check"
@@ -192,10 +191,4 @@ func (r *Receipt) doubts() []string {
 }
 
 // Few names the first of many paths.
-func Few(paths []string) string {
-	const shown = 10
-	if len(paths) <= shown {
-		return strings.Join(paths, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)
-}
+func Few(paths []string) string { return text.List(paths, 10) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -84,7 +85,7 @@ func (l *loader) addDotFolders(name string) {
 }
 
 func (l *loader) addFolder(dir, name string, project bool) {
-	if !isDir(dir) || slices.ContainsFunc(l.Folders, func(f Folder) bool { return f.Path == dir }) {
+	if !filesys.IsDir(dir) || slices.ContainsFunc(l.Folders, func(f Folder) bool { return f.Path == dir }) {
 		return
 	}
 	if name != "" {
@@ -99,7 +100,7 @@ func (l *loader) addFolder(dir, name string, project bool) {
 
 func (l *loader) addScripts(singular string, project bool, list *[]string) {
 	for _, dir := range []string{singular, singular + "s"} {
-		if !isDir(dir) {
+		if !filesys.IsDir(dir) {
 			continue
 		}
 		entries, _ := os.ReadDir(dir) // an unreadable folder has no scripts to run

@@ -45,7 +45,7 @@ func readHead(path string, limit int64) (text string, whole bool, err error) {
 		data, err = io.ReadAll(io.LimitReader(f, limit+1))
 	}
 	if err != nil {
-		return "", false, &Error{File: path, Problem: "cannot be read: " + cause(err), Remedy: "make it a readable file, or remove it"}
+		return "", false, &Error{File: path, Problem: "cannot be read: " + filesys.Cause(err).Error(), Remedy: "make it a readable file, or remove it"}
 	}
 	return decode(data), int64(len(data)) <= limit, nil
 }
@@ -84,12 +84,9 @@ func updateFile(path string, change func(entries map[string]any)) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
+	if folder, err := filesys.LockFolder(filepath.Dir(path), syscall.LOCK_EX); err == nil { // some network file systems have no locks
+		defer folder.Close()
 	}
-	defer folder.Close()
-	_ = filesys.Flock(folder, syscall.LOCK_EX) // some network file systems have no locks
 	root, err := readJSON(path)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/sys/bind"
 	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // ClaudeHook is an external hook in Claude Code's format.
@@ -125,7 +126,7 @@ func (h *ClaudeHook) settle(d *bind.Decoder) bool {
 	case h.Type == "http" && h.URL != "":
 	case h.Command != "":
 		h.Type = "command"
-	case !slices.Contains(strings.Fields(claude.Events), h.Event): // its reader has noted that
+	case !text.Among(h.Event, claude.Events): // its reader has noted that
 		return false
 	case h.Type == "" || h.Type == "command" || h.Type == "http":
 		d.Warnf(at, "a hook with neither command nor url is ignored")

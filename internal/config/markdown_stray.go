@@ -3,6 +3,8 @@ package config
 import (
 	"slices"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // restrictionInBody returns an error if an agent's restrictions stand outside its
@@ -49,9 +51,9 @@ func restrictionIn(lines []string, indented bool) (int, bool) {
 	return 0, false
 }
 
-// isToolList reports whether text starts as a list of tools does.
-func isToolList(text string) bool {
-	first, _, _ := strings.Cut(strings.Trim(text, ` []"'`), ",")
+// isToolList reports whether a value starts as a list of tools does.
+func isToolList(value string) bool {
+	first, _, _ := strings.Cut(strings.Trim(value, ` []"'`), ",")
 	first, _, _ = strings.Cut(first, "(")
-	return slices.Contains(strings.Fields(ruleKeys), strings.ToLower(strings.Trim(first, `"' `)))
+	return text.Among(strings.ToLower(strings.Trim(first, `"' `)), ruleKeys)
 }

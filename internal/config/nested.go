@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -13,7 +14,7 @@ import (
 func (c *Config) folderOf(l *layer) (dir string, levels int) {
 	chain := c.Paths.Chain()
 	for i, dir := range slices.Backward(chain) {
-		if within(dir, l.dir) {
+		if filesys.Within(dir, l.dir) {
 			return dir, len(chain) - 1 - i
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // discoverOMO reads oh-my-opencode's files in the config folders, the global one
@@ -22,7 +24,7 @@ func (l *loader) discoverOMO() {
 		}
 	}
 	chain := l.projectChain()
-	for len(chain) > 0 && within(l.Paths.Home, chain[0]) && chain[0] != l.Paths.Home {
+	for len(chain) > 0 && filesys.Within(l.Paths.Home, chain[0]) && chain[0] != l.Paths.Home {
 		chain = slices.Insert(chain, 0, filepath.Dir(chain[0]))
 	}
 	for _, dir := range chain {
@@ -61,10 +63,10 @@ func (l *loader) addOMO(dir string, project bool) {
 
 // omoIgnored lists the keys that configure parts of oh-my-opencode which reeve
 // does differently or not at all.
-const omoIgnored = " $schema google_auth runtime_fallback model_fallback goal git_master experimental agent_order" +
+const omoIgnored = "$schema google_auth runtime_fallback model_fallback goal git_master experimental agent_order" +
 	" agent_definitions mcp_env_allowlist hashline_edit ralph_loop keyword_detector default_mode start_work comment_checker" +
 	" notification tmux team_mode monitor codegraph babysitting browser_automation_engine websearch model_capabilities" +
-	" openclaw sisyphus new_task_system_enabled i18n tui telemetry auto_update _migrations "
+	" openclaw sisyphus new_task_system_enabled i18n tui telemetry auto_update _migrations"
 
 // lowerOMO turns a block of oh-my-opencode's settings into reeve's.
 func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
@@ -108,7 +110,7 @@ func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
 			}
 		case "skills":
 		default:
-			if !strings.Contains(omoIgnored, " "+m.Key+" ") && !strings.HasPrefix(m.Key, "[") {
+			if !text.Among(m.Key, omoIgnored) && !strings.HasPrefix(m.Key, "[") {
 				unknown.Items = append(unknown.Items, m)
 			}
 		}
@@ -182,7 +184,7 @@ func OMOAgentName(name string) string {
 		// Some versions wrote a role after the name: "Metis (Plan Consultant)".
 		lower, _, _ = strings.Cut(lower, " (")
 		known := "sisyphus hephaestus prometheus atlas metis momus oracle librarian explore multimodal-looker sisyphus-junior build plan"
-		if slices.Contains(strings.Fields(known), lower) {
+		if text.Among(lower, known) {
 			return lower
 		}
 		return name

@@ -159,7 +159,7 @@ func (c *Config) PickedUp() string {
 	}
 	for _, f := range c.Account() {
 		name := filepath.Base(f.File)
-		named := slices.Contains(strings.Fields("CLAUDE.md CLAUDE.local.md AGENTS.md AGENTS.override.md memory agents commands skills prompts"), name) ||
+		named := text.Among(name, "CLAUDE.md CLAUDE.local.md AGENTS.md AGENTS.override.md memory agents commands skills prompts") ||
 			name == "rules" && f.Program == claude.Program || f.Program == openCode
 		if named && f.Used && f.Key == "" && !slices.Contains(picked[f.Program], name) {
 			picked[f.Program] = append(picked[f.Program], name)

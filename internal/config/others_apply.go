@@ -11,6 +11,8 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/compat/setup"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 )
 
 // Others is what Claude Code's and Codex's files come to, beyond the settings and
@@ -236,12 +238,12 @@ func (c *Config) Unnamed(a Agent) Rules {
 // openFolders lets agents and their commands work in folders outside the project.
 func (l *loader) openFolders(folders []setup.Value) (rules Rules) {
 	for _, folder := range folders {
-		if dir := resolve(folder.Text); !within(l.Paths.Root, dir) {
+		if dir := resolve(folder.Text); !filesys.Within(l.Paths.Root, dir) {
 			rules = append(rules, Rule{
-				Key: "external_directory", Pattern: setup.Escape(dir), Action: Allow, Mapped: true, Syntax: setup.Glob,
+				Key: "external_directory", Pattern: pathglob.Escape(dir), Action: Allow, Mapped: true, Syntax: setup.Glob,
 				File: folder.File, Line: folder.Line, Written: "the folder " + folder.Text,
 			})
-			if isDir(dir) {
+			if filesys.IsDir(dir) {
 				l.Sandbox.Writable = append(l.Sandbox.Writable, dir)
 			}
 		}
@@ -255,18 +257,18 @@ func (l *loader) shareFolders(program *setup.Setup) (firm Rules) {
 	for _, plugin := range program.Plugins {
 		dirs = append(dirs, plugin.Root)
 	}
-	if program == l.Others.Codex && l.Codex && isDir(program.Home) {
+	if program == l.Others.Codex && l.Codex && filesys.IsDir(program.Home) {
 		dirs = append(dirs, program.Home+"/skills")
 		firm = append(firm, Rule{
-			Key: "read", Pattern: setup.Escape(resolve(program.Home)) + "/auth.json", Action: Deny, Mapped: true, Firm: true, Syntax: setup.Glob,
+			Key: "read", Pattern: pathglob.Escape(resolve(program.Home)) + "/auth.json", Action: Deny, Mapped: true, Firm: true, Syntax: setup.Glob,
 			Written: "Codex's stored tokens",
 		})
 	}
 	for _, dir := range dirs {
-		if dir == "" || !isDir(dir) {
+		if dir == "" || !filesys.IsDir(dir) {
 			continue
 		}
-		if dir = resolve(dir); within(l.Paths.Root, dir) {
+		if dir = resolve(dir); filesys.Within(l.Paths.Root, dir) {
 			continue // it is what the user is working on
 		}
 		if l.References == nil {
@@ -274,7 +276,7 @@ func (l *loader) shareFolders(program *setup.Setup) (firm Rules) {
 		}
 		l.References[dir] = Reference{Path: dir, Hidden: true}
 		firm = append(firm, Rule{
-			Key: "edit", Pattern: setup.Escape(dir), Action: Deny, Mapped: true, Firm: true, Syntax: setup.Glob, Written: program.Program + "'s own files",
+			Key: "edit", Pattern: pathglob.Escape(dir), Action: Deny, Mapped: true, Firm: true, Syntax: setup.Glob, Written: program.Program + "'s own files",
 		})
 	}
 	return firm

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/environ"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -56,11 +57,11 @@ func existingFolder(dir string) (string, error) {
 	if err == nil {
 		abs, err = filepath.EvalSymlinks(abs)
 	}
-	if err == nil && !isDir(abs) {
+	if err == nil && !filesys.IsDir(abs) {
 		err = errors.New("not a folder")
 	}
 	if err != nil {
-		return "", &Error{File: dir, Problem: cause(err), Remedy: "name a folder that exists"}
+		return "", &Error{File: dir, Problem: filesys.Cause(err).Error(), Remedy: "name a folder that exists"}
 	}
 	return abs, nil
 }
@@ -85,22 +86,4 @@ func resolveBelow(dir, path string) string {
 		}
 	}
 	return filepath.Join(dir, path)
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-// cause words a file system error without its path.
-func cause(err error) string {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err.Error()
-	}
-	return err.Error()
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -214,5 +215,5 @@ func (r *reviewer) outsidePaths() {
 // project that holds the home folder has no inside.
 func (r *reviewer) inProject(base, path string) bool {
 	root := r.Paths.Root
-	return !within(root, r.Paths.Home) && within(root, resolve(r.Paths.Abs(base, path)))
+	return !filesys.Within(root, r.Paths.Home) && filesys.Within(root, resolve(r.Paths.Abs(base, path)))
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/compat/setup"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -63,11 +65,11 @@ func (r *reviewer) relaxes(m *setup.Mode) bool {
 // skillHooks claims the hooks of the project's skills and commands.
 func (r *reviewer) skillHooks() {
 	for _, dir := range r.Place().Chain {
-		if !isDir(dir + "/.claude") {
+		if !filesys.IsDir(dir + "/.claude") {
 			continue
 		}
 		for _, pattern := range []string{"skills/*/SKILL.md", "commands/*.md", "commands/*/*.md"} {
-			paths, _ := filepath.Glob(setup.Escape(dir) + "/.claude/" + pattern) // the pattern is valid
+			paths, _ := filepath.Glob(pathglob.Escape(dir) + "/.claude/" + pattern) // the pattern is valid
 			for _, path := range paths {
 				var front Skill
 				if head := frontmatterOf(path); strings.Contains(head, "\nhooks:") {

@@ -8,6 +8,7 @@ import (
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/sys/bind"
 	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // ruleKeys are the built-in keys of rules that people restrict most.
@@ -55,7 +56,7 @@ func checkRule(d *bind.Decoder, at *syntax.Node, r *Rule) error {
 // withMeant returns a rule, and if it restricts a key that looks like a slip for a
 // built-in tool, the same rule for that tool. The key may also be a plugin's tool.
 func withMeant(d *bind.Decoder, at *syntax.Node, r Rule) Rules {
-	if r.Action == Allow || strings.Contains(r.Key, "*") || slices.Contains(strings.Fields(ruleKeys), r.Key) {
+	if r.Action == Allow || strings.Contains(r.Key, "*") || text.Among(r.Key, ruleKeys) {
 		return Rules{r}
 	}
 	for _, key := range []string{"read", "bash", "edit", "write", "webfetch", "websearch", "external_directory"} {
@@ -110,7 +111,7 @@ func innerBraces(pattern string) (before string, choices []string, after string)
 func strayRule(m *syntax.Node, parent any) error {
 	restricts := false
 	m.Walk(func(n *syntax.Node) { restricts = restricts || n.Str() == string(Deny) || n.Str() == string(Ask) })
-	isTool := slices.Contains(strings.Fields(ruleKeys+" patch multiedit apply_patch question lsp"), strings.ToLower(m.Key)) || strings.Contains(m.Key, "*")
+	isTool := text.Among(strings.ToLower(m.Key), ruleKeys+" patch multiedit apply_patch question lsp") || strings.Contains(m.Key, "*")
 	switch {
 	case m.Str() != string(Deny) && !isTool, bind.HasKey(parent, m.Key), restrictionLike(m.Key) != "", m.Key == "theme":
 	case m.Str() == string(Deny), restricts:

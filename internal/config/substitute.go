@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // maxInserted bounds the text that substitution may add to all the layers.
@@ -143,10 +144,6 @@ func (l *loader) insertFile(name string, layer *layer, at *syntax.Node) string {
 // secretName reports whether a variable, header or key of this name usually holds a credential.
 func secretName(name string) bool {
 	name = strings.ToLower(name)
-	for _, word := range []string{"key", "token", "secret", "passw", "credential", "authoriz", "cookie"} {
-		if strings.Contains(name, word) {
-			return true
-		}
-	}
-	return strings.HasSuffix(name, "_pat") || strings.HasSuffix(name, "_pass") || strings.HasSuffix(name, "auth")
+	return text.Mentions(name, "key", "token", "secret", "passw", "credential", "authoriz", "cookie") ||
+		strings.HasSuffix(name, "_pat") || strings.HasSuffix(name, "_pass") || strings.HasSuffix(name, "auth")
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // TrustedFolder is a project that the user has trusted.
@@ -99,16 +99,11 @@ func (l *loader) withhold(claims []claim) {
 }
 
 func trustWarning(withheld []string, changed bool) string {
-	const shown = 12
-	list := strings.Join(withheld[:min(len(withheld), shown)], ", ")
-	if len(withheld) > shown {
-		list += fmt.Sprintf(" and %d more", len(withheld)-shown)
-	}
 	why := "this folder is not trusted"
 	if changed {
 		why = "this folder's settings changed since you trusted it"
 	}
-	return why + ", so these are left out: " + list + ". To use them, run `reeve trust`, or pass --trust"
+	return why + ", so these are left out: " + text.List(withheld, 12) + ". To use them, run `reeve trust`, or pass --trust"
 }
 
 func readTrust(p api.Paths) (map[string]trustRecord, error) {

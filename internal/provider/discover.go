@@ -66,7 +66,7 @@ func (s *service) listsItself() bool {
 	if s.table() != "" {
 		return false
 	}
-	onCloud := mentions(s.npm(config.Model{}), "azure", "bedrock", "google") // these list models their own way, if at all
+	onCloud := text.Mentions(s.npm(config.Model{}), "azure", "bedrock", "google") // these list models their own way, if at all
 	return !onCloud && s.baseURL(config.Model{}) != ""
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/provider/signin"
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -119,7 +120,7 @@ func (m *Model) remedy(e *Error) string {
 		return "Try again later, raise maxRetries in the provider's options, or set fallback_models."
 	case e.Kind == Filter:
 		return "Reword the request, or use another model."
-	case mentions(e.Said, "does not support tools", "support tool use", "--jinja", "--enable-auto-tool-choice"):
+	case text.Mentions(e.Said, "does not support tools", "support tool use", "--jinja", "--enable-auto-tool-choice"):
 		return "reeve needs tool calls: turn them on in the server, or use a model that has them."
 	case e.Status == 404 || e.Status == 405 || e.Status/100 == 3:
 		return checkAddress
@@ -129,9 +130,7 @@ func (m *Model) remedy(e *Error) string {
 
 // unreachable describes a failure below HTTP.
 func unreachable(err error, address string) *Error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // its text repeats the URL, which may hold a secret
-	}
+	err = httpc.Cause(err)
 	e := &Error{Kind: Down, Said: err.Error(), retries: allRetries}
 	dns, isDNS := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
@@ -143,9 +142,9 @@ func unreachable(err error, address string) *Error {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		e.Said = "the connection to " + hostOf(address) + " was refused"
 		e.retries, e.remedy = slowRetries, "Start the server, or correct the provider's baseURL."
-	case mentions(e.Said, "invalid header field"):
+	case text.Mentions(e.Said, "invalid header field"):
 		e.Kind, e.retries, e.remedy = Invalid, 0, "Remove line breaks and control characters from the key and the headers."
-	case mentions(e.Said, "HTTP response to HTTPS client", "redirect"):
+	case text.Mentions(e.Said, "HTTP response to HTTPS client", "redirect"):
 		e.Kind, e.retries, e.remedy = Invalid, 0, checkAddress
 	}
 	return e
@@ -156,13 +155,4 @@ func hostOf(address string) string {
 		return u.Host
 	}
 	return "the server"
-}
-
-func mentions(s string, phrases ...string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(s, phrase) {
-			return true
-		}
-	}
-	return false
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reeve/reeve/internal/provider/catalog"
 	"github.com/reeve/reeve/internal/provider/wire"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // habit is something that a vendor, or a family of models, wants done its own
@@ -137,7 +138,7 @@ func (h habit) matches(vendor string, protocol catalog.Protocol, m *Model) bool 
 	}
 	return (h.protocol == "" || h.protocol == protocol) && (!h.reasons || m.Reasoning) &&
 		(h.vendors == "" || slices.ContainsFunc(strings.Fields(h.vendors), isVendor)) &&
-		(h.models == "" || mentions(strings.ToLower(m.ID), strings.Fields(h.models)...))
+		(h.models == "" || text.Mentions(strings.ToLower(m.ID), strings.Fields(h.models)...))
 }
 
 // vendor returns the known provider whose server this is, whatever the settings

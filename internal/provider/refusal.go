@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/reeve/reeve/internal/provider/signin"
 	"github.com/reeve/reeve/internal/provider/wire"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // refusal reads a provider's error: an HTTP response, or with status zero an
@@ -28,16 +28,16 @@ func refusal(status int, header http.Header, body []byte) *Error {
 	}
 	e := &Error{Status: status, Said: r.message, Body: string(body), Header: map[string]string{}}
 	for name := range header {
-		if name = strings.ToLower(name); !mentions(name, "cookie", "authorization", "api-key") {
+		if name = strings.ToLower(name); !text.Mentions(name, "cookie", "authorization", "api-key") {
 			e.Header[name] = header.Get(name)
 		}
 	}
 	all := strings.ToLower(r.message + " " + r.codes + " " + header.Get("X-Amzn-Errortype"))
 	e.Kind, e.retries = classify(cmp.Or(status, r.status, statusOf(all)), all)
-	if i := slices.IndexFunc(verdicts[:], func(v verdict) bool { return mentions(all, v.phrase) }); i >= 0 {
+	if i := slices.IndexFunc(verdicts[:], func(v verdict) bool { return text.Mentions(all, v.phrase) }); i >= 0 {
 		e.Kind, e.retries, e.remedy = verdicts[i].kind, verdicts[i].retries, verdicts[i].remedy
 	}
-	if mentions(all, "unsupported_capability", "unsupported_parameter") {
+	if text.Mentions(all, "unsupported_capability", "unsupported_parameter") {
 		e.unsupported = r.param
 	}
 	if e.Kind == Overflow {
@@ -137,11 +137,11 @@ func (r *report) gather(v any) {
 // statusOf stands in for the status that an error inside a stream lacks.
 func statusOf(all string) int {
 	switch {
-	case mentions(all, "rate_limit", "rate limit", "throttl", "resource_exhausted"):
+	case text.Mentions(all, "rate_limit", "rate limit", "throttl", "resource_exhausted"):
 		return 429
-	case mentions(all, "authentication_error", "permission_error", "invalid_api_key"):
+	case text.Mentions(all, "authentication_error", "permission_error", "invalid_api_key"):
 		return 401
-	case mentions(all, "invalid_request", "invalid_prompt", "invalid_argument", "invalid_image", "validationexception"):
+	case text.Mentions(all, "invalid_request", "invalid_prompt", "invalid_argument", "invalid_image", "validationexception"):
 		return 400
 	}
 	return 500
@@ -149,24 +149,24 @@ func statusOf(all string) int {
 
 func classify(status int, all string) (kind ErrorKind, retries int) {
 	switch {
-	case status == 402 || mentions(all, "insufficient_quota", "credit balance", "insufficient balance", "insufficient credits",
+	case status == 402 || text.Mentions(all, "insufficient_quota", "credit balance", "insufficient balance", "insufficient credits",
 		"usage_limit_reached", "specified api usage limits", "billing_hard_limit", "billing_error"):
 		return Quota, 0
-	case status == 401 || mentions(all, "api key not valid", "api_key_invalid", "incorrect api key", "api key expired"):
+	case status == 401 || text.Mentions(all, "api key not valid", "api_key_invalid", "incorrect api key", "api key expired"):
 		return Auth, 0
-	case status == 429 && mentions(all, "request too large"): // larger than a minute's allowance
+	case status == 429 && text.Mentions(all, "request too large"): // larger than a minute's allowance
 		return Quota, 0
 	case status == 429:
 		return Quota, allRetries
 	case asksTooMuchOutput(all):
 		return Invalid, 0
-	case overflows(all) && (status < 500 || !strings.Contains(all, "too many tokens")), status == 413 && !mentions(all, "image"):
+	case overflows(all) && (status < 500 || !strings.Contains(all, "too many tokens")), status == 413 && !text.Mentions(all, "image"):
 		return Overflow, 0
-	case mentions(all, "content_filter", "content_policy", "content management policy", "content filtering", "flagged", "data_inspection_failed"):
+	case text.Mentions(all, "content_filter", "content_policy", "content management policy", "content filtering", "flagged", "data_inspection_failed"):
 		return Filter, 0
 	case status == 403:
 		return Auth, 0
-	case mentions(all, "image input is not supported", "failed to load image", "requires --jinja"): // llama.cpp says these with a 500
+	case text.Mentions(all, "image input is not supported", "failed to load image", "requires --jinja"): // llama.cpp says these with a 500
 		return Invalid, 0
 	case status == 408 || status == 409 || status == 424 || status >= 499 && status != 501:
 		return Down, allRetries
@@ -175,13 +175,13 @@ func classify(status int, all string) (kind ErrorKind, retries int) {
 }
 
 func overflows(all string) bool {
-	return mentions(all, "context_length_exceeded", "context length", "context window", "context_window_exceeded", "context size",
+	return text.Mentions(all, "context_length_exceeded", "context length", "context window", "context_window_exceeded", "context size",
 		"context limit", "exceed_context", "prompt is too long", "prompt too long", "input is too long", "input too long",
 		"maximum prompt length", "maximum number of tokens allowed", "maximum model length", "exceeded model token limit",
 		"reduce the length of the messages", "max_prompt_tokens_exceeded", "range of input length", "prompt exceeds max length",
 		"too many input tokens", "input tokens exceed", "`inputs` tokens + `max_new_tokens`", "greater than max_model_len",
 		"maximum allowed input length", "token limit exceeded", "context overflow") ||
-		excessPattern().MatchString(all) && !mentions(all, "per minute", "per day", "rate limit", "quota")
+		excessPattern().MatchString(all) && !text.Mentions(all, "per minute", "per day", "rate limit", "quota")
 }
 
 // asksTooMuchOutput reports a cap on the reply that is too high by itself, so
@@ -206,25 +206,21 @@ func outputLimitIn(said string) int {
 
 var (
 	// excessPattern is the gist of an overflow in any words: the input, in tokens, is past a limit.
-	excessPattern = lazyPattern(`\b(?:prompt|input|request|messages?|conversation)\b[^.]{0,30}\btokens?\b[^.]{0,40}`+excess,
+	excessPattern = text.Pattern(`\b(?:prompt|input|request|messages?|conversation)\b[^.]{0,30}\btokens?\b[^.]{0,40}`+excess,
 		`\btokens? (?:in|of) (?:the |your )?(?:prompt|input|request|messages)\b[^.]{0,40}`+excess,
 		`\b(?:prompt|input|request|messages?|conversation)\b[^.]{0,30}`+excess+`[^.]{0,40}\btokens?\b`, `\btoo many tokens\b`)
-	windowPattern = lazyPattern(`> (\d+) maximum`, `context limit: \d+ \+ \d+ > (\d+)`,
+	windowPattern = text.Pattern(`> (\d+) maximum`, `context limit: \d+ \+ \d+ > (\d+)`,
 		`(?:context|prompt|model) (?:length|size|window|limit)(?: is| of)?(?: only)?:? ?\(?(\d[\d,]*)`,
 		`tokens allowed \(?(\d+)`, `(\d+) maximum context length`, `token limit: (\d+)`, `limit (?:of|is) (\d[\d,]*)`,
 		`input length should be \[1, (\d+)`, `must be <= (\d+)`, `max_model_len=(?:max_total_tokens=)?(\d+)`)
-	askedPattern = lazyPattern(`is too large: (\d+)`, `(\d+) (?:tokens )?(?:in|for) the (?:completion|output)`, `requested (\d+) output tokens`,
+	askedPattern = text.Pattern(`is too large: (\d+)`, `(\d+) (?:tokens )?(?:in|for) the (?:completion|output)`, `requested (\d+) output tokens`,
 		`context limit: \d+ \+ (\d+)`, "and (\\d+) `max_new_tokens`", `tokens=(\d+) ?cannot be greater`)
-	limitPattern = lazyPattern(`max_tokens: \d+ > (\d+)`, `supports at most (\d+) (?:completion|output)`, `range of max_tokens (?:is|should be) \[1, (\d+)`,
+	limitPattern = text.Pattern(`max_tokens: \d+ > (\d+)`, `supports at most (\d+) (?:completion|output)`, `range of max_tokens (?:is|should be) \[1, (\d+)`,
 		"max_(?:completion_)?tokens`? must be less than or equal to `?(\\d+)", `maximum tokens you requested exceeds the model limit of (\d+)`)
-	delayPattern = lazyPattern(`(?:try again|retry) in ((?:[\d.]+(?:h|ms|m|s))+)`)
+	delayPattern = text.Pattern(`(?:try again|retry) in ((?:[\d.]+(?:h|ms|m|s))+)`)
 )
 
 const excess = `\b(?:exceed|more than|greater than|longer than|too (?:long|large|many))`
-
-func lazyPattern(alternatives ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(alternatives, "|")) })
-}
 
 func firstGroup(pattern *regexp.Regexp, s string) string {
 	if groups := pattern.FindStringSubmatch(s); groups != nil {

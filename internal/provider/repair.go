@@ -8,6 +8,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider/catalog"
 	"github.com/reeve/reeve/internal/provider/wire"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // repairs are the changes that a provider's refusals have forced on a
@@ -50,9 +51,9 @@ func (c *Cache) repair(e *Error, req *Request, sent wire.Settings) string {
 		return "the provider does not take " + name + "; going on without it"
 	}
 	switch {
-	case mentions(said, "expected `thinking`", "must start with a thinking block") && c.stopThinking(req.Messages):
+	case text.Mentions(said, "expected `thinking`", "must start with a thinking block") && c.stopThinking(req.Messages):
 		return "the provider cannot resume thinking here; going on without it until the next prompt"
-	case mentions(said, "signature", "encrypted", "`thinking`", "thinking block", "reasoning_details") && c.unsign(req.Messages):
+	case text.Mentions(said, "signature", "encrypted", "`thinking`", "thinking block", "reasoning_details") && c.unsign(req.Messages):
 		return "the provider refused earlier reasoning; trying without it"
 	case mediaPattern().MatchString(said) && c.reject(req.Messages):
 		return "the provider refused an attachment; trying with a note in its place"
@@ -61,9 +62,9 @@ func (c *Cache) repair(e *Error, req *Request, sent wire.Settings) string {
 }
 
 var (
-	mediaPattern     = lazyPattern(`(?:\b|_)(?:image|pdf|document|media|mime|mimetype|file_data|multimodal|vision)s?(?:\b|_)`)
-	toolIndexPattern = lazyPattern(`function_declarations\[(\d+)\]`, `\btools\.(\d+)\.(?:custom\.)?(?:input_schema|toolSpec)`, `\btools\[(\d+)\]\.(?:function\.)?parameters`)
-	toolNamePattern  = lazyPattern(`[Ii]nvalid schema for function '([^']+)'`)
+	mediaPattern     = text.Pattern(`(?:\b|_)(?:image|pdf|document|media|mime|mimetype|file_data|multimodal|vision)s?(?:\b|_)`)
+	toolIndexPattern = text.Pattern(`function_declarations\[(\d+)\]`, `\btools\.(\d+)\.(?:custom\.)?(?:input_schema|toolSpec)`, `\btools\[(\d+)\]\.(?:function\.)?parameters`)
+	toolNamePattern  = text.Pattern(`[Ii]nvalid schema for function '([^']+)'`)
 )
 
 // refusedTool returns the tool whose schema an error points at, or "".
@@ -85,12 +86,12 @@ func (c *Cache) refusedTool(said string) string {
 const summaries = "reasoning summaries"
 
 func mustAlternate(said string) bool {
-	return mentions(said, "must alternate", "should alternate", "successive user or assistant messages")
+	return text.Mentions(said, "must alternate", "should alternate", "successive user or assistant messages")
 }
 
 // objects reports whether an error says that something in the request is not welcome.
 func objects(said string) bool {
-	return mentions(said, "unsupported", "not support", "unrecognized", "not permitted", "not allowed", "unknown", "unexpected",
+	return text.Mentions(said, "unsupported", "not support", "unrecognized", "not permitted", "not allowed", "unknown", "unexpected",
 		"deprecated", "extra_forbidden", "invalid temperature", "invalid beta")
 }
 
@@ -102,9 +103,9 @@ func refusedQuirk(said string, inUse wire.Quirk, echo string) (wire.Quirk, strin
 		named bool
 	}{
 		{wire.EagerTools, "eager_input_streaming", strings.Contains(said, "eager_input_streaming")},
-		{wire.EagerBeta, "fine-grained tool streaming", mentions(said, wire.EagerBetaName, "beta flag", "anthropic_beta")},
+		{wire.EagerBeta, "fine-grained tool streaming", text.Mentions(said, wire.EagerBetaName, "beta flag", "anthropic_beta")},
 		{wire.CacheMarks, "cache_control", strings.Contains(said, "cache_control")},
-		{wire.Echo, "earlier reasoning", strings.Contains(said, echo) && (echo == wire.EchoContent || mentions(said, "message", "assistant"))},
+		{wire.Echo, "earlier reasoning", strings.Contains(said, echo) && (echo == wire.EchoContent || text.Mentions(said, "message", "assistant"))},
 	} {
 		if inUse&nicety.quirk != 0 && nicety.named && objects(said) {
 			return nicety.quirk, nicety.what

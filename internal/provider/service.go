@@ -17,6 +17,7 @@ import (
 	"github.com/reeve/reeve/internal/provider/signin"
 	"github.com/reeve/reeve/internal/provider/wire"
 	"github.com/reeve/reeve/internal/sys/environ"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 const (
@@ -104,7 +105,7 @@ func (s *service) keyNames() []string { return keyNames(s.settings, s.known) }
 func keyNames(settings config.Provider, known catalog.Provider) []string {
 	names := slices.Concat(settings.Env, strings.Fields(known.Keys))
 	return slices.DeleteFunc(names, func(name string) bool {
-		return mentions(name, "RESOURCE_NAME", "_REGION", "_PROJECT", "_LOCATION", "_ACCESS_KEY", "APPLICATION_CREDENTIALS")
+		return text.Mentions(name, "RESOURCE_NAME", "_REGION", "_PROJECT", "_LOCATION", "_ACCESS_KEY", "APPLICATION_CREDENTIALS")
 	})
 }
 
@@ -208,7 +209,7 @@ func secretsIn(p config.Provider) (secrets []string) {
 	}
 	for _, set := range headers {
 		for name, value := range set {
-			if mentions(strings.ToLower(name), "auth", "key", "token", "secret", "cookie") {
+			if text.Mentions(strings.ToLower(name), "auth", "key", "token", "secret", "cookie") {
 				secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
 			}
 		}

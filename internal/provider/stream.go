@@ -11,6 +11,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider/wire"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 const (
@@ -62,13 +63,13 @@ func (m *Model) Stream(ctx context.Context, req *Request, progress func(Progress
 		if req.impatient {
 			failure.retries = 0
 		}
-		wait, ok := m.service.backoff(failure, attempts-repairs)
+		pause, ok := m.service.backoff(failure, attempts-repairs)
 		if !ok {
 			return nil, m.explain(failure, attempts)
 		}
-		progress(Progress{Kind: Retry, Text: m.service.mask(failure.cause(m)), Attempt: attempts, Wait: wait})
-		if err := sleep(ctx, wait); err != nil {
-			return nil, err
+		progress(Progress{Kind: Retry, Text: m.service.mask(failure.cause(m)), Attempt: attempts, Wait: pause})
+		if !wait.Sleep(ctx, pause) {
+			return nil, ctx.Err()
 		}
 	}
 }
@@ -158,19 +159,8 @@ func (s *service) paused() time.Duration {
 // await waits out a pause, and a little more so that agents do not all resume
 // at once. It waits once only: an agent must not starve behind the others' retries.
 func (s *service) await(ctx context.Context) error {
-	if wait := s.paused(); wait > 0 {
-		return sleep(ctx, wait+rand.N(min(wait/4, time.Second)+1))
+	if left := s.paused(); left > 0 {
+		wait.Sleep(ctx, left+rand.N(min(left/4, time.Second)+1))
 	}
 	return ctx.Err()
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -13,7 +13,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +21,7 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // DamagedError says that the database's files do not hold what was written to them.
@@ -63,8 +63,7 @@ func isDamage(err error) bool {
 	case codes.SQLITE_IOERR: // the file is cut short, or a part of it cannot be read
 		return code == codes.SQLITE_IOERR_SHORT_READ || code == codes.SQLITE_IOERR_READ || code == codes.SQLITE_IOERR_CORRUPTFS
 	case codes.SQLITE_ERROR: // our statements are fixed, so the layout is not the one that its version promises
-		signs := []string{"no such table", "no such column", "has no column", "already exists", "file format", "vtable constructor"}
-		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(err.Error(), sign) })
+		return text.Mentions(err.Error(), "no such table", "no such column", "has no column", "already exists", "file format", "vtable constructor")
 	}
 	badArchive := errors.Is(err, gzip.ErrHeader) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		is[flate.CorruptInputError](err)

@@ -27,8 +27,5 @@ func (s *Store) Halts(project string) ([]api.Checkpoint, error) {
 
 // TrimHalts removes all but a project's newest checkpoints. The sessions' logs keep their halt events.
 func (s *Store) TrimHalts(project string, keep int) error {
-	return s.write(func() error {
-		_, err := s.exec("DELETE FROM halts WHERE num IN (SELECT halts.num"+projectHalts+" LIMIT -1 OFFSET ?)", project, keep)
-		return err
-	})
+	return s.change("DELETE FROM halts WHERE num IN (SELECT halts.num"+projectHalts+" LIMIT -1 OFFSET ?)", project, keep)
 }

@@ -20,10 +20,7 @@ func (s *Store) Post(id string, item Item) error {
 	if err != nil {
 		return err
 	}
-	return s.write(func() error {
-		_, err := s.exec("INSERT OR IGNORE INTO inbox (session, key, events) SELECT num, ?, ? FROM sessions WHERE id = ?", item.Key, events, id)
-		return err
-	})
+	return s.change("INSERT OR IGNORE INTO inbox (session, key, events) SELECT num, ?, ? FROM sessions WHERE id = ?", item.Key, events, id)
 }
 
 // Inbox returns the items that no [Update] has marked as delivered, oldest first.

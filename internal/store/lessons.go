@@ -11,10 +11,7 @@ import (
 
 // AddLesson keeps a lesson, unless the project has it already.
 func (s *Store) AddLesson(project, text, job string) error {
-	return s.write(func() error {
-		_, err := s.exec("INSERT OR IGNORE INTO lessons (project, time, text, job) VALUES (?, ?, ?, ?)", project, time.Now().UnixMilli(), text, job)
-		return err
-	})
+	return s.change("INSERT OR IGNORE INTO lessons (project, time, text, job) VALUES (?, ?, ?, ?)", project, time.Now().UnixMilli(), text, job)
 }
 
 // Lessons returns a project's lessons, oldest first.
@@ -41,10 +38,7 @@ func (s *Store) SearchLessons(project string, words []string, limit int) ([]api.
 
 // DeleteLesson forgets one of a project's lessons.
 func (s *Store) DeleteLesson(project string, id int64) error {
-	return s.write(func() error {
-		_, err := s.exec("DELETE FROM lessons WHERE project = ? AND id = ?", project, id)
-		return err
-	})
+	return s.change("DELETE FROM lessons WHERE project = ? AND id = ?", project, id)
 }
 
 func (s *Store) lessons(query string, args ...any) ([]api.Lesson, error) {
@@ -60,10 +54,7 @@ func (s *Store) lessons(query string, args ...any) ([]api.Lesson, error) {
 
 // Vouch records that this installation made the receipt with this digest.
 func (s *Store) Vouch(digest string) error {
-	return s.write(func() error {
-		_, err := s.exec("INSERT OR IGNORE INTO receipts (digest) VALUES (?)", digest)
-		return err
-	})
+	return s.change("INSERT OR IGNORE INTO receipts (digest) VALUES (?)", digest)
 }
 
 // Vouched reports whether [Store.Vouch] was given the digest.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 // Salvaged is what came of [Salvage]. Its JSON is public.
@@ -121,9 +122,7 @@ func lockAlone(ctx context.Context, patience time.Duration, files ...*os.File) e
 			}
 			return fmt.Errorf("%s has the session database open, so nothing was changed; end it, and then salvage again", holder)
 		}
-		select {
-		case <-time.After(20 * time.Millisecond):
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, 20*time.Millisecond) {
 			return context.Cause(ctx)
 		}
 	}

@@ -133,6 +133,14 @@ func (s *Store) write(fn func() error) error {
 	return s.transact(fn)
 }
 
+// change runs one statement as a transaction of its own.
+func (s *Store) change(statement string, args ...any) error {
+	return s.write(func() error {
+		_, err := s.exec(statement, args...)
+		return err
+	})
+}
+
 // transact is [Store.write] for a caller that holds mu, as the helpers below also need.
 func (s *Store) transact(fn func() error) error {
 	if s.broken == nil && s.locks.denied != nil {

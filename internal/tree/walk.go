@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/wait"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -50,9 +52,6 @@ type File struct {
 	dir  FD
 	name string
 }
-
-// Name returns the last element of the path.
-func (f File) Name() string { return f.name }
 
 // Open opens the very file that was listed, never through a link. It works only
 // during the visit.
@@ -155,14 +154,7 @@ func (w *walker) run(ctx context.Context, root string) error {
 	return context.Cause(ctx)
 }
 
-func (w *walker) stopped() bool {
-	select {
-	case <-w.done:
-		return true
-	default:
-		return false
-	}
-}
+func (w *walker) stopped() bool { return wait.Over(w.done) }
 
 func (w *walker) visitFiles(d *dir, files []dirent, visit func(File) error) {
 	for _, e := range files {

@@ -225,7 +225,7 @@ func TestADeniedFileShowsThroughNoChange(t *testing.T) {
 	if _, err := d.Peek("alias", 10); !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("Peek gave %v", err)
 	}
-	if entries, err := d.ReadDir(t.Context(), "."); err != nil || strings.Contains(fmt.Sprint(entries), "secret") {
+	if entries, err := d.PeekDir("."); err != nil || strings.Contains(fmt.Sprint(entries), "secret") {
 		t.Errorf("listed %v, %v", entries, err)
 	}
 	changes, err := d.Apply(t.Context(), put("secret", "fresh"))

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/wait"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -103,12 +105,7 @@ func (b *backoff) pause(ctx context.Context) bool {
 		return false
 	}
 	b.longest = min(2*b.longest, 32*time.Millisecond)
-	select {
-	case <-time.After(rand.N(b.longest)):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return wait.Sleep(ctx, rand.N(b.longest))
 }
 
 // pathLocks has the changes of one process take turns, even on a file system

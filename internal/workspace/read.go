@@ -197,16 +197,6 @@ func (f *File) upTo(limit int64) ([]byte, error) {
 	return content, nil
 }
 
-// ReadDir returns a folder's [File.Entries], if the gate allows it.
-func (w *Workspace) ReadDir(ctx context.Context, path string) ([]fs.DirEntry, error) {
-	f, err := w.Open(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return f.Entries()
-}
-
 // Peek returns up to limit bytes from the start of a file, redacted. It never
 // asks, audits or records a touch: unless the rules plainly allow the read, it
 // fails with [fs.ErrPermission].
@@ -224,7 +214,7 @@ func (w *Workspace) Peek(path string, limit int) ([]byte, error) {
 	return f.upTo(int64(limit))
 }
 
-// PeekDir is to [Workspace.ReadDir] what [Workspace.Peek] is to ReadFile.
+// PeekDir returns a folder's [File.Entries], on the terms of [Workspace.Peek].
 func (w *Workspace) PeekDir(path string) ([]fs.DirEntry, error) {
 	f, err := w.openQuietly(path)
 	if err != nil {

@@ -103,8 +103,5 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // fail names the file in err, in place of any system call and temporary name.
 func (w *Workspace) fail(path string, err error) error {
-	if call, ok := errors.AsType[*fs.PathError](err); ok {
-		err = call.Err
-	}
-	return &Error{Path: w.Rel(path), Err: err}
+	return &Error{Path: w.Rel(path), Err: filesys.Cause(err)}
 }

@@ -15,7 +15,10 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/compat/setup"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Program is the name that notes give to Claude Code.
@@ -77,7 +80,7 @@ func Read(at setup.Place, off Options) (*setup.Setup, error) {
 	if off.ManagedOnly {
 		r.at.Chain = nil
 	}
-	installed := !off.ManagedOnly && setup.IsDir(r.Home)
+	installed := !off.ManagedOnly && filesys.IsDir(r.Home)
 	r.findSettings(installed)
 	r.NoHooks = r.hooksOff(file{scope: user}) != ""
 	var state state
@@ -109,13 +112,13 @@ func (r *reader) findSettings(installed bool) {
 		}
 	}
 	for _, dir := range r.at.Chain {
-		if folder := filepath.Join(dir, ".claude"); folder != r.Home && setup.IsDir(folder) {
+		if folder := filepath.Join(dir, ".claude"); folder != r.Home && filesys.IsDir(folder) {
 			r.addSettings(filepath.Join(folder, "settings.json"), project, dir)
 			r.addSettings(filepath.Join(folder, "settings.local.json"), local, dir)
 		}
 	}
-	if dir := ManagedFolder(r.at); setup.IsDir(dir) {
-		dropIns, _ := filepath.Glob(setup.Escape(dir) + "/managed-settings.d/[^.]*.json") // the pattern is valid
+	if dir := ManagedFolder(r.at); filesys.IsDir(dir) {
+		dropIns, _ := filepath.Glob(pathglob.Escape(dir) + "/managed-settings.d/[^.]*.json") // the pattern is valid
 		for _, path := range append([]string{filepath.Join(dir, "managed-settings.json")}, dropIns...) {
 			r.addSettings(path, managed, dir)
 		}
@@ -124,7 +127,7 @@ func (r *reader) findSettings(installed bool) {
 
 // addSettings stops the run for a broken file only if it may hold a restriction or a guard.
 func (r *reader) addSettings(path string, s scope, base string) {
-	root, text, err := r.object(path)
+	root, source, err := r.object(path)
 	f := file{root, s, base}
 	if root != nil {
 		r.files = append(r.files, f)
@@ -132,9 +135,8 @@ func (r *reader) addSettings(path string, s scope, base string) {
 	if err == nil {
 		return
 	}
-	restricts := !r.off.NoRules && slices.ContainsFunc([]string{"deny", "denied", "ask", "permissions", "sandbox", "ignorePatterns", "disable"},
-		func(word string) bool { return strings.Contains(text, word) })
-	if text == "" || s == managed || restricts || r.wantsHooks(f) && strings.Contains(text, "hooks") {
+	restricts := !r.off.NoRules && text.Mentions(source, "deny", "denied", "ask", "permissions", "sandbox", "ignorePatterns", "disable")
+	if source == "" || s == managed || restricts || r.wantsHooks(f) && strings.Contains(source, "hooks") {
 		r.check(err)
 	}
 	r.Warn(syntax.Pos{File: path}, "", problem(err))
@@ -202,7 +204,7 @@ func (r *reader) findMemory() {
 	if moved := r.last(isUsers, "autoMemoryDirectory").Str(); moved != "" {
 		dir = r.at.Abs(r.Home, moved)
 	}
-	if setup.IsDir(dir) {
+	if filesys.IsDir(dir) {
 		r.Memory = dir
 		r.Use(syntax.Pos{File: dir}, "", "the project's memory: MEMORY.md is among the instructions")
 	}

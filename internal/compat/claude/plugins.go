@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/compat/setup"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -37,7 +38,7 @@ func (r *reader) readPlugins() {
 		switch root = r.at.Abs(r.Home, cmp.Or(root, "/")); {
 		case root == "/":
 			r.Ignore(entry.Pos, entry.Key, "it is installed for other projects")
-		case !setup.IsDir(root):
+		case !filesys.IsDir(root):
 			r.Warn(entry.Pos, entry.Key, "its folder "+root+" is gone; install it again in Claude Code")
 		default:
 			r.readPlugin(entry, root)

@@ -2,7 +2,6 @@ package claude
 
 import (
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/sys/bind"
 	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Anchors says where the paths in a rule start. With the zero value they all
@@ -73,7 +73,7 @@ func (a Anchors) Rules(at syntax.Pos, written, action string) ([]setup.Rule, err
 		return withKeys(base, ServerKey(name)), nil
 	case strings.Contains(name, "*"):
 		return globbedTools(base, tool, specifier)
-	case keys()[tool] == nil && !slices.Contains(strings.Fields(absentTools), tool):
+	case keys()[tool] == nil && !text.Among(tool, absentTools):
 		return nil, unknownTool(base, name, specifier)
 	case specifier != "":
 		return a.scoped(base, tool, specifier)
@@ -300,12 +300,4 @@ func ToolIDs(name string) []string {
 		return ids
 	}
 	return []string{name}
-}
-
-// count words how many rules of each kind a list has.
-func count(n int, action string) string {
-	if n == 1 {
-		return "1 " + action + " rule"
-	}
-	return fmt.Sprintf("%d %s rules", n, action)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // sandboxed reports whether any file switches Claude Code's sandbox on.
@@ -51,7 +52,7 @@ func (r *reader) sandboxKey(f file, s *setup.Source, n *syntax.Node, name string
 		for _, path := range r.strings(n) {
 			deny(path, map[string]string{"filesystem.denyRead": "read", "filesystem.denyWrite": "edit"}[name])
 		}
-		how = count(len(n.Items), setup.Deny)
+		how = text.Count(len(n.Items), "deny rule")
 		if name == "filesystem.denyRead" && r.last(anyFile, "sandbox", "filesystem", "allowRead") != nil {
 			r.reopen(f, s, key)
 		}
@@ -83,7 +84,7 @@ func (r *reader) sandboxKey(f file, s *setup.Source, n *syntax.Node, name string
 		for _, host := range r.strings(n) {
 			s.Rules = append(s.Rules, setup.DenyHost(host.Pos, key, host.Text)...)
 		}
-		how = count(len(n.Items), setup.Deny)
+		how = text.Count(len(n.Items), "deny rule")
 	default:
 		r.check(setup.Slip(n, "denyRead", "denyWrite", "deniedDomains"))
 		r.Ignore(n.Pos, key, "reeve's sandbox has no such setting")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/compat/setup"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 )
 
 // entry is a line of a transcript.
@@ -35,12 +36,12 @@ func (e *entry) speaks() bool { return e.Type == "user" || e.Type == "assistant"
 func (e *entry) mangled() bool { return e.Type == "" || e.speaks() != (e.Message.Content != nil) }
 
 type block struct {
-	Type, Text, Thinking, ID, Name string
-	Input                          map[string]json.RawMessage
-	ToolUseID                      string `json:"tool_use_id"`
-	IsError                        bool   `json:"is_error"`
-	Content                        blocks
-	Source                         struct {
+	Type, Text, ID, Name string
+	Input                map[string]json.RawMessage
+	ToolUseID            string `json:"tool_use_id"`
+	IsError              bool   `json:"is_error"`
+	Content              blocks
+	Source               struct {
 		MediaType string `json:"media_type"`
 		Data      string
 	}
@@ -68,7 +69,7 @@ func Sessions(at setup.Place) (sessions []setup.Stored) {
 		if !strings.HasPrefix(folder.Name(), own) {
 			continue
 		}
-		paths, _ := filepath.Glob(setup.Escape(filepath.Join(projects, folder.Name())) + "/*.jsonl") // the pattern is valid
+		paths, _ := filepath.Glob(pathglob.Escape(filepath.Join(projects, folder.Name())) + "/*.jsonl") // the pattern is valid
 		for _, path := range paths {
 			// Many folders share one name, so the transcript says whose it is.
 			ours, dir := false, ""

@@ -233,7 +233,7 @@ func (r *reader) rules(f file, s *setup.Source, list *syntax.Node, key, action s
 			used++
 		}
 	}
-	r.Use(list.Pos, key, "%s", count(used, action))
+	r.Use(list.Pos, key, "%s", text.Count(used, action+" rule"))
 }
 
 // widen gives path rules the reach that they have in Claude Code. What may not be
@@ -281,7 +281,7 @@ func builtByTools(glob string) bool {
 	name := glob[strings.LastIndexByte(glob, '/')+1:]
 	const names = "node_modules vendor .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache dist build out target bin obj coverage " +
 		".next .nuxt .svelte-kit .turbo .cache .gradle .dart_tool Pods .git go.sum bun.lockb"
-	return slices.Contains(strings.Fields(names), name) || strings.HasSuffix(glob, ".git/objects") ||
+	return text.Among(name, names) || strings.HasSuffix(glob, ".git/objects") ||
 		slices.ContainsFunc([]string{".lock", "-lock.json", "-lock.yaml", ".pyc", ".min.js", ".map"}, func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
@@ -377,7 +377,7 @@ func NoteHooks(s *setup.Setup, hooks *syntax.Node) (err error) {
 	for _, event := range hooks.Members() {
 		key := "hooks." + event.Key
 		switch {
-		case slices.Contains(strings.Fields(Events), event.Key):
+		case text.Among(event.Key, Events):
 			s.Use(event.Pos, key, "run by reeve")
 		case event.Key == "PermissionRequest":
 			s.Ignore(event.Pos, key, "only you answer reeve's asks")

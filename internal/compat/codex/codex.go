@@ -15,6 +15,7 @@ import (
 
 	"github.com/reeve/reeve/internal/compat/claude"
 	"github.com/reeve/reeve/internal/compat/setup"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -55,7 +56,7 @@ func SystemFolder(at setup.Place) string { return filepath.Join(at.System, "etc/
 func Read(at setup.Place, managedOnly bool) (*setup.Setup, error) {
 	r := &reader{Setup: &setup.Setup{Program: Program, Home: Home(at)}, at: at}
 	system := SystemFolder(at)
-	administered := setup.IsDir(system)
+	administered := filesys.IsDir(system)
 	var folders []file
 	if administered && !managedOnly {
 		folders = append(folders, file{dir: system})
@@ -64,7 +65,7 @@ func Read(at setup.Place, managedOnly bool) (*setup.Setup, error) {
 		if i > 0 {
 			dir = filepath.Join(dir, ".codex")
 		}
-		if !managedOnly && (i == 0 || dir != r.Home) && setup.IsDir(dir) {
+		if !managedOnly && (i == 0 || dir != r.Home) && filesys.IsDir(dir) {
 			folders = append(folders, file{dir: dir, project: i > 0})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	starlark "go.starlark.net/syntax"
 
 	"github.com/reeve/reeve/internal/compat/setup"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -20,7 +21,7 @@ const maxWork = 200_000
 
 // readRules reads the command rules in a folder's rules/*.rules.
 func (r *reader) readRules(folder file) {
-	paths, _ := filepath.Glob(setup.Escape(folder.dir) + "/rules/*") // the pattern is valid
+	paths, _ := filepath.Glob(pathglob.Escape(folder.dir) + "/rules/*") // the pattern is valid
 	for _, path := range paths {
 		if filepath.Ext(path) != ".rules" {
 			r.Ignore(syntax.Pos{File: path}, "", "Codex reads only the .rules files here")

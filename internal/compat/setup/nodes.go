@@ -74,12 +74,6 @@ func (r Reasons) For(name, fallback string) string {
 	return fallback
 }
 
-// IsDir reports whether path leads to a folder.
-func IsDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // Inventory notes each entry of a program's folder that has no note yet: as used
 // if used has a reason for it, and otherwise as ignored.
 func (s *Setup) Inventory(dir string, used, ignored Reasons) (notes []Note) {

@@ -5,26 +5,15 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
-
-// Escape keeps a path from being read as a [Glob].
-func Escape(name string) string {
-	var out strings.Builder
-	for i := range len(name) {
-		if strings.IndexByte(`\*?[]{}`, name[i]) >= 0 {
-			out.WriteByte('\\')
-		}
-		out.WriteByte(name[i])
-	}
-	return out.String()
-}
 
 // Anchor returns a [Glob] for a pattern that starts at dir. It is relative if it
 // lies in the project, so that it holds in a worktree too.
 func (p Place) Anchor(dir, pattern string) string {
-	glob := path.Join(Escape(dir), pattern)
-	if root := Escape(p.Root); glob == root {
+	glob := path.Join(pathglob.Escape(dir), pattern)
+	if root := pathglob.Escape(p.Root); glob == root {
 		return "**"
 	} else if rel, inside := strings.CutPrefix(glob, root+"/"); inside && root != "" {
 		return rel
@@ -61,7 +50,7 @@ func (p Place) Holds(dir string) bool { return filesys.Within(p.Root, dir) }
 func (p Place) Inside(folder string, globs []string) string {
 	abs := func(glob string) string {
 		if !path.IsAbs(glob) {
-			glob = path.Join(Escape(p.Root), glob)
+			glob = path.Join(pathglob.Escape(p.Root), glob)
 		}
 		return strings.TrimRight(glob, "/*") + "/"
 	}

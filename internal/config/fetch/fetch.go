@@ -49,7 +49,7 @@ func send(ctx context.Context, method, address string, headers map[string]string
 	}
 	response, err := httpc.Client(0).Do(request)
 	if err != nil {
-		return nil, errors.Unwrap(err) // the url.Error around it has the address
+		return nil, httpc.Cause(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {

@@ -1,17 +1,13 @@
 package agent
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
-var (
-	mention = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?:^|[^\\w`])@(" + `"(?:[^"\\\n]|\\.)+"` + "|[^\\s,`]*[^\\s,`.])")
-	})
-)
+var mention = text.Pattern("(?:^|[^\\w`])@(" + `"(?:[^"\\\n]|\\.)+"` + "|[^\\s,`]*[^\\s,`.])")
 
 // Expand fills in the command's template and returns the prompt, with the names
 // that it mentions as @name. If any of what was typed has no place in the

@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/internal/compat/codex"
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // foreign returns another program's folder in the user's home, and then those
@@ -39,7 +40,7 @@ func (r *Roster) codex() []config.Folder {
 		return nil
 	}
 	folders := append([]config.Folder{{Path: codex.SystemFolder(r.cfg.Place())}}, r.foreign(r.cfg.Others.Codex.Home, ".codex")...)
-	return slices.DeleteFunc(folders, func(f config.Folder) bool { return !setup.IsDir(f.Path) })
+	return slices.DeleteFunc(folders, func(f config.Folder) bool { return !filesys.IsDir(f.Path) })
 }
 
 // claudeFiles lists Claude Code's Markdown files of one kind, those of its plugins first.
@@ -48,7 +49,7 @@ func (r *Roster) claudeFiles(on bool, kind string, inPlugin func(*setup.Plugin) 
 		plugin := &r.cfg.Others.Claude.Plugins[i]
 		for _, path := range inPlugin(plugin) {
 			found := markdown(config.Folder{Path: path, Project: plugin.Project}, ".")
-			if name, ok := strings.CutSuffix(filepath.Base(path), ".md"); ok && !setup.IsDir(path) {
+			if name, ok := strings.CutSuffix(filepath.Base(path), ".md"); ok && !filesys.IsDir(path) {
 				found = []file{{path: path, name: name, project: plugin.Project}}
 			}
 			for _, f := range found {

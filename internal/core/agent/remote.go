@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/config/fetch"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 const (
@@ -56,30 +56,23 @@ func download(base *url.URL, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
-		return err
-	}
-	fresh, err := os.MkdirTemp(filepath.Dir(dir), "new-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(fresh) }() // gone already if all went well
-	all, ctx := errgroup.WithContext(ctx)
-	all.SetLimit(downloadsAtOnce)
-	for _, name := range names {
-		all.Go(func() error {
-			data, err := fetchFile(ctx, base, name)
-			if err != nil {
-				return err
-			}
-			path := filepath.Join(fresh, name)
-			return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600))
-		})
-	}
-	if err := all.Wait(); err != nil {
-		return err
-	}
-	return errors.Join(os.RemoveAll(dir), os.Rename(fresh, dir))
+	return filesys.MakeFolder(dir, func(draft string) error {
+		all, ctx := errgroup.WithContext(ctx)
+		all.SetLimit(downloadsAtOnce)
+		for _, name := range names {
+			all.Go(func() error {
+				data, err := fetchFile(ctx, base, name)
+				if err != nil {
+					return err
+				}
+				return filesys.Replace(filepath.Join(draft, name), data, 0o600)
+			})
+		}
+		if err := all.Wait(); err != nil {
+			return err
+		}
+		return os.RemoveAll(dir)
+	})
 }
 
 // readIndex returns the files of the skills at base, each as SKILL/FILE.

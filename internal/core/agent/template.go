@@ -1,13 +1,13 @@
 package agent
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // dialect names the program that a template was written for.
@@ -79,13 +79,9 @@ func (c *Command) mayRunAfter(text string) bool {
 }
 
 var (
-	dollar = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\$(?:\$|ARGUMENTS(?:\[[0-9]+\])?|[0-9]+(?:[.,][0-9]+|[kKMB]\b)?|[A-Za-z_][A-Za-z0-9_]*)`)
-	})
-	word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`) })
-	pair = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`"[A-Z][A-Z0-9_]*=[^"]*"|\b[A-Z][A-Z0-9_]*=(?:"[^"]*"|'[^']*'|\S+)`)
-	})
+	dollar = text.Pattern(`\$(?:\$|ARGUMENTS(?:\[[0-9]+\])?|[0-9]+(?:[.,][0-9]+|[kKMB]\b)?|[A-Za-z_][A-Za-z0-9_]*)`)
+	word   = text.Pattern(`"[^"]*"|'[^']*'|\S+`)
+	pair   = text.Pattern(`"[A-Z][A-Z0-9_]*=[^"]*"|\b[A-Z][A-Z0-9_]*=(?:"[^"]*"|'[^']*'|\S+)`)
 )
 
 const allArguments = "$ARGUMENTS"

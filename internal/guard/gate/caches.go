@@ -83,10 +83,7 @@ func (g *Gate) toolCaches() []string {
 
 // make makes the missing folders. The tool itself reports a cache that it cannot write.
 func (c *caches) make(list string) {
-	c.list, _ = os.OpenFile(list, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
-	if c.list != nil {
-		_ = syscall.Flock(int(c.list.Fd()), syscall.LOCK_SH)
-	}
+	c.list, _ = filesys.Lock(list, syscall.LOCK_SH)
 	var made strings.Builder
 	var mkdir func(dir string)
 	mkdir = func(dir string) {
@@ -112,7 +109,7 @@ func (c *caches) release() error {
 	if c.list == nil {
 		return nil
 	}
-	if syscall.Flock(int(c.list.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+	if filesys.Flock(c.list, syscall.LOCK_EX|syscall.LOCK_NB) == nil {
 		made, _ := io.ReadAll(io.NewSectionReader(c.list, 0, 1<<20))
 		for _, dir := range slices.Backward(strings.Split(string(made), "\x00")) {
 			_ = syscall.Rmdir(dir) // which leaves one that is in use

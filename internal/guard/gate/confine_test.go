@@ -28,7 +28,7 @@ func confine(t *testing.T, g *gate.Gate, line string) sandbox.Spec {
 
 func TestANestedSecurityFileIsFoundAnywhereInARepository(t *testing.T) {
 	files := map[string]string{".git/HEAD": "ref: refs/heads/main\n", "z/target/key": "", "z/target/" + protect.FileName: `{"version": "1.0", "rules": [{"pattern": "key", "deniedOperations": ["read"]}]}`}
-	g := open(t, gate.Options{Sandbox: "off"}, files)
+	g := open(t, gate.Options{}, files)
 	for i := range 5001 {
 		if err := os.Mkdir(fmt.Sprint(g.Config.Paths.Root, "/", i), 0o700); err != nil {
 			t.Fatal(err)

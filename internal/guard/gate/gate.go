@@ -34,8 +34,6 @@ type Options struct {
 	Private []string
 	// Refused, if set, is told of every refusal.
 	Refused func(session string, refusal chat.Refusal)
-	// Sandbox overrides the settings' sandbox mode.
-	Sandbox string
 	// Warn, if set, is told what the gate finds that it cannot enforce.
 	Warn func(string)
 	// Finder, if set, finds the declarations that segments.ast protects.

@@ -77,7 +77,7 @@ func (w *Watch) installed(path string) bool {
 		return true
 	}
 	inVirtualEnv := filepath.Base(filepath.Dir(path)) == "bin" && filesys.Exists(w.stored(filepath.Join(path, "../../pyvenv.cfg")))
-	return inVirtualEnv || slices.ContainsFunc([]string{"/node_modules/", "/site-packages/", "/.yarn/releases/"}, func(dir string) bool { return strings.Contains(path, dir) })
+	return inVirtualEnv || text.Mentions(path, "/node_modules/", "/site-packages/", "/.yarn/releases/")
 }
 
 // byGit reports whether git itself makes a call.

@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // line judges every command in a command line and the files that it names.
@@ -72,9 +73,7 @@ func mayWrite(c shell.Command) bool {
 func piped(pattern string) bool { return strings.Contains(pattern, "|") }
 
 func joined(pattern string) bool {
-	return strings.ContainsAny(pattern, ";&`\n") || slices.ContainsFunc([]string{"||", "$(", "<(", "<<"}, func(joint string) bool {
-		return strings.Contains(pattern, joint)
-	})
+	return strings.ContainsAny(pattern, ";&`\n") || text.Mentions(pattern, "||", "$(", "<(", "<<")
 }
 
 // spans applies the restrictions whose patterns span commands to these parts of a line.

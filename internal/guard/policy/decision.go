@@ -70,8 +70,6 @@ type Agent struct {
 	// Unnamed are the asks of permissionMode dontAsk, which every other rule outranks.
 	// An agent that has them, and its children, are denied whatever would be an ask.
 	Unnamed config.Rules
-	// Subagent is implied for the scope of a child.
-	Subagent bool
 	// Tools narrows which tools the agent has at all.
 	Tools api.ToolFilter
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/pathglob"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // file judges reading or editing a path under each of its names.
@@ -113,7 +114,7 @@ func DotEnv(path string) bool {
 	template := slices.ContainsFunc(strings.Split(name, "."), func(part string) bool {
 		return slices.Contains([]string{"example", "sample", "template", "tmpl", "tpl", "dist"}, part)
 	})
-	source := slices.Contains(strings.Fields(".ts .tsx .mts .cts .js .jsx .mjs .cjs .py .go .rs .rb .php .java .kt .cs .md"), filepath.Ext(name))
+	source := text.Among(filepath.Ext(name), ".ts .tsx .mts .cts .js .jsx .mjs .cjs .py .go .rs .rb .php .java .kt .cs .md")
 	return (strings.Contains(name+".", ".env.") || strings.Contains(name+".", ".envrc.")) && !template && !source
 }
 

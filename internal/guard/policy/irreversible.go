@@ -7,6 +7,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy/shell"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // irreversible asks about the commands of a line that no undo could take back.
@@ -116,7 +117,7 @@ func gitLoss(call gitCall) string {
 		return "it deletes ignored files"
 	case verb == "gc" && (prunesEarly || sets("gc.pruneexpire") || sets("gc.reflogexpire")),
 		verb == "prune", verb == "filter-repo",
-		verb == "reflog" && oneOf(first, "expire delete drop"),
+		verb == "reflog" && text.Among(first, "expire delete drop"),
 		verb == "repack" && o.has("all") && o.has("delete") && !o.has("keep-unreachable"):
 		return "it destroys commits that no branch or tag holds"
 	case verb == "stash" && first == "clear":

@@ -12,6 +12,8 @@ import (
 
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/pathglob"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // A rule is a [config.Rule] with every way in which its pattern may be meant.
@@ -24,7 +26,7 @@ type rule struct {
 
 // applies reports whether the rule is for key. With exact, a wildcard in its key does not count.
 func (r *rule) applies(key string, exact bool) bool {
-	return (r.Key == key || !exact && Match(r.Key, key)) && (r.Except == "" || !slices.Contains(strings.Fields(r.Except), key))
+	return (r.Key == key || !exact && Match(r.Key, key)) && (r.Except == "" || !text.Among(key, r.Except))
 }
 
 func (r *rule) matches(s subject) bool {
@@ -181,7 +183,7 @@ func isPathKey(key string) bool {
 // globs lists the equivalent spellings of a glob.
 func (p *Policy) globs(r config.Rule, glob string) []string {
 	if rest, ok := strings.CutPrefix(glob, "~"); ok && (rest == "" || rest[0] == '/') {
-		glob = setup.Escape(p.Home) + rest
+		glob = pathglob.Escape(p.Home) + rest
 	}
 	globs := []string{glob, norm.NFC.String(glob), norm.NFD.String(glob)}
 	// A link inside the project could have been planted, so it never widens an allow.

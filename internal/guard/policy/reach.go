@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/guard/policy/shell"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // OutOfReach says in a phrase, such as "it publishes a package", why a program
@@ -127,7 +128,7 @@ func firstOperands(args []string) (positions []int) {
 }
 
 func takesNoValue(option string) bool {
-	return oneOf(option, "-- -q -v -vv -g -y --quiet --verbose --silent --global --yes --locked --offline --frozen --recursive")
+	return text.Among(option, "-- -q -v -vv -g -y --quiet --verbose --silent --global --yes --locked --offline --frozen --recursive")
 }
 
 // afterVerb returns the arguments that follow a verb of one or more words, if
@@ -145,14 +146,4 @@ func afterVerb(args []string, verb string) (rest []string, found bool) {
 		args = args[positions[at]+1:]
 	}
 	return args, true
-}
-
-// oneOf reports whether word is in a list that is separated by spaces.
-func oneOf(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
 }

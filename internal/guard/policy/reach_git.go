@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 const (
@@ -25,12 +27,12 @@ func parseGit(args []string) (call gitCall) {
 		case !strings.HasPrefix(arg, "-"):
 			call.verb, call.args = arg, args[i+1:]
 			return call
-		case oneOf(arg, "-h --help -v --version"):
+		case text.Among(arg, "-h --help -v --version"):
 			return gitCall{}
 		case arg == "-c" && i+1 < len(args):
 			i++
 			call.settings = append(call.settings, strings.ToLower(args[i]))
-		case oneOf(arg, "-C --git-dir --work-tree --namespace --config-env --super-prefix --attr-source --shallow-file"):
+		case text.Among(arg, "-C --git-dir --work-tree --namespace --config-env --super-prefix --attr-source --shallow-file"):
 			i++
 		}
 	}
@@ -133,7 +135,7 @@ func pushLosses(call gitCall) (losses []string) {
 		name, value, _ := strings.Cut(setting, "=")
 		switch {
 		case Match("remote.*.mirror", name):
-			mirrors = mirrors || !oneOf(value, "false no off 0")
+			mirrors = mirrors || !text.Among(value, "false no off 0")
 		case Match("remote.*.push", name):
 			refspecs = append(refspecs, value)
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 const (
@@ -105,7 +107,7 @@ func rehearses(name string, args []string) bool {
 			return true
 		case arg == "--no-dry-run" || arg == "--dry-run=false":
 			dry = false
-		case oneOf(arg, harmless):
+		case text.Among(arg, harmless):
 			dry = i+1 == len(args) || args[i+1] != "false"
 		}
 	}
@@ -117,18 +119,18 @@ func hasPublishingTask(name string, args []string) bool {
 		"-x --exclude-task -p --project-dir --task --tests"
 	maven := strings.HasPrefix(name, "mvn")
 	for i, arg := range args {
-		if strings.HasPrefix(arg, "-") || i > 0 && oneOf(args[i-1], takeValues) {
+		if strings.HasPrefix(arg, "-") || i > 0 && text.Among(args[i-1], takeValues) {
 			continue
 		}
 		task := arg[strings.LastIndexAny(arg, ":/+")+1:] // without its plugin or subproject
-		deploys := oneOf(task, "deploy deploy-file site-deploy publish") || oneOf(arg, "release:perform nexus-staging:release jib:build")
+		deploys := text.Among(task, "deploy deploy-file site-deploy publish") || text.Among(arg, "release:perform nexus-staging:release jib:build")
 		if maven && deploys {
 			return true
 		}
 		target, publishing := strings.CutPrefix(task, "publish")
 		publishing = publishing && (target == "" || unicode.IsUpper(rune(target[0])))
 		local := strings.Contains(target, "Local") || target == "M2"
-		if !maven && (publishing && !local || oneOf(task, "uploadArchives jib")) {
+		if !maven && (publishing && !local || text.Among(task, "uploadArchives jib")) {
 			return true
 		}
 	}
@@ -146,9 +148,9 @@ func buildsAndPushes(name string, args []string) bool {
 	})
 	for i := 0; builds && i < len(args); i++ {
 		output, isOutput := strings.CutPrefix(args[i], "--output=")
-		isOutput = isOutput || i > 0 && oneOf(args[i-1], "-o --output")
+		isOutput = isOutput || i > 0 && text.Among(args[i-1], "-o --output")
 		toRegistry := strings.Contains(output, "type=registry") || strings.Contains(output, "push=true")
-		if oneOf(args[i], "--push --push=true") || isOutput && toRegistry {
+		if text.Among(args[i], "--push --push=true") || isOutput && toRegistry {
 			return true
 		}
 	}

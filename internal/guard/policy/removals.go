@@ -8,6 +8,7 @@ import (
 
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 const (
@@ -27,7 +28,7 @@ type removals struct {
 	budget int // folders that may still be listed
 }
 
-func removes(program string) bool { return oneOf(program, "rm unlink shred") }
+func removes(program string) bool { return text.Among(program, "rm unlink shred") }
 
 // remove says what rm or its like would destroy for good.
 func (r *removals) remove(c shell.Command) string {
@@ -60,10 +61,10 @@ func (r *removals) remove(c shell.Command) string {
 // find says what a find that deletes would destroy for good.
 func (r *removals) find(c shell.Command) string {
 	args := c.Words[1:]
-	for len(args) > 0 && oneOf(args[0].Text, "-H -L -P -E -x -s -d") {
+	for len(args) > 0 && text.Among(args[0].Text, "-H -L -P -E -x -s -d") {
 		args = args[1:]
 	}
-	end := slices.IndexFunc(args, func(w shell.Word) bool { return strings.HasPrefix(w.Text, "-") || oneOf(w.Text, "! (") })
+	end := slices.IndexFunc(args, func(w shell.Word) bool { return strings.HasPrefix(w.Text, "-") || text.Among(w.Text, "! (") })
 	if end < 0 || !findDeletes(shell.Texts(args[end:])) {
 		return ""
 	}
@@ -81,7 +82,7 @@ func (r *removals) find(c shell.Command) string {
 }
 
 func findDeletes(expression []string) bool {
-	runs := slices.IndexFunc(expression, func(arg string) bool { return oneOf(arg, "-exec -execdir") })
+	runs := slices.IndexFunc(expression, func(arg string) bool { return text.Among(arg, "-exec -execdir") })
 	if runs < 0 {
 		return slices.Contains(expression, "-delete")
 	}
@@ -95,19 +96,19 @@ func findDeletes(expression []string) bool {
 func findSelects(expression []shell.Word) bool {
 	selected := false
 	for i, word := range expression {
-		negated := i > 0 && oneOf(expression[i-1].Text, "! -not")
+		negated := i > 0 && text.Among(expression[i-1].Text, "! -not")
 		switch {
 		case word.Text == "(" && negated:
 			return selected
-		case oneOf(word.Text, "-o -or ,"):
+		case text.Among(word.Text, "-o -or ,"):
 			if !selected {
 				return false
 			}
 			selected = false
 		case negated:
-		case oneOf(word.Text, "-prune -empty"):
+		case text.Among(word.Text, "-prune -empty"):
 			selected = true
-		case oneOf(word.Text, "-name -iname -path -ipath") && i+1 < len(expression):
+		case text.Among(word.Text, "-name -iname -path -ipath") && i+1 < len(expression):
 			selected = selected || sparesGit(expression[i+1])
 		}
 	}
@@ -121,30 +122,30 @@ func sparesGit(pattern shell.Word) bool {
 
 // word judges deleting what a word stands for in dir.
 func (r *removals) word(dir string, word shell.Word, recursive bool) string {
-	text := word.Text
+	target := word.Text
 	if word.Unknown {
 		// It may be anything in the folder that its known start names.
-		end := strings.IndexAny(text, "$`{")
+		end := strings.IndexAny(target, "$`{")
 		switch {
 		case end > 0:
-			text = text[:strings.LastIndexByte(text[:end], '/')+1] + "."
-		case end == 0 || !filepath.IsAbs(text):
-			text = r.scope.root
+			target = target[:strings.LastIndexByte(target[:end], '/')+1] + "."
+		case end == 0 || !filepath.IsAbs(target):
+			target = r.scope.root
 		}
-		loss := r.pattern(dir, text, recursive)
+		loss := r.pattern(dir, target, recursive)
 		if loss == removesProject {
 			return removesUnknown
 		}
 		return loss
 	}
-	if text == "" {
+	if target == "" {
 		return ""
 	}
 	// If the cd before it fails, the command runs somewhere else.
-	if recursive && oneOf(filepath.Clean(text), ". *") && !filesys.IsDir(dir) && filesys.Within(r.scope.root, dir) {
+	if recursive && text.Among(filepath.Clean(target), ". *") && !filesys.IsDir(dir) && filesys.Within(r.scope.root, dir) {
 		return removesUnknown
 	}
-	return r.pattern(dir, text, recursive)
+	return r.pattern(dir, target, recursive)
 }
 
 // pattern judges deleting the paths that the shell expands text to.
@@ -224,7 +225,7 @@ func (r *removals) holdsRepository(path string) bool {
 		if filesys.Exists(dir + "/.git") {
 			return true
 		}
-		if oneOf(filepath.Base(dir), rebuilt) {
+		if text.Among(filepath.Base(dir), rebuilt) {
 			continue
 		}
 		for _, entry := range r.list(dir) {

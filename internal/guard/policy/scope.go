@@ -88,7 +88,7 @@ func (p *Policy) For(a Agent) *Scope {
 }
 
 func (p *Policy) link(a Agent) *link {
-	l := &link{tools: a.Tools, subagent: a.Subagent, unnamed: a.Unnamed, ruleset: ruleset{
+	l := &link{tools: a.Tools, unnamed: a.Unnamed, ruleset: ruleset{
 		agent: a.Name, top: p.top,
 		builtin: p.compile(slices.Concat(a.Unnamed, a.Builtin), true), own: p.compile(a.Own, !p.OpenLists),
 	}}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Credential returns a known credential as a secret, unless it is short enough to occur by chance.
@@ -40,7 +42,7 @@ func isSetting(value string) bool {
 func credentialName(name string) bool {
 	words := strings.FieldsFunc(strings.ToUpper(name), func(c rune) bool { return !unicode.IsLetter(c) })
 	has := func(list string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(strings.Fields(list), word) })
+		return slices.ContainsFunc(words, func(word string) bool { return text.Among(word, list) })
 	}
 	ends := func(word string) bool {
 		return slices.ContainsFunc([]string{"TOKEN", "SECRET", "PASSWORD", "APIKEY"}, func(end string) bool { return strings.HasSuffix(word, end) })
@@ -56,8 +58,7 @@ func sensitive(name string) bool {
 	if !strings.Contains(name, "AUTHORI") {
 		name = strings.ReplaceAll(name, "AUTHOR", "")
 	}
-	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "PWD", "CREDENTIAL", "AUTH", "DSN", "SALT", "PRIVATE"},
-		func(word string) bool { return strings.Contains(name, word) })
+	return text.Mentions(name, "KEY", "TOKEN", "SECRET", "PASS", "PWD", "CREDENTIAL", "AUTH", "DSN", "SALT", "PRIVATE")
 }
 
 // isWord reports whether a text could be a word of English, in one of the usual cases.

@@ -4,10 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // The limits on imports: how many follow one another, and their number and bytes in all.
@@ -109,8 +108,8 @@ func existing(path string) string {
 }
 
 var (
-	code     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)<!--.*?-->|``[^\n]*?``|`[^`\n]*`") })
-	imported = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s(*_\[])@((?:\\ |[^\s\]#])+)`) })
+	code     = text.Pattern("(?s)<!--.*?-->|``[^\n]*?``|`[^`\n]*`")
+	imported = text.Pattern(`(?:^|[\s(*_\[])@((?:\\ |[^\s\]#])+)`)
 )
 
 // imports lists the paths that a text names with @, outside code and comments.

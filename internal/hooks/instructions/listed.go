@@ -15,6 +15,7 @@ import (
 	"github.com/reeve/reeve/internal/config/fetch"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 )
 
 const fetchWithin = 5 * time.Second
@@ -72,13 +73,8 @@ func expand(cfg *config.Config, pattern string) (paths []string) {
 		return nil
 	}
 	for _, base := range bases {
-		found, _ := doublestar.FilepathGlob(cfg.Paths.Abs(escape(base), pattern), doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+		found, _ := doublestar.FilepathGlob(cfg.Paths.Abs(pathglob.Escape(base), pattern), doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 		paths = append(paths, found...)
 	}
 	return paths
-}
-
-// escape keeps a folder's name from being read as a pattern.
-func escape(path string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(path)
 }

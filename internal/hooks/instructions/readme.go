@@ -3,10 +3,8 @@ package instructions
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
@@ -56,9 +54,7 @@ func firstParagraphs(words string, n int) string {
 	return head
 }
 
-var thanks = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(sponsor|backer|donat|supported by|special thanks)`)
-})
+var thanks = text.Pattern(`(?i)\b(sponsor|backer|donat|supported by|special thanks)`)
 
 // withoutAdverts takes out the sections that thank sponsors, and the blocks of HTML
 // that do or that link elsewhere. A block goes on while a div or a table is open.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // configure shows each plugin the settings, and takes what it may add.
@@ -41,11 +42,11 @@ func (h *Host) adopt(u *unit, changes map[string]json.RawMessage) {
 		case "instructions":
 			var listed []string
 			err = json.Unmarshal(value, &listed)
-			h.cfg.Instructions = unite(h.cfg.Instructions, listed)
+			h.cfg.Instructions = lists.Union(h.cfg.Instructions, listed)
 		case "skills":
 			var skills config.Skills
 			err = json.Unmarshal(value, &skills)
-			h.cfg.Skills.Paths = unite(h.cfg.Skills.Paths, skills.Paths)
+			h.cfg.Skills.Paths = lists.Union(h.cfg.Skills.Paths, skills.Paths)
 		default:
 			ignored = append(ignored, key)
 		}
@@ -56,10 +57,6 @@ func (h *Host) adopt(u *unit, changes map[string]json.RawMessage) {
 	if ignored != nil {
 		h.report("plugin %s: its config hook can only add agents, commands, providers, skills and instructions, so its changes to %s are not used", u.Name, strings.Join(ignored, ", "))
 	}
-}
-
-func unite(own, more []string) []string {
-	return slices.Concat(own, slices.DeleteFunc(more, func(item string) bool { return slices.Contains(own, item) }))
 }
 
 // addEntries replaces own with a copy that has the entries of a JSON object whose names are new.

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // packageDir keeps each spec apart, so that projects can want different versions.
@@ -55,7 +56,7 @@ func fetch(ctx context.Context, dir string, out io.Writer, specs ...string) erro
 	if _, err := exec.LookPath("npm"); err != nil {
 		argv = []string{"bun", "add", "--ignore-scripts", "--"}
 	}
-	return build(dir, func(draft string) error {
+	return filesys.MakeFolder(dir, func(draft string) error {
 		if err := os.WriteFile(filepath.Join(draft, "package.json"), []byte(`{"name": "reeve-plugin", "private": true}`), 0o600); err != nil {
 			return err
 		}
@@ -67,6 +68,6 @@ func fetch(ctx context.Context, dir string, out io.Writer, specs ...string) erro
 		case err != nil:
 			return fmt.Errorf("%s could not install %s: %w", argv[0], strings.Join(specs, " and "), err)
 		}
-		return nil
-	}, true)
+		return os.RemoveAll(dir) // an earlier install makes way
+	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -68,37 +69,12 @@ func unpack(p api.Paths) (string, error) {
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}
-	err := build(dir, func(draft string) (err error) {
+	err := filesys.MakeFolder(dir, func(draft string) (err error) {
 		for name, content := range files {
 			path := filepath.Join(draft, name)
 			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600))
 		}
 		return err
-	}, false)
+	})
 	return dir, err
-}
-
-// build fills a draft of a folder and moves it into place, so that nobody sees it
-// half made. One that is there already stays, unless it is to be replaced.
-func build(dir string, fill func(draft string) error, replace bool) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
-		return err
-	}
-	draft, err := os.MkdirTemp(filepath.Dir(dir), ".draft-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(draft)
-	if err := fill(draft); err != nil {
-		return err
-	}
-	if replace {
-		if err := os.RemoveAll(dir); err != nil {
-			return err
-		}
-	}
-	if err := os.Rename(draft, dir); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
 }

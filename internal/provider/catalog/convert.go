@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -72,11 +73,7 @@ func Convert(api []byte, want func(provider string) bool) (Table, error) {
 			offered[p.ID] = offered[p.Listed]
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(offered)) {
-		if !slices.Contains(order, id) {
-			order = append(order, id)
-		}
-	}
+	order = lists.Union(order, slices.Sorted(maps.Keys(offered)))
 	var lines strings.Builder
 	var flagships []string
 	latest := ""

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/httpc"
 )
 
 const (
@@ -179,11 +180,8 @@ func (l *Live) download(ctx context.Context) (Table, error) {
 // Read returns the source as it is.
 func (l *Live) Read(ctx context.Context) ([]byte, error) {
 	body, err := l.open(ctx)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // its text repeats the address
-	}
 	if err != nil {
-		return nil, err
+		return nil, httpc.Cause(err)
 	}
 	defer body.Close()
 	api, err := io.ReadAll(io.LimitReader(body, maxDownload+1))

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 // Options set up a [Server].
@@ -136,17 +138,10 @@ func hold(ctx context.Context, t Turn) bool {
 		if _, err := os.Stat(t.Until); err == nil {
 			break
 		}
-		sleep(ctx, 5)
+		wait.Sleep(ctx, 5*time.Millisecond)
 	}
-	sleep(ctx, t.DelayMS)
+	if t.DelayMS > 0 {
+		wait.Sleep(ctx, time.Duration(t.DelayMS)*time.Millisecond)
+	}
 	return ctx.Err() == nil
-}
-
-func sleep(ctx context.Context, ms int) {
-	if ms > 0 {
-		select {
-		case <-time.After(time.Duration(ms) * time.Millisecond):
-		case <-ctx.Done():
-		}
-	}
 }

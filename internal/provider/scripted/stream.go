@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
+
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 type object = map[string]any
@@ -36,7 +39,7 @@ func (s stream) say(text string, send func(string)) {
 		if word != "" {
 			send(word)
 			_ = http.NewResponseController(s.w).Flush()
-			sleep(s.ctx, s.turn.PaceMS)
+			wait.Sleep(s.ctx, time.Duration(s.turn.PaceMS)*time.Millisecond)
 		}
 	}
 }

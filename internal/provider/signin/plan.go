@@ -17,6 +17,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider/cloud"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 // margin is how long before its end an access token is replaced.
@@ -171,10 +172,8 @@ func (c Client) takeTurn(ctx context.Context) (unlock func(), err error) {
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			return func() { _ = lock.Close() }, err
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, 20*time.Millisecond) {
 			return nil, ctx.Err()
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // callOpeners start a call in the chat templates of open models. A server that
@@ -159,9 +160,7 @@ func leadingJSON(text string) (value json.RawMessage, rest string, ok bool) {
 	return value, text[decoder.InputOffset():], true
 }
 
-var jsonName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\[?\s*\{\s*(?:"type"\s*:\s*"function"\s*,\s*)?"name"\s*:\s*"([\w.-]+)"`)
-})
+var jsonName = text.Pattern(`^\[?\s*\{\s*(?:"type"\s*:\s*"function"\s*,\s*)?"name"\s*:\s*"([\w.-]+)"`)
 
 // jsonCalls reads {"name": ..., "arguments": ...}, or a list of those.
 func jsonCalls(text string) (calls []chat.Call, rest string, ok bool) {

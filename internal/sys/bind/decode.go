@@ -28,6 +28,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -178,19 +179,10 @@ func (d *Decoder) list(n *syntax.Node, v reflect.Value, tag reflect.StructTag) e
 		}
 	}
 	if tag.Get("merge") == "unite" {
-		list = reflect.ValueOf(unite(v.Interface().([]string), list.Interface().([]string)))
+		list = reflect.ValueOf(lists.Union(nil, slices.Concat(v.Interface().([]string), list.Interface().([]string))))
 	}
 	v.Set(list)
 	return nil
-}
-
-func unite(old, added []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(old, added), func(s string) bool {
-		repeated := seen[s]
-		seen[s] = true
-		return repeated
-	})
 }
 
 func (d *Decoder) text(n *syntax.Node, v reflect.Value, tag reflect.StructTag) error {

@@ -4,6 +4,7 @@ package filesys
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -54,6 +55,59 @@ func replace(path string, content []byte, mode os.FileMode, durable bool) error 
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name())
+	}
+	return err
+}
+
+// MakeFolder has fill write a draft of a folder, and moves that into place, so that
+// nobody sees it half made. A folder that is there by then stays.
+func MakeFolder(dir string, fill func(draft string) error) error {
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.MkdirTemp(filepath.Dir(dir), ".draft-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(draft)
+	if err := fill(draft); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, dir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// Copy copies a link, or a file with its permissions and its time, to a name that
+// must be free. It passes over anything else, such as a pipe.
+func Copy(from, to string) error {
+	if target, err := os.Readlink(from); err == nil {
+		return os.Symlink(target, to)
+	}
+	info, err := os.Lstat(from)
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	if Clone(target, source) != nil {
+		_, err = io.Copy(target, source)
+	}
+	return errors.Join(err, target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
+}
+
+// Cause returns a failure on a file without the system call and the path, which may be a temporary one.
+func Cause(err error) error {
+	if call, ok := errors.AsType[*fs.PathError](err); ok {
+		return call.Err
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"runtime"
 	"sync"
@@ -147,4 +148,12 @@ func (o Options) dial(ctx context.Context, network, address string) (net.Conn, e
 		return conn, err
 	}
 	return o.Wrap(conn), nil
+}
+
+// Cause returns a request's failure without its address, which may hold a secret.
+func Cause(err error) error {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Err
+	}
+	return err
 }

@@ -34,3 +34,15 @@ func Covers(glob, name string) bool {
 }
 
 func spells(glob, name string) bool { return glob == name || doublestar.MatchUnvalidated(glob, name) }
+
+// Escape keeps a path from being read as a glob.
+func Escape(name string) string {
+	var out strings.Builder
+	for i := range len(name) {
+		if strings.IndexByte(`\*?[]{}`, name[i]) >= 0 {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(name[i])
+	}
+	return out.String()
+}

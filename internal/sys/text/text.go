@@ -5,7 +5,10 @@ package text
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -95,4 +98,23 @@ func Fence(s string) string {
 // Among reports whether word is in a list of words that spaces separate.
 func Among(word, list string) bool {
 	return word != "" && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
+}
+
+// List names the first of some items, and counts the rest: "a, b and 3 more".
+func List(items []string, shown int) string {
+	if len(items) <= shown {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+}
+
+// Mentions reports whether s contains any of the phrases.
+func Mentions(s string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(s, phrase) })
+}
+
+// Pattern returns a regular expression that matches any of the alternatives.
+// It is compiled on first use, so that one in a package's variables costs start-up nothing.
+func Pattern(alternatives ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(alternatives, "|")) })
 }

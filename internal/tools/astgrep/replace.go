@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/tool"
@@ -59,7 +57,7 @@ func replace(ctx context.Context, call *tool.Call, a replaceArgs) (tool.Result, 
 }
 
 // variables finds what ast-grep takes for metavariables: a list, or a single node.
-var variables = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\$\$[A-Z_0-9]*|\$[A-Z_][A-Z_0-9]*`) })
+var variables = text.Pattern(`\$\$\$[A-Z_0-9]*|\$[A-Z_][A-Z_0-9]*`)
 
 // unbound returns a metavariable of the rewrite that the pattern does not
 // capture. One with no name, or whose name starts with _, captures nothing.

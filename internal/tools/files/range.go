@@ -2,14 +2,12 @@ package files
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
-	"sync"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
-var lineRange = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(.+?)[#:]L?(\d{1,9})(?:(-)L?(\d{0,9})|:\d+)?$`)
-})
+var lineRange = text.Pattern(`^(.+?)[#:]L?(\d{1,9})(?:(-)L?(\d{0,9})|:\d+)?$`)
 
 // ParseRange reads a path that ends in lines, as editors and forges write them:
 // a.go#10-14, a.go#L10-L14, a.go:10-14, one line as a.go#10, or the rest as a.go#10-.

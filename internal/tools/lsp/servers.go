@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/wait"
 	"github.com/reeve/reeve/internal/tools/lsp/client"
 	"github.com/reeve/reeve/internal/workspace"
 )
@@ -122,14 +123,7 @@ func (s *Servers) choose(w *workspace.Workspace, path string) (kinds []*kind, er
 	return nil, err
 }
 
-func (s *server) started() bool {
-	select {
-	case <-s.ready:
-		return true
-	default:
-		return false
-	}
-}
+func (s *server) started() bool { return wait.Over(s.ready) }
 
 func (s *server) up() bool { return s.started() && s.err == nil && s.Alive() }
 
@@ -210,18 +204,14 @@ func (s *Servers) release(srv *server) {
 
 // keep returns when a server is to end: it was stopped, it has been idle, or its worktree is gone.
 func (s *Servers) keep(life context.Context, w *workspace.Workspace, srv *server) {
-	for life.Err() == nil {
-		select {
-		case <-life.Done():
-		case <-time.After(s.idleAfter / idleChecks):
-			gone := !w.Exists(srv.root)
-			s.mu.Lock()
-			if srv.users == 0 && (gone || time.Since(srv.released) >= s.idleAfter) {
-				s.running = slices.DeleteFunc(s.running, func(other *server) bool { return other == srv })
-				srv.stop()
-			}
-			s.mu.Unlock()
+	for wait.Sleep(life, s.idleAfter/idleChecks) {
+		gone := !w.Exists(srv.root)
+		s.mu.Lock()
+		if srv.users == 0 && (gone || time.Since(srv.released) >= s.idleAfter) {
+			s.running = slices.DeleteFunc(s.running, func(other *server) bool { return other == srv })
+			srv.stop()
 		}
+		s.mu.Unlock()
 	}
 }
 

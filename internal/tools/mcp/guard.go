@@ -14,6 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -141,7 +142,7 @@ func localPath(name, value string) (string, bool) {
 		return u.Path, true
 	}
 	name = strings.ToLower(name)
-	named := slices.ContainsFunc([]string{"path", "file", "source", "destination", "director", "folder"}, func(word string) bool { return strings.Contains(name, word) })
+	named := text.Mentions(name, "path", "file", "source", "destination", "director", "folder")
 	return value, named && value != "" && len(value) < maxPath && !strings.ContainsAny(value, "\n\x00") && !strings.Contains(value, "://")
 }
 
@@ -156,5 +157,5 @@ func (t remoteTool) writes() bool {
 
 func (t remoteTool) named(verbs ...string) bool {
 	name := strings.ToLower(t.Name)
-	return slices.ContainsFunc(verbs, func(verb string) bool { return strings.Contains(name, verb) })
+	return text.Mentions(name, verbs...)
 }

@@ -44,11 +44,8 @@ func (g *gaps) add(path string, err error) {
 		g.withheld++
 		return
 	}
-	if call, ok := errors.AsType[*fs.PathError](err); ok {
-		err = call.Err
-	}
 	g.unreadable++
-	if example := showPath(path) + ": " + err.Error(); g.example == "" || example < g.example {
+	if example := showPath(path) + ": " + filesys.Cause(err).Error(); g.example == "" || example < g.example {
 		g.example = example
 	}
 }

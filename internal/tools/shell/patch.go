@@ -2,15 +2,13 @@ package shell
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // patchCommand is how models that were trained on another harness send a patch: its delimiter, its text, and the last line.
-var patchCommand = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^\s*apply_?patch\s*<<-?\s*['"]?(\w+)['"]?[ \t]*\n(.*)\n\s*(\w+)\s*$`)
-})
+var patchCommand = text.Pattern(`(?s)^\s*apply_?patch\s*<<-?\s*['"]?(\w+)['"]?[ \t]*\n(.*)\n\s*(\w+)\s*$`)
 
 // asPatch returns the arguments for apply_patch, if a call of bash does nothing but hand it a patch.
 func asPatch(args string) (patchArgs string, ok bool) {

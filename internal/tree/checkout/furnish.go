@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -100,44 +99,26 @@ func (r *Repo) copyFile(w api.Worktree, name string, rehome bool) error {
 		return err
 	}
 	_ = os.Remove(to) // an earlier try may have left half of it
-	if target, err := os.Readlink(from); err == nil {
-		return os.Symlink(target, to)
+	if !rehome || !info.Mode().IsRegular() || info.Size() >= 1<<20 {
+		return filesys.Copy(from, to)
 	}
-	if !info.Mode().IsRegular() {
-		return nil
-	}
-	source, err := os.Open(from)
+	content, err := os.ReadFile(from)
 	if err != nil {
 		return err
 	}
-	defer source.Close()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	if rehome && info.Size() < 1<<20 {
-		err = r.rehome(w, target, source)
-	} else if filesys.Clone(target, source) != nil {
-		_, err = io.Copy(target, source)
-	}
-	return errors.Join(err, target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
+	return errors.Join(os.WriteFile(to, r.rehome(w, content), info.Mode().Perm()), os.Chtimes(to, time.Time{}, info.ModTime()))
 }
 
-func (r *Repo) rehome(w api.Worktree, target io.Writer, source io.Reader) error {
-	content, err := io.ReadAll(source)
-	if err != nil {
-		return err
+func (r *Repo) rehome(w api.Worktree, content []byte) []byte {
+	if bytes.ContainsRune(content, 0) {
+		return content
 	}
-	if !bytes.ContainsRune(content, 0) {
-		var pairs []string
-		for _, end := range []string{"/", "\n", "'", `"`} {
-			pairs = append(pairs, r.main+end, w.Root+end)
-		}
-		ended := strings.NewReplacer(pairs...).Replace(string(content) + "\n")
-		content = []byte(strings.TrimSuffix(ended, "\n"))
+	var pairs []string
+	for _, end := range []string{"/", "\n", "'", `"`} {
+		pairs = append(pairs, r.main+end, w.Root+end)
 	}
-	_, err = target.Write(content)
-	return err
+	ended := strings.NewReplacer(pairs...).Replace(string(content) + "\n")
+	return []byte(strings.TrimSuffix(ended, "\n"))
 }
 
 // furnished reports whether an untracked file is only a link to the main checkout's, or an unchanged copy of its settings.

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // apply makes moves, which are sorted by path. What they replace is saved and
@@ -63,12 +65,7 @@ func (r *restorer) apply(moves []move) {
 }
 
 // reason leaves out the names of temporary files.
-func reason(err error) string {
-	if call, ok := errors.AsType[*fs.PathError](err); ok {
-		return call.Err.Error()
-	}
-	return err.Error()
-}
+func reason(err error) string { return filesys.Cause(err).Error() }
 
 // source opens the content that a move is to write.
 func (r *restorer) source(m move) (io.ReadCloser, error) {

@@ -20,38 +20,20 @@ const shownBudget = 8 << 20
 // the project's root, or absolute if it lies outside. [Store.Content] reads the
 // Before of a change, and mostly the After too.
 func (s *Store) Changes(promptID string) ([]tree.Change, error) {
-	return s.changes(promptID, func(_ *Journal, c *change) bool { return c.has(listed) })
+	return s.changes(promptID, func(c *change) bool { return c.has(listed) })
 }
 
 // OwnChanges is [Store.Changes] without the files whose content may be the user's.
 func (s *Store) OwnChanges(promptID string) ([]tree.Change, error) {
-	return s.changes(promptID, func(_ *Journal, c *change) bool { return c.has(listed) && !c.has(suspect) })
-}
-
-// IgnoredChanges lists the changes to those ignored files, outside git's own folders, that want accepts.
-func (s *Store) IgnoredChanges(promptID string, want func(tree.Change) bool) ([]tree.Change, error) {
-	return s.changes(promptID, func(j *Journal, c *change) bool {
-		first := j.byPath[c.path][0]
-		if c.has(listed|suspect) || filepath.IsAbs(c.path) || gitDirOf(c.path) != "" {
-			return false
-		}
-		if !want(tree.Change{Path: c.path, Before: first.before.Entry, After: c.after.Entry}) {
-			return false
-		}
-		if j.log != nil { // it can be added to
-			j.hash(first)
-			j.hash(c)
-		}
-		return true
-	})
+	return s.changes(promptID, func(c *change) bool { return c.has(listed) && !c.has(suspect) })
 }
 
 // changes returns the net change of each path whose last change is wanted.
-func (s *Store) changes(promptID string, wanted func(*Journal, *change) bool) (changes []tree.Change, err error) {
+func (s *Store) changes(promptID string, wanted func(*change) bool) (changes []tree.Change, err error) {
 	err = s.read(promptID, func(j *Journal) {
 		for _, name := range j.paths() {
 			first, last := j.byPath[name][0], j.last(name)
-			if !wanted(j, last) {
+			if !wanted(last) {
 				continue
 			}
 			net := tree.Change{Path: name, Before: fileEntry(first.before), After: fileEntry(last.after)}

@@ -3,14 +3,12 @@ package view
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -210,34 +208,13 @@ func (c *Copy) link(name string) error {
 
 // copyFile copies a file or a link. It passes over one that is gone, special or unreadable, and one that the copy has.
 func (c *Copy) copyFile(name string) error {
-	from, to := filepath.Join(c.project.Root, name), filepath.Join(c.Root, name)
-	info, err := os.Lstat(from)
-	switch {
-	case err != nil, c.hidden != nil && c.hidden(from):
-	case info.Mode()&fs.ModeSymlink != 0:
-		var target string
-		if target, err = os.Readlink(from); err == nil {
-			err = os.Symlink(target, to)
-		}
-	case info.Mode().IsRegular():
-		err = copyContent(from, to, info)
+	from := filepath.Join(c.project.Root, name)
+	if c.hidden != nil && c.hidden(from) {
+		return nil
 	}
+	err := filesys.Copy(from, filepath.Join(c.Root, name))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrExist) {
 		return nil
 	}
 	return err
-}
-
-func copyContent(from, to string, info fs.FileInfo) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
 }

@@ -3,26 +3,19 @@ package worktree
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/sys/diff"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // ConflictError names the files that two sides changed in ways that do not combine.
 type ConflictError struct{ Paths []string }
 
-func (e *ConflictError) Error() string {
-	const most = 10
-	names := strings.Join(e.Paths[:min(len(e.Paths), most)], ", ")
-	if len(e.Paths) > most {
-		names += fmt.Sprintf(" and %d more", len(e.Paths)-most)
-	}
-	return "conflicting changes to " + names
-}
+func (e *ConflictError) Error() string { return "conflicting changes to " + text.List(e.Paths, 10) }
 
 var errClash = errors.New("the changes do not combine")
 

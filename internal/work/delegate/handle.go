@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/session"
+	"github.com/reeve/reeve/internal/sys/wait"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -34,9 +35,6 @@ type Handle struct {
 	progress func() string   // nil once it has ended
 	unread   map[string]bool // ids of steering messages; nil once no more are taken
 }
-
-// ID returns the task's id.
-func (h *Handle) ID() string { return h.id }
 
 // Task returns the task as it stands. While it runs, Result is its progress.
 func (h *Handle) Task() api.Task {
@@ -104,14 +102,7 @@ func (h *Handle) scheduled() *job.Ticket {
 	return h.job
 }
 
-func (h *Handle) hasEnded() bool {
-	select {
-	case <-h.done:
-		return true
-	default:
-		return false
-	}
-}
+func (h *Handle) hasEnded() bool { return wait.Over(h.done) }
 
 // status is [Handle.Task] without the cost of finding its progress.
 func (h *Handle) status() api.Task {

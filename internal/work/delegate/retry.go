@@ -8,6 +8,7 @@ import (
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 const (
@@ -38,14 +39,12 @@ func (k *child) retry(j *job.Ticket) []hook.Hook {
 			return hook.Outcome{}, nil
 		}
 		used.rounds++
-		wait := time.Duration(used.rounds) * time.Second
-		j.BackOff(wait)
-		select {
-		case <-time.After(wait):
-			return hook.Outcome{Action: hook.Continue}, nil
-		case <-ctx.Done():
+		pause := time.Duration(used.rounds) * time.Second
+		j.BackOff(pause)
+		if !wait.Sleep(ctx, pause) {
 			return hook.Outcome{}, nil
 		}
+		return hook.Outcome{Action: hook.Continue}, nil
 	}
 	return []hook.Hook{{Name: retryHook, Failed: run}}
 }

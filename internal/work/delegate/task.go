@@ -3,13 +3,12 @@ package delegate
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 const (
@@ -44,9 +43,7 @@ func taskReport(t api.Task) string {
 	return b.String() + "</task>"
 }
 
-var ownTags = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)<(/?(?:system-reminder|task_(?:result|error|progress))\b|/task>)`)
-})
+var ownTags = text.Pattern(`(?i)<(/?(?:system-reminder|task_(?:result|error|progress))\b|/task>)`)
 
 // asText keeps what a child says from closing its report, or from passing for reeve's words.
 func asText(s string) string {
@@ -72,13 +69,7 @@ func taskFailure(t api.Task) string {
 	return fmt.Sprintf("%s\nTo continue it, delegate again with the id %s.", said, t.ID)
 }
 
-func listFiles(files []string) string {
-	list := strings.Join(files[:min(len(files), maxListed)], ", ")
-	if more := len(files) - maxListed; more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	return list
-}
+func listFiles(files []string) string { return text.List(files, maxListed) }
 
 // latest keeps the newest record of each task, in the order that they first appear.
 func latest(records []api.Task) []api.Task {

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/reeve/reeve/api/check"
@@ -152,7 +150,7 @@ func (a *attempt) loop(ctx context.Context) error {
 	return nil
 }
 
-var blockedStatus = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)(?:^|\. )\W*status\W+blocked\b`) })
+var blockedStatus = text.Pattern(`(?im)(?:^|\. )\W*status\W+blocked\b`)
 
 // saysBlocked reports whether an agent's report has the status that it was told to give for an outside obstacle.
 func saysBlocked(report string) bool { return blockedStatus().MatchString(report) }

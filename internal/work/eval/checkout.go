@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/history"
 	"github.com/reeve/reeve/internal/tree/view"
@@ -214,7 +215,7 @@ func (c *checkout) givesAway(name string) bool {
 	if view.Installed(project, name) {
 		return false
 	}
-	if slices.Contains(strings.Fields(outputNames), filepath.Base(name)) || slices.Contains(c.task.touched, name) {
+	if text.Among(filepath.Base(name), outputNames) || slices.Contains(c.task.touched, name) {
 		return true
 	}
 	lines, found, searched := c.telltales(), false, int64(0)

@@ -19,6 +19,7 @@ import (
 	"github.com/reeve/reeve/internal/sys/rpc"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/sys/version"
+	"github.com/reeve/reeve/internal/sys/wait"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -112,16 +113,7 @@ func (c *Client) Close() {
 }
 
 // Alive reports whether the server is still running.
-func (c *Client) Alive() bool {
-	select {
-	case <-c.conn.Closed():
-		return false
-	case <-c.child.Done():
-		return false
-	default:
-		return true
-	}
-}
+func (c *Client) Alive() bool { return !wait.Over(c.conn.Closed()) && !wait.Over(c.child.Done()) }
 
 // Can reports whether the server has a capability, such as renameProvider.
 func (c *Client) Can(capability string) bool {
@@ -146,7 +138,7 @@ func (c *Client) Call(ctx context.Context, method string, params, result any) er
 			}
 			return json.Unmarshal(answer, result)
 		case refused && (refusal.Code == codeContentModified || refusal.Code == codeServerCancelled):
-			if pause(ctx, 100*time.Millisecond) {
+			if wait.Sleep(ctx, 100*time.Millisecond) {
 				continue
 			}
 		case errors.Is(err, errSilent) && c.unanswered.Add(1) >= maxUnanswered:
@@ -199,15 +191,5 @@ func (c *Client) await(ctx context.Context, ready func() bool) error {
 		case <-c.conn.Closed():
 			return c.explain(ctx, rpc.ErrClosed)
 		}
-	}
-}
-
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 const (
@@ -116,7 +117,7 @@ func (c *Client) pushed(ctx context.Context, path string) (*Report, error) {
 		if seen.guessed {
 			quiet = settleUnversioned
 		}
-		if !pause(ctx, quiet) {
+		if !wait.Sleep(ctx, quiet) {
 			return seen.report, nil
 		}
 		c.update(func() { d.settled = seen.report })

@@ -11,7 +11,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/version"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 // handshakeVersion is the last version of the protocol that opens with
@@ -32,7 +34,7 @@ type link struct {
 }
 
 func (l *link) lost() bool {
-	return isClosed(l.ended) || l.pipes != nil && isClosed(l.pipes.child.Done())
+	return wait.Over(l.ended) || l.pipes != nil && wait.Over(l.pipes.child.Done())
 }
 
 func (l *link) close() {
@@ -100,10 +102,7 @@ func (s *Server) plain(err error) error {
 		}
 		return fmt.Errorf("it refused the credentials (401); check mcp.%s.headers", s.Name)
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
+	return httpc.Cause(err)
 }
 
 func (s *Server) open(ctx context.Context, transport func(context.Context, *link) (sdk.Transport, error), protocol string) (*link, error) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/wait"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -122,18 +123,9 @@ func (s *Server) Status() (api.MCPState, Catalog, error) {
 	return api.MCPConnected, *s.catalog, nil
 }
 
-func (a *attempt) finished() bool { return isClosed(a.done) }
+func (a *attempt) finished() bool { return wait.Over(a.done) }
 
 func (a *attempt) down() bool { return a.finished() && (a.err != nil || a.link.lost()) }
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
 
 // connected returns a link that is up. A caller that gives up leaves the attempt running for the others.
 func (s *Server) connected(ctx context.Context) (*link, error) {

@@ -16,6 +16,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wait"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -97,7 +98,7 @@ func (p *pipes) explain(err error) error {
 		_ = p.Close()
 		err = fmt.Errorf("it ended with exit code %d", p.child.Exit())
 	}
-	if said := strings.TrimSpace(p.child.Output()); said != "" && isClosed(p.child.Done()) {
+	if said := strings.TrimSpace(p.child.Output()); said != "" && wait.Over(p.child.Done()) {
 		return fmt.Errorf("%w: %s", err, strings.Join(strings.Fields(text.Tail(said, 600)), " "))
 	}
 	return err

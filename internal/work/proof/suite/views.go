@@ -3,12 +3,13 @@ package suite
 import (
 	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // lazyPattern compiles alternatives on first use. In them, ^ and $ match at each line.
 func lazyPattern(alternatives ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)" + strings.Join(alternatives, "|")) })
+	return text.Pattern("(?m)" + strings.Join(alternatives, "|"))
 }
 
 // views are copies of a source, of the same length, in which parts are replaced by spaces.
