@@ -202,16 +202,21 @@ func (s *Servers) release(srv *server) {
 	srv.users, srv.released = srv.users-1, time.Now()
 }
 
-// keep returns when a server is to end: it was stopped, it has been idle, or its worktree is gone.
+// keep returns when a server is to end.
 func (s *Servers) keep(life context.Context, w *workspace.Workspace, srv *server) {
 	for wait.Sleep(life, s.idleAfter/idleChecks) {
-		gone := !w.Exists(srv.root)
-		s.mu.Lock()
-		if srv.users == 0 && (gone || time.Since(srv.released) >= s.idleAfter) {
-			s.running = slices.DeleteFunc(s.running, func(other *server) bool { return other == srv })
-			srv.stop()
-		}
-		s.mu.Unlock()
+		s.stopIfIdle(w, srv, time.Now())
+	}
+}
+
+// stopIfIdle stops a server that nobody is using, if it has been idle for long or its worktree is gone.
+func (s *Servers) stopIfIdle(w *workspace.Workspace, srv *server, now time.Time) {
+	gone := !w.Exists(srv.root)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if srv.users == 0 && (gone || now.Sub(srv.released) >= s.idleAfter) {
+		s.running = slices.DeleteFunc(s.running, func(other *server) bool { return other == srv })
+		srv.stop()
 	}
 }
 

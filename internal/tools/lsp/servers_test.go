@@ -60,13 +60,14 @@ func toyServers(t *testing.T, idle time.Duration) (*Servers, *workspace.Workspac
 
 func TestIdleServerEndsAndStartsAgain(t *testing.T) {
 	const idle = 40 * time.Millisecond
-	s, _, acquire := toyServers(t, idle)
+	s, w, acquire := toyServers(t, idle)
 	first := acquire()
 	s.release(acquire())
-	time.Sleep(3 * idle)
-	if !first.up() {
+	s.stopIfIdle(w, first, time.Now().Add(time.Hour))
+	if acquire() != first {
 		t.Fatal("a server that is in use was ended")
 	}
+	s.release(first)
 	s.release(first)
 	s.owned.Wait()
 	if first.Alive() {

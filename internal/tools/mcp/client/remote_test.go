@@ -1,8 +1,10 @@
 package client
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -13,7 +15,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
@@ -73,13 +74,13 @@ p.listen = function (port, done) { return listen.call(this, +port, "127.0.0.1", 
 		t.Fatal(err)
 	}
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "NODE_OPTIONS=--require " + preload, fmt.Sprint("PORT=", free.Addr().(*net.TCPAddr).Port)}
-	if err := cmd.Start(); err != nil {
+	said, err := cmd.StderrPipe()
+	if err = errors.Join(err, cmd.Start()); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = cmd.Wait() })
-	for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", address); err == nil {
-			conn.Close()
+	for lines := bufio.NewScanner(said); lines.Scan(); {
+		if strings.Contains(lines.Text(), "on port") {
 			return address
 		}
 	}
