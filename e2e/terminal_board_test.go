@@ -138,7 +138,9 @@ func TestCutOffJobsOutlastANewPrompt(t *testing.T) {
 	w.say("go on")
 	w.see(`ALPHA is finished(.*\n)*.*and kept:\n.*- AFTER that`)
 	w.keys("Enter")
-	w.see(`The queued one ran`)
+	if text := w.idle(`The queued one ran(?s:.*)`); strings.Contains(text, "❯ enter carries on") {
+		t.Errorf("it still offers to carry on:\n%s", text)
+	}
 }
 
 func TestKilledHostKeepsASteer(t *testing.T) {
@@ -156,18 +158,19 @@ func TestKilledHostKeepsASteer(t *testing.T) {
 }
 
 func TestTerminalJoinsAServersSession(t *testing.T) {
-	w := newWindow(t, `{"call": "bash", "args": {"command": "touch asked.txt"}} {"text": "It is made."}`, userSettings, `{"permission": {"bash": {"touch *": "ask"}}}`)
+	w := newWindow(t, `{"call": "bash", "args": {"command": "touch asked.txt"}} {"text": "It is made."} {"text": "Later."}`, userSettings, `{"permission": {"bash": {"touch *": "ask"}}}`)
 	address, password := w.serve("serve")
 	conn, err := api.NewClient(address, "", api.Login{Password: password})
 	w.check(err)
 	_, err = api.Start.Do(t.Context(), conn, api.Job{Create: true, Prompt: api.Prompt{Session: "ses_served", Text: "make it"}})
 	w.check(err)
 	w.check(eventually("ps to list it", func() bool { return strings.Contains(w.reeve("ps"), "needs you") }))
+	w.reeve("run", "--detach", "-s", "ses_served", "--check", "true", "--receipt", "later.json", "and later")
 	w.open("-s ses_served")
 	w.see(`wants to(.*\n)*.*❯ y`)
 	w.keys("Enter")
-	w.see(`It is made`)
-	if said := w.reeve("wait", "ses_served"); !strings.Contains(said, "It is made.") {
+	w.see(`It is made`, `Later\.`)
+	if said := w.reeve("wait", "ses_served"); !strings.Contains(said, "Later.") || w.read("later.json") == "" {
 		t.Errorf("wait printed %q", said)
 	}
 }

@@ -48,8 +48,7 @@ type Options struct {
 	KeepIdle time.Duration
 	// Shared says that other processes hand it jobs. It keeps each on disk until it has ended, and logs its outcome.
 	Shared bool
-	// Background says that clients may be gone when their jobs end. The host then
-	// writes receipts itself, and closes a project that nobody follows.
+	// Background says that clients come and go, so a session or a project that nobody follows is let go.
 	Background bool
 	// Idle, if set, is called whenever the last job has ended.
 	Idle func()
@@ -104,6 +103,9 @@ func (h *Host) Close() error {
 	h.mu.Unlock()
 	h.end()
 	h.workers.Wait()
+	if h.Shared {
+		h.sweepKept()
+	}
 
 	h.opening.Lock()
 	defer h.opening.Unlock()

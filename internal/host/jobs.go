@@ -65,7 +65,7 @@ func (p *project) run(t *turn, job api.Job) {
 		h.publish(p, t.session, api.JobEvent.New(api.JobState{ID: job.ID, State: api.Started}))
 		h.markBegun(t)
 		outcome.Reply, err = p.work(t.ctx, job)
-		err = errors.Join(err, p.deliver(outcome.Reply.Receipt, job.Prompt.Proof.Receipt, h.Background || t.resumed))
+		err = errors.Join(err, p.deliver(outcome.Reply.Receipt, job.Prompt.Proof.Receipt, p.conn.place.Visit != "" || t.resumed))
 	}
 	outcome.Ending, outcome.Require, outcome.Ended = endingOf(err), job.Prompt.Proof.Require, time.Now().UnixMilli()
 	if outcome.Began != 0 {

@@ -16,6 +16,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session"
+	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -233,6 +234,19 @@ func (h *Host) drop(id string) (err error) {
 		}
 	}
 	return err
+}
+
+// sweepKept removes the jobs of sessions that have been collected.
+func (h *Host) sweepKept() {
+	folder := filepath.Dir(h.keptPrefix(""))
+	entries, _ := os.ReadDir(folder) // there is none before the first job
+	for _, entry := range entries {
+		if k := readKept(filepath.Join(folder, entry.Name())); k.cutOff && k.Job != nil {
+			if _, err := h.store.Session(k.Job.Prompt.Session); errors.Is(err, store.ErrNotFound) {
+				h.report(forget(k))
+			}
+		}
+	}
 }
 
 // forget removes a job's file, unless another process has just done so.

@@ -31,7 +31,7 @@ func (p *project) prove(ctx context.Context, in api.Proving) (*receipt.Receipt, 
 	if err != nil {
 		return nil, err
 	}
-	return r, p.deliver(r, in.Receipt, p.host.Background)
+	return r, p.deliver(r, in.Receipt, false)
 }
 
 func (p *project) vouched(r *receipt.Receipt) (bool, error) {

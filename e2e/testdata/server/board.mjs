@@ -47,6 +47,7 @@ assert.doesNotMatch(read(`${REQ}/MORE-1.txt`), /a late thought/);
 // A closed terminal and killed hosts lose nothing, not even a job's check.
 tmux("kill-server");
 await open("DETACHED");
+await see(".tail:has-text('so far 42')");
 await see("button:text-is('Steer')");
 await page.getByLabel("Prompt").fill("QUEUED");
 await press("Queue");

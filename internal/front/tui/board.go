@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -20,6 +21,8 @@ const (
 	boardSessions = 50
 	// boardPace is how often an open board is read again. Other hosts send this terminal no events.
 	boardPace = time.Second
+	// wideBoard is the width from which a session's age leaves room for its state.
+	wideBoard = 70
 )
 
 // board is the list of sessions, while it is open.
@@ -31,6 +34,9 @@ type board struct {
 func (a *app) showBoard(string) {
 	b := &board{picker: pane.NewPicker("Board", nil)}
 	b.picker.Footer = "enter joins · ctrl+n new · ctrl+t new in a worktree · ctrl+k stops · esc"
+	if a.width() < wideBoard {
+		b.picker.Footer = "enter joins · ^n new · ^t worktree · ^k stops"
+	}
 	b.picker.Keys = map[string]func(*pane.Item) bool{
 		"ctrl+n": func(*pane.Item) bool {
 			a.newSession("")
@@ -82,8 +88,8 @@ func (a *app) boardItems(cards []api.Activity) (items []pane.Item) {
 		s := card.Session
 		item := pane.Item{ID: s.ID, Mark: cardMark(card), Label: text.Line(cmp.Or(s.Title, "Untitled"), max(a.width()/3, 16))}
 		folder, here, cost := "", "", ""
-		if s.Project != a.Config.Paths.Root {
-			folder = filepath.Base(s.Project)
+		if name := filepath.Base(s.Project); s.Project != a.Config.Paths.Root && name != path.Base(card.Branch) {
+			folder = name
 		}
 		if card.Cost > 0 {
 			cost = transcript.Dollars(card.Cost)
@@ -97,7 +103,9 @@ func (a *app) boardItems(cards []api.Activity) (items []pane.Item) {
 			state = ""
 		}
 		item.Detail = style.Dotted(state, string(card.Verdict), card.Branch, folder, here)
-		item.Note = style.Dotted(cost, ago(s.Updated))
+		if item.Note = cost; a.width() >= wideBoard {
+			item.Note = style.Dotted(cost, ago(s.Updated))
+		}
 		items = append(items, item)
 	}
 	return items
@@ -141,7 +149,7 @@ func (a *app) stopSession(s chat.Session) {
 // countAsks learns afresh of the asks that wait in the host's other sessions, those in worktrees too.
 func (a *app) countAsks() {
 	clear(a.elsewhere)
-	try(a, api.Asks, a.Hosts != nil, func(asks []chat.Ask, _ error) { // the feed reports a host that fails
+	call(a, nil, api.Asks, a.Hosts != nil, func(asks []chat.Ask, _ error) { // the feed reports a host that fails
 		for _, ask := range asks {
 			if a.view.family[ask.Session] == nil {
 				a.elsewhere[ask.ID] = true

@@ -231,7 +231,9 @@ func (a *app) applyOwn(e chat.Event) {
 			a.work.since = e.Time
 		}
 		theirs := v.running && a.work.current == nil
-		v.running = state == chat.Executing
+		if v.running = state == chat.Executing; a.work.current == nil { // whoever began it
+			a.work.resumable, a.work.cutOff = state == chat.Interrupted, false
+		}
 		if a.work.logged = a.work.logged || v.running; theirs && !v.running {
 			a.theirsEnded(state == chat.Interrupted)
 		}

@@ -45,7 +45,11 @@ func (a *app) detachedJob(ctx context.Context, f *jobFlags) error {
 		return err
 	}
 	f.place.Audience = api.Nobody
-	conn := hosts.Own(a.background(f.place, cfg))
+	place := a.background(f.place, cfg)
+	conn := hosts.Own(place)
+	if f.session != "" && !f.fork { // it may be another shell's, or a server's
+		conn = hosts.Join(ctx, f.session, place)
+	}
 	feed, err := conn.Subscribe(ctx, api.Follow{Skip: []string{string(chat.MessageEvent), string(chat.EpochEvent)}})
 	if err != nil {
 		return err

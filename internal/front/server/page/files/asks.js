@@ -90,9 +90,9 @@ export function asksView(open, tell) {
     const all = await command("asks", true);
     tell(all);
     const staying = all.find(({ id }) => id === shown), own = all.find(({ sessionID }) => sessionID === open());
-    const moved = shownIn !== open(), engaged = element.querySelector("details")?.open && !moved;
+    const moved = shownIn !== location.hash, engaged = element.querySelector("details")?.open && !moved;
     const ask = (engaged ? staying ?? own : own ?? staying) ?? all[0];
-    shownIn = open();
+    shownIn = location.hash;
     more.textContent = all.length > 1 ? `${all.length - 1} more waiting` : "";
     if (!ask) shown = "";
     if (!ask) element.replaceChildren();
@@ -104,8 +104,8 @@ export function asksView(open, tell) {
       const heading = h("summary", "", mark("needs you"), h("span", "grow quiet", `In “${session?.title || "Untitled"}”`), more);
       element.replaceChildren(h("details", "fold ask", heading, h("div", "fold-body", ask.approval ? approval(ask, ask.approval) : questions(ask, ask.questions ?? []))));
     }
-    // Another session's takes one line, until it is wanted.
-    element.firstElementChild?.toggleAttribute("open", !open() || ask.sessionID === open() || ofChild);
+    // Another session's takes one line, except on the board, until it is wanted.
+    element.firstElementChild?.toggleAttribute("open", location.hash === "#/board" || ask.sessionID === open() || (ofChild && open() !== ""));
   });
   return { element, refresh, hear: ({ kind }) => void ((kind === "ask" || kind === "answer") && refresh()) };
 }

@@ -1,6 +1,6 @@
 import { command, order } from "./api.js";
 import { badge, control, empty, h } from "./dom.js";
-import { ago, link, money } from "./format.js";
+import { ago, baseName, link, money } from "./format.js";
 import { fetched } from "./view.js";
 
 const mostSessions = 50;
@@ -13,12 +13,15 @@ function stateOf({ asks, since, session, error }) {
   return session.state === "interrupted" ? "stopped" : error ? "error" : "idle";
 }
 
-/** @param {Activity} card */
-function row(card) {
-  const { session, verdict, branch, cost } = card, state = stateOf(card);
+/**
+ * @param {Activity} card
+ * @param {boolean} placed names its folder, unless its branch does
+ */
+function row(card, placed) {
+  const { session, verdict, branch, cost } = card, state = stateOf(card), folder = baseName(session.project);
   return h("li", "line activity",
     h("a", { className: "grow", href: link(session.id) }, session.title || "Untitled"),
-    h("span", "quiet", [branch, money(cost), ago(session.updated)].filter(Boolean).join(" · ")),
+    h("span", "quiet", [placed && folder !== baseName(branch ?? "") && folder, branch, money(cost), ago(session.updated)].filter(Boolean).join(" · ")),
     verdict && badge(verdict),
     (state !== "idle" || !verdict) && badge(state),
     card.since > 0 && control("Stop", () => order("interrupt", session.id)));
@@ -28,6 +31,6 @@ function row(card) {
 export function boardView() {
   return fetched([() => command("board", mostSessions)], ["job", "ask", "answer", "session", "deleted"], (/** @type {Activity[]} */ cards) => {
     if (cards.length === 0) return empty("No sessions yet", "Each session appears here with its state, branch, cost and verdict.");
-    return h("ul", "card rows", cards.map(row));
+    return h("ul", "card rows", cards.map((card) => row(card, cards.some(({ session }) => session.project !== card.session.project))));
   });
 }

@@ -77,7 +77,7 @@ export class Composer {
     this.worktree.hidden = Boolean(this.id);
     this.mode.disabled = this.agent.disabled = this.model.disabled = this.check.disabled = busy;
     this.send.textContent = busy ? "Steer" : "Send";
-    this.text.placeholder = busy ? "Add something for its next step" : "Describe the work. @file attaches a file, / lists the commands.";
+    this.text.placeholder = busy ? "Add something for its next step" : "Describe the work · / commands · @ files · ! shell";
     fill(this.media, draft.media.map((file) => badge("file", file.name)), draft.media.length > 0 && button("Remove", () => ((draft.media = []), this.draw()), "plain"));
     if (!draft.text) this.drawMenu();
   }

@@ -49,6 +49,7 @@ export class Conversation {
   leaf = 0;
   undone = 0;
   following = true;
+  lastTop = 0;
   frame = 0;
 
   /**
@@ -59,6 +60,8 @@ export class Conversation {
     this.id = id;
     this.composer = composer;
     this.element.addEventListener("parsed", () => this.draw());
+    const observer = new ResizeObserver(() => this.draw()); // an approval takes room, and a phone turns
+    [this.element, this.log].forEach((element) => observer.observe(element));
   }
 
   async load() {
@@ -115,7 +118,8 @@ export class Conversation {
 
   noteScroll() {
     const { scrollHeight, scrollTop, clientHeight } = this.element;
-    this.following = scrollHeight - scrollTop - clientHeight < 60;
+    this.following = scrollHeight - scrollTop - clientHeight < 60 || (this.following && scrollTop >= this.lastTop); // only going up ends it
+    this.lastTop = scrollTop;
   }
 
   draw() {
@@ -125,6 +129,7 @@ export class Conversation {
       if (this.composer.session?.state === "interrupted") this.calls.forEach((row) => row.cutOff());
       else for (const [id, output] of calls) this.calls.get(id)?.running(output);
       this.frame = 0;
+      this.element.classList.toggle("following", this.following);
       fill(this.live, text ? this.arriving.show(text) : (reasoning || notice) && h("p", "quiet", (reasoning || notice).slice(-400)));
       if (this.following) this.element.scrollTop = this.element.scrollHeight;
     });
