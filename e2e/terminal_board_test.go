@@ -126,6 +126,9 @@ func TestCutOffJobsResumeWhole(t *testing.T) {
 	if !strings.Contains(w.read("first.json"), `"verdict"`) || !strings.Contains(w.reeve("export", id), `"agent": "build"`) {
 		t.Error("a job lost its receipt or its agent")
 	}
+	if first := regexp.MustCompile(`"text": .*`).FindString(w.reeve("export", id)); !strings.Contains(first, `"ALPHA"`) {
+		t.Errorf("the export starts with %s", first)
+	}
 	if said, _ := w.Command("reeve", "resume", id).CombinedOutput(); !strings.Contains(string(said), "has no job") {
 		t.Errorf("a second resume printed %q", said)
 	}

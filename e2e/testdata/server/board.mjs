@@ -43,6 +43,8 @@ await see("button:text-is('Send')");
 await send("MORE");
 await onTerminal("More is done.");
 assert.doesNotMatch(read(`${REQ}/MORE-1.txt`), /a late thought/);
+await press("Undo");
+await onTerminal("Another client has undone");
 
 // A closed terminal and killed hosts lose nothing, not even a job's check.
 tmux("kill-server");

@@ -21,6 +21,7 @@ type view struct {
 	checks  int                      // that the user has added
 	said    *chat.Message            // the last reply with text
 
+	undoing    bool        // this terminal has asked for an undo, and has not seen its event
 	handedOver []api.Words // jobs that wait their turn in the host
 
 	transcript *transcript.Transcript
@@ -83,6 +84,7 @@ func (a *app) tail() api.Tail {
 func (a *app) restore(h api.History) {
 	v := a.view
 	v.used, v.checks, v.said, v.running, v.handedOver = 0, 0, nil, h.Busy, h.Backlog.Queued
+	v.undoing = false // the event may come later, and then tells nothing new
 	for _, s := range h.Family {
 		v.note(s)
 	}
@@ -136,6 +138,7 @@ func (a *app) apply(events []chat.Event) {
 			a.catchUp()
 		}
 		if s, ok := chat.SessionEvent.Of(e); ok && (v.family[s.ID] != nil || v.family[s.ParentID] != nil) {
+			v.noteUndo(s)
 			v.note(s)
 		}
 		if (e.Session == "" || v.family[e.Session] != nil) && (e.Seq == 0 || e.Seq > v.loaded) {
@@ -180,6 +183,17 @@ func (a *app) catchUp() {
 		a.restore(h)
 		v.loaded = loaded
 	})
+}
+
+// noteUndo says when another client has taken back what the screen still shows.
+func (v *view) noteUndo(s chat.Session) {
+	if s.ID != v.id || len(s.Undone) <= len(v.family[v.id].Undone) {
+		return
+	}
+	if !v.undoing {
+		v.transcript.Say("Another client has undone work in this session. /transcript shows what is left.")
+	}
+	v.undoing = false
 }
 
 func (v *view) note(s chat.Session) {

@@ -67,6 +67,7 @@ func preview(would api.Rewound) string {
 }
 
 func (a *app) undoNow(what api.Rewind) {
+	a.view.undoing = true
 	send(a, api.Undo, api.Rewinding{Session: a.view.id, Rewind: what}, func(done api.Rewound) {
 		said := "Took back the changes of: "
 		switch {

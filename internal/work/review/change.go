@@ -1,6 +1,7 @@
 package review
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -69,6 +70,8 @@ type File struct {
 	Status string // added, deleted or modified
 	Diff   diff.Diff
 	Mode   string // such as "644 → 755", if it has become executable or ceased to be
+	// SameContent says that only its mode differs.
+	SameContent bool
 }
 
 // side is one state of the project: the working tree, with what a commit has in the place of some files.
@@ -190,6 +193,7 @@ func (c *Change) compare(w *workspace.Workspace) {
 		}
 		if oldErr == nil && nowErr == nil { // otherwise it is only named
 			file.Diff = w.Compare(workspace.Replacement{Name: name, Old: old, New: now, Whole: true})
+			file.SameContent = file.Mode != "" && bytes.Equal(old.Content, now.Content)
 		}
 		c.Files = append(c.Files, file)
 	}

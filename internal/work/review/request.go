@@ -96,7 +96,8 @@ func (r *Reviewer) Compare(ctx context.Context, in api.Comparing) (api.Compariso
 	found := api.Comparison{Name: change.Name, Base: change.Base, Files: []opencode.FileDiff{}}
 	for _, f := range change.Files {
 		found.Files = append(found.Files, opencode.FileDiff{
-			File: f.Path, Status: f.Status, Patch: f.Diff.Text, Additions: f.Diff.Added, Deletions: f.Diff.Removed, Mode: f.Mode,
+			File: f.Path, Status: f.Status, Patch: f.Diff.Text, Additions: f.Diff.Added, Deletions: f.Diff.Removed,
+			Mode: f.Mode, SameContent: f.SameContent,
 		})
 	}
 	return found, nil

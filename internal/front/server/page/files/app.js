@@ -143,7 +143,7 @@ export class App {
     const gone = s && this.here && this.here.dir !== s.directory;
     const facts = [s?.agent, s?.model && `${s.model.providerID}/${s.model.modelID}`, gone ? "its folder is gone" : this.here?.branch];
     fill(this.title,
-      h("div", "line", h("h1", "", name), state && badge(state), h("span", "grow"), s && !s.parentID && !state && this.controls(s, !gone)),
+      h("div", "line", h("h1", "", name), state && badge(state), h("span", "grow"), s && !s.parentID && !state && h("span", "line controls", this.controls(s, !gone))),
       s && h("p", "quiet", s.parentID && [h("a", { href: link(s.parentID) }, "← parent"), " · "], facts.filter(Boolean).join(" · ")));
   }
 

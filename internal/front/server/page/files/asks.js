@@ -101,7 +101,7 @@ export function asksView(open, tell) {
       /** @type {Session | undefined} */
       const session = await command("session", ask.sessionID).catch(() => undefined);
       [shown, ofChild] = [ask.id, Boolean(session?.parentID)];
-      const heading = h("summary", "", mark("needs you"), h("span", "grow quiet", `In “${session?.title || "Untitled"}”`), more);
+      const heading = h("summary", "", mark("needs you"), h("span", "grow quiet", `Needs you in “${session?.title || "Untitled"}”`), more);
       element.replaceChildren(h("details", "fold ask", heading, h("div", "fold-body", ask.approval ? approval(ask, ask.approval) : questions(ask, ask.questions ?? []))));
     }
     // Another session's takes one line, except on the board, until it is wanted.

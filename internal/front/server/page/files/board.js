@@ -15,13 +15,13 @@ function stateOf({ asks, since, session, error }) {
 
 /**
  * @param {Activity} card
- * @param {boolean} placed names its folder, unless its branch does
+ * @param {string} root the page's own project, whose folder is not named
  */
-function row(card, placed) {
+function row(card, root) {
   const { session, verdict, branch, cost } = card, state = stateOf(card), folder = baseName(session.project);
   return h("li", "line activity",
     h("a", { className: "grow", href: link(session.id) }, session.title || "Untitled"),
-    h("span", "quiet", [placed && folder !== baseName(branch ?? "") && folder, branch, money(cost), ago(session.updated)].filter(Boolean).join(" · ")),
+    h("span", "quiet", [session.project !== root && folder !== baseName(branch ?? "") && folder, branch, money(cost), ago(session.updated)].filter(Boolean).join(" · ")),
     verdict && badge(verdict),
     (state !== "idle" || !verdict) && badge(state),
     card.since > 0 && control("Stop", () => order("interrupt", session.id)));
@@ -29,8 +29,8 @@ function row(card, placed) {
 
 /** The project's latest sessions and all that are at work, those that need the user first. */
 export function boardView() {
-  return fetched([() => command("board", mostSessions)], ["job", "ask", "answer", "session", "deleted"], (/** @type {Activity[]} */ cards) => {
+  return fetched([() => command("board", mostSessions), "/path"], ["job", "ask", "answer", "session", "deleted"], (/** @type {Activity[]} */ cards, paths) => {
     if (cards.length === 0) return empty("No sessions yet", "Each session appears here with its state, branch, cost and verdict.");
-    return h("ul", "card rows", cards.map((card) => row(card, cards.some(({ session }) => session.project !== card.session.project))));
+    return h("ul", "card rows", cards.map((card) => row(card, paths.worktree)));
   });
 }

@@ -2,7 +2,6 @@
 
 import { exportSession, fork, redo } from "./actions.js";
 import { command, order } from "./api.js";
-import { toast } from "./dom.js";
 import { link } from "./format.js";
 import { start } from "./jobs.js";
 import { offerToFinish } from "./worktrees.js";
@@ -37,7 +36,6 @@ async function finish(session) {
 async function check(session, text) {
   if (!text) throw new Error("/check takes a command, or off.");
   await command("check", { id: session, text: text === "off" ? "" : text }, { session });
-  toast(text === "off" ? "The checks that you added are removed." : `Its later prompts are done only when this passes: ${text}`);
 }
 
 /**

@@ -26,6 +26,7 @@ function record(id, { kind, data }) {
     case "state": return data === "interrupted" && h("p", "divider", "Interrupted");
     case "compaction": return h("p", "divider", `Compacted from ${tokens(data.tokensBefore)} to ${tokens(data.tokensAfter)} tokens`);
     case "sent-back": return h("p", "divider", `${data.why ? `Not done: ${data.why}. Retry` : "A check failed: retry"} ${data.number} of ${data.of}`);
+    case "standing-check": return h("p", "divider", data ? `Done only when this passes: ${data}` : "The checks that you added are removed");
     case "todos": return h("ul", "todos", data?.map((/** @type {{status: string, content: string}} */ todo) => h("li", "line", mark(todo.status), todo.content)));
     case "plan": return h("a", { className: "pointer card", href: link(id, "plan") }, badge("plan"), h("span", "grow", data.plan.goal), "Graph →");
     case "receipt": return h("a", { className: "pointer card", href: link(id, "receipt") }, badge(data.verdict), h("span", "grow", meaning(data)), "Receipt →");
