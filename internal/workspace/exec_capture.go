@@ -168,10 +168,30 @@ func (c *capture) whereSaved() string {
 	return fmt.Sprintf("\nThe full output is in %s (use read or grep).", c.spillPath)
 }
 
-// plain returns s as valid UTF-8 without colour and cursor codes or NUL bytes,
-// which cost a model tokens and tell it nothing.
+// plain returns s as valid UTF-8 without colour and cursor codes, NUL bytes or overwritten
+// progress meters, which cost a model tokens and tell it nothing.
 func plain(s string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(uncoloured(s), "\x00", " "), "\uFFFD")
+	return strings.ToValidUTF8(strings.ReplaceAll(lastProgress(uncoloured(s)), "\x00", " "), "\uFFFD")
+}
+
+// lastProgress drops each line with a percentage that a carriage return and another such line overwrite.
+func lastProgress(s string) string {
+	if !strings.Contains(s, "\r") {
+		return s
+	}
+	var b strings.Builder
+	for line := range strings.Lines(s) {
+		shown, rest, _ := strings.Cut(line, "\r")
+		for strings.Contains(shown, "%") && rest != "" {
+			next, after, _ := strings.Cut(rest, "\r")
+			if !strings.Contains(next, "%") {
+				break
+			}
+			line, shown, rest = rest, next, after
+		}
+		b.WriteString(line)
+	}
+	return b.String()
 }
 
 func uncoloured(s string) string {
