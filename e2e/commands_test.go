@@ -37,6 +37,7 @@ func commands() map[string]command {
 		"model": wrap(1, cmdModel), "requests": wrap(1, cmdRequests), "exits": wrap(2, cmdExits),
 		"spawn": wrap(1, cmdSpawn), "finish": wrap(1, cmdFinish), "await": wrap(1, cmdAwait), "gone": wrap(1, cmdGone),
 		"json": wrap(2, cmdJSON), "capture": wrap(3, cmdCapture), "need": wrap(1, cmdNeed),
+		"gocache":  wrap(0, cmdGoCache),
 		"confined": wrap(0, cmdConfined),
 		"observed": wrap(0, func(_ *testscript.TestScript, p *project, _ []string) { p.needObserver() }),
 		"packages": wrap(1, cmdPackages),

@@ -45,6 +45,8 @@
 //		The same, if this machine cannot enforce all of the sandbox.
 //	observed
 //		The same, if the kernel cannot report a command's writes.
+//	gocache
+//		Shares the tests' own Go build cache, so that the standard library is not compiled again.
 //
 // On Linux, `exec no-namespaces PROGRAM ARGS...` runs a program that may make no
 // namespace, as in Docker. The scripts in testdata/gate run both ways.

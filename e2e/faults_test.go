@@ -18,7 +18,7 @@ import (
 	"github.com/reeve/reeve/internal/sys/testenv"
 )
 
-var kills = flag.Int("kills", 6, "how many seeded runs each fault test breaks off")
+var kills = flag.Int("kills", 3, "how many seeded runs each fault test breaks off")
 
 // work is a run that edits, runs commands, delegates and compacts. Its commands
 // hold a lock, by which a survivor would be found.

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,6 +10,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -25,6 +27,8 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, testenv.ExecWithoutNamespaces(os.Args[1:]))
 		os.Exit(1)
 	}
+	// Tests spend much of their time waiting for a disk, a terminal or a deadline. A -parallel flag still overrides this.
+	_ = flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0)))
 	code, err := buildAndRun(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -64,6 +68,7 @@ func build(program string) error {
 }
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	areas, err := os.ReadDir("testdata")
 	if err != nil {
 		t.Fatal(err)

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/provider/scripted"
-	"github.com/reeve/reeve/internal/sys/testenv"
 )
 
 // patience is how long a test waits for something that should happen at once.
@@ -217,11 +216,4 @@ func (p *project) must(err error) {
 func cutSetting(setting string) (name, value string) {
 	name, value, _ = strings.Cut(setting, "=")
 	return name, value
-}
-
-// needObserver skips a test on a machine where commands cannot be observed.
-func (p *project) needObserver() {
-	if report, _ := p.Command("reeve", "doctor").Output(); !strings.Contains(string(report), "each write") {
-		testenv.Missing(p.t, "a kernel that reports a command's writes")
-	}
 }
