@@ -13,7 +13,7 @@ import (
 // kind: two that share a name would take each other's events for their own.
 func TestEventKindsHaveOnePayload(t *testing.T) {
 	declaration, payloads := regexp.MustCompile(`Kind\[(\S+)\] += "([^"]+)"`), map[string]string{}
-	err := filepath.WalkDir("../internal", func(path string, _ fs.DirEntry, err error) error {
+	err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
