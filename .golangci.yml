@@ -83,27 +83,25 @@ linters:
           allow: [github.com/reeve/reeve/internal/sys]
           deny:
             - {pkg: github.com/reeve/reeve/internal, desc: move the type into api}
-        # Of the packages below the host, a front end uses only the vocabulary: settings, data types and kinds of event.
         front-ends-speak-api:
-          files: ["**/internal/front/**", "!**/internal/front/{fleet,cli/setup,cli/rules}/**", "!**/cli/sessions/salvage.go"]
+          files: ["**/internal/front/**"]
+          list-mode: lax
+          allow:
+            - github.com/reeve/reeve/internal/front
+            - github.com/reeve/reeve/internal/host
+            - github.com/reeve/reeve/internal/sys
           deny:
-            - {pkg: github.com/reeve/reeve/internal/engine, desc: send a command of package api}
-            - {pkg: github.com/reeve/reeve/internal/store, desc: send a command of package api}
-            - {pkg: github.com/reeve/reeve/internal/core/session, desc: send a command of package api}
-            - {pkg: github.com/reeve/reeve/internal/core/tool, desc: send a command of package api}
-            - {pkg: github.com/reeve/reeve/internal/core/hook, desc: send a command of package api}
-            - {pkg: github.com/reeve/reeve/internal/workspace, desc: send a command of package api}
-            - {pkg: github.com/reeve/reeve/internal/provider$, desc: send a command of package api}
-            - {pkg: github.com/reeve/reeve/internal/hooks, desc: send a command of package api}
+            - {pkg: github.com/reeve/reeve/internal, desc: "send a command of package api, or call host"}
         only-the-command-line-starts-a-host:
-          files: ["**/internal/front/{tui,server,acp}/**"]
+          files: ["**/internal/front/**", "!**/internal/front/{cli,fleet}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/host, desc: take an api.Conn}
         temporal-stays-in-the-fleet:
-          files: ["!**/internal/front/fleet/**", "!**/cmd/reeve-fleet/**"]
+          files: ["!**/internal/{front,host}/fleet/**", "!**/cmd/reeve-fleet/**"]
           deny:
             - {pkg: go.temporal.io, desc: reeve must not link Temporal}
             - {pkg: github.com/reeve/reeve/internal/front/fleet, desc: reeve must not link Temporal}
+            - {pkg: github.com/reeve/reeve/internal/host/fleet, desc: reeve must not link Temporal}
         tools-use-the-workspace:
           files: ["**/internal/tools/**"]
           deny:

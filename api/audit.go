@@ -21,3 +21,15 @@ type AuditEntry struct {
 	Result  string    `json:"result"`           // allowed or denied
 	Answer  string    `json:"answer,omitempty"` // to an ask
 }
+
+// SecurityEntry is one line of the security file's own log.
+type SecurityEntry struct {
+	Timestamp time.Time `json:"timestamp"`
+	Role      string    `json:"role"`
+	Operation string    `json:"operation"`
+	Path      string    `json:"path"`
+	Result    string    `json:"result"`
+	Rule      string    `json:"ruleTriggered,omitempty"`
+	// ContentHash starts the SHA-256 of a file that was refused for its content.
+	ContentHash string `json:"contentHash,omitempty"`
+}

@@ -168,6 +168,8 @@ const (
 
 	// Resolve says which agent and model a prompt would get.
 	Resolve Command[Choice, Resolved] = "resolve"
+	// Providers lists those that need nothing but a key or a sign-in, best default first.
+	Providers Command[None, []Provider] = "providers"
 	// Models lists the models of the connected providers.
 	Models Command[None, Catalog] = "models"
 	// KnownModels lists those that the catalogue has for a provider, connected or not.

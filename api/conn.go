@@ -71,7 +71,7 @@ type Place struct {
 	AddDirs []string `json:"addDirs,omitempty"`
 	// Sandbox overrides the settings' sandbox mode.
 	Sandbox string `json:"sandbox,omitempty"`
-	// Yes approves whatever does not insist on a person.
+	// Yes sets [Job.Yes] for all work that is sent through the connection.
 	Yes bool `json:"yes,omitempty"`
 	// Audience says who is there to answer.
 	Audience Audience `json:"audience,omitempty"`

@@ -13,10 +13,12 @@ import (
 
 // Job is one piece of work for a session, which is Prompt.Session.
 type Job struct {
-	ID     string  `json:"id" desc:"Names the job in its events, and for cancelling it."`
-	Kind   JobKind `json:"kind,omitempty" enum:"shell,compact,verify,patch" desc:"By default, the agent works on the prompt."`
-	Asks   Policy  `json:"asks" enum:"wait,refuse,approve" desc:"What becomes of its approvals. By default they wait for a client."`
-	Prompt Prompt  `json:"prompt"`
+	ID   string  `json:"id" desc:"Names the job in its events, and for cancelling it."`
+	Kind JobKind `json:"kind,omitempty" enum:"shell,compact,verify,patch" desc:"By default, the agent works on the prompt."`
+	Asks Policy  `json:"asks" enum:"wait,refuse,approve" desc:"What becomes of its approvals. By default they wait for a client."`
+	// Yes approves in advance whatever does not insist on a person. Asks governs the rest.
+	Yes    bool   `json:"yes,omitempty"`
+	Prompt Prompt `json:"prompt"`
 	// Create makes the session if it does not exist, and Title names it.
 	Create bool   `json:"create,omitempty"`
 	Title  string `json:"title,omitempty"`

@@ -52,6 +52,17 @@ type Resolved struct {
 	Unconnected bool `json:"unconnected,omitempty"`
 }
 
+// Provider is a service that reeve knows by name.
+type Provider struct {
+	ID    string   `json:"id"`
+	NPM   string   `json:"npm,omitempty"` // the AI SDK package, which names the protocol
+	URL   string   `json:"url,omitempty"`
+	Keys  []string `json:"keys,omitempty"`  // variables that may hold the key
+	Model string   `json:"model,omitempty"` // its default
+	// Offered says that a menu should offer to store a key for it.
+	Offered bool `json:"offered,omitempty"`
+}
+
 // Model is a model that can be used.
 type Model struct {
 	Ref  chat.ModelRef `json:"ref"`
@@ -117,4 +128,15 @@ type LogEntry struct {
 	Service string         `json:"service"`
 	Message string         `json:"message"`
 	Extra   map[string]any `json:"extra,omitempty"`
+}
+
+// SignInLabel returns what a provider's sign-in is called, or "" if it has none.
+func SignInLabel(provider string) string {
+	switch provider {
+	case "openai":
+		return "Continue with ChatGPT"
+	case "openrouter":
+		return "Sign in with OpenRouter"
+	}
+	return ""
 }

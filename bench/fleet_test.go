@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reeve/reeve/internal/front/fleet/fleettest"
+	"github.com/reeve/reeve/internal/host/fleet/fleettest"
 	"github.com/reeve/reeve/internal/provider/scripted"
 )
 

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/reeve/reeve/internal/front/fleet/fleettest"
+	"github.com/reeve/reeve/internal/host/fleet/fleettest"
 )
 
 var recordHistories = flag.String("record-histories", "", "save the fleet tests' workflow histories in this folder")

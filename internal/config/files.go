@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
@@ -33,7 +32,7 @@ func readText(path string, limit int64) (string, error) {
 }
 
 // readHead returns up to about limit bytes of a file, and whether that is all of it.
-func readHead(path string, limit int64) (text string, whole bool, err error) {
+func readHead(path string, limit int64) (content string, whole bool, err error) {
 	// Without O_NONBLOCK, opening a pipe that nobody writes to would never return.
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
@@ -47,15 +46,7 @@ func readHead(path string, limit int64) (text string, whole bool, err error) {
 	if err != nil {
 		return "", false, &Error{File: path, Problem: "cannot be read: " + filesys.Cause(err).Error(), Remedy: "make it a readable file, or remove it"}
 	}
-	return decode(data), int64(len(data)) <= limit, nil
-}
-
-// DecodeText returns the text of a file that is only to be shown, as valid UTF-8 with Unix line endings.
-func DecodeText(data []byte) string { return strings.ToValidUTF8(decode(data), "\uFFFD") }
-
-func decode(data []byte) string {
-	content := strings.TrimLeft(text.Decode(data), "\uFEFF") // some editors add a mark each time they save
-	return strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\r", "\n")
+	return text.Normal(data), int64(len(data)) <= limit, nil
 }
 
 // readJSON returns the object in a file, or nil if there is no such file.

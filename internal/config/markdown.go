@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/internal/sys/bind"
 	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // ParseData lays JSON with comments, or YAML, over what into points to. Package
@@ -48,9 +49,9 @@ func warnRepeats(d *bind.Decoder, root *syntax.Node) {
 // People write frontmatter that is not quite YAML, so a value that does not
 // parse is taken as text. Restrictions get no such benefit: if they cannot be
 // read, the error says so and the file must not be used.
-func ParseMarkdown(file, text string, front any) (body string, warnings []string, err error) {
-	text = DecodeText([]byte(text))
-	lines, first, body, err := splitFrontmatter(file, text)
+func ParseMarkdown(file, content string, front any) (body string, warnings []string, err error) {
+	content = text.Shown([]byte(content))
+	lines, first, body, err := splitFrontmatter(file, content)
 	if err != nil {
 		return "", nil, err
 	}
@@ -62,7 +63,7 @@ func ParseMarkdown(file, text string, front any) (body string, warnings []string
 	err = d.Decode(root, front)
 	switch front := front.(type) {
 	case *Agent:
-		err = cmp.Or(err, restrictionInBody(Pos{File: file, Line: 1 + strings.Count(text[:len(text)-len(body)], "\n")}, body, lines != nil))
+		err = cmp.Or(err, restrictionInBody(Pos{File: file, Line: 1 + strings.Count(content[:len(content)-len(body)], "\n")}, body, lines != nil))
 	case *Command:
 		err = cmp.Or(err, decodeLimits(&d, root, &front.Hooks))
 	case *Skill:

@@ -56,8 +56,6 @@ type Options struct {
 	Plugins bool
 	// API returns the HTTP API of one engine, with no checks, for the plugins' client.
 	API func(*Engine) http.Handler
-	// Yes answers with yes every ask that it may.
-	Yes bool
 	// Keyless lets a plan be hosted with no usable model, since other machines do its steps.
 	Keyless bool
 	// Sandbox overrides the settings' sandbox mode.

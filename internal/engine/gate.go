@@ -14,7 +14,7 @@ import (
 )
 
 func (e *Engine) gateOptions(secrets []string) gate.Options {
-	o := gate.Options{Config: e.Config, Yes: e.options.Yes, Secrets: secrets, Refused: e.recordRefusal, Warn: e.Notice}
+	o := gate.Options{Config: e.Config, Secrets: secrets, Refused: e.recordRefusal, Warn: e.Notice}
 	o.Secrets, o.Private = append(o.Secrets, e.options.Secrets...), e.options.Private
 	o.Secrets = append(o.Secrets, serviceSecrets(e.Config)...)
 	o.Veto = e.vetoAsk

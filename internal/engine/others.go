@@ -12,12 +12,8 @@ import (
 
 // heedOthers refuses the options that Claude Code's or Codex's settings forbid.
 func heedOthers(o Options) error {
-	others := &o.Config.Others
-	switch {
-	case o.Yes && others.NoYes != nil:
-		return api.Usage(others.NoYes.Errorf("run without --yes, and allow what the work needs by rules", "this setting forbids approving everything in advance"))
-	case o.Sandbox != "" && o.Sandbox != "required" && others.Confined != nil:
-		return api.Usage(others.Confined.Errorf("run without --sandbox", "this setting requires a sandbox"))
+	if at := o.Config.Others.Confined; at != nil && o.Sandbox != "" && o.Sandbox != "required" {
+		return api.Usage(at.Errorf("run without --sandbox", "this setting requires a sandbox"))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/config"
 )
 
 // policyKey finds a job's [api.Policy] in the context of any of its agents.
@@ -96,4 +97,12 @@ func (h *Host) listAsks(_ context.Context, c *conn, everywhere bool) ([]chat.Ask
 		return h.asks.list(c.reach()), nil
 	}
 	return h.asks.list(c.root), c.err
+}
+
+// refuseYes heeds the settings of other programs that forbid approving everything in advance.
+func refuseYes(cfg *config.Config, yes bool) error {
+	if at := cfg.Others.NoYes; yes && at != nil {
+		return api.Usage(at.Errorf("run without --yes, and allow what the work needs by rules", "this setting forbids approving everything in advance"))
+	}
+	return nil
 }

@@ -164,6 +164,7 @@ func (h *Host) projectCommands(t commands) {
 	get(t, api.Skills, (*project).skills)
 
 	onProject(t, api.Resolve, (*project).resolve)
+	onHost(t, api.Providers, providers)
 	onProject(t, api.Models, (*project).models)
 	query(t, api.KnownModels, func(_ *project, id string) ([]api.Model, error) { return describeModels(provider.Listed(id)), nil })
 	onProject(t, api.FindModel, (*project).findModel)

@@ -10,6 +10,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/store"
 )
 
@@ -143,6 +144,9 @@ func onProject[In, Out any](table commands, command api.Command[In, Out], do fun
 			return out, err
 		}
 		defer c.host.done(p)
+		if c.place.Yes { // some commands run checks outside any job
+			ctx = gate.WithYes(ctx)
+		}
 		return do(p, ctx, in)
 	})
 }

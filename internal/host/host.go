@@ -41,7 +41,7 @@ type Options struct {
 	// PluginAPI returns the HTTP API that one project's plugins call.
 	PluginAPI func(api.Conn) http.Handler
 	// Fleet, if set, has the steps of each plan done on other machines.
-	Fleet func(context.Context, *dispatch.Host, *plan.Run, api.Prompt) error
+	Fleet PlanRunner
 
 	// KeepIdle, if set, frees a session for other processes once it has been idle
 	// this long. Otherwise it is held until a client leaves it.
@@ -127,3 +127,14 @@ func (h *Host) report(err error) {
 		h.Logger.Error("host", "error", err)
 	}
 }
+
+// PlanJob is a plan that has begun, for a fleet to go on with.
+type PlanJob struct {
+	Host   *dispatch.Host
+	Run    *plan.Run
+	Prompt api.Prompt
+	Yes    bool // its approvals are given in advance
+}
+
+// PlanRunner has a plan's steps done on other machines, and merges them.
+type PlanRunner func(context.Context, PlanJob) error

@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/session"
+	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/work/dispatch"
 )
 
@@ -22,6 +23,10 @@ func (p *project) start(job api.Job) (id string, err error) { return p.queue(job
 func (p *project) queue(job api.Job, resumed bool) (id string, err error) {
 	if !slices.Contains([]api.Policy{"", api.WaitForAnswer, api.RefuseAsks, api.ApproveAsks}, job.Asks) {
 		return "", api.Usagef("asks is %q, not wait, refuse or approve", job.Asks)
+	}
+	job.Yes = job.Yes || p.conn.place.Yes
+	if err := refuseYes(p.Config, job.Yes); err != nil {
+		return "", err
 	}
 	if err := checkID(job.Prompt.Extras.MessageID, "msg", "messageID"); err != nil {
 		return "", err
@@ -82,6 +87,9 @@ func (p *project) work(ctx context.Context, job api.Job) (reply api.Reply, err e
 		return reply, err
 	}
 	ctx = context.WithValue(ctx, policyKey{}, job.Asks)
+	if job.Yes {
+		ctx = gate.WithYes(ctx)
+	}
 	switch job.Kind {
 	case api.PromptJob:
 		reply, err = p.prompt(ctx, prompt)
@@ -111,7 +119,7 @@ func (p *project) prompt(ctx context.Context, prompt api.Prompt) (api.Reply, err
 		return p.Run(ctx, prompt)
 	}
 	return p.Plans.Run(ctx, prompt, func(h *dispatch.Host, ctx context.Context, run *plan.Run) error {
-		return fleet(ctx, h, run, prompt)
+		return fleet(ctx, PlanJob{Host: h, Run: run, Prompt: prompt, Yes: gate.Yes(ctx)})
 	})
 }
 

@@ -77,6 +77,9 @@ func (h *Host) settings(place api.Place, more ...json.RawMessage) (*config.Confi
 
 // open returns a new project that has one user. The caller holds h.opening.
 func (h *Host) open(c *conn, cfg *config.Config) (*project, error) {
+	if err := refuseYes(cfg, c.place.Yes); err != nil {
+		return nil, err
+	}
 	p := &project{host: h, conn: *c, users: 1}
 	p.conn.pinned = p
 	var once sync.Once // plugins may call back before engine.Open has returned
@@ -84,7 +87,7 @@ func (h *Host) open(c *conn, cfg *config.Config) (*project, error) {
 	audience := c.place.Audience
 	o := engine.Options{
 		Config: cfg, Store: h.store, Logger: h.Logger, Secrets: h.Secrets, Private: h.Private, Keyless: h.Fleet != nil,
-		Yes: c.place.Yes, Sandbox: c.place.Sandbox, Plugins: audience != api.Reader, OffersResume: audience == api.Terminal,
+		Sandbox: c.place.Sandbox, Plugins: audience != api.Reader, OffersResume: audience == api.Terminal,
 	}
 	if audience.Answers() {
 		o.Ask = p.ask

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
@@ -12,6 +13,7 @@ import (
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/provider/catalog"
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
@@ -105,6 +107,17 @@ func (p *project) resolve(ctx context.Context, c api.Choice) (api.Resolved, erro
 		r.Model.Ref.Variant = variant
 	}
 	return r, nil
+}
+
+func providers(context.Context, *conn, api.None) (all []api.Provider, _ error) {
+	for _, p := range catalog.Providers() {
+		usual, _ := catalog.BuiltIn().Default(p.ID)
+		all = append(all, api.Provider{
+			ID: p.ID, NPM: p.NPM, URL: p.URL, Keys: strings.Fields(p.Keys), Model: usual.ID,
+			Offered: !p.Local && !p.General,
+		})
+	}
+	return all, nil
 }
 
 func describeModel(m *provider.Model) api.Model {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider/signin"
 )
@@ -18,10 +19,10 @@ func (r *Registry) signInClient() signin.Client {
 }
 
 // SignIn begins a sign-in through the browser, to a provider for which
-// [signin.Label] is not empty. The caller must wait for the flow, which ends it.
+// [api.SignInLabel] is not empty. The caller must wait for the flow, which ends it.
 // What it stores counts for the registries that are made afterwards.
 func (r *Registry) SignIn(provider string) (*signin.Flow, error) {
-	if signin.Label(provider) == "" {
+	if api.SignInLabel(provider) == "" {
 		return nil, setupf("There is no browser sign-in for %s; only openai and openrouter have one. Store an API key instead.", provider)
 	}
 	return r.signInClient().Begin(provider)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -18,7 +19,7 @@ import (
 type rebuilder struct {
 	fresh  *Store
 	tables []table
-	report *Salvaged
+	report *api.Salvaged
 	// fallbackProject is for a session of whose project no trace is left.
 	fallbackProject string
 
@@ -149,7 +150,7 @@ func (b *rebuilder) keep(session row, described bool) error {
 	}
 	gaps := log.gaps(session.leaf)
 	if (gaps > 0 || !described) && log.messages == 0 {
-		b.report.Lost = append(b.report.Lost, SalvagedSession{ID: info.ID, Title: info.Title, Project: info.Project})
+		b.report.Lost = append(b.report.Lost, api.SalvagedSession{ID: info.ID, Title: info.Title, Project: info.Project})
 		return nil
 	}
 	if gaps > 0 || !described || log.mixed {
@@ -182,7 +183,7 @@ func (b *rebuilder) keep(session row, described bool) error {
 	if gaps == 0 && described {
 		b.report.Whole++
 	} else {
-		b.report.Partial = append(b.report.Partial, SalvagedSession{info.ID, info.Title, info.Project, gaps, !described})
+		b.report.Partial = append(b.report.Partial, api.SalvagedSession{info.ID, info.Title, info.Project, gaps, !described})
 	}
 	return err
 }

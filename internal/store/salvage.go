@@ -14,34 +14,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/wait"
 )
-
-// Salvaged is what came of [Salvage]. Its JSON is public.
-type Salvaged struct {
-	// Damage says what was found. If it is empty, the database is sound and nothing was done.
-	Damage string `json:"damage"`
-	// Kept is the copy of the damaged database.
-	Kept string `json:"kept,omitempty"`
-	// Resumed says that an earlier salvage was cut off and is now complete. Nothing is then counted.
-	Resumed bool `json:"resumed,omitempty"`
-
-	Whole   int               `json:"whole"` // the number of sessions in which nothing is known to be missing
-	Partial []SalvagedSession `json:"partial"`
-	Lost    []SalvagedSession `json:"lost"` // only those that left a trace
-	Lessons int               `json:"lessons"`
-}
-
-// SalvagedSession is a session that the damage touched.
-type SalvagedSession struct {
-	ID      string `json:"id"` // empty for a lost one whose id is lost too
-	Title   string `json:"title"`
-	Project string `json:"project"`
-	Gaps    int    `json:"gaps"` // the places at which events are missing
-	// Rebuilt says that its details were lost, and were worked out again from its messages.
-	Rebuilt bool `json:"rebuilt"`
-}
 
 // SalvageOptions configure [Salvage].
 type SalvageOptions struct {
@@ -62,9 +38,9 @@ const underway = "reeve is salvaging this database\n"
 // It fails while another process has the database open, and one that starts
 // meanwhile waits. The calling process must have no [Store] on dir, since closing
 // a file ends all of a process's locks on it. After a crash, call it again.
-func Salvage(ctx context.Context, dir string, o SalvageOptions) (report Salvaged, err error) {
+func Salvage(ctx context.Context, dir string, o SalvageOptions) (report api.Salvaged, err error) {
 	path := filepath.Join(dir, fileName)
-	report = Salvaged{Partial: []SalvagedSession{}, Lost: []SalvagedSession{}}
+	report = api.Salvaged{Partial: []api.SalvagedSession{}, Lost: []api.SalvagedSession{}}
 	if !filesys.Exists(path) {
 		return report, nil
 	}
@@ -130,7 +106,7 @@ func lockAlone(ctx context.Context, patience time.Duration, files ...*os.File) e
 }
 
 // replaceDamaged builds the fresh database in a folder beside the file, copies the file aside, and then installs.
-func replaceDamaged(ctx context.Context, file *os.File, o SalvageOptions, report *Salvaged) error {
+func replaceDamaged(ctx context.Context, file *os.File, o SalvageOptions, report *api.Salvaged) error {
 	work := file.Name() + ".salvage"
 	start := make([]byte, len(underway))
 	_, _ = file.ReadAt(start, 0) // a file that is too short is not underway
@@ -159,7 +135,7 @@ func replaceDamaged(ctx context.Context, file *os.File, o SalvageOptions, report
 }
 
 // rebuild makes a database in the folder work from what can be read of file and its log.
-func rebuild(ctx context.Context, file *os.File, work, project string, report *Salvaged) error {
+func rebuild(ctx context.Context, file *os.File, work, project string, report *api.Salvaged) error {
 	info, err := file.Stat()
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 )
 
@@ -106,7 +107,7 @@ func spoil(content []byte, offset, length int) []byte {
 func (s sample) with(database []byte) sample { return sample{database, s.log, s.texts} }
 
 // salvage expects damage in dir, salvages, and returns what the sessions then say.
-func salvage(t *testing.T, dir string) (Salvaged, map[string][]string) {
+func salvage(t *testing.T, dir string) (api.Salvaged, map[string][]string) {
 	t.Helper()
 	_, err := Check(t.Context(), dir, time.Minute)
 	if !is[*DamagedError](err) {
@@ -189,7 +190,7 @@ func TestAnyDamage(t *testing.T) {
 		saved := texts(s)
 		for id, now := range saved {
 			was := whole.texts[id]
-			reported := slices.ContainsFunc(report.Partial, func(s SalvagedSession) bool { return s.ID == id })
+			reported := slices.ContainsFunc(report.Partial, func(s api.SalvagedSession) bool { return s.ID == id })
 			kept := slices.DeleteFunc(slices.Clone(was), func(text string) bool { return !slices.Contains(now, text) })
 			if !slices.Equal(now, was) && !reported || was != nil && !slices.Equal(now, kept) {
 				rt.Fatalf("%s has %d of %d messages; %+v", id, len(now), len(was), report)

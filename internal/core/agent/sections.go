@@ -18,9 +18,6 @@ var (
 	reportForm string
 )
 
-// Descriptions are cut to this many characters in a prompt's tables.
-const maxDescription = 1024
-
 // Preload is the key for a skill that an agent starts with, which takes no skill tool.
 const Preload = "preload"
 
@@ -112,5 +109,8 @@ func row(name, description string) string {
 	if description == "" {
 		return "\n- " + name
 	}
-	return "\n- " + name + ": " + text.Line(description, maxDescription)
+	return "\n- " + name + ": " + text.Line(description, MaxDescription)
 }
+
+// Descriptions are cut to this many characters in a prompt's tables.
+const MaxDescription = 1024

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/provider/catalog"
 )
 
 // providerInfo is OpenCode's provider. Keys, headers and options, which may hold credentials, are left out.
@@ -84,10 +82,14 @@ type allProviders struct {
 
 // providerSettings is what the listings need of the resolved settings.
 type providerSettings struct {
+	known    []api.Provider
 	Provider map[string]struct{ Name, NPM string }
 }
 
 func (c *call) providerSettings() (settings providerSettings, err error) {
+	if settings.known, err = get(c, api.Providers); err != nil {
+		return settings, err
+	}
 	data, err := get(c, api.Settings)
 	if err != nil {
 		return settings, err
@@ -97,16 +99,13 @@ func (c *call) providerSettings() (settings providerSettings, err error) {
 
 func newProvider(id string, settings providerSettings) *providerInfo {
 	p := &providerInfo{ID: id, Name: id, Source: "env", Env: []string{}, Models: map[string]modelInfo{}}
-	for _, known := range catalog.Providers() {
+	for _, known := range settings.known {
 		if known.ID == id {
-			p.Env, p.npm, p.url = append(p.Env, strings.Fields(known.Keys)...), known.NPM, known.URL
+			p.Env, p.npm, p.url, p.usual = append(p.Env, known.Keys...), known.NPM, known.URL, known.Model
 		}
 	}
 	if own, ok := settings.Provider[id]; ok {
 		p.Source, p.Name, p.npm = "config", cmp.Or(own.Name, id), cmp.Or(own.NPM, p.npm)
-	}
-	if usual, ok := catalog.BuiltIn().Default(id); ok {
-		p.usual = usual.ID
 	}
 	return p
 }
@@ -152,7 +151,7 @@ func (c *call) allProviders() (allProviders, error) {
 	settings, settingsErr := c.providerSettings()
 	all := allProviders{All: connected.Providers, Default: connected.Default}
 	all.Connected = convert(all.All, func(p *providerInfo) string { return p.ID })
-	for _, known := range catalog.Providers() {
+	for _, known := range settings.known {
 		p := newProvider(known.ID, settings)
 		if slices.Contains(all.Connected, p.ID) || p.usual == "" {
 			continue

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/front/tui/pane"
 )
 
@@ -68,7 +67,7 @@ func (a *app) mentionItems(files []string) []pane.Item {
 
 // mention spells a name so that the engine reads all of it: in quotes, if it has a space or the like.
 func mention(name string) string {
-	if slices.Equal(agent.Mentions("@"+name), []string{name}) {
+	if slices.Equal(api.Mentions("@"+name), []string{name}) {
 		return "@" + name
 	}
 	return "@" + strconv.Quote(name)

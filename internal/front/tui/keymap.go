@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/reeve/reeve/internal/config"
 )
 
 // The actions that keys can be bound to, under OpenCode's names where it has
@@ -83,7 +81,7 @@ type keymap struct {
 
 // newKeymap lays the user's bindings over the defaults. A key that the user gave
 // to one action leaves the action that had it. Actions that only OpenCode has are passed over.
-func newKeymap(own map[string]config.Keys) keymap {
+func newKeymap(own map[string][]string) keymap {
 	bindings := defaultBindings()
 	var taken []string
 	for i, b := range bindings {

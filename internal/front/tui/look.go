@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/style"
 )
@@ -22,7 +21,7 @@ type look struct {
 }
 
 // newLook heeds NO_COLOR, then the settings, then the last /theme. A theme that only OpenCode has is passed over.
-func newLook(cfg *config.Config, setting string) look {
+func newLook(cfg Config, setting string) look {
 	l := look{file: filepath.Join(cfg.Paths.State, "theme")}
 	l.trueColour = cfg.Env("COLORTERM") == "truecolor" || cfg.Env("COLORTERM") == "24bit"
 	switch {

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,8 +12,6 @@ import (
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/front/tui/transcript"
-	"github.com/reeve/reeve/internal/provider/catalog"
-	"github.com/reeve/reeve/internal/provider/signin"
 )
 
 func (a *app) primaries() []api.AgentSummary {
@@ -132,23 +131,26 @@ func (a *app) noModel() {
 }
 
 func (a *app) connect(string) {
-	fetch(a, api.LocalModels, api.None{}, func(local []api.Model) {
-		items := a.modelItems(local, "")
-		for _, p := range catalog.Providers() {
-			if !p.Local && !p.General && a.StoreKeys {
-				variable, _, _ := strings.Cut(p.Keys, " ")
-				items = append(items, pane.Item{Mark: current(false), Label: p.ID, Note: variable, Pick: func() { a.askForKey(p.ID) }})
-				if label := signin.Label(p.ID); label != "" {
-					items = append(items, pane.Item{Mark: current(false), Label: label, Note: "in the browser", Pick: func() { a.signIn(p.ID) }})
-				}
+	fetch(a, api.Providers, api.None{}, func(providers []api.Provider) {
+		fetch(a, api.LocalModels, api.None{}, func(local []api.Model) { a.offerConnections(providers, local) })
+	})
+}
+
+func (a *app) offerConnections(providers []api.Provider, local []api.Model) {
+	items := a.modelItems(local, "")
+	for _, p := range providers {
+		if p.Offered && a.StoreKeys {
+			items = append(items, pane.Item{Mark: current(false), Label: p.ID, Note: cmp.Or(p.Keys...), Pick: func() { a.askForKey(p.ID) }})
+			if label := api.SignInLabel(p.ID); label != "" {
+				items = append(items, pane.Item{Mark: current(false), Label: label, Note: "in the browser", Pick: func() { a.signIn(p.ID) }})
 			}
 		}
-		if items == nil {
-			a.view.transcript.Say("No local model server answers. To store a key, run `reeve auth login` where the engine runs.")
-			return
-		}
-		a.show(pane.NewPicker("Connect", items))
-	})
+	}
+	if items == nil {
+		a.view.transcript.Say("No local model server answers. To store a key, run `reeve auth login` where the engine runs.")
+		return
+	}
+	a.show(pane.NewPicker("Connect", items))
 }
 
 func (a *app) askForKey(provider string) {

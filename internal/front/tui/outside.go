@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/environ"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -90,7 +89,7 @@ func (a *app) editOutside(program, draft string) (string, error) {
 		return "", err
 	}
 	data, err := os.ReadFile(file.Name())
-	return config.DecodeText(data), err
+	return text.Shown(data), err
 }
 
 // paste attaches an image whose path was pasted or dropped, and inserts any other text.

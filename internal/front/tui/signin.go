@@ -6,7 +6,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/tui/pane"
-	"github.com/reeve/reeve/internal/provider/signin"
 )
 
 // signIn shows a provider's sign-in page, and waits for the browser or for a pasted answer.
@@ -18,7 +17,7 @@ func (a *app) signIn(provider string) {
 		var ask func()
 		ask = func() {
 			prompt = &pane.Prompt{
-				Title: signin.Label(provider) + ": waiting for the browser", Hint: "or paste the answer here", Secret: true,
+				Title: api.SignInLabel(provider) + ": waiting for the browser", Hint: "or paste the answer here", Secret: true,
 				Cancel: func() { send(a, api.CancelSignIn, flow.ID, nil) },
 				Submit: func(pasted string) {
 					try(a, api.PasteSignIn, api.Words{ID: flow.ID, Text: pasted}, func(_ api.None, err error) {

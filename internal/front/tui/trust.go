@@ -5,15 +5,14 @@ import (
 	"context"
 	"os"
 
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/front/tui/term"
 )
 
-// Trust asks whether to trust a project whose settings cfg has partly withheld.
+// Trust asks whether to trust a project whose settings have been partly withheld.
 // Leaving without an answer is [context.Canceled].
-func Trust(ctx context.Context, in, out *os.File, cfg *config.Config) (trusted bool, err error) {
+func Trust(ctx context.Context, in, out *os.File, cfg Config, withheld []string) (trusted bool, err error) {
 	terminal, err := term.Open(in, out)
 	if err != nil {
 		return false, err
@@ -23,7 +22,7 @@ func Trust(ctx context.Context, in, out *os.File, cfg *config.Config) (trusted b
 	defer func() { err = cmp.Or(err, screen.Release()) }()
 	// The list is printed, not drawn, so that all of it can be read however long it is.
 	screen.Print(style.Plain.Block("The settings in "+homeless(cfg.Paths, cfg.Paths.Root)+" ask for things that need your trust:\n\n", screen.Width-1)...)
-	for _, entry := range cfg.Withheld {
+	for _, entry := range withheld {
 		screen.Print(style.Hang(style.Warn.Text("  • "), style.Plain.Text(entry), screen.Width-1)...)
 	}
 	screen.Print(nil)

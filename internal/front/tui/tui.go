@@ -16,7 +16,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/tui/editor"
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/term"
@@ -32,11 +31,21 @@ const (
 	leaveTime  = 2 * time.Second
 )
 
+// Config is what the interface takes from the machine that it runs on.
+type Config struct {
+	Paths    api.Paths
+	Env      environ.Env
+	Theme    string
+	Keys     map[string][]string // by action
+	Warnings []string            // about those two
+	// PersistOnExit leaves work running without asking.
+	PersistOnExit bool
+}
+
 // Options say what to open.
 type Options struct {
 	In, Out *os.File
-	// Config gives the look, the keys, the environment and the folders.
-	Config  *config.Config
+	Config  Config
 	Backend api.Conn
 	// Hosts, if set, finds work that other terminals have left in the background.
 	Hosts Hosts
@@ -125,18 +134,14 @@ func Run(ctx context.Context, o Options) (left Left, err error) {
 	var cancel context.CancelFunc
 	a.ctx, cancel = context.WithCancel(ctx)
 	defer cancel()
-	settings, warnings, err := o.Config.LoadInterface()
-	if err != nil {
-		return left, err
-	}
-	a.look, a.keys, a.history.Path = newLook(o.Config, settings.Theme), newKeymap(settings.Keybinds), historyFile(o.Config.Paths)
+	a.look, a.keys, a.history.Path = newLook(o.Config, o.Config.Theme), newKeymap(o.Config.Keys), historyFile(o.Config.Paths)
 	if a.terminal, err = term.Open(o.In, o.Out); err != nil {
 		return left, err
 	}
 	defer a.terminal.Close()
 	a.screen = newScreen(a.terminal, o.Out, o.Config.Env, a.look)
 	a.view = a.newView(chat.NewID("ses"))
-	a.greet(warnings)
+	a.greet(o.Config.Warnings)
 	err = a.loop()
 	a.view.transcript.Stop()
 	a.screen.Print(a.view.transcript.Take()...)
@@ -242,7 +247,7 @@ func (a *app) exit(string) {
 		a.offerToFinish(true)
 		return
 	}
-	if !a.busy() || !a.Lasting || a.Config.BackgroundTask.PersistOnExit {
+	if !a.busy() || !a.Lasting || a.Config.PersistOnExit {
 		a.quit = true
 		return
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/tui/editor"
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/term"
@@ -66,7 +65,7 @@ func TestTypingNeverApproves(t *testing.T) {
 }
 
 func TestKeymapTakesOpenCodeBindings(t *testing.T) {
-	k := newKeymap(map[string]config.Keys{
+	k := newKeymap(map[string][]string{
 		leader: {"ctrl+a"}, newline: {"Return", "shift+ctrl+return"}, nextAgent: {}, "session_new": {"<leader>O"}, "sidebar_toggle": {"ctrl+p"},
 	})
 	for _, c := range [][2]string{
@@ -85,7 +84,7 @@ type silentHost struct{ api.Conn }
 func (silentHost) Call(context.Context, string, any, any) error { return nil }
 
 func TestWhatWaitsComesBackWhenAnotherClientsWorkIsInterrupted(t *testing.T) {
-	a := &app{ctx: t.Context(), Options: Options{Config: &config.Config{}, Backend: silentHost{}}, screen: &term.Screen{Width: 80}}
+	a := &app{ctx: t.Context(), Options: Options{Backend: silentHost{}}, screen: &term.Screen{Width: 80}}
 	a.view = a.newView("ses")
 	a.applyOwn(chat.StateEvent.New(chat.Executing))
 	a.dispatch(editor.NewDraft("later"), true)

@@ -78,8 +78,8 @@ func TestLeavingTheSandboxIsApprovedOnlyForCommandsThatStartAlike(t *testing.T) 
 }
 
 func TestYesDoesNotLeaveTheSandbox(t *testing.T) {
-	r := open(t, gate.Options{Yes: true}, nil).For("s", policy.Agent{})
-	if r.Check(t.Context(), "c", policy.Request{Key: policy.Bash, Target: "ls", Unsandboxed: true}) == nil {
+	r := open(t, gate.Options{}, nil).For("s", policy.Agent{})
+	if r.Check(gate.WithYes(t.Context()), "c", policy.Request{Key: policy.Bash, Target: "ls", Unsandboxed: true}) == nil {
 		t.Error("the command was let out")
 	}
 }

@@ -23,18 +23,6 @@ import (
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
-// SecurityEntry is one line of the security file's own log.
-type SecurityEntry struct {
-	Timestamp time.Time `json:"timestamp"`
-	Role      string    `json:"role"`
-	Operation string    `json:"operation"`
-	Path      string    `json:"path"`
-	Result    string    `json:"result"`
-	Rule      string    `json:"ruleTriggered,omitempty"`
-	// ContentHash starts the SHA-256 of a file that was refused for its content.
-	ContentHash string `json:"contentHash,omitempty"`
-}
-
 func projectFile(p api.Paths, folder, ext string) string {
 	return filepath.Join(p.Data, folder, fmt.Sprintf("%.8x%s", sha256.Sum256([]byte(p.Root)), ext))
 }
@@ -80,7 +68,7 @@ func (g *Gate) securityLog(key, path, result, rule string, content []byte) {
 	if key == policy.Edit {
 		key = "write"
 	}
-	e := SecurityEntry{Timestamp: time.Now().UTC(), Role: g.Security.Role, Operation: key, Path: path, Result: result, Rule: rule}
+	e := api.SecurityEntry{Timestamp: time.Now().UTC(), Role: g.Security.Role, Operation: key, Path: path, Result: result, Rule: rule}
 	if content != nil {
 		e.ContentHash = fmt.Sprintf("%.8x", sha256.Sum256(content))
 	}
@@ -104,8 +92,8 @@ func (g *Gate) Audit() ([]api.AuditEntry, error) {
 }
 
 // SecurityLog returns the security file's log, oldest first.
-func (g *Gate) SecurityLog() ([]SecurityEntry, error) {
-	return readLog[SecurityEntry](logfile.File(g.securityLogFile()).Paths()...)
+func (g *Gate) SecurityLog() ([]api.SecurityEntry, error) {
+	return readLog[api.SecurityEntry](logfile.File(g.securityLogFile()).Paths()...)
 }
 
 // record appends to a rotating log. A full disk does not change a verdict.

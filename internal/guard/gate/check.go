@@ -116,7 +116,7 @@ func (r *Rights) ask(ctx context.Context, callID string, reqs []policy.Request, 
 	}
 	answer, result := chat.Answer{Reply: chat.Reject}, "nobody to ask"
 	switch {
-	case g.Yes && !worst.Insist:
+	case Yes(ctx) && !worst.Insist:
 		answer.Reply, result = chat.Once, "--yes"
 	case g.Ask != nil:
 		answer = g.Ask(ctx, question())

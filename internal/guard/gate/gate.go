@@ -24,10 +24,8 @@ type Options struct {
 	Config *config.Config
 	// Ask puts a question to the user, and must return when its context ends. Nil is headless.
 	Ask func(context.Context, chat.Ask) chat.Answer
-	// Veto, if set, can refuse an ask before anybody answers it, Yes included.
+	// Veto, if set, can refuse an ask before anybody answers it, [WithYes] included.
 	Veto func(ctx context.Context, ask func() chat.Ask) error
-	// Yes answers every ask that does not insist on a person.
-	Yes bool
 	// Secrets are credentials to mask.
 	Secrets []string
 	// Private are files to guard like credentials, by their real paths.

@@ -11,9 +11,9 @@ import (
 )
 
 func askingGate(t testing.TB) func(key, target string) error {
-	g := open(t, gate.Options{Yes: true}, map[string]string{"opencode.json": `{"permission": {"bash": {"*": "ask", "rm *": "deny", "* | sh": "deny"}}}`})
+	g := open(t, gate.Options{}, map[string]string{"opencode.json": `{"permission": {"bash": {"*": "ask", "rm *": "deny", "* | sh": "deny"}}}`})
 	return func(key, target string) error {
-		return g.For("s", policy.Agent{}).Check(t.Context(), "c", policy.Request{Key: key, Target: target})
+		return g.For("s", policy.Agent{}).Check(gate.WithYes(t.Context()), "c", policy.Request{Key: key, Target: target})
 	}
 }
 

@@ -37,7 +37,7 @@ func TestUnobservedOnlyALineOfGitMayChangeItsSettings(t *testing.T) {
 }
 
 func TestGitsSettingsAreJudgedByKey(t *testing.T) {
-	g := open(t, gate.Options{Yes: true}, nil)
+	g := open(t, gate.Options{}, nil)
 	git(t, g, "init", "-q")
 	for setting, free := range map[string]bool{
 		"remote.origin.url=../elsewhere": true,
@@ -51,7 +51,7 @@ func TestGitsSettingsAreJudgedByKey(t *testing.T) {
 		"diff.external=program":          false,
 		"include.path=../more":           false,
 	} {
-		w := g.For("s", policy.Agent{}).Watch(t.Context(), gate.Launch{Request: policy.Request{Target: "git config"}})
+		w := g.For("s", policy.Agent{}).Watch(gate.WithYes(t.Context()), gate.Launch{Request: policy.Request{Target: "git config"}})
 		must(w.Confine("", false))
 		key, value, _ := strings.Cut(setting, "=")
 		git(t, g, "config", key, value)

@@ -21,6 +21,7 @@ import (
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Hooks returns the package's hooks.
@@ -78,7 +79,7 @@ func readShared(s *tool.Scope, path string) (string, error) {
 	if len(data) > config.MaxFileSize {
 		err = errors.New("it is larger than the limit of 4 MiB")
 	}
-	return config.DecodeText(data), err
+	return text.Shown(data), err
 }
 
 // section returns a file as instructions, or nothing if it is missing or empty.

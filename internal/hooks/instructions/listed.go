@@ -16,6 +16,7 @@ import (
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/pathglob"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 const fetchWithin = 5 * time.Second
@@ -51,7 +52,7 @@ func listedInstructions(cfg *config.Config) func(context.Context, *tool.Scope) [
 			all.Wait()
 		})
 		for _, e := range entries {
-			sections = append(sections, labelled(s, e.name, config.DecodeText(e.data), e.err)...)
+			sections = append(sections, labelled(s, e.name, text.Shown(e.data), e.err)...)
 			for _, path := range e.paths {
 				// Only the user's own settings, or trusted ones, can name a path outside the project.
 				read := readOwn

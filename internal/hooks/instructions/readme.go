@@ -34,7 +34,7 @@ func readme(cfg *config.Config) hook.Hook {
 		}
 		if i := slices.IndexFunc(candidates, exists); i >= 0 {
 			data, _ := w.Peek(candidates[i], 4*o.MaxBytes+16<<10) // more, for UTF-16 and badges; what may not be read is left out
-			if start := strings.TrimSpace(firstParagraphs(prose(withoutAdverts(config.DecodeText(data))), o.MaxBytes)); start != "" {
+			if start := strings.TrimSpace(firstParagraphs(prose(withoutAdverts(text.Shown(data))), o.MaxBytes)); start != "" {
 				out.Events = append(out.Events, chat.Reminder(name, fmt.Sprintf("For background only, %s starts:\n%s", w.Rel(candidates[i]), start)))
 			}
 		}

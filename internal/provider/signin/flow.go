@@ -43,17 +43,6 @@ const (
 	usualAddress = "127.0.0.1:1455"
 )
 
-// Label returns what a provider's sign-in is called, or "" if it has none.
-func Label(provider string) string {
-	switch provider {
-	case OpenAI:
-		return "Continue with ChatGPT"
-	case OpenRouter:
-		return "Sign in with OpenRouter"
-	}
-	return ""
-}
-
 // Client talks to the sign-in services for one user.
 type Client struct {
 	Paths api.Paths
@@ -89,7 +78,7 @@ type Flow struct {
 
 const pasteAddress = "If the browser is on another machine, it ends on a page that does not load. Paste that page's address here."
 
-// Begin starts to listen for the browser. The provider must have a [Label].
+// Begin starts to listen for the browser. The provider must have a [api.SignInLabel].
 func (c Client) Begin(provider string) (*Flow, error) {
 	listener, err := net.Listen("tcp", usualAddress)
 	if err != nil {

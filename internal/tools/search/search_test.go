@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
@@ -41,7 +43,11 @@ func newProject(t testing.TB, files map[string]string, yes bool) project {
 	p.must(err)
 	cfg, err := config.Load(config.Options{Paths: paths, Env: env, Trust: true})
 	p.must(err)
-	g, err := gate.Open(gate.Options{Config: cfg, Yes: yes})
+	o := gate.Options{Config: cfg}
+	if yes {
+		o.Ask = func(context.Context, chat.Ask) chat.Answer { return chat.Answer{Reply: chat.Once} }
+	}
+	g, err := gate.Open(o)
 	p.must(err)
 	p.w = workspace.NewProject(workspace.Options{Config: cfg}).For(g.For("ses", policy.Agent{Name: "build"}), nil).During("grep", "call")
 	return p

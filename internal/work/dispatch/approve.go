@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/guard/gate"
 )
 
 // ErrUnanswered is the refusal of a step that nobody said yes or no to.
@@ -74,7 +75,7 @@ func (h *Host) Reconsider(ctx context.Context, r *plan.Run) error {
 
 func (r *Runner) approveStep(ctx context.Context, s *tool.Scope, question, evidence string) error {
 	approval := &chat.Approval{Tool: "plan", Key: "plan", Targets: []string{question}, Preview: evidence, Rule: "the step has approve: true"}
-	if r.Runtime.Gate.Yes {
+	if gate.Yes(ctx) {
 		s.Workspace.Rights().AuditAnswer(approval, true, "--yes")
 		return nil
 	}

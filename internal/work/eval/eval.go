@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
@@ -26,16 +27,9 @@ import (
 
 // Options say what to measure.
 type Options struct {
-	Check   string // the command that runs the tests
-	Commits int    // how many tasks are wanted
+	api.Eval
 	// Contenders each attempt every task.
 	Contenders []Contender
-
-	MaxCost      float64       // USD for this run; 0 is no limit
-	Timeout      time.Duration // for one attempt
-	CheckTimeout time.Duration // for one run of the check; 0 is the usual
-	Fresh        bool          // forget what earlier runs saved
-
 	// Progress is told what is happening, a line at a time.
 	Progress func(string)
 }

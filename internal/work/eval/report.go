@@ -164,3 +164,19 @@ func student(degrees int) float64 {
 	d := float64(degrees)
 	return z + (z*z*z+z)/(4*d) + (5*math.Pow(z, 5)+16*z*z*z+3*z)/(96*d*d)
 }
+
+// String gives the count and its interval, for a table.
+func (s Share) String() string {
+	if s.Of == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%d/%d (%.0f-%.0f%%)", s.Count, s.Of, 100*s.Low, 100*s.High)
+}
+
+// Text gives the mean and its margin, for a table.
+func (m Mean) Text(format func(float64) string) string {
+	if m.Margin == nil {
+		return format(m.Mean)
+	}
+	return format(m.Mean) + " ± " + format(*m.Margin)
+}

@@ -10,19 +10,9 @@ import (
 	"github.com/reeve/reeve/internal/core/session"
 )
 
-// Request says whom to measure on the project's history.
-type Request struct {
-	Options
-	// Models are run by reeve, with Agent and the further Flags of reeve run. With neither models nor commands, the default model is.
-	Models []string
-	Agent  string
-	Flags  []string
-	// Commands are the command lines of other agents.
-	Commands []string
-}
-
 // Measure has agents redo the project's commits. It checks the agent and the models before it runs anything.
-func Measure(ctx context.Context, rt *session.Runtime, o Request) (*Report, error) {
+func Measure(ctx context.Context, rt *session.Runtime, request api.Eval, progress func(string)) (*Report, error) {
+	o := Options{Eval: request, Progress: progress}
 	if !rt.Config.Paths.Git {
 		return nil, api.Usagef("eval takes its tasks from git's history; run it in a clone")
 	}
@@ -60,7 +50,7 @@ func Measure(ctx context.Context, rt *session.Runtime, o Request) (*Report, erro
 	if err != nil {
 		return nil, err
 	}
-	report, err := Run(ctx, w, rt.Undo.Tree(), o.Options)
+	report, err := Run(ctx, w, rt.Undo.Tree(), o)
 	switch {
 	case errors.As(err, new(*NoTasksError)), errors.As(err, new(*SetupError)):
 		err = api.Usage(err)

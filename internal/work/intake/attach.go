@@ -11,7 +11,6 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"
@@ -59,14 +58,14 @@ func Attach(ctx context.Context, scope *tool.Scope, m *chat.Message, path string
 func (x *Intake) prepareMentions(_ context.Context, p *api.Prompt, in *session.Input) error {
 	if p.Mentions {
 		steered := func(ctx context.Context, in *hook.Steered) (hook.Outcome, error) {
-			x.addMentions(ctx, &in.Scope, in.Message, agent.Mentions(in.Message.Text()))
+			x.addMentions(ctx, &in.Scope, in.Message, api.Mentions(in.Message.Text()))
 			return hook.Outcome{}, nil
 		}
 		in.Hooks = append(in.Hooks, hook.Hook{Name: "mentions", Steered: steered})
 	}
 	if p.Mentions && p.Command == "" {
 		in.Prepare = append(in.Prepare, func(ctx context.Context, s *tool.Scope, m *chat.Message) error {
-			x.addMentions(ctx, s, m, agent.Mentions(ownWords(p)))
+			x.addMentions(ctx, s, m, api.Mentions(ownWords(p)))
 			return context.Cause(ctx)
 		})
 	}

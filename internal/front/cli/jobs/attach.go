@@ -85,8 +85,9 @@ func (a *app) attach(ctx context.Context, remote *api.Client, f *sessionFlags) (
 		a.Dir = paths.Dir
 	}
 	o := tui.Options{Backend: remote, Replay: defaultReplay, Lasting: true, Notice: "Attached to " + paths.Dir + " on " + remote.Address()}
-	if o.Config, err = a.Config(); err != nil {
+	cfg, err := a.Config()
+	if err != nil {
 		return left, err
 	}
-	return a.openTerminal(ctx, f, o)
+	return a.openTerminal(ctx, cfg, f, o)
 }

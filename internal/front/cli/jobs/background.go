@@ -13,15 +13,15 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/receipt"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/host/daemon"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // background completes a place for the background host, which reads its settings afresh for it.
-func (a *app) background(place api.Place, cfg *config.Config) api.Place {
+func (a *app) background(place api.Place, cfg *machine.Setup) api.Place {
 	place = a.Place(place)
 	place.Dir, place.Visit = cfg.Paths.Dir, chat.NewID("vis")
 	return place
@@ -168,7 +168,7 @@ func (a *app) atRest(ctx context.Context, id string) (s chat.Session, conn api.C
 	if err != nil {
 		return s, nil, err
 	}
-	h, err := a.Host(host.Options{Config: cfg})
+	h, err := a.Host(host.Options{Config: cfg.Config})
 	if err != nil {
 		return s, nil, err
 	}

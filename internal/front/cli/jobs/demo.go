@@ -8,9 +8,9 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/cli/kit"
-	"github.com/reeve/reeve/internal/front/demo"
 	"github.com/reeve/reeve/internal/front/tui"
 	"github.com/reeve/reeve/internal/host"
+	"github.com/reeve/reeve/internal/host/demo"
 )
 
 const demoNotice = "The model is scripted, and its costs are made up. Tools, sandbox and checks are real."
@@ -41,12 +41,13 @@ func (a *app) demoCommand() *cobra.Command {
 // demoTerminal keeps its host in this process, which the scripted model ends with.
 func (a *app) demoTerminal(ctx context.Context, f *sessionFlags) (err error) {
 	ctx, o := a.Interruptible(ctx), tui.Options{Prompt: demo.Prompt, Notice: demoNotice}
-	if o.Config, err = a.trustedConfig(ctx); err != nil {
+	cfg, err := a.trustedConfig(ctx)
+	if err != nil {
 		return err
 	}
-	if o.Backend, err = a.Open(api.Place{Audience: api.Terminal}, host.Options{Config: o.Config}); err != nil {
+	if o.Backend, err = a.Open(api.Place{Audience: api.Terminal}, host.Options{Config: cfg.Config}); err != nil {
 		return err
 	}
-	_, err = a.openTerminal(ctx, f, o)
+	_, err = a.openTerminal(ctx, cfg, f, o)
 	return err
 }

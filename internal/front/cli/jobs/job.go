@@ -12,13 +12,14 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/cli/kit"
+	"github.com/reeve/reeve/internal/host"
 )
 
 // lastEvents is how long a finished job waits for the end of its events, which a dropped connection may have lost.
 const lastEvents = 5 * time.Second
 
 // job does a job in a host of this process, and prints what happens.
-func (a *app) job(ctx context.Context, f *jobFlags, elsewhere PlanRunner) error {
+func (a *app) job(ctx context.Context, f *jobFlags, elsewhere host.PlanRunner) error {
 	if err := f.settle(); err != nil {
 		return err
 	}
@@ -26,7 +27,7 @@ func (a *app) job(ctx context.Context, f *jobFlags, elsewhere PlanRunner) error 
 		return a.newHeadless(f).finish(api.Reply{}, err)
 	}
 	defer a.offerToFinish(f.worktree)
-	out, o := a.newHeadless(f), elsewhere.hostOptions(f)
+	out, o := a.newHeadless(f), f.hostOptions(elsewhere)
 	o.Warn, f.place.Audience = a.Warn, api.Nobody
 	conn, err := a.Open(f.place, o)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/front/cli/kit"
+	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -28,7 +29,7 @@ func tournamentFlags(c *cobra.Command, f *jobFlags) {
 	c.Flags().IntVar(&f.prompt.Plan.Tournament, "tournament", 0, "have this many agents (at most 5) try at once, and merge the best that passes")
 }
 
-func (a *app) planRun(elsewhere PlanRunner) *cobra.Command {
+func (a *app) planRun(elsewhere host.PlanRunner) *cobra.Command {
 	var f jobFlags
 	c := &cobra.Command{
 		Use: "run FILE", Short: "Run a plan, and merge the steps that pass", Args: cobra.ExactArgs(1),
@@ -42,7 +43,7 @@ func (a *app) planRun(elsewhere PlanRunner) *cobra.Command {
 	return c
 }
 
-func (a *app) planResume(elsewhere PlanRunner) *cobra.Command {
+func (a *app) planResume(elsewhere host.PlanRunner) *cobra.Command {
 	var f jobFlags
 	c := &cobra.Command{
 		Use: "resume [ID]", Short: "Carry on with a plan, by default the latest, without repeating what passed", Args: cobra.MaximumNArgs(1),

@@ -16,7 +16,6 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/receipt"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/sys/text"
@@ -85,7 +84,7 @@ func (a *app) verify(ctx context.Context, path string, f verifyFlags) error {
 		return err
 	}
 	cfg.Paths.Dir = filepath.Join(cfg.Paths.Root, r.Dir)
-	conn, err := a.Open(f.place, host.Options{Config: cfg})
+	conn, err := a.Open(f.place, host.Options{Config: cfg.Config})
 	if err != nil {
 		return err
 	}
@@ -131,7 +130,7 @@ func readReceipt(path string) (*receipt.Receipt, error) {
 	if len(data) > maxReceipt {
 		return nil, errors.New("it is over the limit of 64 MiB")
 	}
-	return receipt.Parse([]byte(config.DecodeText(data)))
+	return receipt.Parse([]byte(text.Shown(data)))
 }
 
 // listChecks shows each check whole, since somebody may decide on it.

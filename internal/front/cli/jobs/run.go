@@ -3,18 +3,14 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
-	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/host/machine"
 )
 
 // sessionFlags choose the session, the agent and the model, headless or not.
@@ -116,7 +112,7 @@ func (a *app) runCommand() *cobra.Command {
 				return api.Usagef("--detach leaves a job to this machine's host, so it cannot go with --attach")
 			}
 			f.prompt.Files, args = files.split(args, c.ArgsLenAtDash())
-			if f.prompt.Schema, err = readSchema(schema); err != nil {
+			if f.prompt.Schema, err = machine.ReadSchema(schema); err != nil {
 				return err
 			}
 			if err := a.readPrompt(&f.prompt, args); err != nil {
@@ -149,26 +145,6 @@ func (a *app) runCommand() *cobra.Command {
 	flags.BoolP("interactive", "i", false, "not offered")
 	_, _ = flags.MarkHidden("share"), flags.MarkHidden("interactive")
 	return c
-}
-
-func readSchema(path string) ([]byte, error) {
-	if path == "" {
-		return nil, nil
-	}
-	schema, err := config.ReadText(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, api.Usagef("the output schema %s does not exist", path)
-	} else if err != nil {
-		return nil, err
-	}
-	if strings.TrimSpace(schema) == "" {
-		return nil, api.Usagef("the output schema %s is empty", path)
-	}
-	parsed, err := syntax.ParseJSON(path, schema)
-	if err != nil {
-		return nil, err
-	}
-	return parsed.JSON(), nil
 }
 
 // settle validates the flags, before any work is paid for.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/front/tui"
 	"github.com/reeve/reeve/internal/host/daemon"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -105,31 +105,32 @@ func (a *app) interact(ctx context.Context, f *sessionFlags, o tui.Options) (lef
 			a.Dir = work.Session.Directory
 		}
 	}
-	if o.Config, err = a.trustedConfig(ctx); err != nil {
+	cfg, err := a.trustedConfig(ctx)
+	if err != nil {
 		return left, err
 	}
 	f.place.Audience = api.Terminal
-	place := a.background(f.place, o.Config)
-	o.Backend, o.Hosts = hosts.Own(place), &otherHosts{hosts, place, o.Config}
+	place := a.background(f.place, cfg)
+	o.Backend, o.Hosts = hosts.Own(place), &otherHosts{hosts, place, cfg}
 	o.Lasting, o.StoreKeys, o.OpenBrowser = true, true, a.OpenBrowser
 	if _, err := api.Locate.Do(ctx, o.Backend, api.None{}); err != nil {
 		return left, err
 	}
-	return a.openTerminal(ctx, f, o)
+	return a.openTerminal(ctx, cfg, f, o)
 }
 
 // otherHosts is the [tui.Hosts] of a terminal whose own project is at a place.
 type otherHosts struct {
 	daemon.Hosts
 	place api.Place
-	cfg   *config.Config
+	cfg   *machine.Setup
 }
 
 func (h *otherHosts) Join(ctx context.Context, s chat.Session) *api.Client {
 	place := h.place
-	if paths, err := config.FindPaths(s.Directory, h.cfg.Env); err == nil && paths.Root != h.cfg.Paths.Root { // a finished worktree is read from here
+	if there, err := machine.At(h.cfg.Env, s.Directory); err == nil && there.Paths.Root != h.cfg.Paths.Root { // a finished worktree is read from here
 		place.Dir = s.Directory
-		if paths.Checkout != h.cfg.Paths.Checkout { // what the flags grant, they grant to one repository
+		if there.Paths.Checkout != h.cfg.Paths.Checkout { // what the flags grant, they grant to one repository
 			place = api.Place{Dir: s.Directory, Pure: place.Pure, Audience: place.Audience, Visit: place.Visit}
 		}
 	}
@@ -151,7 +152,7 @@ func (a *app) sayGoodbye(left tui.Left, command string) {
 }
 
 // openTerminal runs the interface on this invocation's terminal, in the session that the flags choose.
-func (a *app) openTerminal(ctx context.Context, f *sessionFlags, o tui.Options) (left tui.Left, err error) {
+func (a *app) openTerminal(ctx context.Context, cfg *machine.Setup, f *sessionFlags, o tui.Options) (left tui.Left, err error) {
 	if o.Session, err = f.resume(ctx, o.Backend); err != nil {
 		return left, err
 	}
@@ -162,17 +163,27 @@ func (a *app) openTerminal(ctx context.Context, f *sessionFlags, o tui.Options) 
 		debug.SetGCPercent(terminalGarbage)
 	}
 	o.Choice, o.Title, o.Yes = api.Choice{Agent: f.agent, Model: f.modelRef()}, f.title, f.place.Yes
+	look, warnings, err := cfg.LoadInterface()
+	if err != nil {
+		return left, err
+	}
+	o.Config = tui.Config{
+		Paths: cfg.Paths, Env: cfg.Env, Theme: look.Theme, Keys: map[string][]string{}, Warnings: warnings, PersistOnExit: cfg.BackgroundTask.PersistOnExit,
+	}
+	for action, keys := range look.Keybinds {
+		o.Config.Keys[action] = keys
+	}
 	o.In, o.Out = a.Stdin, a.Stdout
 	return tui.Run(ctx, o)
 }
 
 // trustedConfig loads the settings, and asks about trust if any were withheld.
-func (a *app) trustedConfig(ctx context.Context) (*config.Config, error) {
+func (a *app) trustedConfig(ctx context.Context) (*machine.Setup, error) {
 	cfg, err := a.Config()
 	if err != nil || len(cfg.Withheld) == 0 {
 		return cfg, err
 	}
-	trusted, err := tui.Trust(ctx, a.Stdin, a.Stdout, cfg)
+	trusted, err := tui.Trust(ctx, a.Stdin, a.Stdout, tui.Config{Paths: cfg.Paths, Env: cfg.Env}, cfg.Withheld)
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
 		err = kit.Interruption(syscall.SIGINT)
 	}

@@ -12,8 +12,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/host"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/environ"
 	"github.com/reeve/reeve/internal/sys/logfile"
 	"github.com/reeve/reeve/internal/sys/text"
@@ -31,14 +30,14 @@ type App struct {
 	closers []func() error
 }
 
-// Paths finds the project's folders and the user's.
-func (a *App) Paths() (api.Paths, error) { return config.FindPaths(a.Dir, a.Env) }
+// Here finds the project's folders and the user's, and reads no settings.
+func (a *App) Here() (*machine.Setup, error) { return machine.At(a.Env, a.Dir) }
 
 // Config loads the project's settings, without showing their warnings.
-func (a *App) Config() (*config.Config, error) { return host.Settings(a.Env, a.Place(api.Place{})) }
+func (a *App) Config() (*machine.Setup, error) { return machine.Load(a.Env, a.Place(api.Place{})) }
 
 // Logger returns the log that the flags and the settings ask for.
-func (a *App) Logger(cfg *config.Config) (*slog.Logger, error) {
+func (a *App) Logger(cfg *machine.Setup) (*slog.Logger, error) {
 	var level slog.Level
 	if level.UnmarshalText([]byte(cmp.Or(a.LogLevel, cfg.LogLevel, "INFO"))) != nil {
 		return nil, api.Usagef("--log-level is %q; use DEBUG, INFO, WARN or ERROR", a.LogLevel)

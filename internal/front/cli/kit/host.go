@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/server"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/host/daemon"
+	"github.com/reeve/reeve/internal/host/machine"
 )
 
 // Place completes a place with what the global flags say.
@@ -22,23 +22,24 @@ func (a *App) Place(place api.Place) api.Place {
 // Equip completes the options of a host. Without settings, it loads the project's.
 func (a *App) Equip(o host.Options) (_ host.Options, err error) {
 	if o.Config == nil {
-		if o.Config, err = a.Config(); err != nil {
+		cfg, err := a.Config()
+		if err != nil {
 			return o, err
 		}
+		o.Config = cfg.Config
 	}
 	o.PluginAPI = server.ForPlugins
-	o.Logger, err = a.Logger(o.Config)
+	o.Logger, err = a.Logger(&machine.Setup{Config: o.Config})
 	return o, err
 }
 
 // Machine returns settings for a host whose projects are not known yet. A fault
 // in those of the working folder is left for whoever opens a project there.
-func (a *App) Machine() (*config.Config, error) {
+func (a *App) Machine() (*machine.Setup, error) {
 	if cfg, err := a.Config(); err == nil {
 		return cfg, nil
 	}
-	paths, err := config.FindPaths("/", a.Env)
-	return &config.Config{Paths: paths, Env: a.Env}, err
+	return machine.At(a.Env, "/")
 }
 
 // Host starts a host in this process. It is closed when the command ends.
@@ -66,6 +67,6 @@ func (a *App) Read() (api.Conn, error) { return a.Open(api.Place{}, host.Options
 
 // Hosts returns the user's background hosts.
 func (a *App) Hosts() (daemon.Hosts, error) {
-	paths, err := config.FindPaths("/", a.Env)
-	return daemon.Hosts{Data: paths.Data, Args: []string{"host", "--log-level", a.LogLevel}}, err
+	top, err := machine.At(a.Env, "/")
+	return daemon.Hosts{Data: top.Paths.Data, Args: []string{"host", "--log-level", a.LogLevel}}, err
 }

@@ -1,8 +1,8 @@
 package manual
 
 import (
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/bind"
 )
 
@@ -10,7 +10,7 @@ import (
 
 // Pages returns the files of docs/reference, by name.
 func Pages() (map[string]string, error) {
-	schema, err := bind.Schema("settings", config.Defaults())
+	schema, err := bind.Schema("settings", machine.Formats()["settings"])
 	if err != nil {
 		return nil, err
 	}

@@ -10,31 +10,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/cli/kit"
-	"github.com/reeve/reeve/internal/guard/gate"
-	"github.com/reeve/reeve/internal/guard/policy"
-	"github.com/reeve/reeve/internal/guard/policy/protect"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
-const securityTemplate = `{
-  "version": "1.0",
-  "roles": [{"name": "admin", "level": 100}, {"name": "developer", "level": 50}, {"name": "viewer", "level": 10}],
-  "rules": [
-    {"pattern": "secrets/**", "type": "directory", "deniedOperations": ["read", "write"], "allowedRoles": ["admin"]}
-  ],
-  "segments": {"markers": [
-    {"start": "SECURITY-START", "end": "SECURITY-END", "deniedOperations": ["read", "write"], "allowedRoles": ["admin"]}
-  ]}
-}
-`
-
 func (a *app) securityCommand() *cobra.Command {
-	return kit.Group("security", "Manage "+protect.FileName,
-		&cobra.Command{Use: "init", Short: "Write a first security file", Args: cobra.NoArgs, RunE: a.gated(func(g *gate.Gate, _ []string) error {
-			return a.createFile(filepath.Join(g.Config.Paths.Root, protect.FileName), []byte(securityTemplate), 0o644)
+	return kit.Group("security", "Manage "+machine.SecurityFile,
+		&cobra.Command{Use: "init", Short: "Write a first security file", Args: cobra.NoArgs, RunE: a.gated(func(g machine.Rules, _ []string) error {
+			return a.createFile(filepath.Join(g.Config.Paths.Root, machine.SecurityFile), []byte(machine.SecurityTemplate), 0o644)
 		})},
 		&cobra.Command{Use: "status", Aliases: []string{"doctor"}, Short: "Check every security file, and show the role", Args: cobra.NoArgs, RunE: a.gated(a.securityStatus)},
 		&cobra.Command{Use: "check PATH", Short: "Show what is denied for a path", Args: cobra.ExactArgs(1), RunE: a.gated(a.securityCheck)},
@@ -42,18 +28,7 @@ func (a *app) securityCommand() *cobra.Command {
 	)
 }
 
-// createFile writes a new file and says so; it never replaces one.
-func (a *app) createFile(path string, content []byte, mode os.FileMode) error {
-	if filesys.Exists(path) {
-		return &config.Error{File: path, Problem: "it exists already", Remedy: "move it away first"}
-	}
-	if err := filesys.Replace(path, content, mode); err != nil {
-		return err
-	}
-	return a.PrintTable([][]string{{"wrote", path}})
-}
-
-func (a *app) securityStatus(g *gate.Gate, _ []string) error {
+func (a *app) securityStatus(g machine.Rules, _ []string) error {
 	rows := [][]string{{"enabled", fmt.Sprint(g.Config.Security.Enabled)}, {"role", g.Security.Role}}
 	for _, warning := range g.Security.Warnings {
 		rows = append(rows, []string{"warning", warning})
@@ -68,50 +43,33 @@ func (a *app) securityStatus(g *gate.Gate, _ []string) error {
 	return a.PrintTable(rows)
 }
 
-func (a *app) securityCheck(g *gate.Gate, args []string) error {
-	path := policy.Resolve(g.Config.Paths.Abs(g.Config.Paths.Dir, args[0]))
-	content, _ := os.ReadFile(path) // a path need not exist to be judged
-	var rows [][]string
-	for _, op := range []protect.Op{protect.Read, protect.Write} {
-		verdict := fmt.Sprintf("allowed; protected segments: %d", len(g.Security.Spans(op, path, content)))
-		if denial, denied := g.Security.Denies(op, path); denied {
-			verdict = "denied: " + denial.Why
-		}
-		rows = append(rows, []string{string(op), verdict})
-	}
-	return a.PrintTable(rows)
-}
-
 func (a *app) securityLogsCommand() *cobra.Command {
 	c := &cobra.Command{Use: "logs", Short: "Show the security file's log", Args: cobra.NoArgs}
 	tail, filter, format := c.Flags().Int("tail", 50, "entries to show"), c.Flags().String("filter", "", "only entries with this text"), kit.FormatFlag(c)
-	row := func(e gate.SecurityEntry) []string {
+	row := func(e api.SecurityEntry) []string {
 		return []string{e.Timestamp.Local().Format(time.DateTime), e.Role, e.Result, e.Operation, e.Path, e.Rule}
 	}
-	c.RunE = a.gated(func(g *gate.Gate, _ []string) error {
+	c.RunE = a.gated(func(g machine.Rules, _ []string) error {
 		entries, err := g.SecurityLog()
 		if err != nil {
 			return err
 		}
-		entries = slices.DeleteFunc(entries, func(e gate.SecurityEntry) bool { return !strings.Contains(strings.Join(row(e), " "), *filter) })
+		entries = slices.DeleteFunc(entries, func(e api.SecurityEntry) bool { return !strings.Contains(strings.Join(row(e), " "), *filter) })
 		return printRecords(a, format, entries[max(0, len(entries)-max(0, *tail)):], "TIME ROLE RESULT OPERATION PATH RULE", row)
 	})
 	return c
 }
 
-// signingKey lies in the data folder, where no agent can read it.
-func signingKey(g *gate.Gate) string { return filepath.Join(g.Config.Paths.Data, "keys", "role.pem") }
-
 func (a *app) initKeysCommand() *cobra.Command {
 	c := &cobra.Command{Use: "init-keys", Short: "Make the key pair that signs role tokens", Args: cobra.NoArgs}
 	passphrase := c.Flags().String("passphrase", "", "encrypt the private key")
-	c.RunE = a.gated(func(g *gate.Gate, _ []string) error {
-		private, public, err := protect.NewKeys(*passphrase)
+	c.RunE = a.gated(func(g machine.Rules, _ []string) error {
+		private, public, err := g.NewKeys(*passphrase)
 		if err == nil {
-			err = a.createFile(signingKey(g), private, 0o600)
+			err = a.createFile(g.SigningKey(), private, 0o600)
 		}
 		if err == nil {
-			_, err = fmt.Fprintf(c.OutOrStdout(), "Add to %s:\n\"authentication\": {\"publicKey\": %q, \"revokedTokens\": []}\n", protect.FileName, public)
+			_, err = fmt.Fprintf(c.OutOrStdout(), "Add to %s:\n\"authentication\": {\"publicKey\": %q, \"revokedTokens\": []}\n", machine.SecurityFile, public)
 		}
 		return err
 	})
@@ -121,25 +79,32 @@ func (a *app) initKeysCommand() *cobra.Command {
 func (a *app) issueTokenCommand() *cobra.Command {
 	c := &cobra.Command{Use: "issue-token", Short: "Sign a role token", Args: cobra.NoArgs}
 	role, days := c.Flags().String("role", "", "the role to grant"), c.Flags().Int("expires", 30, "days that the token lasts")
-	passphrase, output := c.Flags().String("passphrase", "", "of the private key"), c.Flags().String("output", "", "file to write (default "+protect.TokenName+")")
-	c.RunE = a.gated(func(g *gate.Gate, _ []string) error {
-		if !g.Security.HasRole(*role) {
-			return &config.Error{Problem: fmt.Sprintf("the security file has no role %q", *role), Remedy: "name one with --role"}
-		}
-		private, err := os.ReadFile(signingKey(g))
-		if err != nil {
-			return fmt.Errorf("%w; run reeve security init-keys", err)
-		}
-		claims := protect.Claims{Role: *role, Expires: time.Now().AddDate(0, 0, *days).Unix(), ID: chat.NewID("tok")}
-		token, err := protect.Sign(private, *passphrase, claims)
+	passphrase, output := c.Flags().String("passphrase", "", "of the private key"), c.Flags().String("output", "", "file to write (default "+machine.TokenFile+")")
+	c.RunE = a.gated(func(g machine.Rules, _ []string) error {
+		token, id, err := g.IssueToken(*role, *passphrase, *days)
 		if err != nil {
 			return err
 		}
 		if *output == "" {
-			*output = filepath.Join(g.Config.Paths.Root, protect.TokenName)
+			*output = filepath.Join(g.Config.Paths.Root, machine.TokenFile)
 		}
-		c.PrintErrln("token id, for revokedTokens:", claims.ID)
+		c.PrintErrln("token id, for revokedTokens:", id)
 		return a.createFile(*output, []byte(token+"\n"), 0o600)
 	})
 	return c
+}
+
+// createFile writes a new file and says so; it never replaces one.
+func (a *app) createFile(path string, content []byte, mode os.FileMode) error {
+	if filesys.Exists(path) {
+		return &syntax.Error{File: path, Problem: "it exists already", Remedy: "move it away first"}
+	}
+	if err := filesys.Replace(path, content, mode); err != nil {
+		return err
+	}
+	return a.PrintTable([][]string{{"wrote", path}})
+}
+
+func (a *app) securityCheck(g machine.Rules, args []string) error {
+	return a.PrintTable(g.Verdicts(args[0]))
 }

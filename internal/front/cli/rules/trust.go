@@ -3,14 +3,12 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -27,19 +25,15 @@ func (a *app) trustCommand() *cobra.Command {
 }
 
 func (a *app) trustFolder(dir string) error {
-	paths, err := config.FindPaths(dir, a.Env)
-	if err != nil {
-		return err
-	}
 	// Trust for one run must not hide from the user what they are approving.
-	cfg, err := config.Load(config.Options{Paths: paths, Env: a.Env.With("REEVE_TRUST", "")})
+	cfg, err := machine.Load(a.Env.With("REEVE_TRUST", ""), api.Place{Dir: dir})
 	if err != nil {
 		return err
 	}
 	if err := cfg.SaveTrust(); err != nil {
 		return err
 	}
-	fmt.Fprintln(a.Stdout, "Trusted", text.Clean(paths.Root))
+	fmt.Fprintln(a.Stdout, "Trusted", text.Clean(cfg.Paths.Root))
 	for _, entry := range cfg.Withheld {
 		fmt.Fprintln(a.Stdout, "  now in use:", entry)
 	}
@@ -50,11 +44,11 @@ func (a *app) trustListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the trusted projects", Args: cobra.NoArgs}
 	show := a.Listing(c)
 	c.RunE = func(*cobra.Command, []string) error {
-		paths, err := a.Paths()
+		here, err := a.Here()
 		if err != nil {
 			return err
 		}
-		folders, err := config.TrustedFolders(paths)
+		folders, err := here.TrustedFolders()
 		if err != nil {
 			return err
 		}
@@ -68,25 +62,9 @@ func (a *app) trustListCommand() *cobra.Command {
 }
 
 func (a *app) revokeTrust(dir string) error {
-	paths, err := config.FindPaths(dir, a.Env)
-	root := paths.Checkout
-	if err != nil { // a project that has been deleted can still be named
-		root, _ = filepath.Abs(dir)
-		paths, err = config.FindPaths("", a.Env)
+	root, err := machine.RevokeTrust(a.Env, dir)
+	if err == nil {
+		fmt.Fprintln(a.Stdout, "No longer trusted:", text.Clean(root))
 	}
-	if err != nil {
-		return err
-	}
-	folders, err := config.TrustedFolders(paths)
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(folders, func(f config.TrustedFolder) bool { return f.Path == root }) {
-		return api.Usagef("%s is not trusted; `reeve trust list` shows what is", root)
-	}
-	if err := config.RevokeTrust(paths, root); err != nil {
-		return err
-	}
-	fmt.Fprintln(a.Stdout, "No longer trusted:", text.Clean(root))
-	return nil
+	return err
 }

@@ -18,7 +18,7 @@ func (a *app) acpCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		h, err := a.Host(host.Options{Config: cfg})
+		h, err := a.Host(host.Options{Config: cfg.Config})
 		if err != nil {
 			return err
 		}

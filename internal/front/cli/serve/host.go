@@ -19,7 +19,7 @@ func (a *app) hostCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			o, err := a.Equip(host.Options{Config: cfg})
+			o, err := a.Equip(host.Options{Config: cfg.Config})
 			if err != nil {
 				return err
 			}

@@ -16,12 +16,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/front/server"
 	"github.com/reeve/reeve/internal/front/server/page"
-	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/host"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
@@ -35,10 +34,12 @@ const (
 
 // serveFlags are the flags of a command that listens.
 type serveFlags struct {
-	config.Server
-	noAuth  bool
-	sandbox string
-	options host.Options
+	Port     int
+	Hostname string
+	CORS     []string
+	noAuth   bool
+	sandbox  string
+	options  host.Options
 }
 
 func (f *serveFlags) register(c *cobra.Command) {
@@ -54,7 +55,8 @@ func (f *serveFlags) register(c *cobra.Command) {
 }
 
 // settle fills in from the settings what the command line leaves out.
-func (f *serveFlags) settle(c *cobra.Command, settings config.Server) error {
+func (f *serveFlags) settle(c *cobra.Command, cfg *machine.Setup) error {
+	settings := cfg.Server
 	if !c.Flags().Changed("port") {
 		f.Port = settings.Port
 	}
@@ -83,7 +85,7 @@ func (a *app) serve(c *cobra.Command, f *serveFlags, ready func(address string, 
 	if err != nil {
 		return err
 	}
-	if err := f.settle(c, cfg.Server); err != nil {
+	if err := f.settle(c, cfg); err != nil {
 		return err
 	}
 	ctx, login, name := a.Interruptible(c.Context()), a.Login(), "reeve"
@@ -103,17 +105,17 @@ func (a *app) serve(c *cobra.Command, f *serveFlags, ready func(address string, 
 	if err != nil {
 		return err
 	}
-	machine, _ := os.Hostname()
+	hostname, _ := os.Hostname()
 	guard := &server.Guard{
 		Next: handler, Page: page.Handler(), Username: login.Username, Password: login.Password,
-		Hosts: []string{f.Hostname, cmp.Or(machine, "localhost")}, Origins: f.CORS,
+		Hosts: []string{f.Hostname, cmp.Or(hostname, "localhost")}, Origins: f.CORS,
 	}
 	bound := listener.Addr().(*net.TCPAddr)
 	address := "http://" + net.JoinHostPort(cmp.Or(f.Hostname, "0.0.0.0"), strconv.Itoa(bound.Port))
 	fmt.Fprintf(a.Stdout, "%s server listening on %s\n%s", name, address, shown)
 	switch {
 	case f.noAuth:
-		guard.Peer = sandbox.CheckPeer
+		guard.Peer = machine.PeerCheck()
 	case !bound.IP.IsLoopback():
 		a.Warn("the password crosses the network in the clear; put the server behind TLS or a tunnel")
 	}
@@ -126,7 +128,7 @@ func (f *serveFlags) listen(ctx context.Context) (net.Listener, error) {
 	if err != nil {
 		return nil, api.Usagef("cannot listen there: %w; check --hostname and --port", err)
 	}
-	if f.noAuth && !sandbox.TellsPeers {
+	if f.noAuth && machine.PeerCheck() == nil {
 		return nil, api.Usagef("on this system a server with no password could not tell an agent's own command from you; set REEVE_SERVER_PASSWORD")
 	}
 	if f.noAuth && !address.IP.IsLoopback() {
@@ -161,8 +163,8 @@ func listenUntil(ctx context.Context, listener net.Listener, guard *server.Guard
 }
 
 // openServer starts the host, opens the first project, and lets the user's terminals in.
-func (a *app) openServer(cfg *config.Config, f *serveFlags) (*host.Host, http.Handler, error) {
-	f.options.Config, f.options.Warn, f.options.KeepIdle, f.options.Shared = cfg, a.Warn, keepIdle, true
+func (a *app) openServer(cfg *machine.Setup, f *serveFlags) (*host.Host, http.Handler, error) {
+	f.options.Config, f.options.Warn, f.options.KeepIdle, f.options.Shared = cfg.Config, a.Warn, keepIdle, true
 	o, err := a.Equip(f.options)
 	if err != nil {
 		return nil, nil, err
@@ -172,7 +174,7 @@ func (a *app) openServer(cfg *config.Config, f *serveFlags) (*host.Host, http.Ha
 		return nil, nil, err
 	}
 	h, home := host.New(o), a.Place(api.Place{Audience: api.Person, Sandbox: f.sandbox})
-	first, err := h.Open(home, cfg)
+	first, err := h.Open(home, cfg.Config)
 	if err != nil {
 		return nil, nil, errors.Join(err, h.Close())
 	}
@@ -190,8 +192,8 @@ func (a *app) openServer(cfg *config.Config, f *serveFlags) (*host.Host, http.Ha
 		}
 		conn, place := first, home
 		if place.Dir = cfg.Paths.Abs(cfg.Paths.Dir, asked.Dir); place.Dir != cfg.Paths.Dir {
-			paths, err := config.FindPaths(place.Dir, a.Env)
-			place.Trust = a.Trust && err == nil && paths.Checkout == cfg.Paths.Checkout // --trust is for one repository
+			there, err := machine.At(a.Env, place.Dir)
+			place.Trust = a.Trust && err == nil && there.Paths.Checkout == cfg.Paths.Checkout // --trust is for one repository
 			conn = h.Connect(place)
 		}
 		if asked.Shared {

@@ -3,12 +3,11 @@ package sessions
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/cli/kit"
-	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -17,12 +16,11 @@ func (a *app) sessionSalvageCommand() *cobra.Command {
 	format := kit.FormatFlag(c)
 	dryRun := c.Flags().Bool("dry-run", false, "only check all of the database, and say what would be saved")
 	c.RunE = func(c *cobra.Command, _ []string) error {
-		paths, err := a.Paths()
+		here, err := a.Here()
 		if err != nil {
 			return err
 		}
-		options := store.SalvageOptions{Project: paths.Root, DryRun: *dryRun, Patience: 2 * time.Second}
-		report, err := store.Salvage(a.Interruptible(c.Context()), paths.Data, options)
+		report, err := here.Salvage(a.Interruptible(c.Context()), *dryRun)
 		if err != nil {
 			return err
 		}
@@ -34,7 +32,7 @@ func (a *app) sessionSalvageCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) printSalvaged(report store.Salvaged, dryRun bool) error {
+func (a *app) printSalvaged(report api.Salvaged, dryRun bool) error {
 	switch {
 	case report.Damage == "":
 		fmt.Fprintln(a.Stdout, "The session database is not damaged, so nothing was changed.")

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -37,13 +37,15 @@ func (a *app) statsCommand() *cobra.Command {
 		if *days > 0 {
 			since = time.Now().AddDate(0, 0, -*days)
 		}
-		var paths api.Paths
+		period := api.Period{Since: since}
 		if flags.Changed("project") {
-			if paths, err = config.FindPaths(cmp.Or(*project, a.Dir), a.Env); err != nil {
+			there, err := machine.At(a.Env, cmp.Or(*project, a.Dir))
+			if err != nil {
 				return err
 			}
+			period.Project = there.Paths.Root
 		}
-		stats, err := api.Stats.Do(c.Context(), conn, api.Period{Project: paths.Root, Since: since})
+		stats, err := api.Stats.Do(c.Context(), conn, period)
 		if err != nil {
 			return err
 		}

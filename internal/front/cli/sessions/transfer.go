@@ -16,9 +16,8 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/opencode"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -52,7 +51,7 @@ func (a *app) importCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		conn, err := a.Open(api.Place{}, host.Options{Config: cfg})
+		conn, err := a.Open(api.Place{}, host.Options{Config: cfg.Config})
 		if err != nil {
 			return err
 		}
@@ -104,7 +103,7 @@ func (a *app) readExport(name string, validate bool) (*opencode.Export, error) {
 	if err != nil {
 		return nil, err
 	}
-	data = []byte(config.DecodeText(data))
+	data = []byte(text.Shown(data))
 	var x opencode.Export
 	err = json.Unmarshal(data, &x)
 	if x.Reeve != nil && x.Reeve.Version > opencode.ExportVersion {
@@ -120,7 +119,7 @@ func (a *app) readExport(name string, validate bool) (*opencode.Export, error) {
 		err = fmt.Errorf("line %d: %w; export the session again", 1+bytes.Count(data[:offset], []byte("\n")), err)
 	}
 	if err == nil && validate {
-		err = kit.FitsSchema("export", data)
+		err = machine.FitsSchema("export", data)
 	}
 	return &x, err
 }

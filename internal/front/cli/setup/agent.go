@@ -6,46 +6,33 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/front/cli/kit"
+	"github.com/reeve/reeve/internal/host/machine"
 )
 
 func (a *app) agentCommand() *cobra.Command {
 	return kit.Group("agent", "List and create agents", a.agentListCommand(), a.agentCreateCommand())
 }
 
-// roster loads what is installed, and shows what is wrong with it.
-func (a *app) roster() (*config.Config, *agent.Roster, error) {
-	cfg, err := a.Config()
-	if err != nil {
-		return nil, nil, err
-	}
-	roster := agent.Load(cfg)
-	a.Warn(cfg.Warnings...)
-	a.Warn(roster.Warnings()...)
-	return cfg, roster, nil
-}
-
 func (a *app) agentListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the agents that can be used", Args: cobra.NoArgs}
 	format := kit.FormatFlag(c)
 	c.RunE = func(*cobra.Command, []string) error {
-		cfg, roster, err := a.roster()
+		roster, err := a.roster()
 		if err != nil {
 			return err
 		}
-		described, rows := []agentJSON{}, [][]string{}
-		for _, found := range roster.Agents() {
-			one, err := describeAgent(cfg, found)
-			if err != nil {
-				return err
-			}
-			described = append(described, one)
+		described, err := roster.DescribeAll()
+		if err != nil {
+			return err
+		}
+		var rows [][]string
+		for _, found := range described {
 			rows = append(rows, []string{found.Name + " (" + found.Mode + ")", found.Model.String(), found.Description})
 		}
 		if format.JSON() {
@@ -57,7 +44,7 @@ func (a *app) agentListCommand() *cobra.Command {
 }
 
 func (a *app) agentCreateCommand() *cobra.Command {
-	draft := agent.Draft{Mode: agent.All}
+	draft := machine.Draft{Mode: "all"}
 	var folder string
 	c := &cobra.Command{
 		Use:     "create [NAME]",
@@ -91,8 +78,19 @@ func (a *app) agentCreateCommand() *cobra.Command {
 	flags.StringVarP(&draft.Model, "model", "m", "", "its model, as provider/model")
 	flags.StringSliceVar(&draft.Allow, "permissions", nil, "the only tools that it may use (default: all)")
 	flags.StringSliceVar(&draft.Allow, "tools", nil, "the same as --permissions")
-	kit.ChoiceFlag(c, &draft.Mode, "mode", "who can start it", agent.Primary, agent.Subagent, agent.All)
+	kit.ChoiceFlag(c, &draft.Mode, "mode", "who can start it", "primary", "subagent", "all")
 	return c
+}
+
+// roster loads what is installed, and shows what is wrong with it.
+func (a *app) roster() (machine.Roster, error) {
+	cfg, err := a.Config()
+	if err != nil {
+		return machine.Roster{}, err
+	}
+	roster := cfg.Roster()
+	a.Warn(slices.Concat(cfg.Warnings, roster.Warnings())...)
+	return roster, nil
 }
 
 // createFile writes a file that must not exist yet.

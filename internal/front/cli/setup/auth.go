@@ -15,10 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
-	"github.com/reeve/reeve/internal/provider"
-	"github.com/reeve/reeve/internal/provider/signin"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -34,15 +31,6 @@ func (a *app) authCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) storedKeys() (api.Paths, map[string]api.Credential, error) {
-	paths, err := a.Paths()
-	if err != nil {
-		return paths, nil, err
-	}
-	auth, err := config.LoadAuth(paths, a.Env)
-	return paths, auth, err
-}
-
 func (a *app) loginCommand() *cobra.Command {
 	c := &cobra.Command{Use: "login [PROVIDER]", Short: "Store an API key, typed or piped in, or sign in to ChatGPT or OpenRouter", Args: cobra.MaximumNArgs(1)}
 	named := c.Flags().StringP("provider", "p", "", "the provider's id, such as anthropic")
@@ -52,7 +40,7 @@ func (a *app) loginCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		paths, err := a.Paths()
+		here, err := a.Here()
 		if err != nil {
 			return err
 		}
@@ -66,7 +54,7 @@ func (a *app) loginCommand() *cobra.Command {
 			return api.Usagef("name a provider by its id, as in `reeve auth login anthropic`")
 		}
 		if provider == "chatgpt" {
-			provider, browser = signin.OpenAI, true
+			provider, browser = "openai", true
 		}
 		var key string
 		if !browser {
@@ -75,34 +63,22 @@ func (a *app) loginCommand() *cobra.Command {
 			}
 		}
 		if key == "" {
-			return a.signIn(c.Context(), paths, provider)
+			return a.signIn(c.Context(), here, provider)
 		}
-		if err := config.SaveAuth(paths, provider, api.Credential{Type: "api", Key: key}); err != nil {
+		if err := here.SaveKey(provider, key); err != nil {
 			return err
 		}
-		fmt.Fprintln(a.Stdout, text.Clean("Saved the key for "+provider+" in "+paths.AuthFile()))
+		fmt.Fprintln(a.Stdout, text.Clean("Saved the key for "+provider+" in "+here.Paths.AuthFile()))
 		a.warnIfUnused(provider)
 		return nil
 	}
 	return c
 }
 
-// warnIfUnused says why a key that was just stored would not be sent.
-func (a *app) warnIfUnused(id string) {
-	cfg, err := a.Config()
-	switch {
-	case err != nil: // the next command reports it
-	case !provider.New(cfg, nil).Knows(id):
-		a.Warn("there is no provider " + id + " yet; check the spelling, or set provider." + id + ".options.baseURL in the settings")
-	case cfg.Provider[id].Options.APIKey != nil:
-		a.Warn("provider." + id + ".options.apiKey in the settings outranks what was stored")
-	}
-}
-
 // readKey returns "" if the user, when offered it, chooses the browser instead.
 func (a *app) readKey(provider string, offerBrowser bool) (key string, err error) {
 	if kit.IsTerminal(a.Stdin) {
-		label := signin.Label(provider)
+		label := api.SignInLabel(provider)
 		offerBrowser = offerBrowser && label != ""
 		if offerBrowser {
 			fmt.Fprintln(a.Stderr, label+": press Enter. Or paste a key.")
@@ -154,7 +130,11 @@ func (a *app) authListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the stored keys, without showing them", Args: cobra.NoArgs}
 	show := a.Listing(c)
 	c.RunE = func(*cobra.Command, []string) error {
-		paths, auth, err := a.storedKeys()
+		here, err := a.Here()
+		if err != nil {
+			return err
+		}
+		auth, err := here.Keys()
 		if err != nil {
 			return err
 		}
@@ -162,7 +142,7 @@ func (a *app) authListCommand() *cobra.Command {
 		for _, provider := range slices.Sorted(maps.Keys(auth)) {
 			stored := auth[provider]
 			entries = append(entries, entry{provider, stored.Type, stored.Source})
-			if stored.SignedIn(paths) {
+			if stored.SignedIn(here.Paths) {
 				stored.Type += " (ChatGPT plan)"
 				if stored.Access == "" {
 					stored.Type = "oauth (ended: sign in again)"
@@ -177,29 +157,25 @@ func (a *app) authListCommand() *cobra.Command {
 	return c
 }
 
+// warnIfUnused leaves a fault in the settings for the next command to report.
+func (a *app) warnIfUnused(id string) {
+	if cfg, err := a.Config(); err == nil {
+		a.Warn(cfg.WhyUnused(id)...)
+	}
+}
+
 func (a *app) logout(ctx context.Context, provider string) error {
-	paths, auth, err := a.storedKeys()
+	here, err := a.Here()
 	if err != nil {
 		return err
 	}
-	stored, ok := auth[provider]
-	if !ok {
-		return api.Usagef("no key is stored for %q; `reeve auth list` shows those that are", provider)
-	}
-	if stored.Source != paths.AuthFile() {
-		return api.Usagef("the key for %s is in %s, which reeve never changes; remove it there", provider, stored.Source)
-	}
-	warning, err := a.accounts(paths).SignOut(ctx, provider)
+	said, warning, err := here.SignOut(ctx, provider)
 	if err != nil {
 		return err
 	}
 	if warning != "" {
 		a.Warn(warning)
 	}
-	if stored.SignedIn(paths) {
-		fmt.Fprintln(a.Stdout, "Signed out of ChatGPT")
-	} else {
-		fmt.Fprintln(a.Stdout, "Removed the key for", text.Clean(provider))
-	}
+	fmt.Fprintln(a.Stdout, text.Clean(said))
 	return nil
 }

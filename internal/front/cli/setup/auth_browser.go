@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -24,14 +23,9 @@ func wantsBrowser(method string) (bool, error) {
 	return false, api.Usagef("--method must be browser or key, not %q", method)
 }
 
-// accounts returns a registry for signing in and out, which work even if the settings are broken.
-func (a *app) accounts(paths api.Paths) *provider.Registry {
-	return provider.New(&config.Config{Paths: paths, Env: a.Env}, nil)
-}
-
 // signIn shows the page to open, and waits for the browser or for a pasted answer.
-func (a *app) signIn(ctx context.Context, paths api.Paths, id string) error {
-	flow, err := a.accounts(paths).SignIn(id)
+func (a *app) signIn(ctx context.Context, here *machine.Setup, id string) error {
+	flow, err := here.SignIn(id)
 	if err != nil {
 		return err
 	}

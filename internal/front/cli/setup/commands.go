@@ -5,9 +5,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"
+	"github.com/reeve/reeve/internal/host/machine"
 )
 
 // app is the invocation that these commands run in.
@@ -31,12 +31,20 @@ func Commands(invocation *kit.App) []*cobra.Command {
 	}
 }
 
-// engine opens the project below the protocol, for a command that inspects its wiring.
-func (a *app) engine(place api.Place) (*engine.Engine, error) {
+// inspect opens the project, for a command that looks at its wiring.
+func (a *app) inspect(place api.Place) (*machine.Project, error) {
 	h, err := a.Host(host.Options{})
 	if err != nil {
 		return nil, err
 	}
-	e, _, err := h.Engine(a.Place(place), h.Config)
-	return e, err
+	return machine.Open(h, a.Place(place))
+}
+
+// settings loads the project's settings, and shows their warnings.
+func (a *app) settings() (*machine.Setup, error) {
+	cfg, err := a.Config()
+	if err == nil {
+		a.Warn(cfg.Warnings...)
+	}
+	return cfg, err
 }

@@ -1,14 +1,8 @@
 package setup
 
 import (
-	"encoding/json"
-	"slices"
-
 	"github.com/spf13/cobra"
 
-	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 )
 
@@ -26,11 +20,10 @@ func (a *app) debugCommand() *cobra.Command {
 }
 
 func (a *app) debugConfig(*cobra.Command, []string) error {
-	cfg, err := a.Config()
+	cfg, err := a.settings()
 	if err != nil {
 		return err
 	}
-	a.Warn(cfg.Warnings...)
 	shown, err := cfg.JSON()
 	if err != nil {
 		return err
@@ -49,38 +42,12 @@ func (a *app) debugPaths(*cobra.Command, []string) error {
 	})
 }
 
-// agentJSON is an agent with its rules: the built-in ones, then the user's.
-type agentJSON struct {
-	*agent.Agent
-	Options    json.RawMessage `json:"options,omitempty"` // masked
-	Permission config.Rules    `json:"permission"`
-	OnlyTools  []string        `json:"tools,omitempty"`
-	NeverTools []string        `json:"disallowedTools,omitempty"`
-}
-
-func describeAgent(cfg *config.Config, a *agent.Agent) (agentJSON, error) {
-	options, err := cfg.MaskOptions(a.Options)
-	described := agentJSON{Agent: a, Options: options, Permission: append(config.Rules{}, slices.Concat(a.Rules.Unnamed, a.Rules.Builtin, a.Rules.Own)...)}
-	for _, list := range a.Rules.Tools {
-		if list.Only {
-			described.OnlyTools = append(described.OnlyTools, list.Tools...)
-		} else {
-			described.NeverTools = append(described.NeverTools, list.Tools...)
-		}
-	}
-	return described, err
-}
-
 func (a *app) debugAgent(_ *cobra.Command, args []string) error {
-	cfg, roster, err := a.roster()
+	roster, err := a.roster()
 	if err != nil {
 		return err
 	}
-	found, err := roster.Agent(args[0])
-	if err != nil {
-		return api.Usage(err)
-	}
-	described, err := describeAgent(cfg, found)
+	described, err := roster.Describe(args[0])
 	if err != nil {
 		return err
 	}
@@ -88,7 +55,7 @@ func (a *app) debugAgent(_ *cobra.Command, args []string) error {
 }
 
 func (a *app) debugSkill(*cobra.Command, []string) error {
-	_, roster, err := a.roster()
+	roster, err := a.roster()
 	if err != nil {
 		return err
 	}

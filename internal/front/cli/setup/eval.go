@@ -14,12 +14,11 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/work/eval"
 )
 
 // evalFlags are those of `reeve eval`.
 type evalFlags struct {
-	eval.Request
+	api.Eval
 	checks  []string
 	turns   int
 	yes     bool
@@ -92,13 +91,13 @@ func (a *app) eval(ctx context.Context, f *evalFlags) error {
 	if a.Pure {
 		f.Flags = append(f.Flags, "--pure")
 	}
-	e, err := a.engine(api.Place{Sandbox: f.sandbox})
+	e, err := a.inspect(api.Place{Sandbox: f.sandbox})
 	if err != nil {
 		return err
 	}
-	a.Warn(e.Warnings()...)
-	f.Progress = func(line string) { fmt.Fprintln(a.Stderr, text.Clean(line)) }
-	report, err := eval.Measure(a.Interruptible(ctx), e.Runtime, f.Request)
+	a.Warn(e.Warnings...)
+	progress := func(line string) { fmt.Fprintln(a.Stderr, text.Clean(line)) }
+	report, err := e.Eval(a.Interruptible(ctx), f.Eval, progress)
 	switch {
 	case report == nil:
 		return err
@@ -109,24 +108,10 @@ func (a *app) eval(ctx context.Context, f *evalFlags) error {
 	seconds := func(s float64) string { return time.Duration(s * float64(time.Second)).Round(time.Second).String() }
 	for _, m := range report.Models {
 		rows = append(rows, []string{
-			text.Line(m.Model, 60), share(m.Solved), mean(m.Cost, kit.Dollars), mean(m.Seconds, seconds), share(m.WrongVerdicts), kit.Dollars(m.TotalCost),
+			text.Line(m.Model, 60), m.Solved.String(), m.Cost.Text(kit.Dollars), m.Seconds.Text(seconds), m.WrongVerdicts.String(), kit.Dollars(m.TotalCost),
 		})
 	}
 	err = errors.Join(err, a.PrintTable(rows))
 	fmt.Fprintln(a.Stdout, "\nRanges are 95% intervals. Where two overlap much, more commits are needed to tell the models apart.")
 	return err
-}
-
-func share(s eval.Share) string {
-	if s.Of == 0 {
-		return "-"
-	}
-	return fmt.Sprintf("%d/%d (%.0f-%.0f%%)", s.Count, s.Of, 100*s.Low, 100*s.High)
-}
-
-func mean(m eval.Mean, format func(float64) string) string {
-	if m.Margin == nil {
-		return format(m.Mean)
-	}
-	return format(m.Mean) + " ± " + format(*m.Margin)
 }

@@ -13,16 +13,16 @@ func (a *app) hooksCommand() *cobra.Command {
 	list := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List hooks in the order in which they run", Args: cobra.NoArgs}
 	format := kit.FormatFlag(list)
 	list.RunE = func(*cobra.Command, []string) error {
-		e, err := a.engine(api.Place{})
+		e, err := a.inspect(api.Place{})
 		if err != nil {
 			return err
 		}
-		a.Warn(e.Warnings()...)
+		a.Warn(e.Warnings...)
 		if format.JSON() {
-			return a.PrintJSON(e.ListHooks())
+			return a.PrintJSON(e.Hooks())
 		}
 		rows := [][]string{{"NAME", "CHAIN", "PRIORITY", "STATE"}}
-		for _, h := range e.ListHooks() {
+		for _, h := range e.Hooks() {
 			priority, state := strconv.Itoa(h.Priority), "off"
 			if h.External {
 				priority = "first"

@@ -3,16 +3,14 @@ package setup
 import (
 	"bufio"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
-	"github.com/reeve/reeve/internal/work/proof"
+	"github.com/reeve/reeve/internal/host/machine"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -30,12 +28,7 @@ func (a *app) initProject(yes bool) error {
 	if err != nil {
 		return err
 	}
-	dir := cfg.Paths.Dir
-	commands := proof.TestCommands(os.DirFS(dir))
-	if len(commands) == 0 {
-		dir = cfg.Paths.Root
-		commands = proof.TestCommands(os.DirFS(dir))
-	}
+	dir, commands := cfg.TestCommands()
 	if len(commands) == 0 {
 		fmt.Fprintln(a.Stdout, `Found no test command. Name yours in reeve.jsonc: {"algorithm": {"checks": ["./run-tests"]}}`)
 		return nil
@@ -45,7 +38,7 @@ func (a *app) initProject(yes bool) error {
 		fmt.Fprintln(a.Stdout, "The project already has algorithm.checks, which are left as they are.")
 		return nil
 	}
-	addition, err := config.Add(dir, "reeve.jsonc", "algorithm", "checks", commands)
+	addition, err := machine.AddChecks(dir, commands)
 	path := addition.File
 	if err != nil {
 		return api.Usage(err)
@@ -71,7 +64,7 @@ func (a *app) agrees(question string) bool {
 }
 
 // trustOwnChange lets the new checks run, unless that would also trust something else.
-func (a *app) trustOwnChange(before *config.Config) error {
+func (a *app) trustOwnChange(before *machine.Setup) error {
 	after, err := a.Config()
 	switch {
 	case err != nil || len(after.Withheld) == 0:

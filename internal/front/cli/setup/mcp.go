@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -21,12 +20,12 @@ func (a *app) mcpListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "Connect to each server and say how it is", Args: cobra.NoArgs}
 	format := kit.FormatFlag(c)
 	c.RunE = func(c *cobra.Command, _ []string) error {
-		e, err := a.engine(api.Place{})
+		e, err := a.inspect(api.Place{})
 		if err != nil {
 			return err
 		}
-		a.Warn(e.Config.Warnings...)
-		servers := e.MCP.Status(a.Interruptible(c.Context()), true)
+		a.Warn(e.Setup.Warnings...)
+		servers := e.Servers(a.Interruptible(c.Context()))
 		if format.JSON() {
 			return a.PrintJSON(servers)
 		}
@@ -54,22 +53,15 @@ func (a *app) mcpAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			paths, err := config.FindPaths(a.Dir, a.Env)
+			here, err := a.Here()
 			if err != nil {
 				return err
 			}
-			dir := paths.Config
-			if project {
-				dir = paths.Root
-			}
-			addition, err := config.Add(dir, "reeve.json", "mcp", args[0], server)
-			if err == nil {
-				err = addition.Save(0o600) // it may hold a header's secret
-			}
+			file, err := here.AddServer(args[0], server, project)
 			if err != nil {
 				return api.Usage(err)
 			}
-			fmt.Fprintln(a.Stdout, text.Clean("Added "+args[0]+" to "+addition.File))
+			fmt.Fprintln(a.Stdout, text.Clean("Added "+args[0]+" to "+file))
 			return nil
 		},
 	}
@@ -106,15 +98,12 @@ func describeServer(command []string, address string, env, headers []string) (ma
 func (a *app) mcpDebugCommand() *cobra.Command {
 	c := &cobra.Command{Use: "debug NAME", Short: "Connect to one server, and list its tools or say why it fails", Args: cobra.ExactArgs(1)}
 	c.RunE = func(c *cobra.Command, args []string) error {
-		e, err := a.engine(api.Place{})
+		e, err := a.inspect(api.Place{})
 		if err != nil {
 			return err
 		}
-		a.Warn(e.Config.Warnings...)
-		if err := unknownServer(e.Config, args[0]); err != nil {
-			return err
-		}
-		tools, err := e.MCP.ToolsOf(a.Interruptible(c.Context()), args[0])
+		a.Warn(e.Setup.Warnings...)
+		tools, err := e.ServerTools(a.Interruptible(c.Context()), args[0])
 		if err != nil {
 			return err
 		}

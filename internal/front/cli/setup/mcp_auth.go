@@ -2,28 +2,15 @@ package setup
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/tools/mcp/client"
 )
-
-// oauthServers returns the settings, and the servers in them that a user can sign in to.
-func (a *app) oauthServers() (*config.Config, []string, error) {
-	cfg, err := a.Config()
-	if err != nil {
-		return nil, nil, err
-	}
-	a.Warn(cfg.Warnings...)
-	return cfg, slices.DeleteFunc(slices.Sorted(maps.Keys(cfg.MCP)), func(name string) bool { return !client.UsesOAuth(cfg.MCP[name]) }), nil
-}
 
 // oneServer returns the server that args name, or else the only candidate.
 func oneServer(args, candidates []string, which string) (string, error) {
@@ -38,26 +25,17 @@ func oneServer(args, candidates []string, which string) (string, error) {
 	return "", api.Usagef("name one of: %s", strings.Join(candidates, ", "))
 }
 
-func unknownServer(cfg *config.Config, name string) error {
-	if _, ok := cfg.MCP[name]; ok {
-		return nil
-	}
-	return api.Usagef("there is no MCP server named %q; `reeve mcp list` shows those in the settings", name)
-}
-
 func (a *app) mcpAuthCommand() *cobra.Command {
 	c := &cobra.Command{Use: "auth [NAME]", Short: "Sign in to a remote server with OAuth", Args: cobra.MaximumNArgs(1)}
 	c.RunE = func(c *cobra.Command, args []string) error {
-		cfg, names, err := a.oauthServers()
+		cfg, err := a.settings()
 		if err != nil {
 			return err
 		}
+		names, _ := cfg.OAuthServers()
 		name, err := oneServer(args, names, "that uses OAuth")
 		if err == nil {
-			err = unknownServer(cfg, name)
-		}
-		if err == nil {
-			err = client.Login(a.Interruptible(c.Context()), cfg, name, a.showSignIn)
+			err = cfg.SignInToServer(a.Interruptible(c.Context()), name, a.showSignIn)
 		}
 		if err == nil {
 			fmt.Fprintln(a.Stdout, text.Clean("Signed in to "+name))
@@ -80,18 +58,18 @@ func (a *app) mcpAuthListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "Say which servers you are signed in to", Args: cobra.NoArgs}
 	format := kit.FormatFlag(c)
 	c.RunE = func(*cobra.Command, []string) error {
-		cfg, names, err := a.oauthServers()
+		cfg, err := a.settings()
 		if err != nil {
 			return err
 		}
+		names, signedIn := cfg.OAuthServers()
 		type entry struct {
 			Name     string `json:"name"`
 			SignedIn bool   `json:"signedIn"`
 		}
 		entries, rows := []entry{}, [][]string{{"NAME", "SIGNED IN"}}
 		for _, name := range names {
-			signedIn := client.SignedIn(cfg, name)
-			entries, rows = append(entries, entry{name, signedIn}), append(rows, []string{name, map[bool]string{true: "yes", false: "no"}[signedIn]})
+			entries, rows = append(entries, entry{name, signedIn[name]}), append(rows, []string{name, map[bool]string{true: "yes", false: "no"}[signedIn[name]]})
 		}
 		if format.JSON() {
 			return a.PrintJSON(entries)
@@ -108,18 +86,16 @@ func (a *app) mcpAuthListCommand() *cobra.Command {
 func (a *app) mcpLogoutCommand() *cobra.Command {
 	c := &cobra.Command{Use: "logout [NAME]", Short: "Forget a server's OAuth tokens", Args: cobra.MaximumNArgs(1)}
 	c.RunE = func(_ *cobra.Command, args []string) error {
-		cfg, names, err := a.oauthServers()
+		cfg, err := a.settings()
 		if err != nil {
 			return err
 		}
-		name, err := oneServer(args, slices.DeleteFunc(names, func(name string) bool { return !client.SignedIn(cfg, name) }), "that you are signed in to")
+		names, signedIn := cfg.OAuthServers()
+		name, err := oneServer(args, slices.DeleteFunc(names, func(name string) bool { return !signedIn[name] }), "that you are signed in to")
 		if err != nil {
 			return err
 		}
-		if config.LoadMCPGrant(cfg.Paths, name) == nil {
-			return api.Usagef("you are not signed in to %q", name)
-		}
-		if err = config.SaveMCPGrant(cfg.Paths, name, nil); err == nil {
+		if err = cfg.SignOutOfServer(name); err == nil {
 			fmt.Fprintln(a.Stdout, text.Clean("Signed out of "+name))
 		}
 		return err

@@ -2,18 +2,13 @@ package setup
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/hooks/plugin"
-	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/host/machine"
 )
 
 func (a *app) pluginCommand() *cobra.Command {
@@ -43,42 +38,9 @@ func (a *app) installPlugins(ctx context.Context, specs []string, force, global 
 			return api.Usagef("%q is not an npm package; a local plugin needs no installing, only its path in the settings' \"plugin\" list", spec)
 		}
 	}
-	cfg, err := a.Config()
+	cfg, err := a.settings()
 	if err != nil {
 		return err
 	}
-	a.Warn(cfg.Warnings...)
-	if len(specs) == 0 {
-		for _, p := range cfg.Plugin {
-			if !filepath.IsAbs(p.Spec) {
-				specs = append(specs, p.Spec)
-			}
-		}
-	}
-	var errs []error
-	if force || !plugin.SharedInstalled(cfg.Paths) {
-		fmt.Fprintln(a.Stderr, "Installing OpenCode's plugin library and a TypeScript transpiler.")
-		errs = append(errs, plugin.InstallShared(ctx, cfg.Paths, a.Stderr))
-	}
-	for _, spec := range specs {
-		errs = append(errs, a.installPlugin(ctx, cfg, spec, force, global))
-	}
-	return errors.Join(errs...)
-}
-
-func (a *app) installPlugin(ctx context.Context, cfg *config.Config, spec string, force, global bool) error {
-	if force || plugin.Installed(cfg.Paths, spec) == "" {
-		if err := plugin.Install(ctx, cfg.Paths, spec, a.Stderr); err != nil {
-			return err
-		}
-	}
-	fmt.Fprintf(a.Stdout, "%s is installed.\n", text.Clean(spec))
-	if !slices.ContainsFunc(cfg.Plugin, func(p config.Plugin) bool { return p.Spec == spec }) {
-		folder := cfg.Paths.Root
-		if global {
-			folder = cfg.Paths.OpenCodeConfig
-		}
-		fmt.Fprintf(a.Stdout, "To use it, add %q to the \"plugin\" list in %s.\n", spec, text.Clean(filepath.Join(folder, "opencode.json")))
-	}
-	return nil
+	return cfg.InstallPlugins(ctx, specs, machine.Installing{Force: force, Global: global, Out: a.Stdout, Progress: a.Stderr})
 }

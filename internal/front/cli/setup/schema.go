@@ -11,11 +11,12 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/cli/kit"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/bind"
 )
 
 func (a *app) schemaCommand() *cobra.Command {
-	names := slices.Sorted(maps.Keys(kit.Formats()))
+	names := slices.Sorted(maps.Keys(machine.Formats()))
 	return &cobra.Command{
 		Use:   "schema [" + strings.Join(names, "|") + "]",
 		Short: "Print the JSON Schema of a file format",
@@ -25,7 +26,7 @@ func (a *app) schemaCommand() *cobra.Command {
 			if name == "config" {
 				name = "settings"
 			}
-			prototype, ok := kit.Formats()[name]
+			prototype, ok := machine.Formats()[name]
 			if !ok {
 				return api.Usagef("there is no schema named %q; use %s", name, strings.Join(names, ", "))
 			}

@@ -1,4 +1,4 @@
-package agent
+package machine
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -22,7 +23,7 @@ type Draft struct {
 // File returns the name and the text of the agent's Markdown file. Without a
 // Name, the agent is called after the start of its description.
 func (d Draft) File() (name, content string, err error) {
-	description := text.Line(d.Description, maxDescription)
+	description := text.Line(d.Description, agent.MaxDescription)
 	if description == "" {
 		return "", "", errors.New("an agent needs a description; give one with --description")
 	}

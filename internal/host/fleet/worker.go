@@ -22,6 +22,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/tree/worktree"
 	"github.com/reeve/reeve/internal/work/dispatch"
@@ -206,6 +207,9 @@ func (c *crewman) attempt(ctx context.Context, at *depot, o order) (result resul
 	}
 	limits := api.Limits{Turns: o.Budget.Turns, Cost: o.Budget.Cost}
 	result.Step = task.Step.ID
+	if c.yes {
+		ctx = gate.WithYes(ctx)
+	}
 	result.Outcome, err = workOn(ctx, e, task, api.Prompt{Text: "Step " + task.Step.ID + " of " + o.ID, Model: at.spec.Model, Limits: limits}, m)
 	c.log.Info("ended", "job", o.ID, "step", task.Step.ID, "passed", result.Outcome.Passed, "error", err)
 	return result, m.take(), err

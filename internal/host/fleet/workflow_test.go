@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"log/slog"
 	"path/filepath"
 	"testing"
 
@@ -18,7 +19,7 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 	replayer := worker.NewWorkflowReplayer()
 	replayer.RegisterWorkflowWithOptions(planWorkflow, workflow.RegisterOptions{Name: workflowName})
 	for _, history := range histories {
-		if err := replayer.ReplayWorkflowHistoryFromJSONFile(temporallog.NewStructuredLogger(quiet()), history); err != nil {
+		if err := replayer.ReplayWorkflowHistoryFromJSONFile(temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler)), history); err != nil {
 			t.Errorf("%s: %v", history, err)
 		}
 	}

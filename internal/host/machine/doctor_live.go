@@ -1,4 +1,4 @@
-package setup
+package machine
 
 import (
 	"context"
@@ -34,9 +34,9 @@ func liveModels(e *engine.Engine, named []string, inUse []chat.ModelRef) (refs [
 
 // checkLive tries each model once. Providers are tried side by side, and one
 // provider's models in turn, since a local server holds one at a time.
-func checkLive(ctx context.Context, e *engine.Engine, refs []chat.ModelRef) []finding {
+func checkLive(ctx context.Context, e *engine.Engine, refs []chat.ModelRef) []Finding {
 	if len(refs) == 0 {
-		return []finding{{broken, "live", "there is no model to try"}}
+		return []Finding{{Broken, "live", "there is no model to try"}}
 	}
 	var unique []chat.ModelRef
 	byProvider := map[string][]int{}
@@ -46,7 +46,7 @@ func checkLive(ctx context.Context, e *engine.Engine, refs []chat.ModelRef) []fi
 			unique = append(unique, ref)
 		}
 	}
-	findings := make([]finding, len(unique))
+	findings := make([]Finding, len(unique))
 	var group sync.WaitGroup
 	for _, indexes := range byProvider {
 		group.Go(func() {
@@ -59,18 +59,18 @@ func checkLive(ctx context.Context, e *engine.Engine, refs []chat.ModelRef) []fi
 	return findings
 }
 
-func tryModel(ctx context.Context, e *engine.Engine, ref chat.ModelRef) finding {
+func tryModel(ctx context.Context, e *engine.Engine, ref chat.ModelRef) Finding {
 	model, err := e.Models.Resolve(ctx, ref)
 	if err != nil {
-		return finding{broken, "live", err.Error()}
+		return Finding{Broken, "live", err.Error()}
 	}
 	trial, err := model.Try(ctx, ref.Variant)
 	if err != nil {
 		name := model.Ref.String()
-		return finding{broken, "live", name + ": " + strings.TrimPrefix(err.Error(), name+": ")}
+		return Finding{Broken, "live", name + ": " + strings.TrimPrefix(err.Error(), name+": ")}
 	}
 	status, facts := describeTrial(model, trial)
-	return finding{status, "live", model.Ref.String() + ": " + strings.Join(facts, "; ")}
+	return Finding{status, "live", model.Ref.String() + ": " + strings.Join(facts, "; ")}
 }
 
 // describeTrial warns only of what the model should have done and did not.

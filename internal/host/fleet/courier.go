@@ -19,7 +19,8 @@ import (
 	"github.com/reeve/reeve/internal/tree/worktree"
 )
 
-const reachWithin = 20 * time.Second
+// ReachWithin is how long Temporal or a remote has to answer.
+const ReachWithin = 20 * time.Second
 
 // courier moves parcels between a private repository and the remote. A parcel is
 // a commit that holds a JSON note and the trees that the note names. Its parent is
@@ -146,8 +147,8 @@ func (c *courier) sweep(ctx context.Context) error {
 	return err
 }
 
-// checkRemote returns the remote as workers are to be told of it, once it has answered.
-func checkRemote(ctx context.Context, remote string) (string, error) {
+// CheckRemote returns the remote as workers are to be told of it, once it has answered.
+func CheckRemote(ctx context.Context, remote string) (string, error) {
 	if parsed, err := url.Parse(remote); err == nil && parsed.User != nil {
 		if _, secret := parsed.User.Password(); secret || strings.HasPrefix(parsed.Scheme, "http") {
 			return "", api.Usagef("--remote holds credentials, which Temporal would record; give each machine a credential helper or an SSH key")
@@ -156,7 +157,7 @@ func checkRemote(ctx context.Context, remote string) (string, error) {
 	if _, err := os.Stat(remote); err == nil {
 		remote, _ = filepath.Abs(remote) // a relative path means nothing to a worker
 	}
-	ctx, cancel := context.WithTimeout(ctx, reachWithin)
+	ctx, cancel := context.WithTimeout(ctx, ReachWithin)
 	defer cancel()
 	// GIT_DIR hides the project's own remotes, whose names the workers do not know.
 	git := gitcmd.Git{AsUser: true, Env: []string{"GIT_DIR=" + os.DevNull, "GIT_TERMINAL_PROMPT=0"}, Settings: []string{"protocol.ext.allow=never"}}

@@ -1,4 +1,4 @@
-package setup
+package machine
 
 import (
 	"maps"
@@ -11,20 +11,20 @@ import (
 )
 
 // checkCodeTools looks for the optional programs, and starts none.
-func checkCodeTools(cfg *config.Config) (findings []finding) {
+func checkCodeTools(cfg *config.Config) (findings []Finding) {
 	w := workspace.NewProject(workspace.Options{Config: cfg}).For(nil, nil)
 	report := func(check, name, path, remedy string) {
 		if path == "" {
-			findings = append(findings, finding{limited, check, name + " is not installed: " + remedy})
+			findings = append(findings, Finding{limited, check, name + " is not installed: " + remedy})
 		} else {
-			findings = append(findings, finding{healthy, check, name + ": " + path})
+			findings = append(findings, Finding{healthy, check, name + ": " + path})
 		}
 	}
 	for _, server := range lsp.Survey(w) {
 		report("lsp", server.ID, server.Program, server.Install)
 	}
 	for _, warning := range lsp.Unusable(cfg.LSP) {
-		findings = append(findings, finding{limited, "lsp", warning})
+		findings = append(findings, Finding{limited, "lsp", warning})
 	}
 	report("programs", astgrep.Program, w.Find(astgrep.Program), astgrep.Install)
 	for _, name := range slices.Sorted(maps.Keys(cfg.MCP)) {

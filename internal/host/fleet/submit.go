@@ -15,7 +15,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/core/session"
-	"github.com/reeve/reeve/internal/front/cli/jobs"
+	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/work/dispatch"
 	"github.com/reeve/reeve/internal/work/dispatch/graph"
 )
@@ -54,7 +54,7 @@ const windDown = 2 * lostAfter
 
 // submitter runs one plan on the fleet.
 type submitter struct {
-	jobs.PlanJob
+	host.PlanJob
 	client        client.Client
 	server        server
 	serverLost    bool
@@ -115,7 +115,7 @@ func (s *submitter) nextLeg() error {
 	}
 	s.leg = leg{
 		Leg: plan.Leg{Run: s.Run.ID}, Site: Site{ID: fmt.Sprint(s.Run.ID, "-", number), Remote: remote},
-		Number: number, Queue: cmp.Or(s.queue, s.leg.Queue, usualQueue), Server: s.server,
+		Number: number, Queue: cmp.Or(s.queue, s.leg.Queue, UsualQueue), Server: s.server,
 	}
 	return nil
 }
@@ -203,7 +203,7 @@ func (s *submitter) start(ctx context.Context) (err error) {
 		return err
 	}
 	// An interrupt waits for the answer, since a workflow that did start has to be cancelled.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reachWithin)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), ReachWithin)
 	defer cancel()
 	if _, err := s.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: s.leg.ID, TaskQueue: s.leg.Queue}, workflowName, job); err != nil {
 		return fmt.Errorf("cannot start the workflow: %w", err)
