@@ -6,6 +6,7 @@ import (
 
 func FuzzParse(f *testing.F) {
 	f.Add("# A\n\n> - [x] *b* 2*3*4 [c](d) <e:f>\n\n| g |\n|--:|\n| ~~h~~ |\n\n1. ```go\n   i\n   ```")
+	f.Add("00*\x820")
 	parser := NewParser()
 	f.Fuzz(func(t *testing.T, markdown string) {
 		var visit func(nodes []Node, depth int)
