@@ -82,7 +82,7 @@ func (s State) Words() string {
 	case BetweenTurn:
 		return "done"
 	case Custom:
-		return "copied"
+		return "ready"
 	}
 	return string(s)
 }

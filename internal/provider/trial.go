@@ -64,9 +64,14 @@ func (m *Model) Try(ctx context.Context, variant string) (trial Trial, err error
 		result.Result = &chat.Result{CallID: call.ID, Tool: call.Tool}
 		req.Messages = append(req.Messages, result)
 	}
-	if !called && reply.Finish == chat.FinishLength {
+	switch calls := reply.Calls(); {
+	case called:
+	case reply.Finish == chat.FinishLength:
 		return trial, errors.New("it reached the output limit before it called the tool. Raise the model's limit.output")
-	} else if !called {
+	case len(calls) > 0:
+		wrong := text.Line(m.service.mask(calls[0].Tool+" "+calls[0].Args), 120)
+		return trial, fmt.Errorf("it made the wrong call, %s. Use a more capable model", wrong)
+	default:
 		return trial, fmt.Errorf("it did not call the tool, but said %q. Turn on tool calls in the server, or use another model", m.quote(reply))
 	}
 	if reply, err = trial.ask(ctx, m, req); err != nil {

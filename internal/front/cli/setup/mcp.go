@@ -62,6 +62,9 @@ func (a *app) mcpAddCommand() *cobra.Command {
 				return api.Usage(err)
 			}
 			fmt.Fprintln(a.Stdout, text.Clean("Added "+args[0]+" to "+file))
+			if project {
+				fmt.Fprintln(a.Stderr, "It starts once you have reviewed the project's changed settings with `reeve trust`.")
+			}
 			return nil
 		},
 	}
