@@ -119,11 +119,10 @@ func (plainMarks) Trigger() []byte { return []byte("*_~") }
 func (plainMarks) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
 	line, _ := block.PeekLine()
 	rest := bytes.TrimLeft(line, string(line[:1]))
-	mark, before, after := string(line[:len(line)-len(rest)]), block.PrecedingCharacter(), ' '
-	if len(rest) > 0 {
-		after = util.ToRune(rest, 0)
-	}
-	glob := !inWord(before) && (after == '/' || mark == "*" && after == '.' && len(rest) > 1 && inWord(util.ToRune(rest, 1)))
+	mark, before := string(line[:len(line)-len(rest)]), block.PrecedingCharacter()
+	after, size := utf8.DecodeRune(rest)
+	next, _ := utf8.DecodeRune(rest[size:])
+	glob := !inWord(before) && (after == '/' || mark == "*" && after == '.' && inWord(next))
 	if mark == "__" || mark == "~" || glob || mark == "*" && inWord(before) && inWord(after) {
 		block.Advance(len(mark))
 		return ast.NewText(text.NewSingleLineValueFromString(mark, nil))
