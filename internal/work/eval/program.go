@@ -43,8 +43,11 @@ func (c *checkout) program(who Contender) (workspace.Program, error) {
 func (r *run) standIn(root string) (sandbox.StandIn, error) {
 	paths := r.workspace.Config().Paths
 	later, _ := filepath.Glob(filepath.Join(paths.Data, "*.db*")) // the pattern is sound
-	for _, name := range []string{recordsFolder, "undo", "worktrees", "views", "tool-output"} {
+	for _, name := range []string{recordsFolder, "undo", "worktrees", "checkouts", "views", "tool-output"} {
 		path := filepath.Join(paths.Data, name)
+		if filesys.Within(path, paths.Root) {
+			continue // covering it would cover the copy too
+		}
 		if err := os.MkdirAll(path, 0o700); err != nil {
 			return sandbox.StandIn{}, err
 		}
