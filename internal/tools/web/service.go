@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -87,7 +88,7 @@ func (s *Service) search(ctx context.Context, a searchArgs) (string, error) {
 		return "", err
 	}
 	req.Header.Set("Accept", "application/json")
-	got, err := send(direct(nil), req) // a redirect would take the key elsewhere
+	got, err := send(direct(httpc.Shared()), req) // a redirect would take the key elsewhere
 	if err == nil {
 		err = got.failure()
 	}
