@@ -59,12 +59,7 @@ type reader struct {
 }
 
 // Home returns Claude Code's own folder.
-func Home(at setup.Place) string {
-	if dir := at.Env("CLAUDE_CONFIG_DIR"); dir != "" {
-		return at.Abs(at.Dir, dir)
-	}
-	return filepath.Join(at.Home, ".claude")
-}
+func Home(at setup.Place) string { return at.Folder("CLAUDE_CONFIG_DIR", ".claude") }
 
 // ManagedFolder returns where an administrator keeps Claude Code's settings.
 func ManagedFolder(at setup.Place) string {

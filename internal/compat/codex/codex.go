@@ -41,12 +41,7 @@ type reader struct {
 }
 
 // Home returns Codex's own folder.
-func Home(at setup.Place) string {
-	if dir := at.Env("CODEX_HOME"); dir != "" {
-		return at.Abs(at.Dir, dir)
-	}
-	return filepath.Join(at.Home, ".codex")
-}
+func Home(at setup.Place) string { return at.Folder("CODEX_HOME", ".codex") }
 
 // SystemFolder returns where an administrator keeps Codex's settings.
 func SystemFolder(at setup.Place) string { return filepath.Join(at.System, "etc/codex") }

@@ -43,6 +43,14 @@ func (p Place) Path(base, pattern string) string {
 	return p.Anchor(base, pattern)
 }
 
+// Folder returns a program's own folder: the one that a variable names, or else the usual one in the home folder.
+func (p Place) Folder(variable, usual string) string {
+	if dir := p.Env(variable); dir != "" {
+		return p.Abs(p.Dir, dir)
+	}
+	return path.Join(p.Home, usual)
+}
+
 // Holds reports whether a folder is the project's root or lies in it.
 func (p Place) Holds(dir string) bool { return filesys.Within(p.Root, dir) }
 

@@ -94,8 +94,6 @@ type Spec[A any] struct {
 	// run beside their like in a reply. The others run alone, in the order of the calls.
 	Effect chat.Effect
 
-	// Describe, if set, replaces Doc. It must give the same text for the same settings.
-	Describe func(*Scope) string
 	// Omit names arguments to leave out of the schema.
 	Omit []string
 	// Offer says whether the model is told of the tool; nil means always. A tool
@@ -153,12 +151,8 @@ func New[A any](spec Spec[A]) *Tool {
 		Name: spec.Name, Key: spec.Key, Effect: spec.Effect, Offer: spec.Offer,
 		Parallel: spec.Effect.Looks() || spec.Effect == chat.Delegates,
 		accepts:  sync.OnceValue(func() []byte { return shape().withHidden().appendJSON(nil, nil) }),
-		Spec: func(scope *Scope) chat.ToolSpec {
-			doc := spec.Doc
-			if spec.Describe != nil {
-				doc = spec.Describe(scope)
-			}
-			return chat.ToolSpec{Name: spec.Name, Description: strings.TrimSpace(doc), Schema: encoded()}
+		Spec: func(*Scope) chat.ToolSpec {
+			return chat.ToolSpec{Name: spec.Name, Description: strings.TrimSpace(spec.Doc), Schema: encoded()}
 		},
 		Bind: func(text string) (Bound, error) {
 			var args A

@@ -72,21 +72,17 @@ func (h *Host) setParts(u *unit, m *chat.Message, parts []part) {
 		}
 	}
 	if len(m.Parts) == 0 {
-		m.Add(synthetic(emptied))
+		m.Add(chat.Note(emptied))
 	}
 }
 
 // textParts splits text into the part that it was and what has been put around that.
 func textParts(was chat.Part, text string) []chat.Part {
-	parts := []chat.Part{synthetic(text)}
+	parts := []chat.Part{chat.Note(text)}
 	if before, after, kept := strings.Cut(text, was.Text); kept && was.Text != "" {
-		parts = []chat.Part{synthetic(before), was, synthetic(after)}
+		parts = []chat.Part{chat.Note(before), was, chat.Note(after)}
 	}
 	return slices.DeleteFunc(parts, func(p chat.Part) bool { return strings.TrimSpace(p.Text) == "" })
-}
-
-func synthetic(text string) chat.Part {
-	return chat.Part{Type: chat.TextPart, Text: text, Synthetic: true}
 }
 
 // file returns the image or PDF in a data: URL. A file: URL is not followed, since that would go around the gate.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -162,7 +163,7 @@ func (f *findings) candidates(ctx context.Context, w *workspace.Workspace, q que
 	return slices.Sorted(maps.Keys(seen)), err
 }
 
-func batches(paths []string) func(func([]string) bool) {
+func batches(paths []string) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
 		for len(paths) > 0 {
 			n := 0

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -150,7 +151,7 @@ func (k *kind) settings(w *workspace.Workspace, root string) map[string]any {
 }
 
 // glance yields the names in the top folders of a project, and then some in the folders below, shallowest first.
-func glance(w *workspace.Workspace) func(func([]string) bool) {
+func glance(w *workspace.Workspace) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
 		queue := slices.Compact([]string{w.Dir(), w.Root()})
 		tops := len(queue)
@@ -179,7 +180,7 @@ func foreign(name string) bool {
 }
 
 // relevant yields the kinds that a glance finds files for.
-func relevant(w *workspace.Workspace, kinds []*kind) func(func(*kind) bool) {
+func relevant(w *workspace.Workspace, kinds []*kind) iter.Seq[*kind] {
 	return func(yield func(*kind) bool) {
 		kinds = slices.Clone(kinds)
 		for names := range glance(w) {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"hash/maphash"
+	"iter"
 	"math/bits"
 	"slices"
 	"sync"
@@ -112,7 +113,7 @@ func (d digest) mayHold(literal []byte) bool {
 
 // trigrams yields the bit of each run of three bytes, in a digest of so many words.
 // Setting 0x20 folds ASCII letters, and only makes other bytes collide more.
-func trigrams(text []byte, words int) func(yield func(uint32) bool) {
+func trigrams(text []byte, words int) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
 		shift, run := 32-bits.TrailingZeros(uint(64*words)), uint32(0)
 		for i, c := range text {

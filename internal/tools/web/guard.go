@@ -16,6 +16,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/gate"
+	"github.com/reeve/reeve/internal/guard/network"
 	"github.com/reeve/reeve/internal/guard/policy"
 )
 
@@ -136,7 +137,7 @@ func requestsFor(rights *gate.Rights, key, target string, aliases []string) []po
 	return requests
 }
 
-func hostOf(u *url.URL) string { return strings.TrimSuffix(strings.ToLower(u.Hostname()), ".") }
+func hostOf(u *url.URL) string { return network.Normal(u.Hostname()) }
 
 func portOf(u *url.URL) string {
 	if port, err := strconv.Atoi(u.Port()); err == nil {

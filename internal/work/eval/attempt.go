@@ -69,15 +69,8 @@ func (r *run) attempt(ctx context.Context, t task, who Contender) (Result, error
 }
 
 func changedPaths(before, after *tree.Snapshot) (paths []string) {
-	for name, entry := range after.Files() {
-		if old := before.Lookup(name); old.Hash != entry.Hash || old.Mode != entry.Mode {
-			paths = append(paths, name)
-		}
-	}
-	for name := range before.Files() {
-		if !after.Lookup(name).Exists() {
-			paths = append(paths, name)
-		}
+	for _, change := range tree.Diff(before, after) {
+		paths = append(paths, change.Path)
 	}
 	return paths
 }
