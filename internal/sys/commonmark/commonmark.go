@@ -9,7 +9,6 @@ package commonmark
 
 import (
 	"bytes"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -151,12 +150,6 @@ func (p *Parser) Parse(markdown string) []Node {
 		return []Node{{Kind: CodeBlock, Text: markdown}}
 	}
 	s := source(markdown)
-	// The library panics at some bytes that are not UTF-8. They are replaced one for one, which keeps the offsets.
-	for at, r := range markdown {
-		if r == utf8.RuneError && !strings.HasPrefix(markdown[at:], "\uFFFD") {
-			s[at] = '?'
-		}
-	}
 	return s.children(p.goldmark.Parse(s), 0)
 }
 
