@@ -126,7 +126,7 @@ func (b bash) inTerminal(ctx context.Context, call *tool.Call, command workspace
 
 func (b bash) detached(call *tool.Call, outcome workspace.Outcome) (tool.Result, error) {
 	if outcome.TimedOut {
-		const late = "%s\nIt still runs after %s, so it is now a background job. To wait for its end, set block: true. "
+		const late = "%s\nIt still runs after %s, so it is now a background job. To wait for its end, call background_output with block: true. "
 		return b.handOver(call, outcome.Survivors, fmt.Sprintf(late, outcome.Output, outcome.Duration.Round(time.Second)))
 	}
 	return b.handOver(call, outcome.Survivors, outcome.Output+"\nThe user sent this to the background, where it still runs. ")

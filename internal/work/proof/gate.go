@@ -49,19 +49,18 @@ func (j *Case) stopped(_ context.Context, in *hook.Stopped) (hook.Outcome, error
 	return hook.Outcome{}, j.recall()
 }
 
-// start tells the model what it will be held to, and what earlier jobs learned.
+// start tells the model what it will be held to, and what earlier jobs learned. It repeats the terms after a summary.
 func (j *Case) start(_ context.Context, in *hook.Request) (hook.Outcome, error) {
 	if j.scope.Log != nil {
-		return hook.Outcome{}, nil
+		return hook.Emit(j.stateTerms(in.Log)...), nil
 	}
 	var events []chat.Event
 	j.use(&in.Scope)
 	if len(j.criteria)+len(j.Protect) > 0 {
 		events = append(events, receipt.ChecklistEvent.New(j.checklist()))
 	}
-	if terms := j.terms(); terms != "" {
-		events = append(events, hook.Once(in.Log, source, terms, in.Workspace.Rights().Mask(terms))...)
-	}
+	j.statedTerms = in.Workspace.Rights().Mask(j.terms())
+	events = append(events, j.stateTerms(in.Log)...)
 	if j.Mode != receipt.Off {
 		events = append(events, j.remind(in)...)
 	}
@@ -69,6 +68,14 @@ func (j *Case) start(_ context.Context, in *hook.Request) (hook.Outcome, error) 
 		return hook.Emit(append(events, j.enter(receipt.Observe)...)...), nil
 	}
 	return hook.Emit(append(events, j.enter(receipt.Build)...)...), nil
+}
+
+// stateTerms says nothing if the model still has them.
+func (j *Case) stateTerms(log *chat.Log) []chat.Event {
+	if j.statedTerms == "" {
+		return nil
+	}
+	return hook.Once(log, source, j.statedTerms, j.statedTerms)
 }
 
 func (j *Case) terms() string {

@@ -51,6 +51,8 @@ type Case struct {
 	nudged   [receipt.Learn + 1]int // how often each phase has been asked for
 	unowned  bool                   // strict mode's checks ran although the agent gave no ownership
 	spokenIn *chat.Message
+	// statedTerms is what the model was told, at the start, that it would be held to.
+	statedTerms string
 	// keepsStart says that the job has experiments to run. It never changes.
 	keepsStart bool
 

@@ -83,11 +83,13 @@ func Clips(messages []*chat.Message, room int) map[string]string {
 }
 
 // Clip returns s if it fits in about n bytes, and otherwise its two ends.
-func Clip(s string, n int) string {
+func Clip(s string, n int) string { return clip(s, n, "; recall finds them") }
+
+func clip(s string, n int, remedy string) string {
 	if len(s) <= n {
 		return s
 	}
-	return fmt.Sprintf("%s\n[%d bytes removed; recall finds them]\n%s", text.Head(s, n/2), len(s)-n, text.Tail(s, n/2))
+	return fmt.Sprintf("%s\n[%d bytes removed%s]\n%s", text.Head(s, n/2), len(s)-n, remedy, text.Tail(s, n/2))
 }
 
 // Words returns what the user wrote in a message, without what reeve attached.

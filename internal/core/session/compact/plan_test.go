@@ -73,3 +73,16 @@ func TestTheSummariserSeesEachResultAfterItsCall(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestResultsAreShortenedOnlyAsFarAsTheSummariserNeeds(t *testing.T) {
+	reply := chat.NewMessage(chat.Assistant, chat.Part{Type: chat.CallPart, Call: &chat.Call{ID: "1", Tool: "read"}})
+	half := strings.Repeat("x", resultLength)
+	result := chat.NewMessage(chat.Tool, chat.Text(half+"the middle"+half))
+	result.Result = &chat.Result{CallID: "1"}
+	for size, whole := range map[int]bool{4 * resultLength: true, 2 * resultLength: false} {
+		got := Chunks([]*chat.Message{reply, result}, size)
+		if len(got) != 1 || strings.Contains(got[0], "the middle") != whole || strings.Contains(got[0], "recall") {
+			t.Errorf("in %d bytes: %q", size, got)
+		}
+	}
+}

@@ -30,9 +30,20 @@ const (
 // Chunks returns the messages as a transcript, in pieces of at most size bytes.
 // If there are too many, the first and the newest are kept.
 func Chunks(messages []*chat.Message, size int) (chunks []string) {
+	// Results are shortened less where the history fits one piece all the same.
+	for longest := 4 * resultLength; len(chunks) != 1 && longest >= resultLength; longest /= 2 {
+		chunks = split(transcript(messages, longest), size)
+	}
+	return chunks
+}
+
+// shorten is [Clip] for the writer of the notes, who has no tool that would find the rest.
+func shorten(s string, n int) string { return clip(s, n, "") }
+
+func split(entries iter.Seq[string], size int) (chunks []string) {
 	var chunk strings.Builder
-	for entry := range transcript(messages) {
-		entry = Clip(entry, size-100)
+	for entry := range entries {
+		entry = shorten(entry, size-100)
 		if chunk.Len()+len(entry) > size-len(gapNote) {
 			chunks = append(chunks, chunk.String())
 			chunk.Reset()
@@ -47,7 +58,7 @@ func Chunks(messages []*chat.Message, size int) (chunks []string) {
 }
 
 // transcript puts each result straight after its call. The log has them in the order in which they ended.
-func transcript(messages []*chat.Message) iter.Seq[string] {
+func transcript(messages []*chat.Message, longest int) iter.Seq[string] {
 	results := map[string]*chat.Message{}
 	for _, m := range messages {
 		if m.Result != nil {
@@ -60,9 +71,9 @@ func transcript(messages []*chat.Message) iter.Seq[string] {
 				return
 			}
 			for _, call := range m.Calls() {
-				entry := fmt.Sprintf("[agent calls %s] %s\n", call.Tool, Clip(call.Args, resultLength))
+				entry := fmt.Sprintf("[agent calls %s] %s\n", call.Tool, shorten(call.Args, longest))
 				if result := results[call.ID]; result != nil {
-					entry += fmt.Sprintf("[result of %s]\n%s\n", call.Tool, Clip(result.Text(), resultLength))
+					entry += fmt.Sprintf("[result of %s]\n%s\n", call.Tool, shorten(result.Text(), longest))
 				}
 				if !yield(entry + "\n") {
 					return
@@ -82,7 +93,7 @@ func transcribe(m *chat.Message) string {
 	case m.IsReminder(): // it is said again if it still holds
 		return ""
 	case m.Role == chat.User && !m.FromUser():
-		return "[notice]\n" + Clip(m.Text(), 2*resultLength) + "\n\n"
+		return "[notice]\n" + shorten(m.Text(), 2*resultLength) + "\n\n"
 	case m.Role == chat.User:
 		return "[user]\n" + Words(m) + "\n\n"
 	}
