@@ -183,7 +183,7 @@ func (b *rebuilder) keep(session row, described bool) error {
 	if gaps == 0 && described {
 		b.report.Whole++
 	} else {
-		b.report.Partial = append(b.report.Partial, api.SalvagedSession{info.ID, info.Title, info.Project, gaps, !described})
+		b.report.Partial = append(b.report.Partial, api.SalvagedSession{ID: info.ID, Title: info.Title, Project: info.Project, Gaps: gaps, Rebuilt: !described})
 	}
 	return err
 }
