@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"github.com/reeve/reeve/internal/sys/diff"
+	"github.com/reeve/reeve/api/hunks"
 )
 
 // Detail is what screens get of a call, beside the text that the model gets. The
@@ -110,9 +110,9 @@ func DiagnosticsOf(d Detail) Diagnostics {
 }
 
 // Changes returns the hunks of each file that a call changed, under the file's absolute path.
-func (r *Result) Changes() (files []diff.File) {
+func (r *Result) Changes() (files []hunks.File) {
 	add := func(path, patch string) {
-		for _, file := range diff.Decode(patch) {
+		for _, file := range hunks.Decode(patch) {
 			file.Path = cmp.Or(path, file.Path)
 			files = append(files, file)
 		}

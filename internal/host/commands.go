@@ -60,8 +60,8 @@ func (h *Host) workCommands(t commands) {
 
 func (h *Host) sessionCommands(t commands) {
 	stored(t, api.Session, h.records.Session)
-	stored(t, api.Family, h.records.Family)
-	stored(t, api.Children, h.records.Children)
+	stored(t, api.Family, h.store.Family)
+	stored(t, api.Children, h.store.Children)
 	stored(t, api.Events, h.records.Events)
 	query(t, api.Create, (*project).create)
 	query(t, api.Find, (*project).Find)

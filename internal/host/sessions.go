@@ -84,7 +84,7 @@ func (p *project) load(tail api.Tail) (h api.History, err error) {
 	if h.Backlog, err = p.host.backlog(tail.Session); err != nil {
 		return h, err
 	}
-	h.Family, err = p.Family(tail.Session)
+	h.Family, err = p.Store.Family(tail.Session)
 	return h, err
 }
 
@@ -149,7 +149,7 @@ func (p *project) leave(id string) (kept bool, err error) {
 }
 
 func (p *project) delete(id string) error {
-	family, err := p.Family(id)
+	family, err := p.Store.Family(id)
 	if err != nil {
 		return err
 	}

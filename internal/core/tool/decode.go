@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/bind"
 )
 
 // Object parses a call's arguments, which must be a JSON object. No text at all
@@ -30,12 +32,12 @@ func Object(args string) (map[string]any, error) {
 }
 
 // decode checks arguments against the schema and fills into. Unknown arguments are ignored.
-func (s *schema) decode(args string, into any) error {
+func decode(s bind.Shape, args string, into any) error {
 	object, err := Object(args)
 	if err != nil {
 		return err
 	}
-	value, err := s.fit("", object)
+	value, err := fit(s, "", object)
 	if err == nil {
 		fitted, _ := json.Marshal(value) // it came from JSON
 		err = json.Unmarshal(fitted, into)
@@ -47,41 +49,42 @@ func (s *schema) decode(args string, into any) error {
 }
 
 // fit returns v without the members that the schema lacks, or says why it does not fit.
-func (s *schema) fit(path string, v any) (any, error) {
-	if s.kind == "" {
+func fit(s bind.Shape, path string, v any) (any, error) {
+	kind, enum := s.Type(), s.Enum()
+	if kind == "" {
 		return v, nil
 	}
 	switch v := v.(type) {
 	case map[string]any:
-		if s.kind == "object" {
-			return s.fitObject(path, v)
+		if kind == "object" {
+			return fitObject(s, path, v)
 		}
 	case []any:
-		if s.kind == "array" {
-			return v, s.fitItems(path, v)
+		if kind == "array" {
+			return v, fitItems(s, path, v)
 		}
 	case string:
-		if s.enum != nil && v != "" && !slices.Contains(s.enum, v) {
-			return nil, fmt.Errorf("%s must be one of %s", path, strings.Join(s.enum, ", "))
+		if enum != nil && v != "" && !slices.Contains(enum, v) {
+			return nil, fmt.Errorf("%s must be one of %s", path, strings.Join(enum, ", "))
 		}
-		if s.kind == "string" {
+		if kind == "string" {
 			return v, nil
 		}
 	case bool:
-		if s.kind == "boolean" {
+		if kind == "boolean" {
 			return v, nil
 		}
 	case float64:
-		if s.kind == "number" || s.kind == "integer" && v == math.Trunc(v) {
+		if kind == "number" || kind == "integer" && v == math.Trunc(v) {
 			return v, nil
 		}
 	}
-	return nil, fmt.Errorf("%s must be of type %s", path, s.kind)
+	return nil, fmt.Errorf("%s must be of type %s", path, kind)
 }
 
-func (s *schema) fitItems(path string, items []any) (err error) {
+func fitItems(s bind.Shape, path string, items []any) (err error) {
 	for i := 0; err == nil && i < len(items); i++ {
-		items[i], err = s.items.fit(fmt.Sprintf("%s[%d]", path, i), items[i])
+		items[i], err = fit(s.Items(), fmt.Sprintf("%s[%d]", path, i), items[i])
 	}
 	return err
 }
@@ -89,22 +92,22 @@ func (s *schema) fitItems(path string, items []any) (err error) {
 // fitObject keeps only the fields that it checked, under their exact names.
 // encoding/json would also fill them from names in another case, which a hook
 // that looked at the call would have missed.
-func (s *schema) fitObject(path string, object map[string]any) (any, error) {
-	if s.items != nil {
+func fitObject(s bind.Shape, path string, object map[string]any) (any, error) {
+	if !s.IsStruct() {
 		return object, nil
 	}
 	fitted := make(map[string]any, len(object))
-	for _, f := range s.fields {
-		name := strings.TrimPrefix(path+"."+f.name, ".")
-		v := object[f.name]
-		if v == nil && f.required {
+	for _, f := range s.Members() {
+		name := strings.TrimPrefix(path+"."+f.Key, ".")
+		v := object[f.Key]
+		if v == nil && !f.Optional() {
 			return nil, fmt.Errorf("%s is missing", name)
 		}
 		if v == nil {
 			continue
 		}
 		var err error
-		if fitted[f.name], err = f.fit(name, v); err != nil {
+		if fitted[f.Key], err = fit(f, name, v); err != nil {
 			return nil, err
 		}
 	}

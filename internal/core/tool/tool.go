@@ -18,6 +18,7 @@ import (
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/sys/bind"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -145,18 +146,18 @@ func New[A any](spec Spec[A]) *Tool {
 	if spec.Key == "" {
 		spec.Key = spec.Name
 	}
-	shape := sync.OnceValue(func() *schema { return schemaOf(reflect.TypeFor[A]()) })
-	encoded := sync.OnceValue(func() []byte { return shape().appendJSON(nil, spec.Omit) })
+	shape := bind.ShapeOf(reflect.TypeFor[A]())
+	encoded := sync.OnceValue(func() []byte { return shape.Compact(spec.Omit, false) })
 	return &Tool{
 		Name: spec.Name, Key: spec.Key, Effect: spec.Effect, Offer: spec.Offer,
 		Parallel: spec.Effect.Looks() || spec.Effect == chat.Delegates,
-		accepts:  sync.OnceValue(func() []byte { return shape().withHidden().appendJSON(nil, nil) }),
+		accepts:  sync.OnceValue(func() []byte { return shape.Compact(nil, true) }),
 		Spec: func(*Scope) chat.ToolSpec {
 			return chat.ToolSpec{Name: spec.Name, Description: strings.TrimSpace(spec.Doc), Schema: encoded()}
 		},
 		Bind: func(text string) (Bound, error) {
 			var args A
-			if err := shape().decode(text, &args); err != nil {
+			if err := decode(shape, text, &args); err != nil {
 				return Bound{}, err
 			}
 			needs := []policy.Request{{Key: spec.Key, Target: "*"}}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/sys/diff"
+	"github.com/reeve/reeve/api/hunks"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -89,7 +89,7 @@ func (v *view) approve(ctx context.Context, ask chat.Ask, c call) chat.Answer {
 		options = append(options, option(string(chat.Always), "Always allow "+text.Clean(strings.Join(a.Always, ", ")), sdk.PermissionOptionKindAllowAlways))
 	}
 	options = append(options, option(string(chat.Reject), "Reject", sdk.PermissionOptionKindRejectOnce))
-	files := diff.Decode(a.Preview)
+	files := hunks.Decode(a.Preview)
 	for i := range files {
 		files[i].Path = v.abs(files[i].Path)
 	}

@@ -3,7 +3,7 @@ package acp
 import (
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/reeve/reeve/internal/sys/diff"
+	"github.com/reeve/reeve/api/hunks"
 )
 
 // location names a line of a file, or with 0 the whole file.
@@ -15,7 +15,7 @@ func location(path string, line int) sdk.ToolCallLocation {
 }
 
 // diffContent gives an editor each hunk apart, since whole files are not logged.
-func diffContent(files []diff.File) (content []sdk.ToolCallContent, locations []sdk.ToolCallLocation) {
+func diffContent(files []hunks.File) (content []sdk.ToolCallContent, locations []sdk.ToolCallLocation) {
 	content = []sdk.ToolCallContent{}
 	for _, file := range files {
 		for _, h := range file.Hunks {

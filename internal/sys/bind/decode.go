@@ -1,5 +1,6 @@
 // Package bind decodes syntax trees into Go values, and describes the same
-// types as JSON Schema, so that the two cannot drift apart.
+// types as JSON Schema, so that the two cannot drift apart. [Schema] is for files
+// and routes, and [Shape.Compact] for the arguments of tools.
 //
 // Decoding lays a tree over what the value already holds, which is how layers
 // of settings merge: structs and maps merge, everything else is replaced, and

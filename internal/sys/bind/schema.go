@@ -3,7 +3,6 @@ package bind
 import (
 	"encoding/json"
 	"reflect"
-	"strings"
 	"time"
 )
 
@@ -101,7 +100,7 @@ func (g *generator) structure(v reflect.Value) object {
 	}
 	properties, required := object{}, []string{}
 	for _, f := range fields {
-		if f.key == "-" {
+		if f.Key == "-" {
 			continue
 		}
 		property := g.schema(f.value, f.tag)
@@ -112,9 +111,9 @@ func (g *generator) structure(v reflect.Value) object {
 			property["description"] = f.tag.Get("desc")
 		}
 		if f.has("required") {
-			required = append(required, f.key)
+			required = append(required, f.Key)
 		}
-		properties[f.key] = property
+		properties[f.Key] = property
 	}
 	schema := object{"type": "object", "properties": properties}
 	if len(required) > 0 {
@@ -127,17 +126,9 @@ func (g *generator) structure(v reflect.Value) object {
 }
 
 func scalar(v reflect.Value, tag reflect.StructTag) object {
-	schema := object{"type": "integer"}
-	switch {
-	case v.Kind() == reflect.String:
-		schema["type"] = "string"
-	case v.Kind() == reflect.Bool:
-		schema["type"] = "boolean"
-	case v.CanFloat():
-		schema["type"] = "number"
-	}
-	if enum := tag.Get("enum"); enum != "" {
-		schema["enum"] = strings.Split(enum, ",")
+	schema := object{"type": typeName(v.Kind())}
+	if enum := (Shape{tag: tag}).Enum(); enum != nil {
+		schema["enum"] = enum
 	}
 	if low, ok := bound(tag, "min"); ok {
 		schema["minimum"] = low

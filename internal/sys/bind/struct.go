@@ -9,50 +9,6 @@ import (
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
-// field is a struct's field, with its key: "-" if it has none.
-type field struct {
-	key   string
-	tag   reflect.StructTag
-	value reflect.Value
-}
-
-func (f field) has(flag string) bool { return f.tag.Get(flag) != "" }
-
-// fieldsOf lists a struct's exported fields, those of embedded structs included.
-func fieldsOf(v reflect.Value) []field {
-	fields := make([]field, 0, v.NumField())
-	for i := range v.NumField() {
-		f := v.Type().Field(i)
-		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		switch {
-		case f.Type == reflect.TypeFor[syntax.Pos]() && f.IsExported():
-			fields = append(fields, field{"-", f.Tag, v.Field(i)})
-		case f.Anonymous && key == "" && f.Type.Kind() == reflect.Struct:
-			fields = append(fields, fieldsOf(v.Field(i))...)
-		case !f.IsExported():
-		case key == "":
-			fields = append(fields, field{f.Name, f.Tag, v.Field(i)})
-		default:
-			fields = append(fields, field{key, f.Tag, v.Field(i)})
-		}
-	}
-	return fields
-}
-
-// HasKey reports whether the struct that v points to has a field with this key.
-func HasKey(v any, key string) bool {
-	return slices.ContainsFunc(fieldsOf(reflect.ValueOf(v).Elem()), func(f field) bool { return f.key == key })
-}
-
-func flagged(fields []field, flag string) (field, bool) {
-	for _, f := range fields {
-		if f.has(flag) {
-			return f, true
-		}
-	}
-	return field{}, false
-}
-
 func (d *Decoder) structure(n *syntax.Node, v reflect.Value) error {
 	fields := fieldsOf(v)
 	for _, f := range fields {
@@ -70,17 +26,17 @@ func (d *Decoder) structure(n *syntax.Node, v reflect.Value) error {
 		return err
 	}
 	for _, f := range fields {
-		if f.has("required") && (n.Get(f.key) == nil || n.Get(f.key).Is(syntax.Null)) {
-			return n.Errorf("add it", "%s is missing", d.name(f.key))
+		if f.has("required") && (n.Get(f.Key) == nil || n.Get(f.Key).Is(syntax.Null)) {
+			return n.Errorf("add it", "%s is missing", d.name(f.Key))
 		}
 	}
 	return nil
 }
 
-func (d *Decoder) members(n *syntax.Node, fields []field) error {
+func (d *Decoder) members(n *syntax.Node, fields []Shape) error {
 	var others []*syntax.Node
 	for _, m := range n.Items {
-		i := slices.IndexFunc(fields, func(f field) bool { return f.key == m.Key })
+		i := slices.IndexFunc(fields, func(f Shape) bool { return f.Key == m.Key })
 		if i < 0 || m.Key == "-" {
 			others = append(others, m)
 			continue
@@ -108,15 +64,15 @@ func (d *Decoder) name(key string) string {
 
 // warnUnknown warns of a key that no field has. Where other keys are expected,
 // it does so only for a likely slip.
-func (d *Decoder) warnUnknown(m *syntax.Node, fields []field, open bool) {
+func (d *Decoder) warnUnknown(m *syntax.Node, fields []Shape, open bool) {
 	if d.unknown > maxUnknown || m.Key == "$schema" || strings.HasPrefix(m.Key, "//") {
 		return
 	}
 	expected, hint := open || d.IgnoreUnknown, ""
 	for _, f := range fields {
 		// Short keys that are a letter apart, such as top_k and top_p, may both be meant.
-		if Resembles(m.Key, f.key) && (!expected || len(f.key) > 5 || fold(m.Key) == fold(f.key)) {
-			hint = fmt.Sprintf("; did you mean %q?", f.key)
+		if Resembles(m.Key, f.Key) && (!expected || len(f.Key) > 5 || fold(m.Key) == fold(f.Key)) {
+			hint = fmt.Sprintf("; did you mean %q?", f.Key)
 			break
 		}
 	}

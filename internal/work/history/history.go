@@ -30,12 +30,6 @@ func (r *Records) Sessions(limit int, archived bool) ([]chat.Session, error) {
 	return r.store.List(store.Query{Project: r.cfg.Paths.Root, Limit: limit, Archived: archived})
 }
 
-// Children lists the sessions that one session started, oldest first.
-func (r *Records) Children(id string) ([]chat.Session, error) { return r.store.Children(id) }
-
-// Family returns a session and all its descendants, each after its parent.
-func (r *Records) Family(id string) ([]chat.Session, error) { return r.store.Family(id) }
-
 // Events returns a session's events from its start to its leaf.
 func (r *Records) Events(id string) ([]chat.Event, error) {
 	if _, err := r.Session(id); err != nil {

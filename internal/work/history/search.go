@@ -51,7 +51,7 @@ func (m missing) mayBeIn(stored json.RawMessage) bool {
 }
 
 func (r *Records) hasWords(ctx context.Context, id string, words missing) (bool, error) {
-	family, err := r.Family(id)
+	family, err := r.store.Family(id)
 	for i := 0; err == nil && len(words) > 0 && i < len(family); i++ {
 		words.cross(family[i].Title)
 		err = r.store.Each(family[i].ID, string(chat.MessageEvent), func(e chat.Event) {

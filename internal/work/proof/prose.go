@@ -9,7 +9,7 @@ import (
 // the same as a sentence would, so it is taken as text and costs no turn.
 type prose string
 
-// JSONSchema implements [tool.Schemer].
+// JSONSchema implements [bind.Schemer].
 func (*prose) JSONSchema() json.RawMessage { return json.RawMessage(`{"type":"string"}`) }
 
 // UnmarshalJSON implements [json.Unmarshaler].

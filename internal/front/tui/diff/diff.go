@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/reeve/reeve/api/hunks"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/front/tui/syntax"
-	"github.com/reeve/reeve/internal/sys/diff"
 )
 
 // gutterWidth is the room before a line, its number aside.
@@ -33,7 +33,7 @@ type line struct {
 }
 
 // Of lays out the files of a diff.
-func Of(files []diff.File) (laid []*File) {
+func Of(files []hunks.File) (laid []*File) {
 	for _, file := range files {
 		f := &File{Path: file.Path, Added: file.Added, Removed: file.Removed}
 		if strings.HasPrefix(f.Path, "a/") || strings.HasPrefix(f.Path, "b/") {
@@ -56,7 +56,7 @@ func Of(files []diff.File) (laid []*File) {
 }
 
 // Parse lays out a diff that comes in the unified format.
-func Parse(patch string) []*File { return Of(diff.Decode(patch)) }
+func Parse(patch string) []*File { return Of(hunks.Decode(patch)) }
 
 // Counts draws the numbers of lines added and removed.
 func Counts(added, removed int) style.Line {

@@ -1,4 +1,5 @@
-package diff
+// Package hunks reads the unified diffs in which changes are stored and sent.
+package hunks
 
 import (
 	"cmp"

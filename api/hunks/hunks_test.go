@@ -1,10 +1,12 @@
-package diff
+package hunks
 
 import (
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/reeve/reeve/internal/sys/diff"
 )
 
 func TestHunksRebuildTheFile(t *testing.T) {
@@ -12,7 +14,7 @@ func TestHunksRebuildTheFile(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := strings.Join(lines.Draw(t, "before"), ""), strings.Join(lines.Draw(t, "after"), "")
 		rebuilt := before
-		for _, file := range Decode(Unified("f", "f", before, after).Text) {
+		for _, file := range Decode(diff.Unified("f", "f", before, after).Text) {
 			for _, h := range file.Hunks {
 				head := strings.Join(strings.SplitAfter(rebuilt, "\n")[:max(h.Start-1, 0)], "")
 				tail, found := strings.CutPrefix(rebuilt[len(head):], h.Before())
@@ -33,7 +35,7 @@ func FuzzDecodeReadsWhatIsWritten(f *testing.F) {
 	f.Add("@@ -1,2 +1,2 @@\n--- x\n\\ y\n+z", "")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		Decode(before)
-		d := Unified("a/x.go", "b/x.go", before, after)
+		d := diff.Unified("a/x.go", "b/x.go", before, after)
 		if files := Decode(d.Text); d.Text != "" && (len(files) != 1 || files[0].Added != d.Added || files[0].Removed != d.Removed) {
 			t.Errorf("%q was read as %+v", d.Text, files)
 		}
