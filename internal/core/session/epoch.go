@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/core/session/compact"
 )
 
 // keepEpoch fixes the tools and the system prompt, at the start of a run and
@@ -93,6 +94,10 @@ func (r *run) environment() string {
 	}
 	if !r.rt.Config.Paths.Git {
 		b.WriteString("Not a git repository.\n")
+	}
+	const usualRoom, bytesPerLine = 48_000, 50
+	if room := min(compact.ResultRoom(r.log, r.scope.Model), r.rt.Config.ToolOutput.MaxBytes); room < usualRoom {
+		fmt.Fprintf(&b, "Each tool result is cut at %d bytes, about %d lines. For more, make several calls in one reply.\n", room, room/bytesPerLine)
 	}
 	fmt.Fprintf(&b, "Platform: %s. Date: %s.", runtime.GOOS, time.Now().Format(time.DateOnly))
 	return w.AsShown(b.String())
