@@ -79,6 +79,7 @@ func (o *Outcome) Summary() string {
 	return ""
 }
 
+// ListEvidence says how each check came out, with the output of those that failed.
 func ListEvidence(all []check.Evidence) string {
 	var b strings.Builder
 	for _, e := range all {
