@@ -57,6 +57,15 @@ type Limits struct {
 	Turns int           `json:"turns,omitzero"` // model requests, summaries aside; below zero, none at all
 	Cost  float64       `json:"cost,omitzero"`  // USD
 	Time  time.Duration `json:"time,omitzero"`
+	// Used is what the work had taken before it was cut off. It counts against the limits.
+	Used Used `json:"used,omitzero"`
+}
+
+// Used is how much of each of the [Limits] some work has taken.
+type Used struct {
+	Turns int           `json:"turns,omitzero"`
+	Cost  float64       `json:"cost,omitzero"`
+	Time  time.Duration `json:"time,omitzero"`
 }
 
 // Excerpt is text that a client attaches itself, such as a selection or an unsaved buffer.

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -178,6 +180,15 @@ func TestTerminalJoinsAServersSession(t *testing.T) {
 	}
 }
 
+func TestAgentsCannotReachAServersSocket(t *testing.T) {
+	w := newWindow(t, `
+		{"when": "PRY", "call": "bash", "args": {"command": "reeve ps >seen 2>&1; echo exit $? >>seen"}}
+		{"when": "PRY", "text": "Looked."}`)
+	address, password := w.serve("serve")
+	w.reeve("run", "--attach", address, "-p", password, "--yes", "PRY")
+	mustShow(t, w.read("seen"), "!ses_", "!not found", "exit 1")
+}
+
 func TestAgentsCannotReadQueuedJobs(t *testing.T) {
 	w := newWindow(t, gated("ALPHA")+`
 		{"when": "PRY", "call": "bash", "args": {"command": "sh look.sh"}}
@@ -188,4 +199,62 @@ func TestAgentsCannotReadQueuedJobs(t *testing.T) {
 	w.reeve("run", "PRY")
 	w.reeve("stop", id)
 	w.holds("seen", "tried\n")
+}
+
+// cutOffJob runs a job in the background until it has made a request, kills its host, and returns its session.
+func (w *window) cutOffJob(request string, args ...string) string {
+	id := w.reeve(append([]string{"run", "--detach"}, args...)...)
+	w.asked(request, "")
+	w.signalHosts(syscall.SIGKILL)
+	w.check(eventually("the host to end", func() bool { return len(w.hosts()) == 0 }))
+	return id
+}
+
+func (w *window) fails(pattern string, args ...string) {
+	w.t.Helper()
+	if said, err := w.Command("reeve", args...).CombinedOutput(); err == nil || !regexp.MustCompile(pattern).Match(said) {
+		w.t.Errorf("reeve %s ended with %v, and printed %q", args[0], err, said)
+	}
+}
+
+func TestResumedJobGetsOnlyWhatIsLeftOfItsLimits(t *testing.T) {
+	const dear = `{"when": "DEAR", "input": 100000, "call": "bash", "args": {"command": "echo $N"}}`
+	for flag, limit := range map[string]string{"--max-cost=0.5": `cost limit of \$0.5`, "--max-turns=2": "limit of 2 turns"} {
+		t.Run(flag, func(t *testing.T) {
+			w := newWindow(t, dear+`{"when": "DEAR", "stall": true}`+dear+`{"when": "DEAR", "text": "Overspent."}`)
+			id := w.cutOffJob("DEAR-2", flag, "DEAR")
+			w.reeve("resume", id)
+			w.fails(limit, "wait", id)
+			w.asked("DEAR-3", "Carry on")
+		})
+	}
+}
+
+func TestResumedJobGetsNoOtherRules(t *testing.T) {
+	w := newWindow(t, `{"stall": true} {"text": "Carried on."}`)
+	plain := w.Env
+	strict := append(slices.Clip(plain), `OPENCODE_PERMISSION={"bash": "deny"}`)
+	w.Env = strict
+	id := w.cutOffJob("1", "--yes", "go")
+	w.Env = plain
+	w.fails(`(?s)OPENCODE_PERMISSION.*still kept`, "resume", id)
+	w.Env = strict
+	w.reeve("resume", id)
+	mustShow(t, w.reeve("wait", id), "Carried on")
+}
+
+func TestJobThatCannotResumeIsStillKept(t *testing.T) {
+	w, id := cutOffJobs(t)
+	const model = "~/.config/opencode/config.json"
+	settings := w.read(model)
+	w.write(model, "{}")
+	w.fails("still kept", "resume", id)
+	w.write(model, settings)
+
+	w.check(os.Remove(w.path("note.txt")))
+	w.reeve("resume", id)
+	w.fails(`(?s)and kept:.*- AFTER that`, "wait", id)
+	w.write("note.txt", "an attached note")
+	w.reeve("resume", id)
+	mustShow(t, w.reeve("wait", id), "The queued one ran")
 }

@@ -192,3 +192,10 @@ func (c *Config) merged(keep func(*layer) bool) *syntax.Node {
 func isAny(*layer) bool        { return true }
 func isUsers(l *layer) bool    { return !l.project }
 func isProjects(l *layer) bool { return l.project }
+
+// Variables are those of the environment that decide which rules hold: they carry settings, say where those are, or switch some off.
+var Variables = []string{
+	"OPENCODE_PERMISSION", "OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_PURE",
+	"OPENCODE_DISABLE_PROJECT_CONFIG", "OPENCODE_DISABLE_CLAUDE_CODE", "REEVE_TRUST", "REEVE_DISABLE_INTERCEPTION",
+	"HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME",
+}

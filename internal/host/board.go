@@ -55,9 +55,8 @@ func (h *Host) activities(ids []string) ([]api.Activity, error) {
 		if err != nil {
 			return nil, err
 		}
-		a := api.Activity{Session: family[0]}
+		a := api.Activity{Session: family[0], Cost: costOf(family)}
 		for _, member := range family {
-			a.Cost += member.Cost
 			for _, ask := range asks {
 				if ask.Session == member.ID {
 					a.Asks++

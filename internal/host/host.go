@@ -70,8 +70,6 @@ type Host struct {
 	opening  sync.Mutex
 	overlays map[string][]json.RawMessage // by folder; "" is for all
 
-	resuming sync.Mutex // is held while the files of cut-off jobs change
-
 	mu       sync.Mutex
 	projects map[string]*project // by the key of their place
 	watchers map[string]int      // open feeds, by the same key

@@ -68,7 +68,7 @@ func (p *project) run(t *turn, job api.Job) {
 	if err == nil {
 		outcome.Began = time.Now().UnixMilli()
 		h.publish(p, t.session, api.JobEvent.New(api.JobState{ID: job.ID, State: api.Started}))
-		h.markBegun(t)
+		h.markBegun(t, job)
 		outcome.Reply, err = p.work(t.ctx, job)
 		err = errors.Join(err, p.deliver(outcome.Reply.Receipt, job.Prompt.Proof.Receipt, p.conn.place.Visit != "" || t.resumed))
 	}
@@ -76,7 +76,7 @@ func (p *project) run(t *turn, job api.Job) {
 	if outcome.Began != 0 {
 		p.settle(t)
 	}
-	h.unkeep(t, err)
+	h.unkeep(t, job, err)
 	h.publish(p, t.session, api.JobEvent.New(api.JobState{ID: job.ID, State: api.Ended, Ending: outcome.Ending}))
 }
 

@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -29,7 +29,12 @@ import (
 type keptJob struct {
 	Place *api.Place `json:"place,omitempty"`
 	Job   *api.Job   `json:"job,omitempty"`
-	Began int64      `json:"began,omitempty"` // epoch milliseconds
+	// Variables has a digest of each of [config.Variables] that was set for the job.
+	Variables map[string]string `json:"variables,omitempty"`
+
+	Began int64 `json:"began,omitempty"` // epoch milliseconds
+	// CostBefore is what the session and its descendants had cost by then, if the job has a cost limit.
+	CostBefore float64 `json:"costBefore,omitempty"`
 	// Overtaken says that another job has begun since this one was cut off.
 	Overtaken bool `json:"overtaken,omitempty"`
 
@@ -41,6 +46,15 @@ type keptJob struct {
 // keptPrefix starts the path of each of a session's files. An imported id may be any text, so it is hashed.
 func (h *Host) keptPrefix(id string) string {
 	return filepath.Join(h.Config.Paths.Data, "queued", fmt.Sprintf("%.16x-", sha256.Sum256([]byte(id))))
+}
+
+// lockKept keeps every other host, and this one, from changing the files of cut-off jobs.
+func (h *Host) lockKept() (unlock func()) {
+	folder, err := filesys.LockFolder(filepath.Dir(h.keptPrefix("")), syscall.LOCK_EX)
+	if err != nil { // with no folder or no locks, no job counts as cut off
+		return func() {}
+	}
+	return func() { h.report(folder.Close()) }
 }
 
 // keep stores a job, with the terms that it was given on.
@@ -56,7 +70,7 @@ func (h *Host) keep(t *turn, job api.Job) error {
 	if err != nil {
 		return err
 	}
-	err = json.NewEncoder(file).Encode(keptJob{Place: &t.project.conn.place, Job: &job})
+	err = json.NewEncoder(file).Encode(keptJob{Place: &t.project.conn.place, Job: &job, Variables: t.project.variables()})
 	if err == nil && t.behind { // any other is about to be in the log
 		err = file.Sync()
 	}
@@ -67,33 +81,56 @@ func (h *Host) keep(t *turn, job api.Job) error {
 	return nil
 }
 
-// markBegun notes that a job has its turn. It takes the place of one that was cut
-// off half way, which the log has. Those that never got that far are still kept.
-func (h *Host) markBegun(t *turn) {
-	h.resuming.Lock() // a job that was resumed must not rewrite the files of those that follow it
-	defer h.resuming.Unlock()
-	for _, k := range h.keptJobs(t.session) {
-		if k.logged {
-			h.report(forget(k))
-		} else if k.cutOff && !k.Overtaken { // without its time, or this job's prompt would pass for its own
-			data, err := json.Marshal(keptJob{Place: k.Place, Job: k.Job, Overtaken: true})
-			h.report(errors.Join(err, filesys.Replace(k.path, data, 0o600)))
-		}
+// markBegun notes that a job has its turn.
+func (h *Host) markBegun(t *turn, job api.Job) {
+	if slices.ContainsFunc(h.keptJobs(t.session), func(k keptJob) bool { return k.cutOff }) {
+		h.overtake(t.session)
 	}
-	if t.kept != nil {
-		h.report(json.NewEncoder(t.kept).Encode(keptJob{Began: t.outcome.Began}))
-	}
-}
-
-// unkeep lets go of the file of a job that has ended. The file stays if the job ended because the host is closing.
-func (h *Host) unkeep(t *turn, ending error) {
 	if t.kept == nil {
 		return
 	}
-	if ending == nil || h.life.Err() == nil {
+	begun := keptJob{Began: t.outcome.Began}
+	if job.Prompt.Limits.Cost > 0 {
+		family, err := h.store.Family(t.session)
+		begun.CostBefore = costOf(family)
+		h.report(err)
+	}
+	h.report(json.NewEncoder(t.kept).Encode(begun))
+}
+
+// overtake has new work take the place of a job that was cut off half way, which
+// the log has. Those that never got that far are still kept.
+func (h *Host) overtake(id string) {
+	defer h.lockKept()() // a job that was resumed must not rewrite the files of those that follow it
+	for _, k := range h.keptJobs(id) {
+		if k.logged {
+			h.report(forget(k))
+		} else if k.cutOff && !k.Overtaken {
+			k.Began, k.Overtaken = 0, true // with its time, the new prompt would pass for its own
+			data, err := json.Marshal(k)
+			h.report(errors.Join(err, filesys.Replace(k.path, data, 0o600)))
+		}
+	}
+}
+
+// unkeep lets go of the file of a job that has ended. The file stays if the job ended because
+// the host is closing, or if it was resumed and failed before its prompt was in the log.
+func (h *Host) unkeep(t *turn, job api.Job, ending error) {
+	if t.kept == nil {
+		return
+	}
+	closing := h.life.Err() != nil
+	unbegun := t.resumed && t.ctx.Err() == nil && job.Kind == api.PromptJob && !h.promptedSince(t.session, t.outcome.Began)
+	if ending == nil || !closing && !unbegun {
 		h.report(errors.Join(os.Remove(t.kept.Name()), t.kept.Truncate(0))) // somebody may have it open
 	}
 	h.report(t.kept.Close())
+}
+
+// promptedSince reports whether a session has logged a prompt at or after a time.
+func (h *Host) promptedSince(id string, since int64) (found bool) {
+	h.report(h.store.Each(id, string(chat.PromptEvent), func(e chat.Event) { found = e.Time >= since }))
+	return found
 }
 
 // keptJobs returns a session's jobs that have not ended, of any host, oldest first.
@@ -108,9 +145,7 @@ func (h *Host) keptJobs(id string) (all []keptJob) {
 		if k.Job == nil || k.Place == nil { // it is only now being written, or has just ended
 			continue
 		}
-		if k.cutOff && k.Began != 0 {
-			h.report(h.store.Each(id, string(chat.PromptEvent), func(e chat.Event) { k.logged = e.Time >= k.Began }))
-		}
+		k.logged = k.cutOff && k.Began != 0 && h.promptedSince(id, k.Began)
 		all = append(all, k)
 	}
 	return all
@@ -168,66 +203,8 @@ func describeJob(job api.Job) string {
 	return strings.Join(parts, " · ")
 }
 
-func (h *Host) resume(_ context.Context, c *conn, id string) (api.None, error) {
-	if c.pinned != nil {
-		return api.None{}, api.Usagef("only the user can resume a session's jobs")
-	}
-	if err := h.drivenElsewhere(id); err != nil {
-		return api.None{}, err
-	}
-	h.resuming.Lock()
-	defer h.resuming.Unlock()
-	result := api.Errorf(api.NothingToDo, "session %s has no job that was cut off", id)
-	for _, k := range h.keptJobs(id) {
-		if !k.repeatable() {
-			continue
-		}
-		k.Place.Visit = c.place.Visit // so that the caller's own project is used, if its terms are the same
-		if result = h.requeue(k); result != nil {
-			break
-		}
-	}
-	return api.None{}, result
-}
-
-func (h *Host) requeue(k keptJob) error {
-	p, err := h.use(h.Connect(*k.Place).(*conn))
-	if err != nil {
-		return err
-	}
-	defer h.done(p)
-	job := *k.Job
-	if k.logged && job.Kind == api.PromptJob {
-		job.Prompt = p.sequel(job.Prompt)
-	}
-	job.ID, job.Create, job.Title = "", false, ""
-	if _, err := p.queue(job, true); err != nil {
-		return err
-	}
-	return forget(k)
-}
-
-// sequel returns the prompt that carries on with one that is in the log, on the same terms.
-func (p *project) sequel(first api.Prompt) api.Prompt {
-	next := first
-	next.Extras.MessageID = ""
-	switch {
-	case first.Plan != api.PlanRequest{}:
-		if run, err := p.Plans.Find(first.Session); err == nil && run.End == nil { // or else it had not got as far as a run
-			next.Plan = api.PlanRequest{Resume: run.ID, NoMerge: first.Plan.NoMerge}
-		}
-	case first.Command == "": // a command is given again, since it may choose the agent and its rights
-		next = api.Prompt{
-			Session: first.Session, Text: "Carry on.", Limits: first.Limits, Proof: first.Proof, AskBeforeEdits: first.AskBeforeEdits,
-			Schema: first.Schema, Extras: api.Extras{System: first.Extras.System, Tools: first.Extras.Tools, Retries: first.Extras.Retries},
-		}
-	}
-	return next
-}
-
 func (h *Host) drop(id string) (err error) {
-	h.resuming.Lock()
-	defer h.resuming.Unlock()
+	defer h.lockKept()()
 	for _, k := range h.keptJobs(id) {
 		if k.cutOff {
 			err = errors.Join(err, forget(k))

@@ -5,25 +5,21 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Limits bound a whole tree of agents. Zero means no limit.
-type Limits struct {
-	Turns int           `json:"turns,omitzero"` // model requests, summaries aside; below zero, none at all
-	Cost  float64       `json:"cost,omitzero"`  // USD
-	Time  time.Duration `json:"time,omitzero"`
-}
+type Limits api.Limits
 
 func (l Limits) bound(ctx context.Context) (context.Context, context.CancelFunc) {
 	if l.Time <= 0 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, l.Time, &Halted{Reason: fmt.Sprintf("the time limit of %v was reached", l.Time), timedOut: true})
+	return context.WithTimeoutCause(ctx, l.Time-l.Used.Time, &Halted{Reason: fmt.Sprintf("the time limit of %v was reached", l.Time), timedOut: true})
 }
 
 // budget is what a tree of agents has used of its limits.
@@ -35,6 +31,8 @@ type budget struct {
 	uncounted int      // replies in a row that had a price and no token counts
 	chain     []string // down to the first agent that a limit stopped
 }
+
+func newBudget(l Limits) *budget { return &budget{Limits: l, turns: l.Used.Turns, cost: l.Used.Cost} }
 
 // Uncounted is the reason for halting a run whose cost cannot be known.
 const Uncounted = "the cost limit cannot be kept, because the provider reports no token counts; use --max-turns instead"

@@ -107,7 +107,7 @@ func (r *run) setUp(ctx context.Context) error {
 		r.scope.Checks = above.Checks
 		r.budget, r.journal = r.parent.budget, r.parent.journal
 	} else {
-		r.budget, r.scope.PromptID = &budget{Limits: r.in.Limits}, chat.NewID("msg")
+		r.budget, r.scope.PromptID = newBudget(r.in.Limits), chat.NewID("msg")
 		r.scope.Checks = r.in.Checks
 		if r.in.Message != nil {
 			r.scope.PromptID = r.in.Message.ID

@@ -270,6 +270,9 @@ func (a *app) wait(ctx context.Context, id string, f *jobFlags) error {
 	}
 	switch {
 	case len(backlog.CutOff) > 0 && !backlog.Overtaken:
+		if outcome.Error != "" && outcome.Kind != api.Interrupted { // a job that was resumed could not begin
+			a.Warn(outcome.Error)
+		}
 		outcome.Ending = api.Ending{Kind: api.Failed, Error: "the work was cut off, because its host ended\nTo carry on: reeve resume " + id}
 	case !found && top.State == chat.Interrupted:
 		outcome.Ending = api.Ending{Kind: api.Failed, Error: "the work was cut off, because its process ended\nTo carry on: reeve -s " + id}
