@@ -85,6 +85,8 @@ const (
 	Export  Command[string, opencode.Export] = "export"
 	Import  Command[*opencode.Export, None]  = "import"
 	Collect Command[Collection, Collected]   = "collect"
+	// Transcript returns a session's conversation as Markdown.
+	Transcript Command[string, string] = "transcript"
 	// ImportFrom copies the project's sessions from "opencode", "claude" or "codex".
 	ImportFrom Command[string, Imported] = "import-from"
 	// Importable lists the programs from which ImportFrom would bring something.

@@ -61,6 +61,8 @@ type Provider struct {
 	Model string   `json:"model,omitempty"` // its default
 	// Offered says that a menu should offer to store a key for it.
 	Offered bool `json:"offered,omitempty"`
+	// SignIn is its [SignInLabel].
+	SignIn string `json:"signIn,omitempty"`
 }
 
 // Model is a model that can be used.

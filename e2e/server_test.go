@@ -136,6 +136,16 @@ func TestWebPageControls(t *testing.T) {
 	p.node("controls.mjs")
 }
 
+func TestWebPageImportsExportsAndSignsIn(t *testing.T) {
+	chromium := testenv.Need(t, "chromium")
+	p := withScripts(t, newAccount(t).project)
+	old := filepath.Join(p.Home, ".claude/projects", regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(p.Dir, "-"), "a.jsonl")
+	p.must(errors.Join(p.Repo(), writeFile(old, `{"type": "user", "message": {"content": "An <b>old</b> question"}}`)))
+	p.Env = append(p.Env, "CHROMIUM="+chromium, "SCREENSHOTS="+os.Getenv("REEVE_SCREENSHOTS"))
+	p.serve("serve")
+	p.node("setup.mjs")
+}
+
 func TestWebPageSharesTheBoard(t *testing.T) {
 	chromium := testenv.Need(t, "chromium")
 	turns, err := os.ReadFile("testdata/server/board.jsonl")

@@ -166,3 +166,13 @@ func (m *Message) Touched() []Touch {
 
 // FromUser reports whether the message is the user's own words.
 func (m *Message) FromUser() bool { return m.Role == User && m.Source == "" }
+
+// Words returns what the user wrote in a message, without what was attached to it.
+func (m *Message) Words() string {
+	for _, p := range m.Parts {
+		if p.Type == TextPart && !p.Synthetic {
+			return p.Text
+		}
+	}
+	return ""
+}

@@ -114,7 +114,7 @@ func providers(context.Context, *conn, api.None) (all []api.Provider, _ error) {
 		usual, _ := catalog.BuiltIn().Default(p.ID)
 		all = append(all, api.Provider{
 			ID: p.ID, NPM: p.NPM, URL: p.URL, Keys: strings.Fields(p.Keys), Model: usual.ID,
-			Offered: !p.Local && !p.General,
+			Offered: !p.Local && !p.General, SignIn: api.SignInLabel(p.ID),
 		})
 	}
 	return all, nil

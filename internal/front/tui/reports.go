@@ -55,7 +55,7 @@ func (a *app) showCost(string) {
 		var lines []spending
 		total := spending{name: "**total** | "}
 		for _, s := range family {
-			name := cell(s.Agent) + " | " + cell(s.Model.String())
+			name := text.Literal(s.Agent) + " | " + text.Literal(s.Model.String())
 			i := slices.IndexFunc(lines, func(l spending) bool { return l.name == name })
 			if i < 0 {
 				i, lines = len(lines), append(lines, spending{name: name})
@@ -75,9 +75,4 @@ func (a *app) showCost(string) {
 		}
 		a.view.transcript.Note(markdown.Render(table, a.view.transcript.Inner())...)
 	})
-}
-
-// cell makes a text safe inside a Markdown table.
-func cell(s string) string {
-	return strings.NewReplacer("|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "[", `\[`).Replace(text.Line(s, 200))
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/reeve/reeve/internal/front/tui/editor"
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/style"
-	"github.com/reeve/reeve/internal/front/tui/transcript"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -144,7 +143,7 @@ func (a *app) pickPrompt(title string, items []pane.Item, pick func(*chat.Messag
 	send(a, api.Load, api.Tail{Session: a.view.id}, func(h api.History) {
 		for _, e := range slices.Backward(h.Events) {
 			if m, ok := chat.MessageEvent.Of(e); ok && m.FromUser() {
-				items = append(items, pane.Item{Label: text.Line(transcript.Words(m), 200), Note: ago(m.Start), Pick: func() { pick(m) }})
+				items = append(items, pane.Item{Label: text.Line(m.Words(), 200), Note: ago(m.Start), Pick: func() { pick(m) }})
 			}
 		}
 		a.show(pane.NewPicker(title, items))
@@ -158,7 +157,7 @@ func (a *app) fork(string) {
 		})
 	}
 	whole := pane.Item{Label: "Here, with the whole conversation", Pick: func() { fork("", "") }}
-	a.pickPrompt("Fork at", []pane.Item{whole}, func(m *chat.Message) { fork(m.ID, transcript.Words(m)) })
+	a.pickPrompt("Fork at", []pane.Item{whole}, func(m *chat.Message) { fork(m.ID, m.Words()) })
 }
 
 func (a *app) compact(string) { a.order(api.CompactJob) }

@@ -9,7 +9,6 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/tui/editor"
-	"github.com/reeve/reeve/internal/front/tui/transcript"
 )
 
 // work is what the user has handed over, and what waits to be.
@@ -142,7 +141,7 @@ func (a *app) address(job api.Job) api.Job {
 
 // accepted prints a message of the user's that has entered the log, as it was typed if it is the prompt.
 func (a *app) accepted(m *chat.Message) {
-	words := transcript.Words(m)
+	words := m.Words()
 	if w := &a.work; w.current != nil && !w.logged {
 		words = w.current.draft.Label()
 	} else {

@@ -111,7 +111,7 @@ func (f *Flow) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "reeve: "+err.Error(), http.StatusBadRequest)
 		return
 	}
-	fmt.Fprintln(w, "reeve has the answer. Close this page, and see the terminal for the result.")
+	fmt.Fprintln(w, "reeve has the answer. Close this page, and go back to reeve for the result.")
 }
 
 // Paste takes the address that the browser ended on, or the code that the page

@@ -118,3 +118,8 @@ func Mentions(s string, phrases ...string) bool {
 func Pattern(alternatives ...string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(alternatives, "|")) })
 }
+
+// Literal returns s as one short line that Markdown shows as it is, in a table too.
+func Literal(s string) string {
+	return strings.NewReplacer("|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "[", `\[`).Replace(Line(s, 200))
+}

@@ -30,6 +30,8 @@ interface Whereabouts { dir: string; branch?: string; worktree?: string; withhel
 interface Worktree { name: string; branch: string; root: string; into: string; commits: number; uncommitted: number }
 interface Task { id: string; description: string; agent?: string; state: string; ended?: number }
 interface Context { used: number; parts: { name: string; tokens: number }[] | null }
+interface Provider { id: string; offered?: boolean; signIn?: string }
+interface Offer { from: string; program: string; sessions: number }
 interface Backlog { steers?: string[]; queued?: { id: string; text: string }[]; cutOff?: { id: string; text: string }[] }
 
 /** Where a command is carried out, if not in the page's own project. */

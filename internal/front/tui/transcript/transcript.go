@@ -202,19 +202,11 @@ func (t *Transcript) message(m *chat.Message) {
 	case m.Result != nil:
 		t.result(m)
 	case m.FromUser():
-		t.Prompt(Words(m))
+		t.Prompt(m.Words())
 		t.Attachments(m)
 	case finished:
 		t.Note(style.Faint.Text("↻ continued by " + m.Source).Clip(t.Inner()))
 	}
-}
-
-// Words returns what the user wrote in a message.
-func Words(m *chat.Message) string {
-	if i := slices.IndexFunc(m.Parts, func(p chat.Part) bool { return p.Type == chat.TextPart && !p.Synthetic }); i >= 0 {
-		return m.Parts[i].Text
-	}
-	return ""
 }
 
 // Attachments prints what was added to a user's message.

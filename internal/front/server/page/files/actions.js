@@ -53,5 +53,12 @@ export async function fork(session, before = "") {
   return id;
 }
 
-/** @param {string} session */
-export const exportSession = async (session) => download(`${session}.json`, await order("export", session));
+/**
+ * Saves a session as Markdown or, under a name that ends in .json, in the form that can be imported.
+ * @param {string} session
+ * @param {string} name
+ */
+export async function exportSession(session, name = "") {
+  const text = name.endsWith(".json") ? JSON.stringify(await order("export", session), null, 2) : await order("transcript", session);
+  download(name || `${session}.md`, text);
+}

@@ -1,13 +1,15 @@
-import { redo, remove } from "./actions.js";
+import { exportSession, redo, remove } from "./actions.js";
 import { command } from "./api.js";
 import { asksView } from "./asks.js";
 import { auditView } from "./audit.js";
 import { boardView } from "./board.js";
 import { changesView } from "./changes.js";
 import { Composer } from "./composer.js";
+import { connectView } from "./connect.js";
 import { Conversation } from "./conversation.js";
 import { badge, control, empty, fill, h, toast } from "./dom.js";
 import { atWork, link } from "./format.js";
+import { importView } from "./import.js";
 import { followJobs } from "./jobs.js";
 import { planForm, planView } from "./plan.js";
 import { noteEvent } from "./recap.js";
@@ -40,6 +42,8 @@ const places = new Map(/** @type {[string, Destination][]} */ ([
   ["worktrees", { name: "Worktrees", open: (_id, _, composer) => worktreesView((name) => composer.startIn(name)) }],
   ["changes", { name: "Changes", open: changesView }],
   ["status", { name: "Status", open: statusView }],
+  ["connect", { name: "Providers", open: (_id, _, composer) => connectView(() => composer.loadModels()) }],
+  ["import", { name: "Import", open: importView }],
   ["audit", { name: "Audit log", open: auditView }],
 ]));
 
@@ -157,6 +161,7 @@ export class App {
       inPlace && worktree && control("Finish", () => offerToFinish(worktree, { session: s.id }).finally(this.locate), ""),
       inPlace && s.agent && control("Undo", () => this.composer.undo(s.id)),
       inPlace && !!s.undone?.length && control("Redo", () => redo(s.id)),
+      control("Export", () => exportSession(s.id)),
       control("Delete", () => remove(s)),
     ];
   }

@@ -57,6 +57,8 @@ export const ownCommands = (composer) => new Map(Object.entries(/** @type {Recor
   fork: { description: "go on in a copy of the session", run: (id) => fork(id) },
   compact: { description: "summarise the conversation to free the window", run: (id) => start(id, { kind: "compact", prompt: {} }) },
   background: { description: "let the agent go on while its command runs", run: (id) => order("background", id) },
-  export: { description: "save the session as JSON", run: exportSession },
+  export: { description: "save the session as Markdown, or as NAME.json to import", run: exportSession },
+  import: { description: "bring in sessions from another program or a file", anywhere: true, run: () => (location.hash = "#/import") },
+  connect: { description: "sign in to a provider, or store its key", anywhere: true, run: () => (location.hash = "#/connect") },
   rename: { description: "name the session", run: (session, title) => command("edit", { session, title }, { session }) },
 })));

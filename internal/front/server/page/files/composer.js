@@ -49,8 +49,12 @@ export class Composer {
     const { agents, commands } = await command("describe");
     const offered = agents.filter((a) => a.primary && a.name !== planner);
     fill(this.agent, h("option", { value: "" }, "Agent"), offered.map((a) => h("option", { title: a.description }, a.name)));
-    fill(this.model, h("option", { value: "" }, "Model"));
     this.commands = new Map(commands.map((c) => [c.name, c]));
+    await this.loadModels();
+  }
+
+  async loadModels() {
+    fill(this.model, h("option", { value: "" }, "Model"));
     /** @type {{models: {ref: {providerID: string, modelID: string}}[] | null}} */
     const { models } = await command("models");
     this.model.append(...(models ?? []).map(({ ref }) => h("option", { value: JSON.stringify(ref) }, `${ref.providerID}/${ref.modelID}`)));

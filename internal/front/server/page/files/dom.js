@@ -70,12 +70,12 @@ export function button(label, onclick, className = "") {
 export const control = (label, act, className = "plain") => button(label, (event) => event.detail > 1 || act().catch(toast), className);
 
 /**
- * Has the browser save a value as JSON.
+ * Has the browser save a text as a file.
  * @param {string} name
- * @param {unknown} value
+ * @param {string} text
  */
-export function download(name, value) {
-  const href = URL.createObjectURL(new Blob([JSON.stringify(value, null, 2)], { type: "application/json" }));
+export function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   h("a", { href, download: name }).click();
   URL.revokeObjectURL(href);
 }

@@ -74,7 +74,7 @@ function receipt(r) {
     h("section", { className: "verdict", "data-status": r.verdict },
       mark(r.verdict),
       h("div", "grow", h("h2", "", r.verdict), h("p", "", meaning(r)), r.reasons.map((reason) => h("p", "reason", reason))),
-      button("Download", () => download("receipt.json", r))),
+      button("Download", () => download("receipt.json", JSON.stringify(r, null, 2)))),
     stats([["Attempts", r.attempts], ["Changed", count(r.changed.length, "file")], ["Tokens", tokens(total(r.tokens))], ["Cost", money(r.cost)], ["Tree", h("code", { title: r.tree }, r.tree.slice(0, 10))]]),
     r.summary && h("blockquote", "", r.summary),
     tried.length > 0 && [h("h2", "", "Experiments"), h("ul", "card rows", tried.map(experiment))],

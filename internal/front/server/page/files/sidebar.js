@@ -41,6 +41,7 @@ export class Sidebar {
       h("div", "line ways", h("a", { href: link("", "changes") }, "Changes"), h("a", { href: "#/worktrees" }, "Worktrees"), h("a", { href: link("", "status") }, "Status")),
       this.search,
       this.list,
+      h("div", "line ways", h("a", { href: "#/connect" }, "Providers"), h("a", { href: "#/import" }, "Import")),
       h("div", "line foot", h("a", { className: "grow", href: "#/audit" }, "Audit log"), button("Theme", switchTheme, "plain")));
   }
 
