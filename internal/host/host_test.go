@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -148,6 +149,41 @@ func TestEachJobHasItsOwnPolicyForAsks(t *testing.T) {
 	}
 	if f.wait(approved).Reply.Receipt == nil {
 		t.Error("the approved job changed nothing")
+	}
+}
+
+func TestYesCoversAJobAndItsChildrenAndNoOther(t *testing.T) {
+	f := newFixture(t, `
+		{"when": "PARENT", "call": "task", "args": {"subagent_type": "general", "description": "d", "prompt": "CHILD"}}
+		{"when": "CHILD", "call": "write", "args": {"filePath": "child.txt", "content": "a"}}
+		{"when": "LATER", "call": "write", "args": {"filePath": "later.txt", "content": "a"}}`)
+	must(api.Start.Do(f.Context(), f.conn, api.Job{Yes: true, Asks: api.RefuseAsks, Prompt: api.Prompt{Session: f.session, Text: "PARENT"}}))
+	later := f.start("LATER", api.RefuseAsks)
+	f.wait(later)
+	var answers []string
+	for _, entry := range must(api.Audit.Do(f.Context(), f.conn, api.None{})) {
+		if entry.Answer != "" {
+			answers = append(answers, filepath.Base(entry.Target)+" "+entry.Answer)
+		}
+	}
+	if !slices.Equal(answers, []string{"child.txt --yes", "later.txt reject"}) {
+		t.Errorf("the asks were answered with %q", answers)
+	}
+}
+
+func TestASettingForbidsEveryWayToApproveInAdvance(t *testing.T) {
+	f := newFixture(t, "")
+	folder := filepath.Join(f.host.Config.Env("HOME"), ".claude")
+	settings := []byte(`{"permissions": {"disableBypassPermissionsMode": "disable"}}`)
+	if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, "settings.json"), settings, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	conn := f.host.Connect(api.Place{Dir: t.TempDir(), Audience: api.Person})
+	for _, job := range []api.Job{{Yes: true}, {Asks: api.ApproveAsks}} {
+		job.Create, job.Prompt = true, api.Prompt{Session: chat.NewID("ses"), Text: "go"}
+		if _, err := api.Start.Do(f.Context(), conn, job); err == nil || !strings.Contains(err.Error(), "forbids approving everything in advance") {
+			t.Errorf("yes %v, asks %q: %v", job.Yes, job.Asks, err)
+		}
 	}
 }
 

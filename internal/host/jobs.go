@@ -25,7 +25,7 @@ func (p *project) queue(job api.Job, resumed bool) (id string, err error) {
 		return "", api.Usagef("asks is %q, not wait, refuse or approve", job.Asks)
 	}
 	job.Yes = job.Yes || p.conn.place.Yes
-	if err := refuseYes(p.Config, job.Yes); err != nil {
+	if err := refuseYes(p.Config, job.Yes || job.Asks == api.ApproveAsks); err != nil {
 		return "", err
 	}
 	if err := checkID(job.Prompt.Extras.MessageID, "msg", "messageID"); err != nil {
