@@ -34,47 +34,54 @@ linters:
           files: ["**/internal/sys/**"]
           deny:
             - {pkg: github.com/reeve/reeve/api, desc: it is in a higher layer}
-        below-tree:
+        below-compat:
           files: ["**/internal/sys/**"]
+          deny:
+            - {pkg: github.com/reeve/reeve/internal/compat, desc: it is in a higher layer}
+        below-tree:
+          files: ["**/internal/{sys,compat}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/tree, desc: it is in a higher layer}
         below-store:
-          files: ["**/internal/{sys,tree}/**"]
+          files: ["**/internal/{sys,compat,tree}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/config, desc: it is in a higher layer}
             - {pkg: github.com/reeve/reeve/internal/store, desc: it is in a higher layer}
         below-provider:
-          files: ["**/internal/{sys,tree,config,store}/**"]
+          files: ["**/internal/{sys,compat,tree,config,store}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/provider, desc: it is in a higher layer}
         below-guard:
-          files: ["**/internal/{sys,tree,config,store,provider}/**"]
+          files: ["**/internal/{sys,compat,tree,config,store,provider}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/guard, desc: it is in a higher layer}
         below-workspace:
-          files: ["**/internal/{sys,tree,config,store,provider,guard}/**"]
+          files: ["**/internal/{sys,compat,tree,config,store,provider,guard}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/workspace, desc: it is in a higher layer}
         below-core:
-          files: ["**/internal/{sys,tree,config,store,provider,guard,workspace}/**"]
+          files: ["**/internal/{sys,compat,tree,config,store,provider,guard,workspace}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/core, desc: it is in a higher layer}
-        below-work:
-          files: ["**/internal/{sys,tree,config,store,provider,guard,workspace,core}/**"]
+        below-tools:
+          files: ["**/internal/{sys,compat,tree,config,store,provider,guard,workspace,core}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/tools, desc: it is in a higher layer}
             - {pkg: github.com/reeve/reeve/internal/hooks, desc: it is in a higher layer}
+        below-work:
+          files: ["**/internal/{sys,compat,tree,config,store,provider,guard,workspace,core,tools,hooks}/**"]
+          deny:
             - {pkg: github.com/reeve/reeve/internal/work/, desc: it is in a higher layer}
         below-engine:
-          files: ["**/internal/{sys,tree,config,store,provider,guard,workspace,core,tools,hooks,work}/**"]
+          files: ["**/internal/{sys,compat,tree,config,store,provider,guard,workspace,core,tools,hooks,work}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/engine, desc: it is in a higher layer}
         below-host:
-          files: ["**/internal/{sys,tree,config,store,provider,guard,workspace,core,tools,hooks,work,engine}/**"]
+          files: ["**/internal/{sys,compat,tree,config,store,provider,guard,workspace,core,tools,hooks,work,engine}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/host, desc: it is in a higher layer}
         below-front:
-          files: ["**/internal/{sys,tree,config,store,provider,guard,workspace,core,tools,hooks,work,engine,host}/**"]
+          files: ["**/internal/{sys,compat,tree,config,store,provider,guard,workspace,core,tools,hooks,work,engine,host}/**"]
           deny:
             - {pkg: github.com/reeve/reeve/internal/front, desc: it is in a higher layer}
         api-stands-alone:
