@@ -118,7 +118,11 @@ func (b bash) inTerminal(ctx context.Context, call *tool.Call, command workspace
 		patience = 5 * time.Second
 	}
 	if exited := process.Settle(ctx, patience); ctx.Err() == nil && (background || !exited) {
-		return b.handOver(call, process, process.Output()+"\n\nThat is its screen so far. Type to it with background_input. ")
+		screen := process.Output() + "\n\nThat is its screen so far."
+		if strings.TrimSpace(process.Output()) == "" {
+			screen = "Its screen is still empty."
+		}
+		return b.handOver(call, process, screen+" Type to it with background_input. ")
 	}
 	outcome, err := process.Wait(ctx)
 	return tool.Result{Title: command.Line, Text: report(outcome, ""), Detail: b.ended(call, outcome)}, err
