@@ -63,7 +63,7 @@ func (g *Guard) ConnContext(ctx context.Context, conn net.Conn) context.Context 
 }
 
 func (g *Guard) checkPeer(r *http.Request) error {
-	if g.Peer == nil {
+	if g.Peer == nil || !g.authorized(r) { // the wrong password is the plainer reason
 		return nil
 	}
 	return r.Context().Value(peerKey{}).(func() error)()
@@ -74,7 +74,7 @@ func (g *Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Referrer-Policy", "same-origin")
 	switch err := g.checkPeer(r); {
 	case err != nil:
-		writeError(w, refusal(http.StatusForbidden, "Forbidden", "a server with no password refuses this request, because "+err.Error()+"; start it with REEVE_SERVER_PASSWORD set"))
+		writeError(w, refusal(http.StatusForbidden, "Forbidden", "the server refuses this request, because "+err.Error()+"; start it with REEVE_SERVER_PASSWORD set"))
 	case !g.knowsHost(r.Host):
 		writeError(w, refusal(http.StatusForbidden, "Forbidden", "the server does not answer to this host name; name it with --hostname or --cors"))
 	case g.Page != nil && r.Method == http.MethodGet && (r.URL.Path == "/" || strings.HasPrefix(r.URL.Path, "/page/")):

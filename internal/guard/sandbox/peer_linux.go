@@ -30,10 +30,10 @@ func CheckPeer(client, server netip.AddrPort) error {
 	for _, name := range names {
 		if pid, err := strconv.Atoi(name); err != nil || !holds(name, socket) {
 			continue
-		} else if pid == os.Getpid() || underHelper(pid) {
-			return errors.New("it comes from an agent, or from a program that reeve started")
+		} else if pid != os.Getpid() {
+			return checkLineage(pid)
 		}
-		return nil
+		return ErrFromAgent
 	}
 	return errors.New("it comes from no process of this user that reeve can see")
 }
@@ -81,20 +81,26 @@ func holds(pid, socket string) bool {
 	})
 }
 
-// underHelper reports whether a process descends from a helper, or cannot be
-// shown not to. A helper that this program runs under itself does not count.
-func underHelper(pid int) bool {
+// underHelper reports whether a process descends from a helper, or cannot be shown not to.
+func underHelper(pid int) bool { return checkLineage(pid) != nil }
+
+// checkLineage returns [ErrFromAgent] if a process descends from a helper, and another error if
+// it cannot be shown not to. A helper that this program runs under itself does not count.
+func checkLineage(pid int) error {
 	ours := lineage(os.Getpid())
 	for _, ancestor := range lineage(pid) {
 		if slices.Contains(ours, ancestor) {
-			return false
+			return nil
 		}
 		arguments, err := os.ReadFile("/proc/" + strconv.Itoa(ancestor) + "/cmdline")
-		if _, rest, _ := strings.Cut(string(arguments), "\x00"); err != nil || strings.HasPrefix(rest, helperFlag+"\x00") {
-			return true
+		if err != nil {
+			break
+		}
+		if _, rest, _ := strings.Cut(string(arguments), "\x00"); strings.HasPrefix(rest, helperFlag+"\x00") {
+			return ErrFromAgent
 		}
 	}
-	return true
+	return errors.New("it comes from a process whose origin reeve cannot see")
 }
 
 // lineage returns a process and its ancestors, as far as they can be read. A whole one ends in 0.

@@ -21,7 +21,10 @@ func CheckLocalPeer(conn *net.UnixConn) error {
 	case uid != os.Geteuid():
 		return errors.New("it comes from another user")
 	case pid <= 0 || underHelper(pid): // a process in another namespace has no id here
-		return errors.New("it comes from an agent, or from a program that reeve started")
+		return ErrFromAgent
 	}
 	return nil
 }
+
+// ErrFromAgent is the verdict on a connection that is known not to be the user's.
+var ErrFromAgent = errors.New("it comes from an agent, or from a program that reeve started")

@@ -7,6 +7,7 @@ package machine
 
 import (
 	"context"
+	"errors"
 	"net/netip"
 	"os"
 	"time"
@@ -46,6 +47,14 @@ func PeerCheck() func(client, server netip.AddrPort) error {
 		return nil
 	}
 	return sandbox.CheckPeer
+}
+
+// RefuseAgents is [PeerCheck] for a server with a password: it refuses only a connection that is known to be an agent's.
+func RefuseAgents(client, server netip.AddrPort) error {
+	if err := sandbox.CheckPeer(client, server); errors.Is(err, sandbox.ErrFromAgent) {
+		return err
+	}
+	return nil
 }
 
 // TestCommands finds the commands that run the tests in the working folder or else at the root, and says where.

@@ -113,6 +113,9 @@ func (a *app) serve(c *cobra.Command, f *serveFlags, ready func(address string, 
 	bound := listener.Addr().(*net.TCPAddr)
 	address := "http://" + net.JoinHostPort(cmp.Or(f.Hostname, "0.0.0.0"), strconv.Itoa(bound.Port))
 	fmt.Fprintf(a.Stdout, "%s server listening on %s\n%s", name, address, shown)
+	if printed := shown != ""; printed { // another reeve's agents could find it in a log
+		guard.Peer = machine.RefuseAgents
+	}
 	switch {
 	case f.noAuth:
 		guard.Peer = machine.PeerCheck()
