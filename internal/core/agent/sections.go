@@ -112,5 +112,5 @@ func row(name, description string) string {
 	return "\n- " + name + ": " + text.Line(description, MaxDescription)
 }
 
-// Descriptions are cut to this many characters in a prompt's tables.
+// MaxDescription is how many characters of a description stand in a prompt's tables.
 const MaxDescription = 1024

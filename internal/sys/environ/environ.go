@@ -1,3 +1,4 @@
+// Package environ passes environment variables as a value, so that one process can serve shells that differ.
 package environ
 
 import "strings"
@@ -12,11 +13,11 @@ func (e Env) Flag(name string) bool {
 }
 
 // With returns an environment in which one variable has another value.
-func (env Env) With(name, value string) Env {
+func (e Env) With(name, value string) Env {
 	return func(asked string) string {
 		if asked == name {
 			return value
 		}
-		return env(asked)
+		return e(asked)
 	}
 }
