@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"cmp"
 	"encoding/json"
 	"io/fs"
 	"path"
@@ -70,36 +69,22 @@ func (p project) node() string {
 	return p.first("pnpm-lock.yaml", "pnpm test", "yarn.lock", "yarn test", "bun.lock*", "bun run test", "package.json", "npm test")
 }
 
-// pythonFiles lists those at the top and one folder down, and the tests one folder further. It runs before
-// a session's first request, so past some folders it enters only those whose names say that they hold tests.
-func (p project) pythonFiles() (names []string) {
-	others := 8 // the folders that it may still enter whatever their names
+// pythonFiles lists those at the top and one folder down. It runs before a session's first
+// request, so past some folders it enters only those whose names say that they hold tests.
+func (p project) pythonFiles() []string {
+	const mostFolders = 50
+	names, _ := fs.Glob(p, "*.py")
 	top, _ := fs.ReadDir(p, ".")
-	for _, entry := range top {
-		name := entry.Name()
-		switch holdsTests := strings.HasPrefix(name, "test"); {
-		case strings.HasSuffix(name, ".py"):
-			names = append(names, name)
-		case entry.Type().IsRegular(), name[0] == '.':
-		case holdsTests:
-			names = slices.Concat(names, p.inside(name, "*.py"), p.inside(name, "*/test_*.py"))
-		case others > 0:
-			names = append(names, p.inside(name, "*.py")...)
-			others--
+	for i, folder := range slices.DeleteFunc(top, func(e fs.DirEntry) bool { return e.Type().IsRegular() }) {
+		if i >= mostFolders && !strings.HasPrefix(folder.Name(), "test") {
+			continue
 		}
-	}
-	return names
-}
-
-// inside returns the paths of the files in a folder that match a glob.
-func (p project) inside(folder, glob string) []string {
-	sub, err := fs.Sub(p, folder)
-	if err != nil {
-		return nil
-	}
-	names, _ := fs.Glob(sub, glob)
-	for i, name := range names {
-		names[i] = folder + "/" + name
+		entries, _ := fs.ReadDir(p, folder.Name())
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), ".py") {
+				names = append(names, folder.Name()+"/"+entry.Name())
+			}
+		}
 	}
 	return names
 }
@@ -107,12 +92,13 @@ func (p project) inside(folder, glob string) []string {
 func (p project) python() string {
 	files := p.pythonFiles()
 	configured := slices.ContainsFunc(files, func(name string) bool { return path.Base(name) == "conftest.py" })
-	tests := slices.DeleteFunc(files, func(name string) bool {
+	deeper, _ := fs.Glob(p, "test*/*/test_*.py")
+	tests := append(slices.DeleteFunc(files, func(name string) bool {
 		return !strings.HasPrefix(path.Base(name), "test_") && !strings.HasSuffix(name, "_test.py")
-	})
+	}), deeper...)
 	settings := p.read("pyproject.toml") + p.read("setup.cfg") + p.read("tox.ini") + p.read("requirements.txt") + p.read("requirements-dev.txt")
 	pytest := strings.Contains(settings, "pytest") || p.has("pytest.ini") || configured
-	python := cmp.Or(p.first("uv.lock", "uv run python", "poetry.lock", "poetry run python", ".venv/bin/python", ".venv/bin/python"), "python3")
+	python := p.first("uv.lock", "uv run python", "poetry.lock", "poetry run python", ".venv/bin/python", ".venv/bin/python", "*", "python3")
 	switch {
 	case !pytest && p.has("manage.py"):
 		return python + " manage.py test"
