@@ -146,10 +146,17 @@ func (w *window) see(patterns ...string) (text string) {
 	return text
 }
 
+// spinner matches the row that shows work under way.
+var spinner = regexp.MustCompile(`(?m)^  [⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] `)
+
 // idle waits until the last thing printed matches, no work is shown, and the editor is empty.
-func (w *window) idle(last string) string {
+func (w *window) idle(last string) (text string) {
 	w.t.Helper()
-	return w.see(last + `.*\n\n❯.*\n  \w+ · .*\n*\z`)
+	re := regexp.MustCompile("(?m)" + last + `.*\n\n❯.*\n  \w+ · .*\n*\z`)
+	if eventually("", func() bool { text = w.text(); return re.MatchString(text) && !spinner.MatchString(text) }) != nil {
+		w.t.Fatalf("never idle after %q in:\n%s", last, text[max(len(text)-6000, 0):])
+	}
+	return text
 }
 
 // once fails unless text holds each of parts exactly once.

@@ -14,6 +14,7 @@ import (
 type completion struct {
 	list      *pane.List // nil while there is no menu
 	word      string     // that it is for
+	files     []string   // the project's, once they have come
 	dismissed string     // the word for which the menu stays closed
 }
 
@@ -31,17 +32,25 @@ func (a *app) complete() {
 	if word[0] == '/' && (c.list == nil || word != c.word) {
 		c.list = pane.NewList(a.commandItems(true))
 	} else if c.list == nil || c.word[0] != word[0] {
-		opened := pane.NewList(a.mentionItems(nil))
-		c.list = opened
+		c.list, c.files = pane.NewList(a.mentionItems(nil)), nil
 		call(a, nil, api.Files, a.view.id, func(files []string, _ error) { // without files it still offers the agents
-			if c.list == opened {
-				c.list = pane.NewList(a.mentionItems(files))
-				a.complete()
-			}
+			c.files = files
+			a.refillMenu()
 		})
 	}
 	c.word = word
 	c.list.Filter(strings.TrimPrefix(word[1:], `"`))
+}
+
+// refillMenu gives an open menu what has been learnt since it opened.
+func (a *app) refillMenu() {
+	c := &a.completion
+	if c.list != nil && c.word[0] == '@' {
+		c.list = pane.NewList(a.mentionItems(c.files))
+	} else {
+		c.list = nil
+	}
+	a.complete()
 }
 
 // mentionItems offers the files, the shallow ones first, then their folders and the subagents.

@@ -58,8 +58,7 @@ func (a *app) begin() {
 		if p.CutOff != "" && !a.view.stored && a.Prompt == "" {
 			a.view.transcript.Say("The last session, \"" + p.CutOff + "\", was cut off. /sessions continues it.")
 		}
-		a.completion.list = nil
-		a.complete()
+		a.refillMenu()
 	}))
 	fetch(a, api.Welcome, api.None{}, func(lines []string) {
 		if len(lines) > 0 {
