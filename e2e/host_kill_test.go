@@ -29,13 +29,8 @@ func TestKillOfTheHostLosesNoJob(t *testing.T) {
 		p := newProject(t)
 		_, err := p.Model(queuedWork, modelOptions{})
 		p.must(err)
-		detach := func(args ...string) string {
-			id, err := p.Command("reeve", append([]string{"run", "--detach"}, args...)...).Output()
-			p.must(err)
-			return strings.TrimSpace(string(id))
-		}
-		id := detach("FIRST")
-		detach("-s", id, "SECOND job")
+		id := p.detach(t, "FIRST")
+		p.detach(t, "-s", id, "SECOND job")
 		host := p.hosts()[0]
 		p.must(writeFile(filepath.Join(p.Requests, "go"), ""))
 		p.must(awaitFile(filepath.Join(p.Requests, fmt.Sprint(1+random.IntN(4), ".txt")), regexp.MustCompile("")))
@@ -51,12 +46,11 @@ func TestKillOfTheHostLosesNoJob(t *testing.T) {
 		if finished := wait.ProcessState.Success(); finished && string(ran) != "first\nsecond\n" || !finished && !explained {
 			t.Errorf("after the commands %q, wait ended with %s: %s", ran, wait.ProcessState, said)
 		}
-		said, _ = p.Command("reeve", "wait", id).CombinedOutput() // the host has let go of its last file by now
 		if !strings.Contains(string(said), "SECOND job") && !strings.Contains(p.output(t, "export", id), "SECOND job") {
 			t.Errorf("the queued job was neither begun nor handed back: %s", said)
 		}
 
-		detach("-s", id, "RESUME")
+		p.detach(t, "-s", id, "RESUME")
 		if out := p.output(t, "wait", id); !strings.Contains(out, "Back.") {
 			t.Errorf("resumed with %q", out)
 		}
@@ -68,4 +62,51 @@ func TestKillOfTheHostLosesNoJob(t *testing.T) {
 			return sockets == nil
 		}))
 	})
+}
+
+// TestKillOfTheHostDoublesNoJob kills the host while it takes over the jobs that another left.
+func TestKillOfTheHostDoublesNoJob(t *testing.T) {
+	eachSeed(t, func(t *testing.T, random *rand.Rand) {
+		p := newProject(t)
+		_, err := p.Model(strings.Repeat(`{"when": "STALL", "stall": true}`, 3), modelOptions{})
+		p.must(err)
+		id, queued := p.detach(t, "STALL"), []string{"one", "two", "three", "four"}
+		for _, job := range queued {
+			p.detach(t, "-s", id, job)
+		}
+		p.signalHosts(syscall.SIGKILL)
+		p.detach(t, "STALL") // which keeps a host there
+		host := p.hosts()[0]
+
+		stored := func() (size int) {
+			files, _ := filepath.Glob(filepath.Join(p.Home, ".local/share/reeve/queued/*"))
+			for _, file := range files {
+				content, _ := os.ReadFile(file)
+				size += len(content)
+			}
+			return size
+		}
+		before, resumed := stored(), make(chan error, 1)
+		go func() { resumed <- p.Command("reeve", "resume", id).Run() }()
+		for len(resumed) == 0 && stored() == before { // the hand-over is too short to wait for in steps
+		}
+		time.Sleep(time.Duration(random.Int64N(int64(2 * time.Millisecond)))) // any moment will do
+		p.must(syscall.Kill(host, syscall.SIGKILL))
+		<-resumed
+
+		said, _ := p.Command("reeve", "wait", id).CombinedOutput()
+		listed := regexp.MustCompile(`and kept:\n- (STALL|Carry on\.)\n- ` + strings.Join(queued, `\n- `) + `\n[^-]`)
+		if !listed.Match(said) {
+			t.Errorf("wait does not list each job once, and in order: %s", said)
+		}
+	})
+}
+
+// detach starts a job in the background, and returns its session.
+func (p *project) detach(t *testing.T, args ...string) string {
+	id, err := p.Command("reeve", append([]string{"run", "--detach"}, args...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(id))
 }

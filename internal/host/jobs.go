@@ -18,9 +18,10 @@ import (
 )
 
 // start queues a job.
-func (p *project) start(job api.Job) (id string, err error) { return p.queue(job, false) }
+func (p *project) start(job api.Job) (id string, err error) { return p.queue(job, "") }
 
-func (p *project) queue(job api.Job, resumed bool) (id string, err error) {
+// queue queues a job. One that is resumed comes with its file, which the caller has claimed.
+func (p *project) queue(job api.Job, resumed keptFile) (id string, err error) {
 	if !slices.Contains([]api.Policy{"", api.WaitForAnswer, api.RefuseAsks, api.ApproveAsks}, job.Asks) {
 		return "", api.Usagef("asks is %q, not wait, refuse or approve", job.Asks)
 	}
@@ -45,7 +46,7 @@ func (p *project) queue(job api.Job, resumed bool) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	t.resumed = resumed
+	t.kept, t.resumed = resumed, resumed != ""
 	if err := p.host.keep(t, job); err != nil {
 		p.host.leave(t)
 		return "", fmt.Errorf("cannot store the job: %w", err)

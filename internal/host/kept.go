@@ -1,15 +1,17 @@
 package host
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -21,110 +23,124 @@ import (
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
-// A shared host keeps each job in a file, which it holds locked until the job has
-// ended. A file that nobody holds is a job whose host ended first. Such a job waits
-// for the user to resume or drop it, since what came before it may be half done.
+// A shared host keeps each job in one file until the job has ended, and holds a claim on the file's number.
+// A file that nobody claims is a job whose host ended first. Such a job waits for the user to resume or drop
+// it, since what came before it may be half done. Whoever resumes it claims the same file, so it is never two.
 
-// keptJob is the content of such a file: an object, and a second one once the job has begun.
+// keptJob is the content of such a file, which only grows. A line has the job, or else only its progress.
 type keptJob struct {
 	Place *api.Place `json:"place,omitempty"`
 	Job   *api.Job   `json:"job,omitempty"`
 	// Variables has a digest of each of [config.Variables] that was set for the job.
 	Variables map[string]string `json:"variables,omitempty"`
+	progress
 
+	file   keptFile
+	cutOff bool // its host has ended
+	logged bool // its prompt is in the session's log
+}
+
+// progress is how far a kept job has got.
+type progress struct {
 	Began int64 `json:"began,omitempty"` // epoch milliseconds
 	// CostBefore is what the session and its descendants had cost by then, if the job has a cost limit.
 	CostBefore float64 `json:"costBefore,omitempty"`
 	// Overtaken says that another job has begun since this one was cut off.
 	Overtaken bool `json:"overtaken,omitempty"`
-
-	path   string
-	cutOff bool // its host has ended
-	logged bool // its prompt is in the session's log
 }
 
-// keptPrefix starts the path of each of a session's files. An imported id may be any text, so it is hashed.
-func (h *Host) keptPrefix(id string) string {
-	return filepath.Join(h.Config.Paths.Data, "queued", fmt.Sprintf("%.16x-", sha256.Sum256([]byte(id))))
+// keptFile is the path of a job's file, which ends in its number.
+type keptFile string
+
+func (f keptFile) number() int64 {
+	n, _ := strconv.ParseInt(string(f[strings.LastIndexByte(string(f), '-')+1:]), 10, 64) // a stray file has no job in it
+	return n
 }
 
-// lockKept keeps every other host, and this one, from changing the files of cut-off jobs.
-func (h *Host) lockKept() (unlock func()) {
-	folder, err := filesys.LockFolder(filepath.Dir(h.keptPrefix("")), syscall.LOCK_EX)
-	if err != nil { // with no folder or no locks, no job counts as cut off
-		return func() {}
-	}
-	return func() { h.report(folder.Close()) }
-}
-
-// keep stores a job, with the terms that it was given on.
-func (h *Host) keep(t *turn, job api.Job) error {
-	if !h.Shared {
-		return nil
-	}
-	path := fmt.Sprintf("%s%020d.json", h.keptPrefix(t.session), t.asked.UnixNano())
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := filesys.Lock(path, syscall.LOCK_EX)
+// add appends a line. The line end comes first, so that a line which a kill cut short spoils no other.
+func (f keptFile) add(line keptJob, sync bool) error {
+	data, err := json.Marshal(line)
 	if err != nil {
 		return err
 	}
-	err = json.NewEncoder(file).Encode(keptJob{Place: &t.project.conn.place, Job: &job, Variables: t.project.variables()})
-	if err == nil && t.behind { // any other is about to be in the log
+	file, err := os.OpenFile(string(f), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(append([]byte{'\n'}, data...)); err == nil && sync {
 		err = file.Sync()
 	}
-	if err != nil {
-		return errors.Join(err, os.Remove(path), file.Close())
+	return errors.Join(err, file.Close())
+}
+
+// remove removes the file, unless another process has just done so.
+func (f keptFile) remove() error {
+	if err := os.Remove(string(f)); !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	t.kept = file
 	return nil
 }
 
-// markBegun notes that a job has its turn.
-func (h *Host) markBegun(t *turn, job api.Job) {
-	if slices.ContainsFunc(h.keptJobs(t.session), func(k keptJob) bool { return k.cutOff }) {
-		h.overtake(t.session)
+func (h *Host) keptFolder() string { return filepath.Join(h.Config.Paths.Data, "queued") }
+
+// keptPrefix starts the name of each of a session's files. An imported id may be any text, so it is hashed.
+func keptPrefix(id string) string { return fmt.Sprintf("%.16x-", sha256.Sum256([]byte(id))) }
+
+// keep stores a job, with the terms that it was given on. One that is resumed has its file already.
+func (h *Host) keep(t *turn, job api.Job) error {
+	if !h.Shared && !t.resumed {
+		return nil
 	}
-	if t.kept == nil {
+	line := keptJob{Place: &t.project.conn.place, Job: &job, Variables: t.project.variables()}
+	if t.resumed {
+		return t.kept.add(line, false)
+	}
+	number := t.asked.UnixMicro()<<10 | rand.Int64N(1<<10) // in order, and unlike any other
+	if err := errors.Join(os.MkdirAll(h.keptFolder(), 0o700), h.store.Claim(number)); err != nil {
+		return err
+	}
+	t.kept = keptFile(filepath.Join(h.keptFolder(), fmt.Sprint(keptPrefix(t.session), number)))
+	err := t.kept.add(line, t.behind) // any other is about to be in the log
+	if err != nil {
+		err = errors.Join(err, t.kept.remove())
+		h.store.Unclaim(number)
+	}
+	return err
+}
+
+// markBegun notes that a job has its turn. It takes the place of one that was cut off
+// half way, which the log has. Those that never got that far are still kept.
+func (h *Host) markBegun(t *turn, job api.Job) {
+	h.report(h.eachCutOff(t.session, func(k keptJob) error {
+		if k.logged {
+			return k.file.remove()
+		}
+		return k.file.add(keptJob{progress: progress{Overtaken: true}}, false)
+	}))
+	if t.kept == "" {
 		return
 	}
-	begun := keptJob{Began: t.outcome.Began}
+	begun := progress{Began: t.outcome.Began}
 	if job.Prompt.Limits.Cost > 0 {
 		family, err := h.store.Family(t.session)
 		begun.CostBefore = costOf(family)
 		h.report(err)
 	}
-	h.report(json.NewEncoder(t.kept).Encode(begun))
-}
-
-// overtake has new work take the place of a job that was cut off half way, which
-// the log has. Those that never got that far are still kept.
-func (h *Host) overtake(id string) {
-	defer h.lockKept()() // a job that was resumed must not rewrite the files of those that follow it
-	for _, k := range h.keptJobs(id) {
-		if k.logged {
-			h.report(forget(k))
-		} else if k.cutOff && !k.Overtaken {
-			k.Began, k.Overtaken = 0, true // with its time, the new prompt would pass for its own
-			data, err := json.Marshal(k)
-			h.report(errors.Join(err, filesys.Replace(k.path, data, 0o600)))
-		}
-	}
+	h.report(t.kept.add(keptJob{progress: begun}, false))
 }
 
 // unkeep lets go of the file of a job that has ended. The file stays if the job ended because
 // the host is closing, or if it was resumed and failed before its prompt was in the log.
 func (h *Host) unkeep(t *turn, job api.Job, ending error) {
-	if t.kept == nil {
+	if t.kept == "" {
 		return
 	}
 	closing := h.life.Err() != nil
 	unbegun := t.resumed && t.ctx.Err() == nil && job.Kind == api.PromptJob && !h.promptedSince(t.session, t.outcome.Began)
 	if ending == nil || !closing && !unbegun {
-		h.report(errors.Join(os.Remove(t.kept.Name()), t.kept.Truncate(0))) // somebody may have it open
+		h.report(t.kept.remove())
 	}
-	h.report(t.kept.Close())
+	h.store.Unclaim(t.kept.number())
 }
 
 // promptedSince reports whether a session has logged a prompt at or after a time.
@@ -133,35 +149,59 @@ func (h *Host) promptedSince(id string, since int64) (found bool) {
 	return found
 }
 
-// keptJobs returns a session's jobs that have not ended, of any host, oldest first.
-func (h *Host) keptJobs(id string) (all []keptJob) {
-	folder, prefix := filepath.Split(h.keptPrefix(id))
-	entries, _ := os.ReadDir(folder) // there is none before the first job
+// keptFiles returns the jobs that have not ended, of any host, whose names start with prefix. A session's are oldest first.
+func (h *Host) keptFiles(prefix string) (all []keptJob) {
+	entries, _ := os.ReadDir(h.keptFolder()) // there is none before the first job
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), prefix) {
 			continue
 		}
-		k := readKept(folder + entry.Name())
-		if k.Job == nil || k.Place == nil { // it is only now being written, or has just ended
-			continue
+		file := keptFile(filepath.Join(h.keptFolder(), entry.Name()))
+		cutOff := !h.store.Claimed(file.number()) // before it is read, since a job that ends loses its file first
+		if k := file.read(); k.Job != nil && k.Place != nil {
+			k.file, k.cutOff = file, cutOff
+			all = append(all, k)
 		}
-		k.logged = k.cutOff && k.Began != 0 && h.promptedSince(id, k.Began)
-		all = append(all, k)
 	}
 	return all
 }
 
-func readKept(path string) keptJob {
-	k := keptJob{path: path}
-	file, err := os.Open(path)
-	if err != nil {
-		return k
+// read returns the latest job and progress. There is no job in a file that is only now being written, or has just been removed.
+func (f keptFile) read() (k keptJob) {
+	content, _ := os.ReadFile(string(f))
+	for data := range bytes.Lines(content) {
+		var line keptJob
+		switch {
+		case json.Unmarshal(data, &line) != nil:
+		case line.Job != nil:
+			k = line
+		default:
+			k.progress = line.progress
+		}
 	}
-	defer file.Close()
-	k.cutOff = filesys.Flock(file, syscall.LOCK_SH|syscall.LOCK_NB) == nil
-	decoder := json.NewDecoder(file)
-	_, _ = decoder.Decode(&k), decoder.Decode(&k) // what is missing stays zero
 	return k
+}
+
+// keptJobs returns a session's jobs that have not ended, oldest first.
+func (h *Host) keptJobs(id string) []keptJob {
+	all := h.keptFiles(keptPrefix(id))
+	for i, k := range all {
+		all[i].logged = k.cutOff && k.Began != 0 && h.promptedSince(id, k.Began)
+	}
+	return all
+}
+
+// eachCutOff calls do with a session's cut-off jobs, which nobody else can change or claim meanwhile.
+func (h *Host) eachCutOff(id string, do func(keptJob) error) (err error) {
+	if folder, err := filesys.LockFolder(h.keptFolder(), syscall.LOCK_EX); err == nil { // there is none before the first job
+		defer folder.Close()
+	}
+	for _, k := range h.keptJobs(id) {
+		if k.cutOff {
+			err = errors.Join(err, do(k))
+		}
+	}
+	return err
 }
 
 // repeatable reports whether a cut-off job can go on. A command of the user's own may have run in part, so that one cannot.
@@ -203,33 +243,15 @@ func describeJob(job api.Job) string {
 	return strings.Join(parts, " · ")
 }
 
-func (h *Host) drop(id string) (err error) {
-	defer h.lockKept()()
-	for _, k := range h.keptJobs(id) {
-		if k.cutOff {
-			err = errors.Join(err, forget(k))
-		}
-	}
-	return err
+func (h *Host) drop(id string) error {
+	return h.eachCutOff(id, func(k keptJob) error { return k.file.remove() })
 }
 
 // sweepKept removes the jobs of sessions that have been collected.
 func (h *Host) sweepKept() {
-	folder := filepath.Dir(h.keptPrefix(""))
-	entries, _ := os.ReadDir(folder) // there is none before the first job
-	for _, entry := range entries {
-		if k := readKept(filepath.Join(folder, entry.Name())); k.cutOff && k.Job != nil {
-			if _, err := h.store.Session(k.Job.Prompt.Session); errors.Is(err, store.ErrNotFound) {
-				h.report(forget(k))
-			}
+	for _, k := range h.keptFiles("") {
+		if _, err := h.store.Session(k.Job.Prompt.Session); k.cutOff && errors.Is(err, store.ErrNotFound) {
+			h.report(k.file.remove())
 		}
 	}
-}
-
-// forget removes a job's file, unless another process has just done so.
-func forget(k keptJob) error {
-	if err := os.Remove(k.path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }

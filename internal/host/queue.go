@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 	"time"
 
@@ -27,7 +26,7 @@ type turn struct {
 	job     string // its id; empty for a chore, such as an undo
 	asked   time.Time
 	behind  bool     // it found others in the lane
-	kept    *os.File // has the job until it ends, in a shared host
+	kept    keptFile // has the job until it ends, in a shared host
 	resumed bool     // the client that gave it has gone
 
 	ctx     context.Context

@@ -17,21 +17,41 @@ func (h *Host) resume(ctx context.Context, c *conn, id string) (api.None, error)
 	if c.pinned != nil {
 		return api.None{}, api.Usagef("only the user can resume a session's jobs")
 	}
-	defer h.lockKept()()
 	if err := h.drivenElsewhere(id); err != nil {
 		return api.None{}, err
 	}
-	result := api.Errorf(api.NothingToDo, "session %s has no job that was cut off", id)
-	for _, k := range h.keptJobs(id) {
-		if !k.repeatable() {
-			continue
+	claimed, err := h.claimCutOff(id)
+	if claimed == nil && err == nil {
+		err = api.Errorf(api.NothingToDo, "session %s has no job that was cut off", id)
+	}
+	for _, k := range claimed {
+		if err == nil {
+			k.Place.Visit = c.place.Visit // so that the caller's own project is used, if its terms are the same
+			err = h.requeue(ctx, k)
 		}
-		k.Place.Visit = c.place.Visit // so that the caller's own project is used, if its terms are the same
-		if result = h.requeue(ctx, k); result != nil {
-			break
+		if err != nil {
+			h.store.Unclaim(k.file.number())
 		}
 	}
-	return api.None{}, result
+	return api.None{}, err
+}
+
+// claimCutOff claims all of a session's jobs that can go on, so that the first to begin does not overtake the rest.
+func (h *Host) claimCutOff(id string) (claimed []keptJob, err error) {
+	err = h.eachCutOff(id, func(k keptJob) error {
+		if !k.repeatable() {
+			return nil
+		}
+		if err := h.store.Claim(k.file.number()); err != nil {
+			return err
+		}
+		if claimed = append(claimed, k); k.logged {
+			return nil
+		}
+		// With its time, the prompt of a job before it would pass for its own.
+		return k.file.add(keptJob{progress: progress{Overtaken: k.Overtaken}}, false)
+	})
+	return claimed, err
 }
 
 func (h *Host) requeue(ctx context.Context, k keptJob) error {
@@ -51,10 +71,8 @@ func (h *Host) requeue(ctx context.Context, k keptJob) error {
 		return api.Usagef("%w\nThe job is still kept: resume it from a shell like the one that gave it, or drop it with `reeve stop %s`", err, job.Prompt.Session)
 	}
 	job.ID, job.Create, job.Title = "", false, ""
-	if _, err := p.queue(job, true); err != nil {
-		return err
-	}
-	return forget(k)
+	_, err = p.queue(job, k.file)
+	return err
 }
 
 // canResume returns an error if this host's environment would give a job other rules than it had, or no model.

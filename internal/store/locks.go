@@ -86,3 +86,29 @@ func (l *locks) taken(num int64) bool {
 	holder, err := l.set(unix.F_GETLK, unix.F_WRLCK, num)
 	return l.held[num] || err == nil && holder.Type != unix.F_UNLCK
 }
+
+// Claim takes a number, far above any session's, until [Store.Unclaim] or the end of this process.
+// Unlike a lock on a file, a claim is gone before the process's sockets close, and no child inherits it.
+func (s *Store) Claim(number int64) error {
+	l, err := s.openedLocks()
+	if err != nil {
+		return err
+	}
+	return l.acquire(fmt.Sprint(number), number)
+}
+
+// Unclaim gives up a claim that this process holds.
+func (s *Store) Unclaim(number int64) { s.locks.release(number) }
+
+// Claimed reports whether any process holds a claim. Where that cannot be told, it counts as held.
+func (s *Store) Claimed(number int64) bool {
+	l, err := s.openedLocks()
+	return err != nil || l.taken(number)
+}
+
+// openedLocks waits until the store is open.
+func (s *Store) openedLocks() (*locks, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.locks, s.explain(s.broken)
+}
