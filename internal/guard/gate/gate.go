@@ -107,10 +107,13 @@ func (g *Gate) veto(key, path string) (policy.Decision, bool) {
 		op = protect.Write
 	}
 	denial, denied := g.Security.Denies(op, path)
+	if !denied {
+		return policy.Decision{}, false
+	}
 	return policy.Decision{
 		Action: config.Deny, Source: policy.FromReeve, Why: denial.Why,
 		Rule: config.Rule{Key: key, File: denial.Pos.File, Line: denial.Pos.Line},
-	}, denied
+	}, true
 }
 
 // Warnings lists rules that can never decide, and faults in the security file that did not stop it.

@@ -65,7 +65,7 @@ func (g *Guard) warnOfUndefinedRoles() {
 }
 
 func (g *Guard) chain(dir string) *chain {
-	if g.off || !strings.HasPrefix(dir, strings.TrimSuffix(g.root, "/")+"/") {
+	if g.off || !filesys.Within(g.root, dir) {
 		dir = g.root
 	}
 	if c, ok := g.chains.Load(dir); ok {
@@ -82,6 +82,11 @@ func (g *Guard) chain(dir string) *chain {
 	}
 	g.chains.Store(dir, c)
 	return c
+}
+
+// above returns the chain of the folder in which a clean path lies. A search asks this of every file.
+func (g *Guard) above(path string) *chain {
+	return g.chain(path[:max(strings.LastIndexByte(path, '/'), 0)])
 }
 
 // Files returns the security files that govern a folder, and the error of one that is broken.
@@ -113,7 +118,7 @@ type Denial struct {
 
 // Denies reports whether a path is closed to Read, which includes LLM, or to Write.
 func (g *Guard) Denies(op Op, path string) (Denial, bool) {
-	c := g.chain(filepath.Dir(path))
+	c := g.above(path)
 	if c.err != nil {
 		return Denial{Why: "a security file above it is broken: " + c.err.Error()}, true
 	}

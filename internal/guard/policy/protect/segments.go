@@ -28,7 +28,7 @@ type Finder func(path string, content []byte, rule Rule) ([]Span, error)
 
 // Segmented reports whether any segment rule applies to a path.
 func (g *Guard) Segmented(path string) bool {
-	return slices.ContainsFunc(g.chain(filepath.Dir(path)).files, func(f *File) bool {
+	return slices.ContainsFunc(g.above(path).files, func(f *File) bool {
 		return len(f.Segments.Markers) > 0 || slices.ContainsFunc(f.Segments.AST, func(r Rule) bool { return r.covers(path) })
 	})
 }
@@ -55,7 +55,7 @@ func (g *Guard) Blocks(path string, content []byte) bool {
 
 func (g *Guard) spans(path string, content []byte, wanted func(Rule) bool) []Span {
 	var spans []Span
-	for _, f := range g.chain(filepath.Dir(path)).files {
+	for _, f := range g.above(path).files {
 		for _, r := range f.Segments.Markers {
 			if wanted(r) {
 				spans = append(spans, marked(content, r.Start, r.End)...)
