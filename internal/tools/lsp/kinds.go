@@ -183,7 +183,9 @@ func foreign(name string) bool {
 func relevant(w *workspace.Workspace, kinds []*kind) iter.Seq[*kind] {
 	return func(yield func(*kind) bool) {
 		kinds = slices.Clone(kinds)
+		known := newSigns(kinds)
 		for names := range glance(w) {
+			names = slices.DeleteFunc(names, known.repeats)
 			for i, k := range kinds {
 				if k == nil || !slices.ContainsFunc(names, k.suggestedBy) {
 					continue
@@ -194,6 +196,27 @@ func relevant(w *workspace.Workspace, kinds []*kind) iter.Seq[*kind] {
 			}
 		}
 	}
+}
+
+// signs remembers the endings of the files that a glance has met, so that a hundred of one type count as one.
+type signs struct{ markers, endings map[string]bool }
+
+func newSigns(kinds []*kind) signs {
+	s := signs{map[string]bool{}, map[string]bool{}}
+	for _, k := range kinds {
+		for _, marker := range k.markers {
+			s.markers[marker] = true
+		}
+	}
+	return s
+}
+
+// repeats reports whether a file's name says nothing that an earlier one did not.
+func (s signs) repeats(name string) bool {
+	ending := name[max(strings.IndexByte(name, '.'), 0):]
+	met := s.endings[ending]
+	s.endings[ending] = true
+	return met && !s.markers[name]
 }
 
 func (k *kind) suggestedBy(name string) bool {

@@ -14,7 +14,8 @@ import (
 // TestCommands finds the commands that run a project's tests, from the files at
 // its top. A Makefile's test target stands alone, since it usually runs the rest.
 func TestCommands(files fs.FS) []string {
-	p := project{files}
+	p := project{FS: files}
+	p.top, _ = fs.ReadDir(files, ".") // a folder that cannot be listed shows no tests
 	makefile := p.read("GNUmakefile") + "\n" + p.read("Makefile") + "\n" + p.read("makefile")
 	target := func(name string) bool {
 		return regexp.MustCompile(`(?m)^(?:[\w-]+ +)*` + name + `(?: +[\w-]+)* *::?(?:[^=:]|$)`).MatchString(makefile)
@@ -35,7 +36,19 @@ func TestCommands(files fs.FS) []string {
 	return commands
 }
 
-type project struct{ fs.FS }
+// project is a folder's files. Its top is listed only once.
+type project struct {
+	fs.FS
+	top []fs.DirEntry
+}
+
+// ReadDir implements [fs.ReadDirFS].
+func (p project) ReadDir(name string) ([]fs.DirEntry, error) {
+	if name == "." {
+		return slices.Clone(p.top), nil
+	}
+	return fs.ReadDir(p.FS, name)
+}
 
 func (p project) read(name string) string {
 	if info, err := fs.Stat(p, name); err != nil || !info.Mode().IsRegular() || info.Size() > 4<<20 {
