@@ -3,7 +3,8 @@ package api
 import (
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // AuthFile is where reeve stores credentials.
@@ -45,11 +46,8 @@ func (p Paths) Below(path string) string {
 // Abs makes a path from the settings absolute: ~ and $HOME are the home folder,
 // and a relative path starts at base.
 func (p Paths) Abs(base, path string) string {
-	if first, rest, _ := strings.Cut(path, "/"); first == "~" || first == "$HOME" {
+	if rest, found := filesys.CutHome(path); found {
 		return filepath.Join(p.Home, rest)
 	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
+	return filesys.Abs(base, path)
 }

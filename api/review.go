@@ -115,6 +115,5 @@ func (f Finding) evidence() string {
 		lines := strings.Split(t.Output, "\n")
 		shown += "\n" + strings.Join(lines[max(len(lines)-8, 0):], "\n")
 	}
-	fence := text.Fence(shown)
-	return "\n" + lead + "\n" + fence + "\n" + shown + "\n" + fence
+	return "\n" + lead + "\n" + text.Fenced(shown, "")
 }

@@ -7,6 +7,7 @@
 package chat
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"strings"
 )
@@ -83,6 +84,11 @@ type File struct {
 	Data []byte `json:"data"`
 }
 
+// URL returns the file as a data: URL.
+func (f *File) URL() string {
+	return "data:" + f.MIME + ";base64," + base64.StdEncoding.EncodeToString(f.Data)
+}
+
 // Call is a model's request to run a tool.
 type Call struct {
 	ID   string `json:"id"`
@@ -127,6 +133,9 @@ type ToolSpec struct {
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"schema"`
 }
+
+// Size returns about how many bytes the tool takes in a request.
+func (s ToolSpec) Size() int { return len(s.Name) + len(s.Description) + len(s.Schema) }
 
 // Text returns a text part.
 func Text(text string) Part { return Part{Type: TextPart, Text: text} }

@@ -3,7 +3,6 @@ package opencode
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"strings"
@@ -102,7 +101,7 @@ func (e *Encoder) info(m *chat.Message) Info {
 }
 
 func (p *Part) setFile(f *chat.File) {
-	p.MIME, p.Filename, p.URL = f.MIME, f.Name, "data:"+f.MIME+";base64,"+base64.StdEncoding.EncodeToString(f.Data)
+	p.MIME, p.Filename, p.URL = f.MIME, f.Name, f.URL()
 }
 
 // input returns a call's arguments if they are an object, which clients rely on.

@@ -12,15 +12,13 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // JSON returns the receipt in its public form.
 func (r *Receipt) JSON() []byte {
 	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(r) // it holds only plain data
+	_ = text.JSONEncoder(&b, "  ").Encode(r) // it holds only plain data
 	return b.Bytes()
 }
 

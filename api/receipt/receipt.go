@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -110,18 +111,10 @@ func (r *Receipt) Decide() {
 	}
 	for i := range r.Criteria {
 		c := &r.Criteria[i]
-		c.Checks, c.Evidence, c.Amendments = list(c.Checks), list(c.Evidence), list(c.Amendments)
+		c.Checks, c.Evidence, c.Amendments = lists.NotNil(c.Checks), lists.NotNil(c.Evidence), lists.NotNil(c.Amendments)
 	}
-	r.Reasons, r.Criteria, r.Denied = list(r.Reasons), list(r.Criteria), list(r.Denied)
-	r.Changed, r.ChangedTests, r.Volatile = list(r.Changed), list(r.ChangedTests), list(r.Volatile)
-}
-
-// list keeps an empty list from being null in JSON.
-func list[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
+	r.Reasons, r.Criteria, r.Denied = lists.NotNil(r.Reasons), lists.NotNil(r.Criteria), lists.NotNil(r.Denied)
+	r.Changed, r.ChangedTests, r.Volatile = lists.NotNil(r.Changed), lists.NotNil(r.ChangedTests), lists.NotNil(r.Volatile)
 }
 
 func (r *Receipt) failures() (reasons []string) {

@@ -138,7 +138,7 @@ func (r *Receipt) Markdown() string {
 		fmt.Fprintf(&b, "- **Spent:** %s, $%.4f\n", text.Count(r.Tokens.Total(), "token"), r.Cost)
 	}
 	fold := func(title, about, details string) {
-		fmt.Fprintf(&b, "\n<details><summary>%s</summary>\n\n%s\n\n%s\n</details>\n", title, escape(about), fenced(details))
+		fmt.Fprintf(&b, "\n<details><summary>%s</summary>\n\n%s\n\n%s\n\n</details>\n", title, escape(about), text.Fenced(text.Clean(details), "text"))
 	}
 	for _, c := range r.Criteria {
 		if details := c.details(); details != "" {
@@ -190,10 +190,4 @@ func escape(s string) string {
 		}
 	}
 	return b.String()
-}
-
-// fenced puts text in a code block that nothing in it can close.
-func fenced(s string) string {
-	fence := text.Fence(s)
-	return fence + "text\n" + text.Clean(s) + "\n" + fence + "\n"
 }

@@ -139,7 +139,7 @@ func (l *loader) add(root *syntax.Node, dir string, project bool) {
 
 func (l *loader) addInline() {
 	if text := l.Env("OPENCODE_CONFIG_CONTENT"); text != "" {
-		root, err := parseObject("$OPENCODE_CONFIG_CONTENT", text)
+		root, err := syntax.ParseObject("$OPENCODE_CONFIG_CONTENT", text)
 		l.check(err)
 		l.add(root, l.Paths.Dir, false)
 	}

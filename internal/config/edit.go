@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,7 +11,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // HasOwnChecks reports whether any of the project's settings files gives checks, trusted or not.
@@ -60,7 +59,7 @@ func (a Addition) Save(mode fs.FileMode) error {
 	if old, err := os.Stat(a.File); err == nil {
 		mode = old.Mode()
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(a.File), 0o755), filesys.ReplaceDurably(resolve(a.File), a.content, 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(a.File), 0o755), save(a.File, a.content)); err != nil {
 		return err
 	}
 	return os.Chmod(a.File, mode)
@@ -73,8 +72,7 @@ func addKey(root *hujson.Value, section, name string, value any) error {
 		}
 	}
 	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false) // people read this file, and commands hold & and >
+	encoder := text.JSONEncoder(&encoded, "")
 	encoder.SetIndent("    ", "  ")
 	err := encoder.Encode(value)
 	parsed, parseErr := hujson.Parse([]byte(strings.TrimSpace(encoded.String())))

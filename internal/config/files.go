@@ -58,15 +58,7 @@ func readJSON(path string) (*syntax.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseObject(path, text)
-}
-
-func parseObject(file, text string) (*syntax.Node, error) {
-	root, err := syntax.ParseJSON(file, text)
-	if err == nil && !root.Is(syntax.Object) {
-		return nil, root.Errorf(`write it as {"key": value}`, "this is not a JSON object")
-	}
-	return root, err
+	return syntax.ParseObject(path, text)
 }
 
 // updateFile changes a private JSON object on disk. A lock on its folder keeps
@@ -89,10 +81,19 @@ func updateFile(path string, change func(entries map[string]any)) error {
 	change(entries)
 	data, err := json.MarshalIndent(entries, "", "  ")
 	if err == nil {
-		err = filesys.ReplaceDurably(resolve(path), append(data, '\n'), 0o600)
+		err = save(path, append(data, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("save %s: %w", path, err)
 	}
 	return nil
+}
+
+// save replaces a file, or the one that it links to. A dangling link is itself replaced,
+// since a project could use one to have a file made anywhere.
+func save(path string, content []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return filesys.ReplaceDurably(path, content, 0o600)
 }

@@ -57,7 +57,7 @@ func Load(o Options) (*Config, error) {
 
 func (l *loader) addDirs(dirs []string) {
 	for _, dir := range dirs {
-		path := resolve(l.Paths.Abs(l.Paths.Dir, dir))
+		path := filesys.Resolve(l.Paths.Abs(l.Paths.Dir, dir))
 		if !filesys.IsDir(path) {
 			l.check(&Error{Problem: fmt.Sprintf("--add-dir %s is not a folder", dir), Remedy: "create it, or name another"})
 		}

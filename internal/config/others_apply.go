@@ -238,7 +238,7 @@ func (c *Config) Unnamed(a Agent) Rules {
 // openFolders lets agents and their commands work in folders outside the project.
 func (l *loader) openFolders(folders []setup.Value) (rules Rules) {
 	for _, folder := range folders {
-		if dir := resolve(folder.Text); !filesys.Within(l.Paths.Root, dir) {
+		if dir := filesys.Resolve(folder.Text); !filesys.Within(l.Paths.Root, dir) {
 			rules = append(rules, Rule{
 				Key: "external_directory", Pattern: pathglob.Escape(dir), Action: Allow, Mapped: true, Syntax: setup.Glob,
 				File: folder.File, Line: folder.Line, Written: "the folder " + folder.Text,
@@ -260,7 +260,7 @@ func (l *loader) shareFolders(program *setup.Setup) (firm Rules) {
 	if program == l.Others.Codex && l.Codex && filesys.IsDir(program.Home) {
 		dirs = append(dirs, program.Home+"/skills")
 		firm = append(firm, Rule{
-			Key: "read", Pattern: pathglob.Escape(resolve(program.Home)) + "/auth.json", Action: Deny, Mapped: true, Firm: true, Syntax: setup.Glob,
+			Key: "read", Pattern: pathglob.Escape(filesys.Resolve(program.Home)) + "/auth.json", Action: Deny, Mapped: true, Firm: true, Syntax: setup.Glob,
 			Written: "Codex's stored tokens",
 		})
 	}
@@ -268,7 +268,7 @@ func (l *loader) shareFolders(program *setup.Setup) (firm Rules) {
 		if dir == "" || !filesys.IsDir(dir) {
 			continue
 		}
-		if dir = resolve(dir); filesys.Within(l.Paths.Root, dir) {
+		if dir = filesys.Resolve(dir); filesys.Within(l.Paths.Root, dir) {
 			continue // it is what the user is working on
 		}
 		if l.References == nil {

@@ -3,11 +3,8 @@ package config
 import (
 	"cmp"
 	"errors"
-	"io/fs"
-	"os"
 	"os/user"
 	"path/filepath"
-	"strings"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/environ"
@@ -30,21 +27,21 @@ func FindPaths(dir string, env environ.Env) (api.Paths, error) {
 		}
 		home = account.HomeDir
 	}
-	home = resolve(home)
+	home = filesys.Resolve(home)
 	base := func(variable, usual string) string {
 		if path := env(variable); filepath.IsAbs(path) {
-			return resolve(path)
+			return filesys.Resolve(path)
 		}
-		return resolveBelow(home, usual)
+		return filesys.ResolveBelow(home, usual)
 	}
 	config, data := base("XDG_CONFIG_HOME", ".config"), base("XDG_DATA_HOME", ".local/share")
 	state, cache := base("XDG_STATE_HOME", ".local/state"), base("XDG_CACHE_HOME", ".cache")
 	p := api.Paths{
 		Home: home, Dir: dir,
-		Config: resolveBelow(config, "reeve"), Data: resolveBelow(data, "reeve"),
-		State: resolveBelow(state, "reeve"), Cache: resolveBelow(cache, "reeve"),
-		OpenCodeConfig: resolveBelow(config, "opencode"), OpenCodeData: resolveBelow(data, "opencode"),
-		OpenCodeState: resolveBelow(state, "opencode"),
+		Config: filesys.ResolveBelow(config, "reeve"), Data: filesys.ResolveBelow(data, "reeve"),
+		State: filesys.ResolveBelow(state, "reeve"), Cache: filesys.ResolveBelow(cache, "reeve"),
+		OpenCodeConfig: filesys.ResolveBelow(config, "opencode"), OpenCodeData: filesys.ResolveBelow(data, "opencode"),
+		OpenCodeState: filesys.ResolveBelow(state, "opencode"),
 	}
 	git := tree.FindGit(dir)
 	p.Root, p.Git = cmp.Or(git.Top, dir), git.Top != ""
@@ -64,26 +61,4 @@ func existingFolder(dir string) (string, error) {
 		return "", &Error{File: dir, Problem: filesys.Cause(err).Error(), Remedy: "name a folder that exists"}
 	}
 	return abs, nil
-}
-
-// resolve follows the symlinks in the part of an absolute path that exists.
-func resolve(path string) string { return resolveBelow("/", path) }
-
-// resolveBelow is resolve for a path below dir, which has no symlinks in it.
-func resolveBelow(dir, path string) string {
-	for path != "" {
-		var name string
-		name, path, _ = strings.Cut(strings.TrimLeft(path, "/"), "/")
-		dir = filepath.Join(dir, name)
-		info, err := os.Lstat(dir)
-		if err != nil {
-			break
-		}
-		if info.Mode()&fs.ModeSymlink != 0 {
-			if target, err := filepath.EvalSymlinks(dir); err == nil {
-				dir = target
-			}
-		}
-	}
-	return filepath.Join(dir, path)
 }

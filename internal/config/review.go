@@ -215,5 +215,5 @@ func (r *reviewer) outsidePaths() {
 // project that holds the home folder has no inside.
 func (r *reviewer) inProject(base, path string) bool {
 	root := r.Paths.Root
-	return !filesys.Within(root, r.Paths.Home) && filesys.Within(root, resolve(r.Paths.Abs(base, path)))
+	return !filesys.Within(root, r.Paths.Home) && filesys.Within(root, filesys.Resolve(r.Paths.Abs(base, path)))
 }

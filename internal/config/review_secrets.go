@@ -1,7 +1,6 @@
 package config
 
 import (
-	"net/netip"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/reeve/reeve/internal/compat/setup"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -44,11 +45,7 @@ func beyondLoopback(address *syntax.Node) bool {
 		return false
 	}
 	u, err := url.Parse(address.Str())
-	if err != nil {
-		return true
-	}
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return u.Hostname() != "localhost" && !ip.IsLoopback()
+	return err != nil || !httpc.IsLoopback(u.Hostname())
 }
 
 // providers keeps the user's code and keys from endpoints that only the project names. The
@@ -221,7 +218,7 @@ func (r *reviewer) private(t token, n *syntax.Node, label string) bool {
 // isProjectText reports whether a {file:} names a document that came with the
 // project, and that the user's rules let agents read.
 func (r *reviewer) isProjectText(name string) bool {
-	path := resolve(r.Paths.Abs(r.layer.dir, name))
+	path := filesys.Resolve(r.Paths.Abs(r.layer.dir, name))
 	if ext := filepath.Ext(path); strings.Contains(name, "{") || !r.inProject(r.layer.dir, name) || ext != ".md" && ext != ".txt" {
 		return false
 	}

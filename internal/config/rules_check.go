@@ -71,6 +71,7 @@ func withMeant(d *bind.Decoder, at *syntax.Node, r Rule) Rules {
 
 // Alternatives returns the patterns that one with braces stands for, as *.txt and
 // *.md for *.{txt,md}, and nil if it has none. It stops soon after the limit for a rule.
+// Unlike pathglob.Expand it takes a command's pattern too, in which other braces and brackets are text.
 func Alternatives(pattern string) (all []string) {
 	for todo := []string{pattern}; len(todo) > 0 && len(all)+len(todo) <= maxAlternatives+1; {
 		next := todo[len(todo)-1]

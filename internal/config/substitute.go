@@ -142,6 +142,7 @@ func (l *loader) insertFile(name string, layer *layer, at *syntax.Node) string {
 }
 
 // secretName reports whether a variable, header or key of this name usually holds a credential.
+// It errs towards yes, since it only hides a setting. Package secrets is stricter, since it masks all output.
 func secretName(name string) bool {
 	name = strings.ToLower(name)
 	return text.Mentions(name, "key", "token", "secret", "passw", "credential", "authoriz", "cookie") ||

@@ -25,17 +25,17 @@ func Explain(err error) error {
 
 func kindOf(err error) api.ErrorKind {
 	switch {
-	case is[*api.Error](err):
+	case errors.As(err, new(*api.Error)):
 		return api.KindOf(err)
-	case is[*config.Error](err), is[*provider.SetupError](err), is[*agent.UnavailableError](err):
+	case errors.As(err, new(*config.Error)), errors.As(err, new(*provider.SetupError)), errors.As(err, new(*agent.UnavailableError)):
 		return api.Invalid
-	case is[*session.Halted](err):
+	case errors.As(err, new(*session.Halted)):
 		return api.Halted
 	case errors.Is(err, context.Canceled):
 		return api.Interrupted
 	case errors.Is(err, store.ErrNotFound):
 		return api.NotFound
-	case errors.Is(err, session.ErrBusy), is[*store.InUseError](err):
+	case errors.Is(err, session.ErrBusy), errors.As(err, new(*store.InUseError)):
 		return api.Busy
 	}
 	return api.Failed
@@ -63,8 +63,3 @@ func endingOf(err error) api.Ending {
 type cannotShrink struct{ error }
 
 func (cannotShrink) FailureName() string { return api.CannotShrink }
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -74,12 +73,7 @@ func (f keptFile) add(line keptJob, sync bool) error {
 }
 
 // remove removes the file, unless another process has just done so.
-func (f keptFile) remove() error {
-	if err := os.Remove(string(f)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
+func (f keptFile) remove() error { return filesys.Remove(string(f)) }
 
 func (h *Host) keptFolder() string { return filepath.Join(h.Config.Paths.Data, "queued") }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/receipt"
-	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/work/proof"
 )
 
@@ -48,7 +48,7 @@ func (p *project) recheck(ctx context.Context, in api.Rechecking) (receipt.Reche
 	}
 	o := proof.RecheckOptions{Own: own, Timeout: in.Timeout, Watch: p.showCheck}
 	if in.File != "" {
-		o.Omit = []string{p.Config.Paths.Below(policy.Resolve(in.File))}
+		o.Omit = []string{p.Config.Paths.Below(filesys.Resolve(in.File))}
 	}
 	return p.Prover.Recheck(ctx, in.Receipt, o)
 }

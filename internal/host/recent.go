@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 const maxRecentModels = 10
@@ -33,7 +34,7 @@ func (p *project) pickedModels() []chat.ModelRef {
 func (p *project) rememberModel(ref chat.ModelRef) error {
 	recent := slices.Insert(slices.DeleteFunc(p.pickedModels(), ref.Same), 0, ref)
 	data, err := json.Marshal(modelState{recent[:min(len(recent), maxRecentModels)]})
-	return errors.Join(err, os.MkdirAll(p.Config.Paths.State, 0o700), os.WriteFile(p.modelStateFile(), data, 0o600))
+	return errors.Join(err, filesys.Replace(p.modelStateFile(), data, 0o600))
 }
 
 func (p *project) recentModels(ctx context.Context, _ api.None) (usable []api.Model, _ error) {

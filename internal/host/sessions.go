@@ -14,6 +14,7 @@ import (
 	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/work/review"
 )
 
@@ -42,10 +43,7 @@ func (p *project) create(asked chat.Session) (info chat.Session, err error) {
 
 // checkID vets an id that a client chose, if it chose one. It may also name a file.
 func checkID(id, prefix, what string) error {
-	odd := func(r rune) bool {
-		return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
-	}
-	if id != "" && (!strings.HasPrefix(id, prefix) || len(id) > 80 || strings.ContainsFunc(id, odd)) {
+	if id != "" && (!strings.HasPrefix(id, prefix) || len(id) > 80 || strings.ContainsFunc(id, text.Unplain)) {
 		return api.Usagef("%s must start with %s, and have at most 80 letters, digits, _ and -", what, prefix)
 	}
 	return nil

@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -175,9 +174,7 @@ func (p *project) welcome() ([]string, error) {
 	if summary == "" {
 		return nil, nil
 	}
-	if os.MkdirAll(filepath.Dir(marker), 0o700) == nil {
-		_ = os.WriteFile(marker, nil, 0o600) // without it, the lines are shown again
-	}
+	_ = filesys.Replace(marker, nil, 0o600) // without it, the lines are shown again
 	return []string{"Picked up from " + summary + ".", "`reeve doctor` has the details, and /sessions offers your earlier sessions."}, nil
 }
 

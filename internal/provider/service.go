@@ -17,6 +17,7 @@ import (
 	"github.com/reeve/reeve/internal/provider/signin"
 	"github.com/reeve/reeve/internal/provider/wire"
 	"github.com/reeve/reeve/internal/sys/environ"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -214,5 +215,5 @@ func secretsIn(p config.Provider) (secrets []string) {
 			}
 		}
 	}
-	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
+	return lists.NonZero(secrets)
 }

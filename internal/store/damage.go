@@ -45,7 +45,7 @@ func (g garbled) Error() string { return string(g) }
 // explain adds the file and a remedy to a failure of the database at path.
 func explain(path string, err error) error {
 	switch {
-	case err == nil, errors.Is(err, ErrNotFound), is[*NewerError](err), is[*DamagedError](err):
+	case err == nil, errors.Is(err, ErrNotFound), errors.As(err, new(*NewerError)), errors.As(err, new(*DamagedError)):
 		return err
 	case isDamage(err):
 		return &DamagedError{Path: path, Cause: err}
@@ -66,9 +66,9 @@ func isDamage(err error) bool {
 		return text.Mentions(err.Error(), "no such table", "no such column", "has no column", "already exists", "file format", "vtable constructor")
 	}
 	badArchive := errors.Is(err, gzip.ErrHeader) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		is[flate.CorruptInputError](err)
-	badValue := is[*json.SyntaxError](err) || is[*json.UnmarshalTypeError](err) || strings.HasPrefix(err.Error(), "sql: Scan error")
-	return badArchive || badValue || is[garbled](err)
+		errors.As(err, new(flate.CorruptInputError))
+	badValue := errors.As(err, new(*json.SyntaxError)) || errors.As(err, new(*json.UnmarshalTypeError)) || strings.HasPrefix(err.Error(), "sql: Scan error")
+	return badArchive || badValue || errors.As(err, new(garbled))
 }
 
 // primaryCode is the part of an extended result code that gives its kind.
@@ -81,11 +81,6 @@ func sqliteCode(err error) int {
 		return 0
 	}
 	return failure.Code()
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }
 
 // Check looks for damage in the database in dir, and leaves its content alone. What it finds is a [*DamagedError].

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 const (
@@ -84,14 +85,7 @@ func (sub *Subscription) offer(e chat.Event) {
 	case e.Seq != 0:
 		sub.behind, sub.seq = true, e.Seq-1
 	}
-	sub.signal()
-}
-
-func (sub *Subscription) signal() {
-	select {
-	case sub.wake <- struct{}{}:
-	default:
-	}
+	wait.Wake(sub.wake)
 }
 
 func (f *feed) close() {
@@ -99,7 +93,7 @@ func (f *feed) close() {
 	defer f.mu.Unlock()
 	for _, sub := range f.subscribers {
 		sub.closed, sub.behind = true, false
-		sub.signal()
+		wait.Wake(sub.wake)
 	}
 	f.subscribers = nil
 }
@@ -111,7 +105,7 @@ func (sub *Subscription) Close() {
 	defer f.mu.Unlock()
 	f.subscribers = slices.DeleteFunc(f.subscribers, func(other *Subscription) bool { return other == sub })
 	sub.closed = true
-	sub.signal()
+	wait.Wake(sub.wake)
 }
 
 // Next waits for events and returns all that are ready, in order. Only one

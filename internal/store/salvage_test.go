@@ -110,7 +110,7 @@ func (s sample) with(database []byte) sample { return sample{database, s.log, s.
 func salvage(t *testing.T, dir string) (api.Salvaged, map[string][]string) {
 	t.Helper()
 	_, err := Check(t.Context(), dir, time.Minute)
-	if !is[*DamagedError](err) {
+	if !errors.As(err, new(*DamagedError)) {
 		t.Fatalf("the check gave %v", err)
 	}
 	before := must(os.ReadFile(filepath.Join(dir, fileName)))
@@ -215,7 +215,7 @@ func TestACallThatMeetsDamageSaysSo(t *testing.T) {
 			_, failure := s.Path(id)
 			err = errors.Join(err, failure)
 		}
-		if !is[*DamagedError](err) || strings.Contains(err.Error(), "disk has room") {
+		if !errors.As(err, new(*DamagedError)) || strings.Contains(err.Error(), "disk has room") {
 			t.Errorf("%s: %v", name, err)
 		}
 		_ = s.Close()

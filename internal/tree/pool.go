@@ -1,12 +1,42 @@
 package tree
 
 import (
+	"context"
 	"runtime"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// workers is capped because the kernel's locks, not the cores, limit a walk.
-func workers() int { return min(runtime.GOMAXPROCS(0), 12) }
+// maxWorkers is low because the kernel's locks, not the cores, limit work on files.
+const maxWorkers = 12
+
+func workers() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
+
+// InParallel calls work for each index below n, until one call fails or ctx ends. A worker,
+// numbered from 0, takes a run of neighbouring indexes at a time. Short runs share
+// uneven work fairly, and long ones keep workers out of each other's folders.
+func InParallel(ctx context.Context, n, run int, work func(worker, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for worker := range min(workers(), (n+run-1)/run) {
+		group.Go(func() error {
+			for ctx.Err() == nil {
+				end := int(taken.Add(int64(run)))
+				for i := end - run; i < min(end, n) && ctx.Err() == nil; i++ {
+					if err := work(worker, i); err != nil {
+						return err
+					}
+				}
+				if end >= n {
+					break
+				}
+			}
+			return context.Cause(ctx)
+		})
+	}
+	return group.Wait()
+}
 
 // backlog is how many jobs may wait. Each holds a folder open.
 const backlog = 16

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // repo is what git's own files say about a work tree. A folder outside git gets
@@ -98,7 +100,7 @@ func (c *gitConfig) path(dir, value string) string {
 	if rest, ok := strings.CutPrefix(value, "~/"); ok {
 		return filepath.Join(c.home, rest)
 	}
-	return resolve(dir, value)
+	return filesys.Abs(dir, value)
 }
 
 // configValue removes quotes, escapes and a trailing comment.
@@ -118,13 +120,6 @@ func configValue(raw string) string {
 		}
 	}
 	return strings.TrimSpace(string(value))
-}
-
-func resolve(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 func withSlash(dir string) string { return strings.TrimSuffix(dir, "/") + "/" }

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
 
@@ -140,22 +139,11 @@ func (s *scan) lacks(e Entry) bool {
 }
 
 func (s *scan) readFiles(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(workers(), len(s.unread)) {
-		group.Go(func() (err error) {
-			var buf []byte
-			for err == nil {
-				i := next.Add(1) - 1
-				if i >= int64(len(s.unread)) || ctx.Err() != nil {
-					return ctx.Err()
-				}
-				buf, err = s.read(s.unread[i], buf)
-			}
-			return err
-		})
-	}
-	return group.Wait()
+	var buffers [maxWorkers][]byte
+	return InParallel(ctx, len(s.unread), 1, func(worker, i int) (err error) {
+		buffers[worker], err = s.read(s.unread[i], buffers[worker])
+		return err
+	})
 }
 
 // read fills in one file, and returns the buffer for the next.

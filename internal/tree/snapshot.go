@@ -206,3 +206,11 @@ func pair[T any](a, b []T, key func(*T) string, visit func(key string, a, b *T))
 		}
 	}
 }
+
+// Paths returns the path of each change.
+func Paths(changes []Change) (paths []string) {
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	return paths
+}

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // fixture is a project with a home folder of its own, for git and for us.
@@ -62,7 +64,7 @@ func (f fixture) sh(script string) {
 }
 
 func (f fixture) write(name, content string) {
-	path := resolve(f.root, name)
+	path := filesys.Abs(f.root, name)
 	f.must(os.MkdirAll(filepath.Dir(path), 0o755))
 	f.must(os.WriteFile(path, []byte(content), 0o644))
 }

@@ -62,7 +62,7 @@ func (w *Workspace) draft(steps []step) (*draft, error) {
 	d := &draft{w: w, byPath: map[string]*staged{}}
 	for _, s := range steps {
 		change, err := d.add(s)
-		if _, named := errors.AsType[*Error](err); named {
+		if errors.As(err, new(*Error)) {
 			return nil, err
 		} else if err != nil {
 			return nil, w.fail(s.Path, err)

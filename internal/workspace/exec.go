@@ -14,6 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Command is a line for the shell. Unless it asks for a terminal it gets no
@@ -168,7 +169,9 @@ func (w *Workspace) Start(ctx context.Context, c Command) (*Process, error) {
 }
 
 // maskOutput takes colours out first, since one may start in the middle of a secret.
-func (w *Workspace) maskOutput(output string) string { return w.rights.MaskOutput(uncoloured(output)) }
+func (w *Workspace) maskOutput(output string) string {
+	return w.rights.MaskOutput(text.Uncoloured(output))
+}
 
 // watch returns the gate's judge of a process of this call.
 func (w *Workspace) watch(ctx context.Context, l gate.Launch) *gate.Watch {

@@ -171,7 +171,7 @@ func (c *capture) whereSaved() string {
 // plain returns s as valid UTF-8 without colour and cursor codes, NUL bytes or overwritten
 // progress meters, which cost a model tokens and tell it nothing.
 func plain(s string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(lastProgress(uncoloured(s)), "\x00", " "), "\uFFFD")
+	return strings.ToValidUTF8(strings.ReplaceAll(lastProgress(text.Uncoloured(s)), "\x00", " "), "\uFFFD")
 }
 
 // lastProgress drops each line with a percentage that a carriage return and another such line overwrite.
@@ -192,22 +192,4 @@ func lastProgress(s string) string {
 		b.WriteString(line)
 	}
 	return b.String()
-}
-
-func uncoloured(s string) string {
-	if !strings.Contains(s, "\x1b[") {
-		return s
-	}
-	var b strings.Builder
-	for {
-		before, after, found := strings.Cut(s, "\x1b[")
-		b.WriteString(before)
-		if !found {
-			return b.String()
-		}
-		s = strings.TrimLeft(after, "0123456789;:?")
-		if s != "" && s[0] >= '@' && s[0] <= '~' {
-			s = s[1:]
-		}
-	}
 }

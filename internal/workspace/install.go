@@ -15,6 +15,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/sys/diff"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // ErrStale means that a path does not hold what a [Replacement] expects there.
@@ -86,10 +87,7 @@ func (w *Workspace) Install(ctx context.Context, list []Replacement) error {
 // Compare returns a replacement's diff as this agent may see it. It has no text
 // for a file that is binary, or that the agent may not read.
 func (w *Workspace) Compare(r Replacement) diff.Diff {
-	path := r.Name
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(w.root, path)
-	}
+	path := filesys.Abs(w.root, r.Name)
 	for _, side := range []*Item{&r.Old, &r.New} {
 		var err error
 		if side.Content, err = w.redact(path, side.Content); err != nil || !w.rights.CanRead(path) || strings.ContainsRune(asText(side.Content), 0) {

@@ -26,7 +26,7 @@ func (w *Workspace) Lend(ctx context.Context, root string, names []string) (*Vie
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a view of the project: %w", err)
 	}
-	v := &View{files: space, original: paths.Root, root: policy.Resolve(root), lent: true}
+	v := &View{files: space, original: paths.Root, root: filesys.Resolve(root), lent: true}
 	v.written = v.root
 	copied, err := space.Borrow(ctx, v.root, names, func(path string) bool {
 		return !w.rights.CanRead(path) && w.rights.Judge(policy.Request{Key: policy.Read, Target: path}).Action == config.Deny

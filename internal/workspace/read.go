@@ -248,10 +248,7 @@ func (w *Workspace) judge(reqs []policy.Request) config.Action {
 }
 
 // Hash returns what [chat.Touch.Hash] holds for a file with this content.
-func Hash(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
+func Hash(content []byte) string { return tree.HashOf(content).String() }
 
 // HashOf returns the [Hash] of a file on disk, or "" if there is none or it is
 // over [MaxFile]. It does not consult the gate, so the hash is for comparing and

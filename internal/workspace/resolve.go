@@ -25,7 +25,7 @@ type place struct {
 	err     error       // why the path leads nowhere; tell it only once the gate allows
 }
 
-// resolve follows path as the kernel would, also through dangling links.
+// resolve follows path as [filesys.Resolve] does. It also keeps each name on the way, since the gate judges them all.
 func (w *Workspace) resolve(path string) place {
 	if len(path) > policy.MaxPath {
 		return place{real: w.anchor(path), err: syscall.ENAMETOOLONG}

@@ -3,11 +3,12 @@ package workspace
 import (
 	"context"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Environ turns variables into the form of [Program.Env].
@@ -42,19 +43,8 @@ func (w *Workspace) Changing(ctx context.Context) (done func(), err error) {
 // Find returns the path of an installed program, or "". A bare name is looked
 // for in dirs and then in the absolute folders of the PATH.
 func (w *Workspace) Find(program string, dirs ...string) string {
-	runnable := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
-	}
 	if strings.Contains(program, "/") {
-		dirs, program = []string{filepath.Dir(w.Abs(program))}, filepath.Base(program)
-	} else {
-		dirs = slices.Concat(dirs, filepath.SplitList(w.project.Config.Env("PATH")))
+		return filesys.FindProgram(filepath.Base(program), []string{filepath.Dir(w.Abs(program))})
 	}
-	for _, dir := range dirs {
-		if path := filepath.Join(dir, program); filepath.IsAbs(dir) && runnable(path) {
-			return path
-		}
-	}
-	return ""
+	return filesys.FindProgram(program, slices.Concat(dirs, filepath.SplitList(w.project.Config.Env("PATH"))))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 const (
@@ -110,12 +111,10 @@ func (w *Workspace) Exec(ctx context.Context, p Program, input []byte) (ProgramR
 		return ProgramResult{Stderr: child.Output(), Exit: child.Exit()}, context.Cause(ctx)
 	}
 	outputPump.drain()
-	select {
-	case <-output.overflow:
+	if wait.Over(output.overflow) {
 		return ProgramResult{}, fmt.Errorf("%s printed more than the limit of %d MiB", p.Argv[0], maxProgramOutput>>20)
-	default:
-		return ProgramResult{Stdout: output.bytes(), Stderr: child.Output(), Exit: child.Exit()}, nil
 	}
+	return ProgramResult{Stdout: output.bytes(), Stderr: child.Output(), Exit: child.Exit()}, nil
 }
 
 // lastBytes keeps the end of what is written to it.

@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
@@ -149,7 +148,7 @@ func (w *Workspace) mount(v *View, stack sandbox.Stack) (err error) {
 // tempCaches returns the user's build caches at the top of the temp folder, such as a target
 // folder of Cargo's, apart from those that are covered. A build of old code must not stay in one.
 func tempCaches(covered []string) (folders []string) {
-	temp := policy.Resolve(os.TempDir())
+	temp := filesys.Resolve(os.TempDir())
 	tags, _ := fs.Glob(os.DirFS(temp), "*/CACHEDIR.TAG") // the pattern is sound
 	for _, tag := range tags {
 		dir := filepath.Join(temp, path.Dir(tag))

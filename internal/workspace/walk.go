@@ -45,6 +45,16 @@ type WalkFile struct {
 	listed tree.File // zero if the file is to be opened by its real path
 }
 
+// ReadAll returns all that [WalkFile.Open] gives, or [ErrTooLarge].
+func (f WalkFile) ReadAll() ([]byte, error) {
+	r, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return readAll(r, 0)
+}
+
 // Open returns the file's content, redacted, and records no touch. It works
 // only during the visit.
 func (f WalkFile) Open() (io.ReadCloser, error) {

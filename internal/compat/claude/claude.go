@@ -93,11 +93,7 @@ func Read(at setup.Place, off Options) (*setup.Setup, error) {
 	return r.Setup, r.err
 }
 
-func (r *reader) check(err error) {
-	if r.err == nil {
-		r.err = err
-	}
-}
+func (r *reader) check(err error) { r.err = cmp.Or(r.err, err) }
 
 func (r *reader) findSettings(installed bool) {
 	if installed {
@@ -143,10 +139,7 @@ func (r *reader) object(path string) (root *syntax.Node, text string, err error)
 		return nil, "", nil
 	}
 	if err == nil {
-		root, err = syntax.ParseJSON(path, text)
-	}
-	if err == nil && !root.Is(syntax.Object) {
-		return nil, text, root.Errorf(`write it as {"key": value}`, "this is not a JSON object")
+		root, err = syntax.ParseObject(path, text)
 	}
 	return root, text, err
 }

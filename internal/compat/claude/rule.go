@@ -247,10 +247,11 @@ func (a Anchors) globs(pattern string, restricts bool) (globs []string) {
 		}
 	}
 	first, rest, _ := strings.Cut(pattern, "/")
+	_, inHome := setup.CutHome(pattern)
 	switch {
 	case strings.HasPrefix(pattern, "//"):
 		from([]string{"/"}, pattern)
-	case first == "~" || first == "$HOME" || first == "${HOME}":
+	case inHome:
 		if a.Home == "" {
 			return []string{path.Join("~", rest)}
 		}

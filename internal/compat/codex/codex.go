@@ -85,11 +85,7 @@ func Read(at setup.Place, managedOnly bool) (*setup.Setup, error) {
 	return r.Setup, r.err
 }
 
-func (r *reader) check(err error) {
-	if r.err == nil {
-		r.err = err
-	}
-}
+func (r *reader) check(err error) { r.err = cmp.Or(r.err, err) }
 
 func (r *reader) strings(n *syntax.Node) []*syntax.Node {
 	items, err := setup.Strings(n)

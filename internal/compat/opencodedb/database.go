@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path/filepath"
 
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/compat/setup"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Database is OpenCode's own store of sessions, opened so that it cannot be changed.
@@ -26,10 +26,7 @@ type Database struct {
 // Open opens the database in OpenCode's data folder, or the one that name,
 // from OPENCODE_DB, gives. If there is none, the error matches [os.ErrNotExist].
 func Open(dataDir, name string) (*Database, error) {
-	path := cmp.Or(name, "opencode.db")
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dataDir, path)
-	}
+	path := filesys.Abs(dataDir, cmp.Or(name, "opencode.db"))
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
@@ -124,7 +121,7 @@ func (d *Database) export(id string, above map[string]bool) (*opencode.Export, e
 // decodeRow passes over a field whose type a later OpenCode has changed.
 func decodeRow(data []byte, into any) error {
 	err := json.Unmarshal(data, into)
-	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); odd {
+	if errors.As(err, new(*json.UnmarshalTypeError)) {
 		return nil
 	}
 	return err

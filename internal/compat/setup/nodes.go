@@ -7,6 +7,7 @@ import (
 
 	"github.com/reeve/reeve/internal/sys/bind"
 	"github.com/reeve/reeve/internal/sys/syntax"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Strings returns the items of a list of strings. One string is a list of one.
@@ -95,7 +96,7 @@ func (s *Setup) Inventory(dir string, used, ignored Reasons) (notes []Note) {
 // ToolKey returns the key of the rules for an MCP server's tool. Either name may hold a *.
 func ToolKey(server, tool string) string {
 	return strings.Map(func(c rune) rune {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '*' {
+		if !text.Unplain(c) || c == '*' {
 			return c
 		}
 		return '_'

@@ -21,20 +21,25 @@ func (p Place) Anchor(dir, pattern string) string {
 	return glob
 }
 
+// CutHome is [filesys.CutHome] for other programs' settings, which may also say ${HOME}.
+func CutHome(name string) (rest string, found bool) {
+	if strings.HasPrefix(name+"/", "${HOME}/") {
+		return name[len("${HOME}"):], true
+	}
+	return filesys.CutHome(name)
+}
+
 // Abs makes a path absolute: ~ and $HOME are the home folder, and a relative path starts at base.
 func (p Place) Abs(base, name string) string {
-	if first, rest, _ := strings.Cut(name, "/"); first == "~" || first == "$HOME" || first == "${HOME}" {
+	if rest, found := CutHome(name); found {
 		return path.Join(p.Home, rest)
 	}
-	if path.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join(base, name)
+	return filesys.Abs(base, name)
 }
 
 // Path returns a [Glob] for a pattern that is anchored as [Place.Abs] anchors a path.
 func (p Place) Path(base, pattern string) string {
-	if first, rest, _ := strings.Cut(pattern, "/"); first == "~" || first == "$HOME" || first == "${HOME}" {
+	if rest, found := CutHome(pattern); found {
 		return p.Anchor(p.Home, rest)
 	}
 	if path.IsAbs(pattern) {

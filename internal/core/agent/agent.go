@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // The modes of an agent: who can start it.
@@ -173,7 +174,7 @@ func defaultPrompt(mode string) string {
 }
 
 func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "\n\n")
+	return strings.Join(lists.NonZero(texts), "\n\n")
 }
 
 func isSet(flag *bool) bool { return flag != nil && *flag }

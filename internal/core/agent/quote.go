@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 var errAsCode = errors.New("it could run the arguments as code; pass them as plain words to a named program")
@@ -55,7 +57,7 @@ func (a arguments) quoted(p, around string) string {
 		words = slices.Clone(a.values[p])
 	}
 	for i, w := range words {
-		words[i] = "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
+		words[i] = text.Quoted(w)
 	}
 	return around + strings.Join(words, " ") + around
 }

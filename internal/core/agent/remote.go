@@ -38,7 +38,7 @@ func (r *Roster) remoteSkills() (folders []config.Folder) {
 			continue
 		}
 		dir := filepath.Join(r.cfg.Paths.Cache, "skills", fmt.Sprintf("%.8x", sha256.Sum256([]byte(address))))
-		if info, err := os.Stat(dir); err != nil || time.Since(info.ModTime()) > refreshAfter {
+		if time.Since(filesys.StampOf(dir).Time()) > refreshAfter {
 			if err := download(base, dir); err != nil {
 				r.warn(fmt.Sprintf("the skills at %s were not fetched: %v", fetch.Name(address), err))
 			}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,7 +50,7 @@ func (r Runner) absent(ctx context.Context, c check.Check, re *regexp.Regexp) (s
 		skipped++
 	}}
 	err := r.Workspace.Walk(ctx, options, func(f workspace.WalkFile) error {
-		content, err := readAll(f)
+		content, err := f.ReadAll()
 		if err != nil {
 			return fmt.Errorf("cannot search %s: %w", r.Workspace.Rel(f.Path), err)
 		}
@@ -75,19 +74,6 @@ func (r Runner) absent(ctx context.Context, c check.Check, re *regexp.Regexp) (s
 		return fmt.Sprintf("no match in %s; %d more may not be read", text.Count(searched, "file"), skipped), nil
 	}
 	return "no match in " + text.Count(searched, "file"), nil
-}
-
-func readAll(f workspace.WalkFile) ([]byte, error) {
-	reader, err := f.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	content, err := io.ReadAll(io.LimitReader(reader, workspace.MaxFile+1))
-	if len(content) > workspace.MaxFile {
-		return nil, workspace.ErrTooLarge
-	}
-	return content, err
 }
 
 // cite returns the line that holds an offset, as path:number: text.

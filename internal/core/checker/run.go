@@ -59,7 +59,7 @@ func (r Runner) Run(ctx context.Context, c check.Check, approved bool) (check.Ev
 	if e.Passed = failure == nil; failure != nil {
 		e.Reason = failure.Error()
 	}
-	e.Content = cmp.Or(shorten(strings.TrimSpace(e.Content)), e.Reason, "exit 0, no output")
+	e.Content = cmp.Or(text.Ends(strings.TrimSpace(e.Content), keptHead, keptTail, "\n[… cut …]\n"), e.Reason, "exit 0, no output")
 	e.Seconds = float64(time.Since(began).Milliseconds()) / 1000
 	return e, context.Cause(ctx)
 }
@@ -136,11 +136,4 @@ func (r Runner) judge(ctx context.Context, question string) (string, error) {
 		return "", errors.New("the validator said yes without evidence")
 	}
 	return evidence, nil
-}
-
-func shorten(s string) string {
-	if len(s) <= keptHead+keptTail {
-		return s
-	}
-	return text.Head(s, keptHead) + "\n[… cut …]\n" + text.Tail(s, keptTail)
 }

@@ -115,7 +115,7 @@ func join(sections []chat.Section) string {
 func (r *run) overhead() int {
 	size := len(r.request.System)
 	for _, spec := range r.request.Tools {
-		size += len(spec.Name) + len(spec.Description) + len(spec.Schema)
+		size += spec.Size()
 	}
 	return size
 }

@@ -20,7 +20,7 @@ func (rt *Runtime) Drive(ctx context.Context, id string, work func(context.Conte
 		return err
 	}
 	err = work(ctx, s)
-	if _, unusable := errors.AsType[AgentError](err); unusable {
+	if errors.As(err, new(AgentError)) {
 		return api.Usage(err)
 	}
 	return err

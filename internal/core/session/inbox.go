@@ -7,6 +7,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/store"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 // Post puts events in a session's inbox, from where they enter its log before
@@ -56,12 +57,7 @@ func Steering(item store.Item) (words string, ok bool) {
 }
 
 // Wake makes a session that waits ask its stopping hooks again.
-func (s *Session) Wake() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
+func (s *Session) Wake() { wait.Wake(s.wake) }
 
 // sleep waits for [Session.Wake].
 func (r *run) sleep(ctx context.Context) error {

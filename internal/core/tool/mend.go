@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/bind"
 )
 
 // maxMendDepth ends the walk of a schema that refers to itself.
@@ -55,7 +56,7 @@ func (m mender) choices(schema any, depth int) []node {
 		return []node{n}
 	}
 	if ref, ok := n["$ref"].(string); ok {
-		return m.choices(m.resolve(ref), depth+4)
+		return m.choices(bind.Referenced(m.root, ref), depth+4)
 	}
 	if all, _ := n["allOf"].([]any); len(all) == 1 { // how generators attach a description to a reference
 		return m.choices(all[0], depth+4)
@@ -71,21 +72,6 @@ func (m mender) choices(schema any, depth int) []node {
 		found = append(found, more...)
 	}
 	return found
-}
-
-// resolve follows a reference within the schema.
-func (m mender) resolve(ref string) any {
-	pointer, local := strings.CutPrefix(ref, "#")
-	pointer, err := url.PathUnescape(pointer)
-	if !local || err != nil {
-		return nil
-	}
-	var at any = m.root
-	for _, step := range strings.Split(pointer, "/")[1:] {
-		n, _ := at.(node)
-		at = n[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)]
-	}
-	return at
 }
 
 // fitting returns the choices that take a value of this kind.

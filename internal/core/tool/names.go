@@ -1,6 +1,10 @@
 package tool
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/reeve/reeve/internal/sys/text"
+)
 
 // MaxName is the longest name of a tool that every provider takes.
 const MaxName = 64
@@ -9,7 +13,7 @@ const MaxName = 64
 // name. Gemini also wants a letter or an underscore first.
 func PlainName(name string) string {
 	return strings.Map(func(c rune) rune {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' {
+		if !text.Unplain(c) {
 			return c
 		}
 		return '_'

@@ -232,7 +232,4 @@ func blockOf(part chat.Part) (sdk.ContentBlock, bool) {
 }
 
 // fenced keeps text from being read as Markdown, whatever it holds.
-func fenced(s string) string {
-	fence := text.Fence(s)
-	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
-}
+func fenced(s string) string { return text.Fenced(strings.TrimRight(s, "\n"), "") }

@@ -28,7 +28,7 @@ func tooLarge(limit int, unit string) error {
 func (c *call) decode(into any) error {
 	data, err := c.readBody()
 	switch {
-	case is[*http.MaxBytesError](err):
+	case errors.As(err, new(*http.MaxBytesError)):
 		return tooLarge(maxBody>>20, "MiB")
 	case err != nil:
 		return api.Usagef("the request body did not all arrive: %w", err)

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"strconv"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // call is one request, with the project and the session that it is about.
@@ -121,7 +122,7 @@ func (c *call) locate() (err error) {
 		if c.session, err = do(c, api.Session, id); err != nil {
 			return err
 		}
-		if info, err := os.Stat(c.session.Directory); err == nil && info.IsDir() {
+		if filesys.IsDir(c.session.Directory) {
 			c.conn = c.Connect(api.Place{Dir: c.session.Directory})
 		}
 	}
@@ -211,13 +212,8 @@ func writeError(w http.ResponseWriter, err error) {
 	_ = writeJSON(w, e.Status, e) // two strings always encode
 }
 
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}
-
 // list makes sure that a reply is an array, never null.
-func list[T any](items []T, err error) ([]T, error) { return append([]T{}, items...), err }
+func list[T any](items []T, err error) ([]T, error) { return lists.NotNil(items), err }
 
 func convert[T, U any](items []T, to func(T) U) []U {
 	converted := make([]U, len(items))

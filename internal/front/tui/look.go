@@ -2,13 +2,13 @@ package tui
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/style"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // look is what decides the theme.
@@ -77,7 +77,7 @@ func (a *app) setTheme(name string) {
 	a.screen.Theme = a.look.theme()
 	if a.look.fixedBy != "" {
 		a.view.transcript.Say("The theme is " + name + " until you leave, because " + a.look.fixedBy + " is set.")
-	} else if err := errors.Join(os.MkdirAll(filepath.Dir(a.look.file), 0o700), os.WriteFile(a.look.file, []byte(name+"\n"), 0o600)); err != nil {
+	} else if err := filesys.Replace(a.look.file, []byte(name+"\n"), 0o600); err != nil {
 		a.view.transcript.Warn("The theme was not saved: " + err.Error())
 	} else {
 		a.view.transcript.Say("The theme is " + name + " from here on.")

@@ -79,7 +79,7 @@ func (g *Gate) securityLog(key, path, result, rule string, content []byte) {
 func (g *Gate) securityLogFile() string {
 	p := g.Config.Paths
 	if l := g.Security.Top.Logging; l != nil && l.Path != "" && g.Config.Trusted {
-		if path := policy.Resolve(p.Abs(p.Root, l.Path)); filesys.Within(p.Root, path) {
+		if path := filesys.Resolve(p.Abs(p.Root, l.Path)); filesys.Within(p.Root, path) {
 			return path
 		}
 	}

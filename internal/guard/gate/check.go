@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -178,16 +179,7 @@ func approval(reqs []policy.Request, asks []policy.Decision) *chat.Approval {
 }
 
 // distinct drops repeats and zero values, and keeps the order.
-func distinct[T comparable](items []T) (kept []T) {
-	var zero T
-	seen := map[T]bool{zero: true}
-	for _, item := range items {
-		if !seen[item] {
-			seen[item], kept = true, append(kept, item)
-		}
-	}
-	return kept
-}
+func distinct[T comparable](items []T) []T { return lists.Union(nil, lists.NonZero(items)) }
 
 // refuse records a deny, or an ask with its answer. content is the file, if that was the cause.
 func (r *Rights) refuse(tool string, d policy.Decision, answer string, content []byte) {

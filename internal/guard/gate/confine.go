@@ -198,7 +198,7 @@ func (g *Gate) trusted(line shell.Line) bool {
 	}
 	// A program of the same name that an agent could have written does not count.
 	name, list := c.Words[0].Text, g.Security.Top.TrustedCommands
-	system := filepath.IsAbs(name) && !filesys.WithinAny(slices.Concat(g.policy.Temp, g.toolCaches(), []string{g.Config.Paths.Root}), policy.Resolve(name))
+	system := filepath.IsAbs(name) && !filesys.WithinAny(slices.Concat(g.policy.Temp, g.toolCaches(), []string{g.Config.Paths.Root}), filesys.Resolve(name))
 	return slices.Contains(list, name) || (system && slices.Contains(list, c.Name()))
 }
 
@@ -224,7 +224,7 @@ func (r *Rights) openOutside(opened []string, line shell.Line) []string {
 	granted := r.outside(opened)
 	mkdir := slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Name() == "mkdir" })
 	for _, dir := range opened {
-		worktree := slices.ContainsFunc(line.Files, func(f shell.File) bool { return f.Use == shell.Worktree && policy.Resolve(f.Path) == dir })
+		worktree := slices.ContainsFunc(line.Files, func(f shell.File) bool { return f.Use == shell.Worktree && filesys.Resolve(f.Path) == dir })
 		if (mkdir || worktree) && slices.Contains(granted, dir) && !filesys.WithinAny(granted, filepath.Dir(dir)) && !r.scope.Governs(dir) {
 			if worktree && !filesys.Exists(dir) {
 				r.approveForSession(api.Approval{Key: policy.External, Pattern: dir + "/*"}) // the agent may work in what it made

@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
 	"github.com/reeve/reeve/internal/guard/sandbox"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 const segments = `{"version": "1.0", "segments": {"markers": [{"start": "BEGIN", "end": "END", "deniedOperations": ["read"]}]}}`
@@ -62,7 +63,7 @@ func TestAnAllowlistClosesTheRest(t *testing.T) {
 }
 
 func TestAFolderDeniedInsideAGrantedOneIsReadOnly(t *testing.T) {
-	dir := policy.Resolve(t.TempDir())
+	dir := filesys.Resolve(t.TempDir())
 	if err := os.Mkdir(dir+"/keep", 0o700); err != nil {
 		t.Fatal(err)
 	}

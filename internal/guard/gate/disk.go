@@ -16,20 +16,17 @@ import (
 )
 
 // A stamp changes when a file or folder does.
-type stamp struct{ mtime, size int64 }
+type stamp filesys.Stamp
 
 // stampOf gives a path that changed within the clock's last tick a stamp that
 // will not match again, since a second change might not move its time.
 func stampOf(path string) stamp {
 	const tick = 10 * time.Millisecond
-	info, err := os.Stat(path)
-	if err != nil {
-		return stamp{}
+	now := filesys.StampOf(path)
+	if time.Since(now.Time()).Abs() < tick {
+		return stamp{Modified: time.Now().UnixNano(), Size: -1}
 	}
-	if age := time.Since(info.ModTime()); age.Abs() < tick {
-		return stamp{time.Now().UnixNano(), -1}
-	}
-	return stamp{info.ModTime().UnixNano(), info.Size()}
+	return stamp(now)
 }
 
 type listing struct {
@@ -59,7 +56,7 @@ func (d *disk) list(dir string) listing {
 func (d *disk) real(path string) string {
 	known, ok := d.reals.Load(path)
 	if !ok {
-		known = policy.Resolve(path)
+		known = filesys.Resolve(path)
 		d.reals.Store(path, known)
 	}
 	return known.(string)

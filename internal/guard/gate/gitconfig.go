@@ -134,7 +134,7 @@ func (g *Gate) findGitPrograms(r repo) []string {
 		if key != "core.hookspath" {
 			base = filepath.Dir(g.Config.Paths.Abs(r.root, origin))
 		}
-		if path = policy.Resolve(g.Config.Paths.Abs(base, path)); inFile && path != r.root && path != os.DevNull {
+		if path = filesys.Resolve(g.Config.Paths.Abs(base, path)); inFile && path != r.root && path != os.DevNull {
 			programs = append(programs, path)
 		}
 	}

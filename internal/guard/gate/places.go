@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
@@ -26,7 +25,7 @@ func resolved(paths ...string) []string {
 	var out []string
 	for _, path := range paths {
 		if filepath.IsAbs(path) {
-			if path = policy.Resolve(path); !slices.Contains(out, path) {
+			if path = filesys.Resolve(path); !slices.Contains(out, path) {
 				out = append(out, path)
 			}
 		}
@@ -66,7 +65,7 @@ func (g *Gate) governing() []string {
 		under(p.Home, ".opencode .reeve .claude.json .claude/settings.json .claude/agents .claude/hooks .gitconfig .config/git"),
 	)...)
 	for _, path := range under(p.Root, "opencode.json opencode.jsonc reeve.json reeve.jsonc .opencode .reeve .opencode-security.json .git/hooks") {
-		if target := policy.Resolve(path); target != path {
+		if target := filesys.Resolve(path); target != path {
 			paths = append(paths, target)
 		}
 	}

@@ -128,7 +128,7 @@ func (r *Rights) siftLines() {
 	for _, name := range r.gate.historyOf(git).trackedFiles() {
 		path := git.root + "/" + name
 		_, hidden := h.paths.Load(r.scope.Original(path))
-		if hidden || !r.CanRead(path) || r.Redacts(path) || policy.Resolve(path) != path {
+		if hidden || !r.CanRead(path) || r.Redacts(path) || filesys.Resolve(path) != path {
 			continue
 		}
 		content := readSecrets(path)
@@ -168,7 +168,7 @@ func (k *known) files(g *Gate) []string {
 		for _, path := range g.toolCredentials() {
 			// A link leads to the user's collection of settings.
 			if target, err := os.Readlink(path); err == nil {
-				k.toolFiles = append(k.toolFiles, policy.Resolve(filepath.Join(filepath.Dir(path), target)), policy.Resolve(path))
+				k.toolFiles = append(k.toolFiles, filesys.Resolve(filepath.Join(filepath.Dir(path), target)), filesys.Resolve(path))
 			}
 			k.toolFiles = append(k.toolFiles, path)
 		}

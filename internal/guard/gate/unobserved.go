@@ -103,9 +103,9 @@ func (w *Watch) Unconfined(dir string) {
 
 // learnNear learns the secrets that a line may print, for want of knowing which files it opens.
 func (w *Watch) learnNear(dir string, line shell.Line) error {
-	w.gate.findEnvFiles(policy.Resolve(dir))
+	w.gate.findEnvFiles(filesys.Resolve(dir))
 	for _, f := range line.Files {
-		w.gate.noteOpened(policy.Resolve(f.Path))
+		w.gate.noteOpened(filesys.Resolve(f.Path))
 	}
 	if w.restrictsReads() || slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Name() == "git" && !printsNoContent(gitWords(c.Argv())) }) {
 		return w.learnHistory(w.git)
@@ -118,7 +118,7 @@ func (g *Gate) ownTemp() string {
 	if runtime.GOOS != "darwin" {
 		return ""
 	}
-	dir := filepath.Join(policy.Resolve(os.TempDir()), "reeve") // short, since the path of a socket must be
-	_ = os.MkdirAll(dir, 0o700)                                 // the command reports a temp folder that it cannot use
+	dir := filepath.Join(filesys.Resolve(os.TempDir()), "reeve") // short, since the path of a socket must be
+	_ = os.MkdirAll(dir, 0o700)                                  // the command reports a temp folder that it cannot use
 	return dir
 }

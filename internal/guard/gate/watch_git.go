@@ -14,6 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/gitcmd"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 )
@@ -265,7 +266,7 @@ func splitGitArguments(words []string) (options map[string]string, operands, pat
 		valued += " -s"
 	}
 	options = map[string]string{}
-	args := slices.DeleteFunc(slices.Clone(words[1:]), func(arg string) bool { return arg == "" })
+	args := lists.NonZero(words[1:])
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
 		case arg == "--":

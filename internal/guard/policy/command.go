@@ -44,7 +44,7 @@ func (s *Scope) line(text, dir string, unobserved bool) []Decision {
 			continue
 		}
 		seen[f] = true
-		if f.Use == shell.Enter && looks && !filesys.Within(s.root, Resolve(f.Path)) {
+		if f.Use == shell.Enter && looks && !filesys.Within(s.root, filesys.Resolve(f.Path)) {
 			f.Use = shell.Print
 		}
 		for _, d := range s.operand(f) {
@@ -52,7 +52,7 @@ func (s *Scope) line(text, dir string, unobserved bool) []Decision {
 			case d.Key != External:
 			case f.Use == shell.Worktree && d.Opens != "" && !filesys.Exists(d.Opens):
 				worktrees = append(worktrees, d.Opens)
-			case worktrees != nil && d.Source == FromDefault && filesys.WithinAny(worktrees, Resolve(f.Path)):
+			case worktrees != nil && d.Source == FromDefault && filesys.WithinAny(worktrees, filesys.Resolve(f.Path)):
 				continue
 			}
 			parts = append(parts, d)

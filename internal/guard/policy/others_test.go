@@ -8,6 +8,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 const (
@@ -24,7 +25,7 @@ type verdicts = map[config.Action][]string
 // folder below the project, and "trust" trusts it.
 func loaded(t *testing.T, files map[string]string) (s *policy.Scope, home string) {
 	t.Helper()
-	top := policy.Resolve(t.TempDir())
+	top := filesys.Resolve(t.TempDir())
 	home = top + "/home"
 	dir := filepath.Join(home, "project", files["dir"])
 	files["home/project/.git/HEAD"], files[strings.TrimPrefix(dir, top)+"/keep"] = "", ""

@@ -1,53 +1,15 @@
 package policy
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // MaxPath is the longest path that is judged. The kernel opens no longer one.
 const MaxPath = 4096
-
-// Resolve returns the absolute path with every link and ".." followed as the
-// kernel would. The path need not exist: a dangling link leads to its target.
-func Resolve(path string) string {
-	const maxLinks = 40
-	done := make([]byte, 0, len(path)+1)
-	links, missing := 0, 0 // missing counts the last names of done that do not exist
-	for rest := path; rest != ""; {
-		var name string
-		name, rest, _ = strings.Cut(rest, "/")
-		if name == ".." {
-			done, missing = done[:max(0, bytes.LastIndexByte(done, '/'))], max(0, missing-1)
-		}
-		if name == "" || name == "." || name == ".." {
-			continue
-		}
-		parent := len(done)
-		if done = append(append(done, '/'), name...); missing > 0 || links == maxLinks {
-			missing++
-			continue
-		}
-		switch target, err := os.Readlink(string(done)); {
-		case err == nil:
-			if filepath.IsAbs(target) {
-				parent = 0
-			}
-			done, rest, links = done[:parent], target+"/"+rest, links+1
-		case !errors.Is(err, syscall.EINVAL): // which says that it is no link
-			missing++
-		}
-	}
-	return cmp.Or(string(done), "/")
-}
 
 // absolute does not clean the path, since ".." after a link is not a matter of text.
 func absolute(dir, path string) string {
@@ -65,18 +27,18 @@ func absolute(dir, path string) string {
 // caller may open it as written or cleaned, and a rule may name the link.
 func spellings(path string) []string {
 	clean := filepath.Clean(path)
-	names := []string{Resolve(path)}
+	names := []string{filesys.Resolve(path)}
 	add := func(name string) {
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
 	if clean != path {
-		add(Resolve(clean))
+		add(filesys.Resolve(clean))
 	}
 	if clean != names[0] {
 		add(clean)
-		add(filepath.Join(Resolve(filepath.Dir(clean)), filepath.Base(clean)))
+		add(filepath.Join(filesys.Resolve(filepath.Dir(clean)), filepath.Base(clean)))
 	}
 	return names
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -188,7 +189,7 @@ func (p *Policy) globs(r config.Rule, glob string) []string {
 	globs := []string{glob, norm.NFC.String(glob), norm.NFD.String(glob)}
 	// A link inside the project could have been planted, so it never widens an allow.
 	if dir := fixedFolder(glob, fixedPart(glob)); dir != "" && (r.Action != config.Allow || filepath.IsAbs(glob)) {
-		globs = append(globs, setup.Place{Root: p.Root}.Anchor(Resolve(absolute(p.Root, dir)), glob[len(dir):]))
+		globs = append(globs, setup.Place{Root: p.Root}.Anchor(filesys.Resolve(absolute(p.Root, dir)), glob[len(dir):]))
 	}
 	slices.Sort(globs)
 	return slices.Compact(globs)
@@ -242,7 +243,7 @@ func (p *Policy) resolvePattern(pattern string) string {
 	if fixed == "" {
 		return pattern
 	}
-	resolved := Resolve(absolute(p.Root, fixed)) + pattern[len(fixed):]
+	resolved := filesys.Resolve(absolute(p.Root, fixed)) + pattern[len(fixed):]
 	if rel, ok := strings.CutPrefix(resolved, p.Root+"/"); ok && literal(rel) != "" {
 		return rel
 	}
@@ -250,10 +251,8 @@ func (p *Policy) resolvePattern(pattern string) string {
 }
 
 func (p *Policy) expandHome(pattern string) string {
-	for _, prefix := range []string{"~", "$HOME"} {
-		if rest, ok := strings.CutPrefix(pattern, prefix); ok && (rest == "" || rest[0] == '/') {
-			return p.Home + rest
-		}
+	if rest, found := filesys.CutHome(pattern); found {
+		return p.Home + rest
 	}
 	return pattern
 }

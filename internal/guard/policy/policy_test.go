@@ -14,6 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/shell"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // rules reads entries of the form "key|pattern|action".
@@ -26,7 +27,7 @@ func rules(entries ...string) (all config.Rules) {
 }
 
 func project(t testing.TB, top ...string) *policy.Policy {
-	temp := policy.Resolve(t.TempDir())
+	temp := filesys.Resolve(t.TempDir())
 	root, home := temp+"/project", temp+"/home"
 	if err := os.MkdirAll(root+"/locked", 0o700); err != nil {
 		t.Fatal(err)

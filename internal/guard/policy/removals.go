@@ -156,7 +156,7 @@ func (r *removals) pattern(dir, text string, recursive bool) string {
 		return loss
 	}
 	cut := strings.LastIndexByte(text[:wildcard], '/') + 1
-	base, pattern := Resolve(absolute(dir, text[:cut])), filepath.Clean(text[cut:])
+	base, pattern := filesys.Resolve(absolute(dir, text[:cut])), filepath.Clean(text[cut:])
 	switch {
 	case recursive && base == r.scope.root && strings.Trim(pattern, "*") == "":
 		return removesProject
@@ -193,7 +193,7 @@ func (r *removals) expand(base, pattern string) []string {
 // path judges deleting one path. A link at its end is deleted, not followed.
 func (r *removals) path(path string, recursive bool) string {
 	dir, name := filepath.Split(path)
-	path = filepath.Join(Resolve(dir), name)
+	path = filepath.Join(filesys.Resolve(dir), name)
 	root := r.scope.root
 	switch {
 	case recursive && filesys.Within(path, root):

@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/environ"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Options describe a project to [New]. Paths are absolute and free of links.
@@ -143,7 +144,7 @@ func (s Scope) AskBeforeEdits() *Scope {
 // In returns the same rules on another copy of the project.
 func (s Scope) In(root string) *Scope {
 	below, _ := s.relative(s.dir)
-	s.root = Resolve(root)
+	s.root = filesys.Resolve(root)
 	s.dir = filepath.Join(s.root, below)
 	return &s
 }
@@ -162,7 +163,7 @@ func (s *Scope) Judge(req Request) []Decision {
 	case Read, Edit:
 		parts = s.file(req.Key, req.Tool, absolute(dir, req.Target))
 	case External:
-		parts = []Decision{s.external(Edit, Resolve(absolute(dir, req.Target)), false)}
+		parts = []Decision{s.external(Edit, filesys.Resolve(absolute(dir, req.Target)), false)}
 	case Bash:
 		parts = s.line(req.Target, dir, req.Unobserved)
 	default:

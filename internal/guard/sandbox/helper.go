@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 const (
@@ -135,10 +137,7 @@ func (h *helper) start(r request, fds []int) {
 	}
 	h.running[pid], h.leaders[r.ID] = r.ID, pid
 	send(reply{ID: r.ID})
-	select {
-	case h.forked <- struct{}{}:
-	default:
-	}
+	wait.Wake(h.forked)
 }
 
 func (h *helper) stop(r request) {

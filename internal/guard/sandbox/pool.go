@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // ErrClosed is returned by a pool that has been closed.
@@ -214,11 +216,8 @@ func findProgram(cmd Cmd) (string, error) {
 			break
 		}
 	}
-	for _, dir := range filepath.SplitList(path) {
-		file := filepath.Join(dir, name)
-		if info, err := os.Stat(file); err == nil && filepath.IsAbs(dir) && !info.IsDir() && info.Mode()&0o111 != 0 {
-			return file, nil
-		}
+	if file := filesys.FindProgram(name, filepath.SplitList(path)); file != "" {
+		return file, nil
 	}
 	return "", &notFound{name}
 }

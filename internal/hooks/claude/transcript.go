@@ -1,12 +1,12 @@
 package claude
 
 import (
-	"encoding/json"
 	"strings"
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 type object = map[string]any
@@ -15,8 +15,7 @@ type object = map[string]any
 // lines that Claude Code's hooks expect at transcript_path.
 func transcript(in *tool.Scope) string {
 	var lines strings.Builder
-	encoder := json.NewEncoder(&lines)
-	encoder.SetEscapeHTML(false)
+	encoder := text.JSONEncoder(&lines, "")
 	for _, m := range in.Log.Messages() {
 		role := chat.User
 		if m.Role == chat.Assistant {

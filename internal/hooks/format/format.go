@@ -107,12 +107,9 @@ func (f formatter) applies(w *workspace.Workspace, path string) bool {
 
 // above joins names to each folder from a file's own up to the project's.
 func above(w *workspace.Workspace, path string, names ...string) (paths []string) {
-	for dir := filepath.Dir(path); filesys.Within(w.Root(), dir); dir = filepath.Dir(dir) {
+	for dir := range filesys.Above(w.Root(), path) {
 		for _, name := range names {
 			paths = append(paths, filepath.Join(dir, name))
-		}
-		if dir == w.Root() {
-			break
 		}
 	}
 	return paths

@@ -12,7 +12,6 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/tool"
-	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -42,10 +41,10 @@ func newCollector(cfg *config.Config, s *tool.Scope) *collector {
 func (c *collector) add(path string, read reader, users bool) { c.follow(path, read, users, 0) }
 
 func (c *collector) follow(path string, read reader, users bool, depth int) {
-	if !exists(path) || excluded(c.cfg, path, users) {
+	if !filesys.IsFile(path) || excluded(c.cfg, path, users) {
 		return
 	}
-	real := policy.Resolve(path)
+	real := filesys.Resolve(path)
 	if c.seen[real] {
 		return
 	}
@@ -100,7 +99,7 @@ func (c *collector) importsFrom(path string, depth int) bool {
 // existing returns the file that a name means, which the end of a sentence may follow, or "".
 func existing(path string) string {
 	for _, name := range []string{path, strings.TrimRight(path, ".,;:!?)*_]")} {
-		if exists(name) {
+		if filesys.IsFile(name) {
 			return name
 		}
 	}
@@ -154,10 +153,10 @@ func excluded(cfg *config.Config, path string, users bool) bool {
 
 // readAllowed reads a file outside the project that no rule keeps from the agent.
 func readAllowed(s *tool.Scope, path string) (string, error) {
-	if rights := s.Workspace.Rights(); !rights.CanRead(policy.Resolve(path)) || !rights.CanRead(path) {
+	if rights := s.Workspace.Rights(); !rights.CanRead(filesys.Resolve(path)) || !rights.CanRead(path) {
 		return "", fs.ErrPermission
 	}
-	if filesys.Within(s.Workspace.Config().Paths.Root, policy.Resolve(path)) {
+	if filesys.Within(s.Workspace.Config().Paths.Root, filesys.Resolve(path)) {
 		return readShared(s, path)
 	}
 	return config.ReadText(path)
@@ -165,7 +164,7 @@ func readAllowed(s *tool.Scope, path string) (string, error) {
 
 // readMarkdown is readAllowed for a file that a stranger may have made a link.
 func readMarkdown(s *tool.Scope, path string) (string, error) {
-	if !isMarkdown(policy.Resolve(path)) {
+	if !isMarkdown(filesys.Resolve(path)) {
 		return readShared(s, path)
 	}
 	return readAllowed(s, path)
@@ -175,7 +174,7 @@ func readMarkdown(s *tool.Scope, path string) (string, error) {
 // trusted project can bring in files from outside itself, and only Markdown.
 func linked(cfg *config.Config) reader {
 	return func(s *tool.Scope, path string) (string, error) {
-		real := policy.Resolve(path)
+		real := filesys.Resolve(path)
 		outside := !filesys.Within(cfg.Paths.Root, real) && !filesys.Within(s.Workspace.Root(), real)
 		if outside && cfg.Trusted {
 			return readMarkdown(s, path)

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -69,7 +68,7 @@ func readOwn(_ *tool.Scope, path string) (string, error) { return config.ReadTex
 func readShared(s *tool.Scope, path string) (string, error) {
 	w := s.Workspace
 	if rel, ok := strings.CutPrefix(path, w.Config().Paths.Root+"/"); ok && !filesys.Within(w.Root(), path) {
-		if copied := filepath.Join(w.Root(), rel); exists(copied) {
+		if copied := filepath.Join(w.Root(), rel); filesys.IsFile(copied) {
 			path = copied
 		} else { // git ignores it
 			w = w.In(w.Config().Paths.Root)
@@ -84,7 +83,7 @@ func readShared(s *tool.Scope, path string) (string, error) {
 
 // section returns a file as instructions, or nothing if it is missing or empty.
 func section(s *tool.Scope, path string, read reader) []chat.Section {
-	if !exists(path) {
+	if !filesys.IsFile(path) {
 		return nil
 	}
 	content, err := read(s, path)
@@ -104,11 +103,6 @@ func labelled(s *tool.Scope, source, content string, err error) []chat.Section {
 }
 
 func projectFiles(cfg *config.Config) bool { return !cfg.Env.Flag("OPENCODE_DISABLE_PROJECT_CONFIG") }
-
-func exists(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
 
 func inEach(folders []string, name string) []string {
 	paths := make([]string, len(folders))

@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -32,7 +33,7 @@ func readme(cfg *config.Config) hook.Hook {
 				candidates = append(candidates, dir+"/"+file)
 			}
 		}
-		if i := slices.IndexFunc(candidates, exists); i >= 0 {
+		if i := slices.IndexFunc(candidates, filesys.IsFile); i >= 0 {
 			data, _ := w.Peek(candidates[i], 4*o.MaxBytes+16<<10) // more, for UTF-16 and badges; what may not be read is left out
 			if start := strings.TrimSpace(firstParagraphs(prose(withoutAdverts(text.Shown(data))), o.MaxBytes)); start != "" {
 				out.Events = append(out.Events, chat.Reminder(name, fmt.Sprintf("For background only, %s starts:\n%s", w.Rel(candidates[i]), start)))

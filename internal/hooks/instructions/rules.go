@@ -12,7 +12,6 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
-	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/pathglob"
 )
@@ -71,8 +70,8 @@ func rules(cfg *config.Config) hook.Hook {
 func findRules(cfg *config.Config) (found []*rule) {
 	seen := map[string]bool{}
 	addFile := func(path string, read reader, always bool) {
-		r, real := &rule{file: path, read: read}, policy.Resolve(path)
-		if seen[real] || !exists(path) {
+		r, real := &rule{file: path, read: read}, filesys.Resolve(path)
+		if seen[real] || !filesys.IsFile(path) {
 			return
 		}
 		seen[real] = true
@@ -109,12 +108,13 @@ func findRules(cfg *config.Config) (found []*rule) {
 }
 
 // ruleFiles lists the rule files below a folder. It follows links, but enters no folder twice.
+// A rule has no name, so a second way to it adds nothing. Agents and commands are named by the way to them.
 func ruleFiles(dir string, entered map[string]bool) (paths []string) {
 	entries, _ := os.ReadDir(dir) // what cannot be listed has no rules
-	if len(entries) == 0 || entered[policy.Resolve(dir)] || len(entered) >= maxRuleFolders {
+	if len(entries) == 0 || entered[filesys.Resolve(dir)] || len(entered) >= maxRuleFolders {
 		return nil
 	}
-	entered[policy.Resolve(dir)] = true
+	entered[filesys.Resolve(dir)] = true
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		if ext := filepath.Ext(path); (ext == ".md" || ext == ".mdc") && !entry.IsDir() {

@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/sys/rpc"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wait"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -53,14 +54,7 @@ func (all *children) mayRestart() bool {
 	return all.restarts <= maxRestarts
 }
 
-func (c *child) alive() bool {
-	select {
-	case <-c.ended:
-		return false
-	default:
-		return !c.stopped.Load()
-	}
-}
+func (c *child) alive() bool { return !wait.Over(c.ended) && !c.stopped.Load() }
 
 func (c *child) stop() {
 	c.stopped.Store(true)

@@ -3,7 +3,6 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 const emptied = "(A plugin left this message empty.)"
@@ -87,10 +87,11 @@ func textParts(was chat.Part, text string) []chat.Part {
 
 // file returns the image or PDF in a data: URL. A file: URL is not followed, since that would go around the gate.
 func (p part) file() (chat.File, bool) {
-	head, encoded, _ := strings.Cut(p.URL, ";base64,")
-	data, err := base64.StdEncoding.DecodeString(encoded)
-	readable := strings.HasPrefix(p.MIME, "image/") || p.MIME == "application/pdf"
-	return chat.File{Name: p.Filename, MIME: p.MIME, Data: data}, readable && strings.HasPrefix(head, "data:") && err == nil && len(data) > 0
+	file := (&opencode.Part{URL: p.URL, MIME: p.MIME, Filename: p.Filename}).File()
+	if readable := strings.HasPrefix(p.MIME, "image/") || p.MIME == "application/pdf"; !readable || file == nil || len(file.Data) == 0 {
+		return chat.File{}, false
+	}
+	return *file, true
 }
 
 // editReply lets the plugins change a reply's text before it is logged. Text that a provider has signed stays.
@@ -147,5 +148,5 @@ func joinText(texts []string) string {
 	for i := range texts {
 		texts[i] = strings.TrimSpace(texts[i])
 	}
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+	return strings.Join(lists.NonZero(texts), "\n\n")
 }

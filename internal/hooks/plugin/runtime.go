@@ -72,7 +72,7 @@ func unpack(p api.Paths) (string, error) {
 	err := filesys.MakeFolder(dir, func(draft string) (err error) {
 		for name, content := range files {
 			path := filepath.Join(draft, name)
-			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600))
+			err = errors.Join(err, filesys.Replace(path, content, 0o600))
 		}
 		return err
 	})

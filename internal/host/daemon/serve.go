@@ -15,6 +15,7 @@ import (
 
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/host"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 // firstClientWithin is how long a new host waits for the client that started it.
@@ -32,7 +33,7 @@ func Serve(ctx context.Context, socket string, o host.Options, handler func(*hos
 	_ = file.Close() // the listener has a copy, which no child inherits
 
 	d := &door{Listener: listener, changed: make(chan struct{}, 1)}
-	o.Shared, o.Background, o.Idle = true, true, d.signal
+	o.Shared, o.Background, o.Idle = true, true, func() { wait.Wake(d.changed) }
 	h := host.New(o)
 	web := newServer(handler(h))
 	failed := make(chan error, 1)
@@ -116,18 +117,11 @@ type door struct {
 	shut    bool
 }
 
-func (d *door) signal() {
-	select {
-	case d.changed <- struct{}{}:
-	default:
-	}
-}
-
 func (d *door) expectNobody() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.visited = true
-	d.signal()
+	wait.Wake(d.changed)
 }
 
 // shutIf lets nobody else in, if nobody is inside and idle holds. It reports whether it did.
@@ -184,6 +178,6 @@ func (v *visitor) leave() {
 		defer d.mu.Unlock()
 		d.inside--
 		d.visited = d.visited || v.spoke.Load()
-		d.signal()
+		wait.Wake(d.changed)
 	})
 }

@@ -30,7 +30,7 @@ func look(ctx context.Context, c client.Client, id string, from int) (p Progress
 	ctx, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()
 	described, err := c.DescribeWorkflow(ctx, id, "")
-	if is[*serviceerror.NotFound](err) { // past the namespace's retention, or never started
+	if errors.As(err, new(*serviceerror.NotFound)) { // past the namespace's retention, or never started
 		return Progress{Lost: true}, true, nil
 	} else if err != nil {
 		return p, false, err

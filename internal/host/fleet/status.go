@@ -5,19 +5,12 @@ import (
 	"fmt"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // latest returns each step's last entry, in the order in which the steps began.
 func latest(log []Entry) []Entry {
-	steps, at := []Entry{}, map[string]int{}
-	for _, e := range log {
-		if i, known := at[e.Step]; known {
-			steps[i] = e
-		} else {
-			at[e.Step], steps = len(steps), append(steps, e)
-		}
-	}
-	return steps
+	return lists.NotNil(lists.Latest(log, func(e Entry) string { return e.Step }))
 }
 
 // LastJob returns the id of the last workflow of a plan, which id names as for [api.FindPlan].

@@ -145,7 +145,7 @@ func (s *submitter) travel(ctx context.Context) (err error) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), windDown)
 		defer cancel()
-		if err = s.client.CancelWorkflow(ctx, s.leg.ID, ""); err == nil || is[*serviceerror.NotFound](err) {
+		if err = s.client.CancelWorkflow(ctx, s.leg.ID, ""); err == nil || errors.As(err, new(*serviceerror.NotFound)) {
 			end, err = s.follow(ctx)
 		}
 	}
@@ -173,7 +173,7 @@ func (s *submitter) rejoin(ctx context.Context) error {
 	if !s.Yes {
 		return nil
 	}
-	if err := s.client.SignalWorkflow(ctx, s.leg.ID, "", answerSignal, answer{Yes: true}); !is[*serviceerror.NotFound](err) {
+	if err := s.client.SignalWorkflow(ctx, s.leg.ID, "", answerSignal, answer{Yes: true}); !errors.As(err, new(*serviceerror.NotFound)) {
 		return err
 	}
 	return nil
@@ -272,9 +272,4 @@ func (s *submitter) land(ctx context.Context, end Progress) (err error) {
 
 func (s *submitter) note(step, text string) {
 	s.Host.Scope().Publish(plan.NoteEvent.New(plan.Note{Run: s.Run.ID, Step: step, Text: text}))
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }

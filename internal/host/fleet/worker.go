@@ -124,7 +124,7 @@ func merge(ctx context.Context, at *depot, o order) (d done, err error) {
 		return d, err
 	}
 	head.Tree, err = at.repo.Merge(result.Outcome.Base, head.Tree, result.Outcome.Tree)
-	if _, conflict := errors.AsType[*worktree.ConflictError](err); conflict {
+	if errors.As(err, new(*worktree.ConflictError)) {
 		return d, nil
 	}
 	if err == nil {
@@ -145,7 +145,7 @@ func (c *crewman) work(ctx context.Context, at *depot, o order) (d done, err err
 		if err != nil && result.Outcome.Tree != result.Outcome.Base {
 			c.spare(ctx, at, o, result)
 		}
-		if _, halted := errors.AsType[*session.Halted](err); halted {
+		if errors.As(err, new(*session.Halted)) {
 			return d, nil
 		}
 		if err == nil {

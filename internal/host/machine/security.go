@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -55,7 +55,7 @@ func (g Rules) IssueToken(role, passphrase string, days int) (token, id string, 
 
 // Verdicts says, for reading and then for writing, what the security files make of a path.
 func (g Rules) Verdicts(name string) [][]string {
-	path := policy.Resolve(g.Config.Paths.Abs(g.Config.Paths.Dir, name))
+	path := filesys.Resolve(g.Config.Paths.Abs(g.Config.Paths.Dir, name))
 	content, _ := os.ReadFile(path) // a path need not exist to be judged
 	var rows [][]string
 	for _, op := range []protect.Op{protect.Read, protect.Write} {

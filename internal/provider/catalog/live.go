@@ -82,7 +82,7 @@ func (l *Live) all() []Table {
 		if l.Dir == "" {
 			return
 		}
-		if l.Path != "" && !modified(l.Path).Equal(modified(l.file())) {
+		if l.Path != "" && filesys.StampOf(l.Path).Modified != filesys.StampOf(l.file()).Modified {
 			_, _ = l.download(context.Background()) // Update reports a fault, once a model is missing
 			return
 		}
@@ -110,15 +110,6 @@ func (l *Live) use(copied Table) {
 	}
 }
 
-// modified returns the zero time for a file that is missing.
-func modified(path string) time.Time {
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
-}
-
 // Update is for when a model or a price is missing. It downloads the catalogue,
 // unless that is switched off or any reeve has tried lately.
 func (l *Live) Update(ctx context.Context) error {
@@ -129,7 +120,7 @@ func (l *Live) Update(ctx context.Context) error {
 		return l.problem
 	}
 	failed := l.file() + ".failed"
-	if l.Path == "" && (time.Since(modified(l.file())) < keepFor && l.load() || time.Since(modified(failed)) < waitAfterFailure) {
+	if l.Path == "" && (time.Since(filesys.StampOf(l.file()).Time()) < keepFor && l.load() || time.Since(filesys.StampOf(failed).Time()) < waitAfterFailure) {
 		return nil
 	}
 	limited, cancel := context.WithTimeout(ctx, lookTime)
@@ -156,7 +147,7 @@ func (l *Live) Refresh(ctx context.Context) (Table, error) {
 
 // download reads the source, puts it to use and keeps a copy.
 func (l *Live) download(ctx context.Context) (Table, error) {
-	changed := modified(l.Path)
+	changed := filesys.StampOf(l.Path).Time()
 	api, err := l.Read(ctx)
 	var table Table
 	if err == nil {

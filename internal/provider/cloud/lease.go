@@ -86,12 +86,11 @@ func (m Machine) path() []string {
 // program returns the named program, or nil if it is not installed.
 func (m Machine) program(remedy, name string, args ...string) *program {
 	path := m.path()
-	for _, dir := range path {
-		if file, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-			return &program{name: name, file: file, args: args, path: strings.Join(path, ":"), remedy: remedy}
-		}
+	file := filesys.FindProgram(name, path)
+	if file == "" {
+		return nil
 	}
-	return nil
+	return &program{name: name, file: file, args: args, path: strings.Join(path, ":"), remedy: remedy}
 }
 
 // program prints a credential.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider/wire"
+	"github.com/reeve/reeve/internal/sys/bind"
 )
 
 const (
@@ -115,15 +116,11 @@ func (l *lowering) flatten(v any, inside []string, depth int) (wire.Options, []s
 }
 
 func (l *lowering) resolve(ref string) any {
-	at := wire.Options(l.root)
-	pointer, local := strings.CutPrefix(ref, "#/")
-	for step := range strings.SplitSeq(pointer, "/") {
-		at = at.Object(strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
-	}
-	if !local || at == nil {
+	at, _ := bind.Referenced(l.root, ref).(map[string]any)
+	if at == nil || !strings.HasPrefix(ref, "#/") {
 		l.err = cmp.Or(l.err, fmt.Errorf("its schema refers to %q, which it does not define", ref))
 	}
-	return map[string]any(at)
+	return at
 }
 
 // choices lowers the alternatives of anyOf, oneOf or a list of types.

@@ -238,9 +238,9 @@ func (c Chat) user(list []chatMessage, parts []chat.Part, after chat.Role) []cha
 		case p.File == nil:
 			content = append(content, chatPart{Type: "text", Text: p.Text})
 		case wire.IsPDF(p.File):
-			content = append(content, chatPart{Type: "file", File: map[string]string{"filename": fileName(p.File), "file_data": wire.DataURL(p.File)}})
+			content = append(content, chatPart{Type: "file", File: map[string]string{"filename": fileName(p.File), "file_data": p.File.URL()}})
 		default:
-			content = append(content, chatPart{Type: "image_url", Image: map[string]string{"url": wire.DataURL(p.File)}})
+			content = append(content, chatPart{Type: "image_url", Image: map[string]string{"url": p.File.URL()}})
 		}
 	}
 	return append(list, chatMessage{Role: "user", Content: content})

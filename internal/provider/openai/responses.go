@@ -136,9 +136,9 @@ func inputParts(m *chat.Message) []itemPart {
 		case p.File == nil:
 			parts[i] = itemPart{Type: "input_text", Text: p.Text}
 		case wire.IsPDF(p.File):
-			parts[i] = itemPart{Type: "input_file", Filename: fileName(p.File), FileData: wire.DataURL(p.File)}
+			parts[i] = itemPart{Type: "input_file", Filename: fileName(p.File), FileData: p.File.URL()}
 		default:
-			parts[i] = itemPart{Type: "input_image", ImageURL: wire.DataURL(p.File), Detail: "auto"}
+			parts[i] = itemPart{Type: "input_image", ImageURL: p.File.URL(), Detail: "auto"}
 		}
 	}
 	return parts

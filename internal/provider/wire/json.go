@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"maps"
@@ -12,14 +11,13 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Marshal encodes v compactly, leaving <, > and & as they are.
 func Marshal(v any) ([]byte, error) {
 	var b bytes.Buffer
-	e := json.NewEncoder(&b)
-	e.SetEscapeHTML(false)
-	err := e.Encode(v)
+	err := text.JSONEncoder(&b, "").Encode(v)
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
 }
 
@@ -102,7 +100,7 @@ func Opaque[T any](p chat.Part) T {
 // PlainID returns id if it is at most limit letters, digits, "_" and "-", and
 // otherwise such an id derived from it. Another provider may have made it.
 func PlainID(id string, limit int) string {
-	if id != "" && len(id) <= limit && !strings.ContainsFunc(id, odd) {
+	if id != "" && len(id) <= limit && !strings.ContainsFunc(id, text.Unplain) {
 		return id
 	}
 	return "call_" + Digest(id, 24)
@@ -111,12 +109,8 @@ func PlainID(id string, limit int) string {
 // ToolName returns a called tool's name as it may be sent back. A model can
 // garble one, and a provider would then refuse every later request.
 func ToolName(name string) string {
-	name = strings.Join(strings.FieldsFunc(name, odd), "_")
+	name = strings.Join(strings.FieldsFunc(name, text.Unplain), "_")
 	return cmp.Or(name[:min(len(name), 64)], "unnamed")
-}
-
-func odd(r rune) bool {
-	return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
 }
 
 // Digest returns n hexadecimal digits that stand for s.
@@ -127,11 +121,6 @@ func Digest(s string, n int) string {
 
 // IsPDF tells the one kind of document from images.
 func IsPDF(f *chat.File) bool { return f.MIME == "application/pdf" }
-
-// DataURL returns a file as a data: URL.
-func DataURL(f *chat.File) string {
-	return "data:" + f.MIME + ";base64," + base64.StdEncoding.EncodeToString(f.Data)
-}
 
 // Files returns a message's images and documents.
 func Files(m *chat.Message) []*chat.File {

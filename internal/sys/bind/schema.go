@@ -2,7 +2,9 @@ package bind
 
 import (
 	"encoding/json"
+	"net/url"
 	"reflect"
+	"strings"
 	"time"
 )
 
@@ -140,4 +142,19 @@ func scalar(v reflect.Value, tag reflect.StructTag) object {
 		schema["default"] = v.Interface()
 	}
 	return schema
+}
+
+// Referenced returns what a $ref such as "#/$defs/name" names in a decoded schema, or nil if it is not there.
+func Referenced(schema map[string]any, ref string) any {
+	pointer, local := strings.CutPrefix(ref, "#")
+	pointer, err := url.PathUnescape(pointer)
+	if !local || err != nil {
+		return nil
+	}
+	var at any = schema
+	for _, step := range strings.Split(pointer, "/")[1:] {
+		members, _ := at.(map[string]any)
+		at = members[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)]
+	}
+	return at
 }

@@ -66,6 +66,7 @@ func unified(oldName, newName, before, after string, room int) Diff {
 	return d
 }
 
+// isBinary follows git's rule, so that a diff agrees with git's.
 func isBinary(s string) bool { return strings.Contains(s[:min(len(s), 8000)], "\x00") }
 
 func countLines(s string) int {

@@ -1,5 +1,5 @@
-// Package filesys has the chores that go with keeping files of reeve's own. It
-// applies no rules: an agent's way to the project is package workspace.
+// Package filesys has the chores that go with paths, and with keeping files of reeve's
+// own. It applies no rules: an agent's way to the project is package workspace.
 package filesys
 
 import (
@@ -24,6 +24,43 @@ func Exists(path string) bool {
 func IsDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// IsFile reports whether path is a regular file, or a link to one.
+func IsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// Stamp changes when a file or folder does, unless a program sets its time back.
+// It is for caches: package tree keeps more, to prove that content is unchanged.
+type Stamp struct {
+	Modified int64 // in Unix nanoseconds
+	Size     int64
+}
+
+// StampOf follows links, and returns the zero stamp if path leads nowhere.
+func StampOf(path string) Stamp {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Stamp{}
+	}
+	return Stamp{info.ModTime().UnixNano(), info.Size()}
+}
+
+// Time returns when the file was last modified, which for a missing one is 1970.
+func (s Stamp) Time() time.Time { return time.Unix(0, s.Modified) }
+
+// FindProgram returns the first executable file of a name in some folders, or "".
+// It passes over relative folders, which would let a project choose the program.
+func FindProgram(name string, dirs []string) string {
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err == nil && filepath.IsAbs(dir) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return path
+		}
+	}
+	return ""
 }
 
 // Replace writes a file in one step, and makes its folder if need be. It replaces
@@ -120,6 +157,14 @@ func Sweep(dir string, before time.Time) {
 			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
+}
+
+// Remove removes a file, if there is one.
+func Remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // RemoveAll removes a folder with all that it holds, even read-only folders such as a module cache.

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"os"
 	"runtime"
@@ -156,4 +157,10 @@ func Cause(err error) error {
 		return request.Err
 	}
 	return err
+}
+
+// IsLoopback reports whether a host is plainly this machine, without looking it up.
+func IsLoopback(host string) bool {
+	address, _ := netip.ParseAddr(host)
+	return host == "localhost" || address.IsLoopback()
 }

@@ -17,3 +17,30 @@ func Union[T comparable](list, more []T) []T {
 	}
 	return list
 }
+
+// NonZero returns a copy of a list without its zero values, such as empty strings.
+func NonZero[T comparable](list []T) []T {
+	var zero T
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return item == zero })
+}
+
+// NotNil keeps an empty list from being null in JSON.
+func NotNil[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// Latest keeps the last item that has each key, in the order in which the keys first appear.
+func Latest[T any, K comparable](list []T, key func(T) K) (latest []T) {
+	at := map[K]int{}
+	for _, item := range list {
+		if i, seen := at[key(item)]; seen {
+			latest[i] = item
+		} else {
+			at[key(item)], latest = len(latest), append(latest, item)
+		}
+	}
+	return latest
+}

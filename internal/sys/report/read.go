@@ -7,6 +7,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // These limits bound the memory of a reading. Past nameBudget, tests are counted but not named.
@@ -91,16 +93,7 @@ func readLine(lines *bufio.Reader) (string, error) {
 	line = bytes.TrimRight(line, "\r\n")
 	// A carriage return inside a line draws over what came before it.
 	line = line[bytes.LastIndexByte(line, '\r')+1:]
-	kept := line[:0]
-	for {
-		before, code, found := bytes.Cut(line, []byte("\x1b["))
-		kept = append(kept, before...)
-		if !found {
-			return string(kept), err
-		}
-		line = bytes.TrimLeft(code, "0123456789;:?")
-		line = line[min(1, len(line)):]
-	}
+	return text.Uncoloured(string(line)), err
 }
 
 // patterns compiles each regular expression when it is first needed.

@@ -187,3 +187,12 @@ func isNumber(word string) bool {
 	_, err := strconv.ParseFloat(word, 64)
 	return err == nil && json.Valid([]byte(word))
 }
+
+// ParseObject is [ParseJSON] for a text that must be an object.
+func ParseObject(file, text string) (*Node, error) {
+	root, err := ParseJSON(file, text)
+	if err == nil && !root.Is(Object) {
+		return nil, root.Errorf(`write it as {"key": value}`, "this is not a JSON object")
+	}
+	return root, err
+}

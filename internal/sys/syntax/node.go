@@ -7,10 +7,11 @@ package syntax
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // MaxDepth is how deeply a file may nest.
@@ -281,8 +282,7 @@ func (n *Node) Value() any {
 // JSON returns n as compact JSON, keys in order.
 func (n *Node) JSON() []byte {
 	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
+	enc := text.JSONEncoder(&out, "")
 	n.write(&out, func(s string) {
 		_ = enc.Encode(s) // a string always encodes
 		out.Truncate(out.Len() - 1)

@@ -4,7 +4,9 @@
 package text
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,6 +39,25 @@ func unsafe(r rune) bool {
 		return r != '\n' && r != '\t'
 	}
 	return r >= 0x7f && r <= 0x9f || r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069
+}
+
+// Uncoloured returns s without the codes that set colours and move the cursor.
+func Uncoloured(s string) string {
+	if !strings.Contains(s, "\x1b[") {
+		return s
+	}
+	var b strings.Builder
+	for {
+		before, after, found := strings.Cut(s, "\x1b[")
+		b.WriteString(before)
+		if !found {
+			return b.String()
+		}
+		s = strings.TrimLeft(after, "0123456789;:?")
+		if s != "" && s[0] >= '@' && s[0] <= '~' {
+			s = s[1:]
+		}
+	}
 }
 
 // Line returns s as one clean line of at most limit characters, ending in an
@@ -75,6 +96,32 @@ func Tail(s string, n int) string {
 	return s
 }
 
+// Ends returns s if it is short, and otherwise its first head and last tail bytes, with gap between them.
+func Ends(s string, head, tail int, gap string) string {
+	if len(s) <= head+tail {
+		return s
+	}
+	return Head(s, head) + gap + Tail(s, tail)
+}
+
+// Chars returns at most the first n characters of s, and whether there were more.
+func Chars(s string, n int) (head string, cut bool) {
+	if len(s) > n {
+		for i := range s {
+			if n--; n < 0 {
+				return s[:i], true
+			}
+		}
+	}
+	return s, false
+}
+
+// LineAt returns the index of the line that holds a byte, given the offsets at which the lines start.
+func LineAt(starts []int, offset int) int {
+	next, _ := slices.BinarySearch(starts, offset+1)
+	return max(next-1, 0)
+}
+
 // Count returns "1 file" or "2 files" for a noun whose plural takes an s.
 func Count(n int, noun string) string {
 	if n == 1 {
@@ -83,8 +130,8 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Fence returns a Markdown code fence that nothing in s can close.
-func Fence(s string) string {
+// Fenced returns s as a Markdown code block that nothing in it can close. The language may be empty.
+func Fenced(s, language string) string {
 	longest, run := 2, 0
 	for _, c := range []byte(s) {
 		if run++; c != '`' {
@@ -92,7 +139,26 @@ func Fence(s string) string {
 		}
 		longest = max(longest, run)
 	}
-	return strings.Repeat("`", longest+1)
+	fence := strings.Repeat("`", longest+1)
+	return fence + language + "\n" + s + "\n" + fence
+}
+
+// Quoted returns s in single quotes, as one word for any POSIX shell.
+func Quoted(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+
+// Unplain reports whether r is anything but an ASCII letter, a digit, "_" or "-".
+// A name without such characters suits every provider and every file system.
+func Unplain(r rune) bool {
+	return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+}
+
+// JSONEncoder returns an encoder that leaves <, > and & as they are, since people
+// and models read its output. With an empty indent it writes each value on one line.
+func JSONEncoder(w io.Writer, indent string) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	return encoder
 }
 
 // Among reports whether word is in a list of words that spaces separate.

@@ -1,4 +1,4 @@
-// Package wait has the two ways of waiting that the standard library lacks.
+// Package wait has the ways of waiting, and of ending a wait, that the standard library lacks.
 package wait
 
 import (
@@ -23,5 +23,13 @@ func Over(done <-chan struct{}) bool {
 		return true
 	default:
 		return false
+	}
+}
+
+// Wake signals on a channel with room for one, and never waits. Signals that nobody has taken yet count as one.
+func Wake(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
 	}
 }

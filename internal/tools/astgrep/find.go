@@ -223,22 +223,13 @@ func lineStarts(content []byte) (starts []int) {
 	return starts
 }
 
-// line returns the line, from 0, that holds a byte.
-func (f *file) line(offset int) int {
-	i, exact := slices.BinarySearch(f.starts, offset)
-	if !exact {
-		i--
-	}
-	return max(i, 0)
-}
-
 // shows reports whether a match is still in the file, and clear of protected lines.
 func (f *file) shows(m match) bool {
 	at := m.Range.ByteOffset
 	if at.Start >= at.End || at.End > len(f.content) || string(f.content[at.Start:at.End]) != m.Text {
 		return false
 	}
-	for i := f.line(at.Start); i <= f.line(at.End-1) && f.protected != nil; i++ {
+	for i := text.LineAt(f.starts, at.Start); i <= text.LineAt(f.starts, at.End-1) && f.protected != nil; i++ {
 		if f.protected[i] {
 			return false
 		}

@@ -102,7 +102,7 @@ func (f *file) rewrite(content []byte, matches []match) []byte {
 	starts, out, done := lineStarts(content), []byte{}, 0
 	for _, m := range matches {
 		at := m.ReplacementOffsets
-		line := f.line(at.Start)
+		line := text.LineAt(f.starts, at.Start)
 		start := starts[line] + at.Start - f.starts[line]
 		replacement := m.Replacement
 		if own, _, _ := bytes.Cut(content[start:], []byte("\n")); bytes.HasSuffix(own, []byte("\r")) {

@@ -87,14 +87,14 @@ func (f *findings) report(heading, body string) string {
 
 // place returns a byte's path:line:column, in characters from 1.
 func (f *file) place(w *workspace.Workspace, offset int) string {
-	line := f.line(offset)
+	line := text.LineAt(f.starts, offset)
 	lead := bytes.TrimPrefix(f.content[f.starts[line]:offset], []byte(charset.BOM))
 	return fmt.Sprintf("%s:%d:%d", w.Rel(f.path), line+1, utf8.RuneCount(lead)+1)
 }
 
 func (f *file) show(b *strings.Builder, w *workspace.Workspace, m match, around int) {
 	at := m.Range.ByteOffset
-	first, last := f.line(at.Start), f.line(at.End-1)
+	first, last := text.LineAt(f.starts, at.Start), text.LineAt(f.starts, at.End-1)
 	if first == last && around == 0 {
 		fmt.Fprintf(b, "%s  %s\n", f.place(w, at.Start), strings.TrimSpace(f.text(w, first)))
 		return

@@ -124,14 +124,8 @@ func readLine(r *bufio.Reader) (string, error) {
 }
 
 func clip(line string) string {
-	if len(line) > maxLineChars {
-		chars := 0
-		for i := range line {
-			if chars++; chars > maxLineChars {
-				line = fmt.Sprintf("%s... (line truncated to %d chars)", line[:i], maxLineChars)
-				break
-			}
-		}
+	if head, cut := text.Chars(line, maxLineChars); cut {
+		line = fmt.Sprintf("%s... (line truncated to %d chars)", head, maxLineChars)
 	}
 	return strings.ToValidUTF8(strings.ReplaceAll(line, "\x00", "\uFFFD"), "\uFFFD")
 }

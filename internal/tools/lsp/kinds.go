@@ -119,12 +119,9 @@ func (k *kind) watches(path string) bool {
 // root returns the outermost folder of the project that holds path and has a marker.
 func (k *kind) root(w *workspace.Workspace, path string) (root string, ok bool) {
 	root = w.Root()
-	for dir := filepath.Dir(path); filesys.Within(w.Root(), dir); dir = filepath.Dir(dir) {
+	for dir := range filesys.Above(w.Root(), path) {
 		if slices.ContainsFunc(k.markers, func(marker string) bool { return w.Exists(filepath.Join(dir, marker)) }) {
 			root, ok = dir, true
-		}
-		if dir == w.Root() {
-			break
 		}
 	}
 	return root, ok || !k.needsMarker

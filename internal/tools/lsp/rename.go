@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/files"
 	"github.com/reeve/reeve/internal/tools/lsp/client"
@@ -132,10 +133,8 @@ func (q *query) rewriter(path string, edits []textEdit, first bool) func([]byte,
 		if !exists {
 			return nil, workspace.ErrMissing
 		}
-		if seen, known := q.stamps[path]; known && first {
-			if now, _ := stampOf(path); now.Modified != seen.Modified || now.Size != seen.Size {
-				return nil, errors.New("it changed in the meantime; try again")
-			}
+		if seen, known := q.stamps[path]; known && first && filesys.StampOf(path) != seen.Stamp {
+			return nil, errors.New("it changed in the meantime; try again")
 		}
 		if f := q.open(path); f != nil && slices.ContainsFunc(edits, f.touchesProtected) {
 			return nil, errors.New("the name is also used in its protected lines")
@@ -152,7 +151,7 @@ func (q *query) rewriter(path string, edits []textEdit, first bool) func([]byte,
 }
 
 func (f *file) touchesProtected(e textEdit) bool {
-	for i := f.lineOf(f.Offset(e.Range.Start)); i <= f.lineOf(f.Offset(e.Range.End)); i++ {
+	for i := text.LineAt(f.starts, f.Offset(e.Range.Start)); i <= text.LineAt(f.starts, f.Offset(e.Range.End)); i++ {
 		if f.protected[i] {
 			return true
 		}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tools/lsp/client"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/workspace"
@@ -58,11 +59,10 @@ func (s *scanner) add(path string, ignored bool) {
 	if !s.kind.watches(path) {
 		return
 	}
-	if stamp, ok := stampOf(path); ok {
-		stamp.Ignored = ignored
+	if stamp := filesys.StampOf(path); stamp != (filesys.Stamp{}) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.stamps[path] = stamp
+		s.stamps[path] = client.Stamp{Stamp: stamp, Ignored: ignored}
 	}
 }
 
@@ -90,12 +90,4 @@ func (s *scanner) addIgnored(ctx context.Context, w *workspace.Workspace, path s
 		defer s.mu.Unlock()
 		maps.Copy(s.stamps, inner.stamps)
 	}
-}
-
-func stampOf(path string) (client.Stamp, bool) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return client.Stamp{}, false
-	}
-	return client.Stamp{Modified: info.ModTime().UnixNano(), Size: info.Size()}, true
 }

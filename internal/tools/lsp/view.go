@@ -3,7 +3,6 @@ package lsp
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -89,15 +88,6 @@ func (v *view) closed(path string) bool {
 	return !filesys.Within(v.w.Root(), path) && v.judge(policy.External, path) == config.Deny
 }
 
-// lineOf returns the index in f.lines of the line that holds a byte.
-func (f *file) lineOf(offset int) int {
-	i, exact := slices.BinarySearch(f.starts, offset)
-	if !exact {
-		i--
-	}
-	return i
-}
-
 // place is a position as the model is told it.
 type place struct {
 	path         string
@@ -114,7 +104,7 @@ func (v *view) locate(uri string, at client.Position) (place, bool) {
 		return place{}, false
 	}
 	offset := f.Offset(at)
-	i := f.lineOf(offset)
+	i := text.LineAt(f.starts, offset)
 	p := place{path: v.w.Rel(f.path), line: i + 1, column: utf8.RuneCountInString(f.Content[f.starts[i]:offset]) + 1}
 	if v.judge(policy.Read, f.path) == config.Allow {
 		p.preview = text.Line(strings.TrimSpace(v.w.Rights().Mask(text.Head(f.lines[i], 8*maxPreview))), maxPreview)

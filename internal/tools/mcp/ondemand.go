@@ -32,8 +32,7 @@ type group struct {
 
 func (g group) size(scope *tool.Scope) (bytes int) {
 	for _, t := range g.tools {
-		spec := t.Spec(scope)
-		bytes += len(spec.Name) + len(spec.Description) + len(spec.Schema)
+		bytes += t.Spec(scope).Size()
 	}
 	return bytes
 }

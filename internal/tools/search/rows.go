@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // The character after a row's line number says what the row is.
@@ -109,23 +111,19 @@ func (r *rows) clip(line []byte) string {
 	if len(line) <= r.columns || utf8.RuneCount(line) <= r.columns {
 		return strings.ToValidUTF8(string(line), "\ufffd")
 	}
-	text, before, after := r.mask(string(line)), "", ""
-	if at := r.locate.FindStringSubmatchIndex(text); at != nil && utf8.RuneCountInString(text[:at[3]]) > r.columns {
+	shown, before, after := r.mask(string(line)), "", ""
+	if at := r.locate.FindStringSubmatchIndex(shown); at != nil && utf8.RuneCountInString(shown[:at[3]]) > r.columns {
 		from := at[2]
 		for range r.columns / 4 {
-			_, width := utf8.DecodeLastRuneInString(text[:from])
+			_, width := utf8.DecodeLastRuneInString(shown[:from])
 			from -= width
 		}
 		if from > 0 {
-			text, before = text[from:], "…"
+			shown, before = shown[from:], "…"
 		}
 	}
-	count := 0
-	for i := range text {
-		if count++; count > r.columns {
-			text, after = text[:i], "…"
-			break
-		}
+	if head, cut := text.Chars(shown, r.columns); cut {
+		shown, after = head, "…"
 	}
-	return before + strings.ToValidUTF8(text, "\ufffd") + after
+	return before + strings.ToValidUTF8(shown, "\ufffd") + after
 }

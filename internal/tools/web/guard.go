@@ -18,6 +18,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/guard/network"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/httpc"
 )
 
 // fallbackDelay is how long one of a host's addresses is tried when it has more.
@@ -42,7 +43,7 @@ func (f *fetcher) route(ctx context.Context, req *http.Request) (*http.Transport
 		f.agreed[host] = true
 	}
 	// Loopback is free when the agent names it, and not when a page elsewhere leads there.
-	f.wentOut = f.wentOut || !isLoopback(host)
+	f.wentOut = f.wentOut || !httpc.IsLoopback(host)
 	var addresses []netip.Addr
 	err = f.timed(ctx, func(ctx context.Context) (err error) {
 		addresses, err = net.DefaultResolver.LookupNetIP(ctx, "ip", req.URL.Hostname())
@@ -81,7 +82,7 @@ func Judge(rights *gate.Rights, address string) policy.Decision {
 	} else if host == "localhost" {
 		addresses = append(addresses, netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback())
 	}
-	if target, inside := net.JoinHostPort(host, port), privateAmong(addresses, port); len(inside) > 0 && (!isLoopback(host) || !unruled(rights, target, inside)) {
+	if target, inside := net.JoinHostPort(host, port), privateAmong(addresses, port); len(inside) > 0 && (!httpc.IsLoopback(host) || !unruled(rights, target, inside)) {
 		requests = append(requests, requestsFor(rights, policy.Private, target, inside)...)
 	}
 	var decisions []policy.Decision
@@ -104,11 +105,6 @@ func needsHost(rights *gate.Rights, address, host string) bool {
 	d := rights.Judge(policy.Request{Key: "webfetch", Tool: "webfetch", Target: address})
 	byUser := (d.Source == policy.FromSettings || d.Source == policy.FromAgent) && !d.Rule.Untrusted && d.Rule.Key != "*"
 	return !byUser && (err != nil || !private(literal))
-}
-
-func isLoopback(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return host == "localhost" || address.IsLoopback()
 }
 
 // unruled reports whether no rule of the user's speaks of a private host.

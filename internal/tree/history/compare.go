@@ -11,13 +11,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/gitcmd"
@@ -63,7 +59,7 @@ func (c *comparison) compare(ctx context.Context, repo repository, prefix, commi
 	if err != nil {
 		return err
 	}
-	if err := c.lookAtAll(ctx, files); err != nil {
+	if err := tree.InParallel(ctx, len(files), 1, func(_, i int) error { return c.lookAt(&files[i]) }); err != nil {
 		return err
 	}
 	leftOut := repo.Sparse()
@@ -146,26 +142,6 @@ func (s settings) oldMode(f *file) fs.FileMode {
 		return 0o755
 	}
 	return 0o644
-}
-
-func (c *comparison) lookAtAll(ctx context.Context, files []file) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), 12) {
-		group.Go(func() error {
-			for ctx.Err() == nil {
-				i := int(taken.Add(1)) - 1
-				if i >= len(files) {
-					return nil
-				}
-				if err := c.lookAt(&files[i]); err != nil {
-					return err
-				}
-			}
-			return context.Cause(ctx)
-		})
-	}
-	return group.Wait()
 }
 
 // lookAt fills in what has become of a file.

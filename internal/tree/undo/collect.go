@@ -18,7 +18,7 @@ import (
 
 // Drop forgets a prompt. Its content goes with the next collection.
 func (s *Store) Drop(promptID string) error {
-	return errors.Join(remove(s.file(promptID, journalExt)), remove(s.file(promptID, snapshotExt)), os.RemoveAll(s.file(promptID, keptExt)))
+	return errors.Join(filesys.Remove(s.file(promptID, journalExt)), filesys.Remove(s.file(promptID, snapshotExt)), os.RemoveAll(s.file(promptID, keptExt)))
 }
 
 // Collect runs [Store.Collect] on every project in the data folder that has changed
@@ -123,7 +123,7 @@ func (c *collector) markLive(ctx context.Context) error {
 		if i > 0 && c.index.size() > c.quota && c.bytes > c.quota/2 {
 			l, _ := parseLedger(nil)
 			l.note("This prompt can no longer be undone: its saved files made way for those of newer prompts.")
-			if err := errors.Join(overwrite(path, l.unsaved), remove(snapshotFile), os.RemoveAll(keptFolder)); err != nil {
+			if err := errors.Join(overwrite(path, l.unsaved), filesys.Remove(snapshotFile), os.RemoveAll(keptFolder)); err != nil {
 				return err
 			}
 			continue
@@ -229,7 +229,7 @@ func (c *collector) repack() error {
 		return err
 	}
 	for p := range old {
-		err = errors.Join(err, remove(p.path+indexExt))
+		err = errors.Join(err, filesys.Remove(p.path+indexExt))
 	}
 	return err
 }

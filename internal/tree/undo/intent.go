@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -59,7 +60,7 @@ func (s *Store) Mend() (names []string, err error) {
 			}
 		}
 		if failure == nil {
-			failure = remove(path)
+			failure = filesys.Remove(path)
 		}
 		if !errors.Is(failure, ErrBusy) {
 			err = errors.Join(err, failure)

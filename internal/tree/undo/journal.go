@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -220,7 +221,7 @@ func (j *Journal) seal() error {
 		return err
 	}
 	j.baseline, j.tried = nil, false
-	return remove(j.store.file(j.id, snapshotExt))
+	return filesys.Remove(j.store.file(j.id, snapshotExt))
 }
 
 // recover settles a journal whose process died. Its commands could go on writing

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/tree"
@@ -59,7 +56,7 @@ func (c capture) run(ctx context.Context) (plan.ObjectID, error) {
 		return "", err
 	}
 	found := c.candidates(snapshot)
-	err = inParallel(ctx, len(found), func(i int) error { return c.add(&found[i]) })
+	err = tree.InParallel(ctx, len(found), neighbours, func(_, i int) error { return c.add(&found[i]) })
 	if err != nil {
 		return "", err
 	}
@@ -136,21 +133,5 @@ func modeOf(e tree.Entry) gitMode {
 	return modeRegular
 }
 
-// inParallel calls work for each index below n, until one fails. Each worker
-// takes a run of neighbours, since creating a file locks its folder.
-func inParallel(ctx context.Context, n int, work func(i int) error) error {
-	const filesPerWorker = 200 // the least that is worth another goroutine
-	workers := min(n/filesPerWorker+1, runtime.GOMAXPROCS(0), 8)
-	group, ctx := errgroup.WithContext(ctx)
-	for k := range workers {
-		group.Go(func() error {
-			for i := k * n / workers; i < (k+1)*n/workers && ctx.Err() == nil; i++ {
-				if err := work(i); err != nil {
-					return err
-				}
-			}
-			return context.Cause(ctx)
-		})
-	}
-	return group.Wait()
-}
+// neighbours is how many files a worker takes at a time, since creating a file locks its folder.
+const neighbours = 200

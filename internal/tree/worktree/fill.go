@@ -27,7 +27,7 @@ func (w *Worktree) fill(ctx context.Context) ([]tree.Written, error) {
 	}
 	defer unix.Close(root)
 	written := make([]tree.Written, len(paths))
-	return written, inParallel(ctx, len(paths), func(i int) error {
+	return written, tree.InParallel(ctx, len(paths), neighbours, func(_, i int) error {
 		written[i].Path = paths[i]
 		if err := w.write(root, &written[i]); err != nil {
 			return fmt.Errorf("%s: %w", paths[i], err)

@@ -181,6 +181,7 @@ func (r *Repo) mergeFile(base, ours, theirs node) (node, error) {
 }
 
 // Binary reports whether content cannot be handled line by line.
+// Merging writes the lines back, so a NUL counts anywhere, and not only at the start as in a diff.
 func Binary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 }
 
 // mergeLines fails, as git does, where two different changes overlap or touch.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -21,10 +22,7 @@ func (k *child) changedByCommands(known []string) []string {
 	}
 	files := []string{}
 	for _, change := range changes {
-		path := change.Path
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(root, path)
-		}
+		path := filesys.Abs(root, change.Path)
 		if name := k.workspace.Rel(path); !slices.Contains(known, name) && k.ranWhenChanged(path) {
 			files = append(files, name)
 		}

@@ -107,7 +107,7 @@ func (c *Crew) clip(s *tool.Scope, t api.Task) string {
 	if path, err := s.Workspace.Spill(masked); err == nil {
 		note = fmt.Sprintf("\n[cut; all of it is in %s]\n", path)
 	}
-	return text.Head(masked, limit/2) + note + text.Tail(masked, limit/2)
+	return text.Ends(masked, limit/2, limit/2, note)
 }
 
 // hold keeps a run going until the model has seen every background agent's result.

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/job"
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/workspace"
 )
@@ -34,7 +34,7 @@ func (c *Crew) Adopt(call *tool.Call, p *workspace.Process) (string, error) {
 			return fmt.Errorf("timed out after %s", outcome.Duration)
 		case outcome.Exit != 0:
 			causes := append([]string{fmt.Sprint("exit code ", outcome.Exit), outcome.Sandbox}, outcome.Refusals...)
-			return errors.New(strings.Join(slices.DeleteFunc(causes, func(cause string) bool { return cause == "" }), "\n"))
+			return errors.New(strings.Join(lists.NonZero(causes), "\n"))
 		}
 		return nil
 	}}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -73,14 +74,5 @@ func listFiles(files []string) string { return text.List(files, maxListed) }
 
 // latest keeps the newest record of each task, in the order that they first appear.
 func latest(records []api.Task) []api.Task {
-	var tasks []api.Task
-	at := map[string]int{}
-	for _, t := range records {
-		if i, seen := at[t.ID]; seen {
-			tasks[i] = t
-		} else {
-			at[t.ID], tasks = len(tasks), append(tasks, t)
-		}
-	}
-	return tasks
+	return lists.Latest(records, func(t api.Task) string { return t.ID })
 }

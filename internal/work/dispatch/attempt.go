@@ -80,7 +80,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	a.Tree = cmp.Or(a.start, t.Base)
 	a.tried = []plan.ObjectID{a.Tree}
 	a.bench, err = a.host.openBench(ctx, a.Tree, plan.Origin{Step: t.Step.ID, Label: a.Label}, t.Terms, t.Step.Protect)
-	if is[*setupError](err) {
+	if errors.As(err, new(*setupError)) {
 		a.Reason, a.Broken = err.Error(), true
 		return nil
 	} else if err != nil {
@@ -121,7 +121,7 @@ func (a *attempt) loop(ctx context.Context) error {
 				return err
 			}
 		default:
-			a.Broken, a.cause = !errors.Is(err, delegate.ErrNoAnswer) && !is[*session.Halted](err), err
+			a.Broken, a.cause = !errors.Is(err, delegate.ErrNoAnswer) && !errors.As(err, new(*session.Halted)), err
 			a.object("the agent", err.Error(), "")
 		}
 		blocked := saysBlocked(report)

@@ -80,7 +80,7 @@ func (b *bench) limits() string {
 }
 
 func (b *bench) setUp(ctx context.Context, w *workspace.Workspace, command string) error {
-	fromRoot := "cd '" + strings.ReplaceAll(w.AsShown(w.Root()), "'", `'\''`) + "' || exit\n"
+	fromRoot := "cd " + text.Quoted(w.AsShown(w.Root())) + " || exit\n"
 	evidence, err := checker.Runner{Workspace: w}.Run(ctx, check.Check{Run: fromRoot + command}, true)
 	if err != nil {
 		return err
@@ -118,7 +118,7 @@ func (b *bench) harvest(ctx context.Context) (plan.ObjectID, error) {
 		return b.clean, err
 	}
 	work, err := b.repo.Merge(b.dirty, b.clean, now)
-	if is[*worktree.ConflictError](err) { // the agent built on what a check or the setup left
+	if errors.As(err, new(*worktree.ConflictError)) { // the agent built on what a check or the setup left
 		work, err = b.repo.Prefer(b.dirty, b.clean, now)
 	}
 	if err == nil {
@@ -138,9 +138,4 @@ func (b *bench) examine(ctx context.Context, checks []check.Check, approved func
 	}
 	b.used = b.used || len(checks) > 0
 	return all, err
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }

@@ -41,7 +41,7 @@ func (r *Runner) Isolate(ctx context.Context, parent *tool.Scope, req delegate.R
 		if done, err = h.settle(ctx, a); err == nil && parent.Level == 1 {
 			r.Prover.Adopt(parent.PromptID, "task", req.Description, req.Checks)
 		}
-		if !is[*worktree.ConflictError](err) || t.Attempt > graph.MaxReruns {
+		if !errors.As(err, new(*worktree.ConflictError)) || t.Attempt > graph.MaxReruns {
 			if len(a.restored) > 0 {
 				done.Note = "Its changes to these files were dropped, since they may not be changed: " + strings.Join(a.restored, ", ") + "\n"
 			}

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
@@ -210,7 +211,7 @@ func (d *driver) merge(ctx context.Context, c graph.Command, now plan.Progress, 
 		return answer{err: context.Cause(ctx)}
 	}
 	kind := graph.Fail
-	if is[*worktree.ConflictError](err) {
+	if errors.As(err, new(*worktree.ConflictError)) {
 		kind = graph.Conflict
 	}
 	p, err := d.Unmerged(now, err)

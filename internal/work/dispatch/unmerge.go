@@ -17,7 +17,7 @@ import (
 func (h *Host) Unmerged(now plan.Progress, cause error) (p plan.Progress, err error) {
 	o := *now.Outcome
 	p = plan.Progress{Step: now.Step, Attempt: now.Attempt, Status: plan.Failed, Outcome: &o}
-	if o.Reason = "it could not be merged: " + cause.Error(); is[*worktree.ConflictError](cause) {
+	if o.Reason = "it could not be merged: " + cause.Error(); errors.As(cause, new(*worktree.ConflictError)) {
 		p.Status, o.Passed, o.Reason = plan.Waiting, false, cause.Error()
 	}
 	o.Patch, err = h.Keep(p.Step, o.Base, &o.Attempt)
@@ -29,7 +29,7 @@ func (h *Host) Unmerged(now plan.Progress, cause error) (p plan.Progress, err er
 // that conflicts with what has changed here meanwhile goes back to [plan.Waiting], with the
 // steps that it blocks, and again is true. After a crash it is harmless to repeat.
 func (h *Host) LandLeg(ctx context.Context, r *plan.Run, from plan.ObjectID) (again bool, err error) {
-	if err := h.Reland(ctx, plan.Landing{Before: from, After: r.Head}); !is[*worktree.ConflictError](err) {
+	if err := h.Reland(ctx, plan.Landing{Before: from, After: r.Head}); !errors.As(err, new(*worktree.ConflictError)) {
 		return false, err
 	}
 	now, err := h.Snapshot(ctx)

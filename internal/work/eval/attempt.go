@@ -55,7 +55,7 @@ func (r *run) attempt(ctx context.Context, t task, who Contender) (Result, error
 	if err != nil {
 		return result, err
 	}
-	if err := c.takeTests(ctx, changedPaths(before, after)); err != nil {
+	if err := c.takeTests(ctx, tree.Paths(tree.Diff(before, after))); err != nil {
 		return result, err
 	}
 	evidence, err := c.check(ctx)
@@ -66,13 +66,6 @@ func (r *run) attempt(ctx context.Context, t task, who Contender) (Result, error
 		result.Failing = slices.DeleteFunc(evidence.Report.Failing(), func(name string) bool { return slices.Contains(t.Failing, name) })
 	}
 	return result, err
-}
-
-func changedPaths(before, after *tree.Snapshot) (paths []string) {
-	for _, change := range tree.Diff(before, after) {
-		paths = append(paths, change.Path)
-	}
-	return paths
 }
 
 // work runs the agent, and fills in what it spent and what it claims.

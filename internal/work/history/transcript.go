@@ -27,7 +27,8 @@ func (r *Records) Transcript(id string) (string, error) {
 			fmt.Fprintf(&b, "\n## You\n\n%s\n", m.Words())
 		case m.Result != nil:
 			detail := chat.DetailOf[chat.EditDetail](m.Result)
-			fmt.Fprintf(&b, "\n**%s** %s\n%s", text.Literal(m.Result.Tool), text.Literal(m.Result.Title), fenced(cmp.Or(detail.Diff, m.Text())))
+			output := strings.TrimRight(cmp.Or(detail.Diff, m.Text()), "\n")
+			fmt.Fprintf(&b, "\n**%s** %s\n\n%s\n", text.Literal(m.Result.Tool), text.Literal(m.Result.Title), text.Fenced(output, ""))
 		case m.Role == chat.Assistant:
 			if m.Agent != speaker {
 				fmt.Fprintf(&b, "\n## %s (%s)\n", m.Agent, m.Model)
@@ -38,10 +39,4 @@ func (r *Records) Transcript(id string) (string, error) {
 		}
 	}
 	return text.Clean(b.String()), nil
-}
-
-// fenced returns s as a code block that nothing inside it can close.
-func fenced(s string) string {
-	fence := text.Fence(s)
-	return "\n" + fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence + "\n"
 }

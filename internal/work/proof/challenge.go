@@ -10,6 +10,7 @@ import (
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/work/delegate"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
 	"github.com/reeve/reeve/internal/workspace"
@@ -49,13 +50,11 @@ func (j *Case) challenge(ctx context.Context) error {
 
 // runChallenger keeps the tests that the challenger writes, and returns its last words.
 func (j *Case) runChallenger(ctx context.Context, work experiment.Work) (words string, err error) {
-	var commands, changed []string
+	var commands []string
 	for _, c := range work.Commands() {
 		commands = append(commands, "- "+c.String())
 	}
-	for _, c := range work.Changes {
-		changed = append(changed, c.Path)
-	}
+	changed := tree.Paths(work.Changes)
 	draft, err := j.scope.Workspace.Draft(ctx, work.Files)
 	if err != nil {
 		return "", err

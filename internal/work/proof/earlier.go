@@ -75,10 +75,7 @@ func (j *Case) earlierTests(ctx context.Context, work experiment.Work) (changes 
 		suspect = append(suspect, journalled...)
 	}
 	changes = work.OldestTests(suspect)
-	paths := slices.Clone(unknown)
-	for _, c := range changes {
-		paths = append(paths, c.Path)
-	}
+	paths := slices.Concat(unknown, tree.Paths(changes))
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -117,9 +114,7 @@ func commits(args string) bool {
 func (j *Case) selfCommitted() (paths []string) {
 	for _, prompt := range slices.Compact(commitEvent.All(j.scope.Log)) {
 		changes, _ := j.prover.Runtime.Undo.Changes(prompt) // there is no journal with undo off
-		for _, c := range changes {
-			paths = append(paths, c.Path)
-		}
+		paths = append(paths, tree.Paths(changes)...)
 	}
 	return paths
 }

@@ -178,10 +178,7 @@ func (x *Examiner) watch(p receipt.Progress) {
 }
 
 func (x *Examiner) noteVolatile(changes []tree.Change) {
-	volatile := slices.Clone(x.Volatile)
-	for _, change := range changes {
-		volatile = append(volatile, change.Path)
-	}
+	volatile := slices.Concat(x.Volatile, tree.Paths(changes))
 	slices.Sort(volatile)
 	x.Volatile = slices.Compact(volatile)
 }

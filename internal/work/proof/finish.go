@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/tree"
 )
 
 // concludeWithin bounds the receipt of a job that was interrupted.
@@ -103,9 +104,7 @@ func (j *Case) describe(ctx context.Context, r *receipt.Receipt) error {
 		return err
 	}
 	if !j.tracked {
-		for _, c := range work.Changes {
-			r.Changed = append(r.Changed, c.Path)
-		}
+		r.Changed = append(r.Changed, tree.Paths(work.Changes)...)
 		return nil
 	}
 	work.Describe(r)

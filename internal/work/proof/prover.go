@@ -13,13 +13,13 @@ import (
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"
-	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // ReceiptIn returns the receipt's path from a project's root, or "" if it is not inside.
 func ReceiptIn(o receipt.Options, root string) string {
 	if o.Receipt != "" {
-		if rel, err := filepath.Rel(root, policy.Resolve(o.Receipt)); err == nil && filepath.IsLocal(rel) {
+		if rel, err := filepath.Rel(root, filesys.Resolve(o.Receipt)); err == nil && filepath.IsLocal(rel) {
 			return rel
 		}
 	}

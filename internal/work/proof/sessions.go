@@ -2,13 +2,13 @@ package proof
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/core/session"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Run runs a prompt and holds it to its checks.
@@ -29,7 +29,7 @@ func (p *Prover) Run(ctx context.Context, s *session.Session, o receipt.Options,
 func (p *Prover) StaysIn(dir string) error {
 	paths := p.Runtime.Config.Paths
 	was := filepath.Join(paths.Root, dir)
-	if info, err := os.Stat(was); dir != "" && was != paths.Dir && err == nil && info.IsDir() {
+	if dir != "" && was != paths.Dir && filesys.IsDir(was) {
 		return api.Usagef("this work was begun in %s, and its checks belong there; carry it on from that folder", was)
 	}
 	return nil

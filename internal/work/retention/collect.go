@@ -73,7 +73,7 @@ func (k *Keeper) retire(ctx context.Context, c api.Collection, q store.Query, da
 		if !c.DryRun {
 			err = act(s.ID)
 		}
-		if _, inUse := errors.AsType[*store.InUseError](err); inUse {
+		if errors.As(err, new(*store.InUseError)) {
 			err = nil
 		} else if err == nil {
 			retired = append(retired, s.ID)

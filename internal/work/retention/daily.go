@@ -3,7 +3,6 @@ package retention
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Daily collects in the background, at most daily, once a model has
@@ -30,7 +30,7 @@ func (k *Keeper) Daily() (stop func() error) {
 	collecting.Go(func() {
 		defer due.Close()
 		for _, err := due.Next(ctx); err == nil; _, err = due.Next(ctx) {
-			if info, err := os.Stat(stamp); err != nil || time.Since(info.ModTime()) >= day {
+			if time.Since(filesys.StampOf(stamp).Time()) >= day {
 				k.collectDaily(ctx, stamp)
 			}
 		}
@@ -43,6 +43,6 @@ func (k *Keeper) collectDaily(ctx context.Context, stamp string) {
 	if err != nil && ctx.Err() != nil {
 		return // the next run goes on from here
 	}
-	err = errors.Join(err, os.MkdirAll(filepath.Dir(stamp), 0o700), os.WriteFile(stamp, []byte(k.Runtime.Config.Paths.Root+"\n"), 0o600))
+	err = errors.Join(err, filesys.Replace(stamp, []byte(k.Runtime.Config.Paths.Root+"\n"), 0o600))
 	k.Runtime.Logger.Info("collected", "archived", len(done.Archived), "deleted", len(done.Deleted), "error", err)
 }

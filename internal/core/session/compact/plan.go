@@ -86,13 +86,11 @@ func Clips(messages []*chat.Message, room int) map[string]string {
 func Clip(s string, n int) string { return clip(s, n, "; recall finds them") }
 
 func clip(s string, n int, remedy string) string {
-	if len(s) <= n {
-		return s
-	}
-	return fmt.Sprintf("%s\n[%d bytes removed%s]\n%s", text.Head(s, n/2), len(s)-n, remedy, text.Tail(s, n/2))
+	return text.Ends(s, n-n/2, n/2, fmt.Sprintf("\n[%d bytes removed%s]\n", len(s)-n, remedy))
 }
 
 // Words returns what the user wrote in a message, without what reeve attached.
+// Unlike [chat.Message.Words] it has every part, since a summary must lose none.
 func Words(m *chat.Message) string { return texts(m, false) }
 
 func attached(m *chat.Message) string { return texts(m, true) }

@@ -17,6 +17,7 @@ import (
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/host/daemon"
 	"github.com/reeve/reeve/internal/host/machine"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -150,7 +151,7 @@ func (a *app) printLive(live []daemon.Work, format *kit.Format) error {
 
 // oneSession accepts exactly one id. An unset variable must not pass for one.
 func oneSession(c *cobra.Command, args []string) error {
-	return cobra.ExactArgs(1)(c, slices.DeleteFunc(slices.Clone(args), func(id string) bool { return id == "" }))
+	return cobra.ExactArgs(1)(c, lists.NonZero(args))
 }
 
 // findWork returns a session's work in the background, or nil.

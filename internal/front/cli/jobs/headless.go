@@ -157,9 +157,7 @@ func (h *headless) message(m *chat.Message) {
 
 func (h *headless) emit(kind, key string, payload any) {
 	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(payload) == nil {
+	if text.JSONEncoder(&data, "").Encode(payload) == nil {
 		fmt.Fprintf(h.stdout, `{"type":%q,"timestamp":%d,"sessionID":%q,%q:%s}`+"\n",
 			kind, time.Now().UnixMilli(), h.encoder.Session.ID, key, bytes.TrimSpace(data.Bytes()))
 	}
@@ -176,10 +174,7 @@ func (h *headless) finish(reply api.Reply, err error) error {
 		fmt.Fprintln(h.stdout, line.String())
 	}
 	if reply.Review != nil && h.structured {
-		encoder := json.NewEncoder(h.stdout)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		err = errors.Join(err, encoder.Encode(reply.Review))
+		err = errors.Join(err, text.JSONEncoder(h.stdout, "  ").Encode(reply.Review))
 	}
 	h.printReceipt(reply.Receipt)
 	h.progress.finish()

@@ -17,6 +17,7 @@ import (
 	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/front/cli/kit"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -69,7 +70,7 @@ func (f *proofFlags) options() (o receipt.Options, err error) {
 	if o.Receipt, err = filepath.Abs(f.receipt); err == nil {
 		err = os.MkdirAll(filepath.Dir(o.Receipt), 0o777) //nolint:gosec // the user's umask decides
 	}
-	if info, missing := os.Stat(o.Receipt); missing == nil && info.IsDir() {
+	if filesys.IsDir(o.Receipt) {
 		err = errors.New("it is a folder")
 	}
 	if err != nil {

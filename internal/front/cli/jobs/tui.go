@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -17,6 +16,7 @@ import (
 	"github.com/reeve/reeve/internal/front/tui"
 	"github.com/reeve/reeve/internal/host/daemon"
 	"github.com/reeve/reeve/internal/host/machine"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -66,7 +66,7 @@ func oneFolder(c *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
+	if filesys.IsDir(args[0]) {
 		return cobra.MaximumNArgs(1)(c, args)
 	}
 	if args[0] == "version" {
@@ -85,7 +85,7 @@ func shellWord(dir string) string {
 	case dir == "":
 		return ""
 	case strings.ContainsAny(dir, " \t\n'\"\\$`*?[]{}()<>|&;#~!"):
-		return " '" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
+		return " " + text.Quoted(dir)
 	}
 	return " " + dir
 }

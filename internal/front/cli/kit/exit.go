@@ -34,15 +34,10 @@ func ExitCode(err error) int {
 		return ExitUsage
 	case kind == api.Halted:
 		return ExitHalted
-	case is[Unproven](err):
+	case errors.As(err, new(Unproven)):
 		return ExitUnproven
 	}
 	return ExitFailed
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }
 
 // Interruption is the signal that cancelled a context.

@@ -2,7 +2,6 @@ package kit
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -66,12 +65,7 @@ func (a *App) Listing(c *cobra.Command) func(value any, rows [][]string) error {
 }
 
 // PrintJSON prints a value, indented.
-func (a *App) PrintJSON(v any) error {
-	encoder := json.NewEncoder(a.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
-}
+func (a *App) PrintJSON(v any) error { return text.JSONEncoder(a.Stdout, "  ").Encode(v) }
 
 // PrintTable prints rows in aligned columns, each cell as one harmless line.
 func (a *App) PrintTable(rows [][]string) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/clipperhouse/displaywidth"
 
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -228,5 +229,5 @@ func (s Style) Block(t string, width int) (rows []Line) {
 
 // Dotted joins the facts that are not empty with dots.
 func Dotted(facts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(facts), func(s string) bool { return s == "" }), " · ")
+	return strings.Join(lists.NonZero(facts), " · ")
 }

@@ -49,6 +49,7 @@ func Tokens(n int) string {
 }
 
 // Dollars writes a cost.
+// It keeps to cents, since it changes on screen. The command line's reports give more digits.
 func Dollars(cost float64) string {
 	if cost > 0 && cost < 0.005 {
 		return "<$0.01"

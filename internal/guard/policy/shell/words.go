@@ -201,6 +201,7 @@ func Texts(words []Word) []string {
 }
 
 // Quote spells arguments as a line that the shell splits into just those.
+// It is for showing, and so quotes only what it must. text.Quoted is for any shell to run.
 func Quote(argv []string) string {
 	words := make([]string, len(argv))
 	for i, word := range argv {

@@ -52,7 +52,7 @@ func Replace(text, old, replacement string, all bool) (Result, error) {
 	switch {
 	case len(starts) == 0:
 		result, err := replaceLookalikes(text, old, replacement, all)
-		if _, none := errors.AsType[*NoMatchError](err); none {
+		if errors.As(err, new(*NoMatchError)) {
 			return replaceLoosely(text, old, replacement)
 		}
 		return result, err

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 
 // Stamp changes when a file does.
 type Stamp struct {
-	Modified, Size int64
+	filesys.Stamp
 	// Ignored files are not opened when they change, which would make a build's output part of the project.
 	Ignored bool
 }

@@ -1,9 +1,10 @@
 package client
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Text converts between byte offsets and the protocol's positions.
@@ -40,10 +41,7 @@ func (t *Text) Offset(p Position) int {
 
 // Position returns the position of a byte.
 func (t *Text) Position(offset int) Position {
-	line, exact := slices.BinarySearch(t.starts, offset)
-	if !exact {
-		line--
-	}
+	line := text.LineAt(t.starts, offset)
 	p := Position{Line: line}
 	for _, c := range t.Content[t.starts[line]:offset] {
 		p.Character += utf16.RuneLen(c)

@@ -84,14 +84,12 @@ func (s *Server) connect() (*link, error) {
 
 // refusal reports whether err is the server's own answer.
 func refusal(err error) bool {
-	_, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && !unreachable(err)
+	return errors.As(err, new(*jsonrpc.Error)) && !unreachable(err)
 }
 
 // unreachable reports whether another protocol would fail in the same way.
 func unreachable(err error) bool {
-	_, ok := errors.AsType[*url.Error](err)
-	return ok || errors.Is(err, errUnauthorized)
+	return errors.As(err, new(*url.Error)) || errors.Is(err, errUnauthorized)
 }
 
 // plain drops the address from an error, since it may hold a key.

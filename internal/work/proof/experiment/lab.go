@@ -11,7 +11,9 @@ import (
 
 	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/api/receipt"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/view"
 	"github.com/reeve/reeve/internal/work/proof/suite"
 	"github.com/reeve/reeve/internal/work/proof/verdict"
@@ -79,10 +81,7 @@ func (w Work) excuse(changed []string) string {
 	case len(w.Earlier) == 0:
 		return "tests no longer run, which you allowed"
 	}
-	var names []string
-	for _, c := range w.Earlier {
-		names = append(names, c.Path)
-	}
+	names := tree.Paths(w.Earlier)
 	return "the pass rests on tests that were changed earlier in this session, and you have not committed that: " + receipt.Few(names)
 }
 
@@ -274,6 +273,4 @@ func (w Work) FailsWithout(ctx context.Context, l *Lab, c check.Check) bool {
 }
 
 // Glob returns the glob that matches only one path from the root.
-func Glob(name string) string {
-	return "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(name)
-}
+func Glob(name string) string { return "/" + pathglob.Escape(name) }

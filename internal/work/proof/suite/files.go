@@ -2,10 +2,10 @@ package suite
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -49,8 +49,7 @@ func (f files) existed(name string) bool {
 
 // exists reports whether a path is a file now, or was one at the start.
 func (f files) exists(name string) bool {
-	info, err := os.Stat(filepath.Join(f.root, name))
-	return err == nil && info.Mode().IsRegular() || f.existed(name)
+	return filesys.IsFile(filepath.Join(f.root, name)) || f.existed(name)
 }
 
 func hasMatch(folder fs.FS, globs ...string) bool {

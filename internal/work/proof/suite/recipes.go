@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // read returns the versions of a file that a command in dir names, if it lies in the project.
 func (f finder) read(dir, file string) []string {
-	name, inside := f.relative(absolute(dir, file))
+	name, inside := f.relative(filesys.Abs(dir, file))
 	if !inside {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/reeve/reeve/internal/guard/policy/shell"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // longestScript is how much of a script is searched for its helpers.
@@ -87,12 +88,9 @@ func (f finder) line(source, dir string) {
 				observed = slices.Delete(observed, i, i+1)
 			}
 		}
-		var words []string
-		for _, word := range command.Words {
-			words = append(words, word.Text)
-		}
+		words := shell.Texts(command.Words)
 		if len(words) == 2 && words[0] == "cd" {
-			dirs = append(dirs, absolute(dirs[len(dirs)-1], words[1]))
+			dirs = append(dirs, filesys.Abs(dirs[len(dirs)-1], words[1]))
 		}
 		if command.Wrapper {
 			continue
@@ -158,9 +156,9 @@ func withoutFolder(words []string, dir string) ([]string, string) {
 		switch {
 		case !slices.Contains([]string{"-C", "--directory", "--dir", "--prefix", "--cwd"}, option):
 		case joined:
-			return slices.Concat(words[:i], words[i+1:]), absolute(dir, value)
+			return slices.Concat(words[:i], words[i+1:]), filesys.Abs(dir, value)
 		case i+1 < len(words):
-			return slices.Concat(words[:i], words[i+2:]), absolute(dir, words[i+1])
+			return slices.Concat(words[:i], words[i+2:]), filesys.Abs(dir, words[i+1])
 		}
 	}
 	return words, dir
@@ -178,7 +176,7 @@ func (f finder) interpreter(dir string, words []string) {
 			return // the files after a program on the command line are its input
 		}
 		for _, file := range []string{words[i], words[i] + ".js"} {
-			name, inside := f.relative(absolute(dir, file))
+			name, inside := f.relative(filesys.Abs(dir, file))
 			if !inside || !f.exists(name) {
 				continue
 			}
@@ -209,7 +207,7 @@ func (f finder) sourceProgram(dir, word string) {
 
 // program records a file that is run, which may be a part of the check or the product.
 func (f finder) program(dir, file string) {
-	name, inside := f.relative(absolute(dir, file))
+	name, inside := f.relative(filesys.Abs(dir, file))
 	if !inside {
 		return
 	}
@@ -232,7 +230,7 @@ func (f finder) addSources(dir string, operands []string) {
 
 // add records a part of the check, with the one that it links to and its helpers.
 func (f finder) add(dir, file string) {
-	written := absolute(dir, file)
+	written := filesys.Abs(dir, file)
 	resolved, _ := filepath.EvalSymlinks(written) // empty, and so outside, for a missing file
 	for _, spelling := range []string{written, resolved} {
 		name, inside := f.relative(spelling)
@@ -283,11 +281,4 @@ func pathsIn(content string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-func absolute(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }

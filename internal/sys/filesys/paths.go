@@ -1,0 +1,102 @@
+package filesys
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Abs returns a clean path, which starts at dir unless it is absolute already.
+func Abs(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// CutHome returns what follows ~ or $HOME, if that is the first name of a path. The rest keeps its slash.
+func CutHome(path string) (rest string, found bool) {
+	if first, _, _ := strings.Cut(path, "/"); first == "~" || first == "$HOME" {
+		return path[len(first):], true
+	}
+	return path, false
+}
+
+// Resolve returns the absolute path with every link and ".." followed as the
+// kernel would. The path need not exist: a dangling link leads to its target.
+// Where it must exist, use [filepath.EvalSymlinks].
+func Resolve(path string) string { return ResolveBelow("/", path) }
+
+// ResolveBelow is [Resolve] for a path that starts at dir, which is resolved already.
+func ResolveBelow(dir, path string) string {
+	const maxLinks = 40
+	done := append(make([]byte, 0, len(dir)+len(path)+1), strings.TrimSuffix(dir, "/")...)
+	links, missing := 0, 0 // missing counts the last names of done that do not exist
+	for rest := path; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		if name == ".." {
+			done, missing = done[:max(0, bytes.LastIndexByte(done, '/'))], max(0, missing-1)
+		}
+		if name == "" || name == "." || name == ".." {
+			continue
+		}
+		parent := len(done)
+		if done = append(append(done, '/'), name...); missing > 0 || links == maxLinks {
+			missing++
+			continue
+		}
+		switch target, err := os.Readlink(string(done)); {
+		case err == nil:
+			if filepath.IsAbs(target) {
+				parent = 0
+			}
+			done, rest, links = done[:parent], target+"/"+rest, links+1
+		case !errors.Is(err, syscall.EINVAL): // which says that it is no link
+			missing++
+		}
+	}
+	return cmp.Or(string(done), "/")
+}
+
+// Above yields the folders that hold path, from its own up to root. It yields none for a path outside root.
+func Above(root, path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		dir := filepath.Dir(path)
+		for Within(root, dir) && yield(dir) && dir != root {
+			dir = filepath.Dir(dir)
+		}
+	}
+}
+
+// Within reports whether path is dir, or lies below it. It goes by the text alone,
+// so both must be clean, and both absolute or both relative. Nothing is within "".
+func Within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// WithinAny is [Within] for any of several folders.
+func WithinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
+}
+
+// WithinSorted is [WithinAny] for a long list, which must be sorted.
+func WithinSorted(dirs []string, path string) bool {
+	for {
+		if _, found := slices.BinarySearch(dirs, path); found {
+			return true
+		}
+		slash := strings.LastIndexByte(path, '/')
+		if slash < 0 {
+			return false
+		}
+		path = path[:slash]
+	}
+}
