@@ -37,9 +37,13 @@ type resolverSettings struct {
 }
 
 // readResolverSettings is called each time, since the file changes when a laptop joins another network.
-func readResolverSettings() (s resolverSettings) {
+func readResolverSettings() resolverSettings {
 	content, _ := os.ReadFile(ResolverFile) // without it, programs ask on loopback
-	for line := range strings.Lines(string(content)) {
+	return parseResolverSettings(string(content))
+}
+
+func parseResolverSettings(content string) (s resolverSettings) {
+	for line := range strings.Lines(content) {
 		switch words := strings.Fields(line); {
 		case len(words) < 2:
 		case words[0] == "search", words[0] == "domain":

@@ -17,7 +17,7 @@ func asPatch(args string) (patchArgs string, ok bool) {
 		return "", false
 	}
 	match := patchCommand().FindStringSubmatch(a.Command)
-	if match == nil || match[1] != match[3] || strings.Contains(match[2], "\n"+match[1]+"\n") {
+	if match == nil || match[1] != match[3] || strings.Contains("\n"+match[2]+"\n", "\n"+match[1]+"\n") {
 		return "", false
 	}
 	encoded, _ := json.Marshal(map[string]string{"patchText": match[2]}) // strings always encode
