@@ -42,6 +42,7 @@ type WalkFile struct {
 
 	w      *Workspace
 	real   string
+	judged bool      // the walk was of this file alone
 	listed tree.File // zero if the file is to be opened by its real path
 }
 
@@ -82,6 +83,10 @@ func (f WalkFile) Open() (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(content)), nil
 }
 
+// Withheld reports whether the file is a hard link to one that the agent may not read. That takes a
+// look at the disk, which a walk spares most files: ask before showing any of the content.
+func (f WalkFile) Withheld() bool { return !f.judged && !f.w.rights.CanRead(f.real) }
+
 // Version identifies what [WalkFile.Open] would give, for any agent. A file that
 // may be redacted, or that was not found in a folder, has none.
 func (f WalkFile) Version() (v tree.Version, ok bool) {
@@ -117,7 +122,7 @@ func (w *Workspace) Walk(ctx context.Context, o WalkOptions, visit func(WalkFile
 	case start.info == nil:
 		return w.fail(o.Path, fs.ErrNotExist)
 	case start.info.Mode().IsRegular():
-		return visit(WalkFile{Path: start.real, w: w, real: start.real})
+		return visit(WalkFile{Path: start.real, w: w, real: start.real, judged: true})
 	case !isDir:
 		return w.fail(o.Path, errSpecial)
 	}
@@ -131,7 +136,7 @@ func (w *Workspace) Walk(ctx context.Context, o WalkOptions, visit func(WalkFile
 	var passed func(path string, isDir, linked bool)
 	if o.Passed != nil {
 		passed = func(path string, isDir, linked bool) {
-			if w.rights.CanRead(path) {
+			if w.rights.CanList(path) {
 				o.Passed(path, isDir, linked)
 			}
 		}
@@ -191,7 +196,7 @@ func (v *visitor) file(listed tree.File) error {
 			return nil
 		}
 		f.real, f.listed = target.real, tree.File{}
-		allowed = allowed && v.w.rights.CanRead(target.real)
+		allowed = allowed && v.w.rights.CanList(target.real)
 	}
 	if !allowed || !v.reaches(f.real) {
 		v.skipped(f.Path, nil)
@@ -202,7 +207,7 @@ func (v *visitor) file(listed tree.File) error {
 
 // canRead judges a file under each name by which the walk reached it.
 func (v *visitor) canRead(f tree.File) bool {
-	can := v.w.rights.CanRead
+	can := v.w.rights.CanList
 	return can(f.Real) && (f.Path == f.Real || can(f.Path)) && !slices.ContainsFunc(v.start.aliases, func(alias string) bool {
 		return v.w.holds(alias) && !can(filepath.Join(alias, f.Path[len(v.start.real):]))
 	})

@@ -57,7 +57,9 @@ func (r Runner) absent(ctx context.Context, c check.Check, re *regexp.Regexp) (s
 		at := re.FindIndex(content)
 		mu.Lock()
 		defer mu.Unlock()
-		if searched++; at != nil {
+		if f.Withheld() {
+			skipped++
+		} else if searched++; at != nil {
 			found = append(found, cite(r.Workspace.Rel(f.Path), content, at[0]))
 		}
 		return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
@@ -27,6 +28,9 @@ func (r *Rights) Judge(req policy.Request) policy.Decision { return policy.Stric
 
 func (r *Rights) judge(req policy.Request) []policy.Decision {
 	parts := r.scope.Judge(req)
+	if req.Key == policy.Read {
+		parts = append(parts, r.judgeLinks(req.Target)...)
+	}
 	approvals := sync.OnceValue(r.approvals)
 	for i, d := range parts {
 		if d.Action != config.Ask {
@@ -96,8 +100,8 @@ func (r *Rights) Check(ctx context.Context, callID string, reqs ...policy.Reques
 		r.opened.Store(command, paths)
 	}
 	for _, req := range reqs {
-		if req.Key == policy.Read && policy.DotEnv(req.Target) {
-			r.gate.known.disclosed.Store(req.Target, true)
+		if req.Key == policy.Read {
+			r.disclose(append(r.secretNames(req.Target, time.Now()), req.Target))
 		}
 	}
 	r.noteAllowed(reqs)

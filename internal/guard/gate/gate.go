@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
@@ -138,6 +139,7 @@ type Rights struct {
 
 	mu      sync.Mutex
 	surveys [2]*survey // the latest of each extent
+	links   hardLinks
 }
 
 // family is what a top session's agent shares with those that it delegates to.
@@ -201,7 +203,12 @@ func (r *Rights) with(scope *policy.Scope) *Rights {
 func (r *Rights) Offers(tool, key string) bool { return r.scope.Offers(tool, key) }
 
 // CanRead reports, silently, whether a search may show a file's content.
-func (r *Rights) CanRead(realPath string) bool { return r.scope.CanRead(realPath) }
+func (r *Rights) CanRead(realPath string) bool {
+	return r.CanList(realPath) && len(r.secretNames(realPath, time.Now())) == 0
+}
+
+// CanList is [Rights.CanRead] for this one name of a file, which takes no look at the disk.
+func (r *Rights) CanList(realPath string) bool { return r.scope.CanRead(realPath) }
 
 // Protects reports whether a glob given to [Rights.Protect] covers a real path.
 func (r *Rights) Protects(realPath string) bool { return r.scope.Protects(realPath) }

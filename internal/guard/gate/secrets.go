@@ -139,6 +139,15 @@ func (r *Rights) siftLines() {
 	}
 }
 
+// disclose stops masking the env files among the names of a file that the agent has been let read.
+func (r *Rights) disclose(names []string) {
+	for _, name := range names {
+		if policy.DotEnv(name) {
+			r.gate.known.disclosed.Store(name, true)
+		}
+	}
+}
+
 // Conceal adds credentials for [Rights.Mask]. One that is short enough to occur by chance is left out.
 func (g *Gate) Conceal(values ...string) {
 	for _, value := range values {

@@ -104,6 +104,7 @@ func (w *Watch) Unconfined(dir string) {
 // learnNear learns the secrets that a line may print, for want of knowing which files it opens.
 func (w *Watch) learnNear(dir string, line shell.Line) error {
 	w.gate.findEnvFiles(filesys.Resolve(dir))
+	w.maskLinks()
 	for _, f := range line.Files {
 		w.gate.noteOpened(filesys.Resolve(f.Path))
 	}

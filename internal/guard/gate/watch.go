@@ -34,7 +34,8 @@ type Launch struct {
 // what they were refused. It asks each question once, and the answer holds for all of them.
 type Watch struct {
 	*Rights
-	launch Launch
+	launch  Launch
+	started time.Time
 	// asking ends when the process is stopped, and withdraws its questions.
 	asking   context.Context
 	withdraw context.CancelFunc
@@ -72,7 +73,7 @@ type Watch struct {
 
 // Watch returns the judge of a process. Its questions outlast ctx, until [Watch.Withdraw].
 func (r *Rights) Watch(ctx context.Context, l Launch) *Watch {
-	w := &Watch{Rights: r, launch: l}
+	w := &Watch{Rights: r, launch: l, started: time.Now()}
 	w.asking, w.withdraw = context.WithCancel(context.WithoutCancel(ctx))
 	return w
 }

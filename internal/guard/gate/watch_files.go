@@ -78,6 +78,9 @@ func (w *Watch) read(call *sandbox.Call, path string) syscall.Errno {
 	if errno := w.readable(call, path); errno != 0 {
 		return errno
 	}
+	if errno := w.readableLinks(call, path); errno != 0 {
+		return errno
+	}
 	switch {
 	case call.Action != sandbox.Read:
 	case path == w.gate.disk.real(network.ResolverFile) && w.gate.gatesNetwork():

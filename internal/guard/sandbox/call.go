@@ -47,6 +47,8 @@ type Call struct {
 	Folder bool
 	// Missing says that a Read or an Exec will find nothing at Path.
 	Missing bool
+	// Linked says that the file at Path may have other names too.
+	Linked  bool
 	Address netip.AddrPort
 	// Thread is the caller's id, as reeve's process knows it.
 	Thread int

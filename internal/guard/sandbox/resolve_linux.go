@@ -16,6 +16,8 @@ func (t *thread) resolve(path string, follow bool) (string, error) {
 	}
 	fd, err := unix.Openat2(t.root, path, &how)
 	if err == nil {
+		var status unix.Stat_t
+		t.linked = unix.Fstat(fd, &status) != nil || status.Nlink > 1
 		_ = unix.Close(fd)
 	}
 	// Most paths have no link on the way, and then mean what they say.

@@ -22,6 +22,8 @@ type thread struct {
 	answered bool
 	// missing says that the latest path is known to lead to nothing.
 	missing bool
+	// linked says that it may lead to a file with other names.
+	linked bool
 	// message counts the messages of a call that sends several.
 	message uint64
 	links   procLinks
@@ -92,7 +94,7 @@ func (t *thread) describe(call *Call) (err error) {
 	if call.Path, err = t.path(s.path, follows, inRoot); err != nil {
 		return err
 	}
-	call.Missing = t.missing && !call.Action.Changes()
+	call.Missing, call.Linked = t.missing && !call.Action.Changes(), t.linked
 	if s.action == Rename && flags&unix.RENAME_NOREPLACE != 0 && t.exists(call.Path) {
 		return errNoEffect // mv tries this first
 	}
@@ -143,7 +145,7 @@ func (t *thread) path(o operand, follow, inRoot bool) (string, error) {
 
 // locate returns where a name leads from the folder that one of the thread's links in /proc stands for.
 func (t *thread) locate(link, name string, follow, inRoot bool) (string, error) {
-	t.missing = false
+	t.missing, t.linked = false, true
 	if strings.HasPrefix(name, "/") && !inRoot {
 		return t.resolve(name, follow)
 	}

@@ -147,7 +147,7 @@ func (f *findings) candidates(ctx context.Context, w *workspace.Workspace, q que
 			// A link is left out: its target is searched under its own name, and changed once.
 			mu.Lock()
 			defer mu.Unlock()
-			if !file.Link && (wanted(file.Path) || file.Path == named) {
+			if !file.Link && (wanted(file.Path) || file.Path == named) && !file.Withheld() {
 				seen[file.Path] = true
 			} else if lang == "typescript" && filepath.Ext(file.Path) == ".tsx" {
 				f.note("There are also .tsx files, which need lang tsx.")

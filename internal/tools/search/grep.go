@@ -171,7 +171,7 @@ func (s *searcher) searchFile(ctx context.Context, f workspace.WalkFile) error {
 	if key != 0 && sc.whole != nil && !foldsToASCII(sc.whole) {
 		s.sieve.learn(key, sc.whole)
 	}
-	if sc.total > 0 {
+	if sc.total > 0 && !f.Withheld() {
 		s.found.add(hit{path: f.Path, count: len(sc.starts), rows: string(sc.out), starts: slices.Clone(sc.starts)}, sc.total)
 	}
 	return nil
