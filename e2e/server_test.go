@@ -142,6 +142,7 @@ func TestWebPageImportsExportsAndSignsIn(t *testing.T) {
 	old := filepath.Join(p.Home, ".claude/projects", regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(p.Dir, "-"), "a.jsonl")
 	p.must(errors.Join(p.Repo(), writeFile(old, `{"type": "user", "message": {"content": "An <b>old</b> question"}}`)))
 	p.Env = append(p.Env, "CHROMIUM="+chromium, "SCREENSHOTS="+os.Getenv("REEVE_SCREENSHOTS"))
+	p.Env = append(p.Env, `OPENCODE_CONFIG_CONTENT={"disabled_providers": ["ollama", "lmstudio", "llama.cpp", "vllm"]}`) // or the page would call this machine's
 	p.serve("serve")
 	p.node("setup.mjs")
 }

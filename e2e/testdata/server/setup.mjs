@@ -30,6 +30,7 @@ await see("h1:has-text('old')");
 
 // A key is vetted and stored, and its provider's models are offered.
 await follow("Providers");
+await see("li:has-text('No local model server answers')");
 await page.locator("li:has(strong:text-is('anthropic'))").getByText("Add a key").click();
 await page.getByLabel("API key").fill("two words");
 await press("Save");

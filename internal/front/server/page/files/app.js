@@ -39,10 +39,10 @@ const tabs = new Map([
 const places = new Map(/** @type {[string, Destination][]} */ ([
   ["", { name: "New session", open: homeView }],
   ["board", { name: "Board", open: boardView }],
-  ["worktrees", { name: "Worktrees", open: (_id, _, composer) => worktreesView((name) => composer.startIn(name)) }],
+  ["worktrees", { name: "Worktrees", open: (_id, _, composer) => worktreesView((name) => composer.startWith({ worktree: name })) }],
   ["changes", { name: "Changes", open: changesView }],
   ["status", { name: "Status", open: statusView }],
-  ["connect", { name: "Providers", open: (_id, _, composer) => connectView(() => composer.loadModels()) }],
+  ["connect", { name: "Providers", open: (_id, _, composer) => connectView(composer) }],
   ["import", { name: "Import", open: importView }],
   ["audit", { name: "Audit log", open: auditView }],
 ]));

@@ -45,7 +45,7 @@ async function check(session, text) {
 export const ownCommands = (composer) => new Map(Object.entries(/** @type {Record<string, OwnCommand>} */ ({
   new: { description: "start a new session", anywhere: true, run: () => (location.hash = "#/") },
   board: { description: "see every session, those that need you first", anywhere: true, run: () => (location.hash = "#/board") },
-  worktree: { description: "start a session in a git worktree of its own", anywhere: true, run: (_, name) => composer.startIn(name) },
+  worktree: { description: "start a session in a git worktree of its own", anywhere: true, run: (_, name) => composer.startWith({ worktree: name }) },
   finish: { description: "merge, keep or discard this worktree", run: finish },
   status: opens("show the folder, branch, sandbox, tasks and context", "status"),
   diff: opens("read the changes of the session, the tree, the branch, or since a ref", "changes"),

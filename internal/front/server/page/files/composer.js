@@ -111,9 +111,12 @@ export class Composer {
     this.draw();
   }
 
-  /** @param {string} worktree */
-  startIn(worktree) {
-    this.draft("").worktree = worktree;
+  /**
+   * Turns to a new session's prompt, with these choices made.
+   * @param {Partial<Draft>} choices
+   */
+  startWith(choices) {
+    Object.assign(this.draft(""), choices);
     location.hash = "#/";
     this.draw();
   }

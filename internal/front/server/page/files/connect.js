@@ -4,6 +4,8 @@ import { command } from "./api.js";
 import { button, control, fill, h, toast } from "./dom.js";
 import { fetched } from "./view.js";
 
+/** @typedef {import("./composer.js").Composer} Composer */
+
 /**
  * Shows a dialog with one secret field. What goes wrong with an entry is shown there, and it stays open.
  * @param {string} title
@@ -63,19 +65,39 @@ async function signIn({ id, signIn: title = "" }, connected) {
 }
 
 /**
- * The providers that need nothing but a key or a sign-in.
- * @param {() => Promise<unknown>} reloadModels
+ * The models of the servers that answer on the server's machine, which from then on are offered with the others.
+ * @param {Composer} composer
  */
-export function connectView(reloadModels) {
+function localModels(composer) {
+  const element = h("ul", "card rows", h("li", "quiet", "Looking for local model servers…"));
+  /** @param {{ref: {providerID: string, modelID: string}}} model */
+  const row = ({ ref }) => h("li", "line activity",
+    h("strong", "grow", `${ref.providerID}/${ref.modelID}`), button("Use", () => composer.startWith({ model: JSON.stringify(ref) })));
+  const look = async () => {
+    const found = await command("local-models") ?? [];
+    if (found.length) await composer.loadModels();
+    fill(element, found.length ? found.map(row) : h("li", "quiet", "No local model server answers at its usual port."));
+  };
+  look().catch((error) => fill(element, h("li", "problem", error.message)));
+  return element;
+}
+
+/**
+ * The local models, and the providers that need nothing but a key or a sign-in.
+ * @param {Composer} composer
+ */
+export function connectView(composer) {
   /** @param {string} said */
   const connected = (said) => {
     toast(said);
-    reloadModels().catch(toast);
+    composer.loadModels().catch(toast);
   };
   /** @param {Provider} p */
   const row = (p) => h("li", "line activity",
     h("strong", "grow", p.id),
     p.signIn && control(p.signIn, () => signIn(p, connected)),
     control("Add a key", async () => storeKey(p, connected)));
-  return fetched([() => command("providers")], [], (/** @type {Provider[]} */ all) => h("ul", "card rows", all.filter((p) => p.offered).map(row)));
+  /** @param {Provider[]} all */
+  const draw = (all) => [localModels(composer), h("ul", "card rows", all.filter((p) => p.offered).map(row))];
+  return fetched([() => command("providers")], [], draw);
 }
