@@ -82,6 +82,7 @@ func Open(o Options) (*Gate, error) {
 		OpenLists: !cfg.Features.StrictPermissions, PrimaryTools: cfg.Experimental.PrimaryTools,
 		Temp: g.tempFolders(), Free: g.freeFolders(), Governing: g.governing(), Working: g.plans(),
 		Writable: resolved(cfg.Sandbox.Writable...), Exposed: resolved(cfg.Sandbox.Expose...),
+		Ignored:  func(root, dir string) bool { return findRepo(root).ignores(dir) },
 		RunByGit: g.runByGit, Earlier: earlier, Credential: g.credential, Veto: g.veto,
 	})
 	git := findRepo(p.Root)

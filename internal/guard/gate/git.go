@@ -62,6 +62,15 @@ func (r repo) git(input string, args ...string) (string, error) {
 	return git.Run(ctx, input, args...)
 }
 
+// ignores reports whether git ignores a folder, which need not exist.
+func (r repo) ignores(dir string) bool {
+	if r.dir == "" {
+		return false
+	}
+	_, err := r.git("", "check-ignore", "--quiet", dir+"/")
+	return err == nil
+}
+
 // clearOldMarks migrates an index in which the first release, when it was killed, left hidden files marked skip-worktree.
 func (r repo) clearOldMarks() {
 	list := r.dir + "/reeve-skipped"

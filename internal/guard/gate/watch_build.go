@@ -25,8 +25,7 @@ func (w *Watch) newBuildFolder(call *sandbox.Call, p place, path string) string 
 		return ""
 	}
 	call.Yield()
-	_, err := w.git.git("", "check-ignore", "--quiet", path+"/")
-	ignored := err == nil && (p.access == writable || w.launch.Stored == nil && os.MkdirAll(path, 0o755) == nil)
+	ignored := w.git.ignores(path) && (p.access == writable || w.launch.Stored == nil && os.MkdirAll(path, 0o755) == nil)
 	if ignored || call.Folder {
 		w.newFolders.Store(path, ignored)
 	}

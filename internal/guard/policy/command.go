@@ -218,6 +218,7 @@ func (s *Scope) operand(f shell.File) []Decision {
 	}
 	switch {
 	case f.Use == shell.Enter, f.Use == shell.Worktree, key == Edit && s.temp(target) && !d.Insist:
+	case (f.Use == shell.Redirect || f.Use == shell.Stray) && s.builds(d, target):
 	case f.Use == shell.Redirect, d.Insist:
 		parts = append(parts, d)
 	case d.Action == config.Deny && (d.Specific() || f.Use == shell.Stray),
@@ -238,6 +239,14 @@ func (s *Scope) operand(f shell.File) []Decision {
 		parts = append(parts, outside)
 	}
 	return parts
+}
+
+// builds reports whether a verdict only says that the agent may not edit the project, and a
+// real path lies in one of the ignored folders, to which such an agent's commands may write.
+func (s *Scope) builds(edit Decision, path string) bool {
+	dir := filepath.Dir(path)
+	return edit.Action == config.Deny && !edit.Specific() && filesys.Within(s.root, dir) && !s.Governs(path) &&
+		s.policy.Ignored != nil && s.policy.Ignored(s.root, dir)
 }
 
 // newWorktree narrows the verdict on an outside folder that git is to make. A new

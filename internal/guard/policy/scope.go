@@ -32,6 +32,8 @@ type Options struct {
 	Governing, Working []string
 	// RunByGit reports whether git's settings make a path a hook, or more settings. It may be nil.
 	RunByGit func(path string) bool
+	// Ignored reports whether git ignores a folder of a work tree, and tracks nothing in it. It may be nil.
+	Ignored func(root, dir string) bool
 	// Earlier are rules that an agent's command took out of the project, and whose asks and denies still hold.
 	Earlier Earlier
 	// Credential reports whether a path holds the user's keys. It may be nil.
