@@ -140,10 +140,12 @@ func (w *Workspace) Start(ctx context.Context, c Command) (*Process, error) {
 	if !filesys.IsDir(dir) {
 		return nil, fmt.Errorf("cannot run in %s, which is not a folder; create it or choose another", dir)
 	}
-	output := &capture{mask: w.maskOutput, createSpill: w.createSpill, live: c.Live}
-	p := &Process{Line: c.Line, log: output}
 	request.Dir = dir
-	p.watch = w.watch(ctx, gate.Launch{Request: request})
+	watch := w.watch(ctx, gate.Launch{Request: request})
+	// Colours go first, since one may start in the middle of a secret.
+	mask := func(output string) string { return watch.MaskOutput(text.Uncoloured(output)) }
+	output := &capture{mask: mask, createSpill: w.createSpill, live: c.Live}
+	p := &Process{Line: c.Line, log: output, watch: watch}
 	if err := w.confine(p, dir, !c.Unsandboxed); err != nil {
 		return nil, err
 	}
@@ -166,11 +168,6 @@ func (w *Workspace) Start(ctx context.Context, c Command) (*Process, error) {
 		return nil, err
 	}
 	return p, nil
-}
-
-// maskOutput takes colours out first, since one may start in the middle of a secret.
-func (w *Workspace) maskOutput(output string) string {
-	return w.rights.MaskOutput(text.Uncoloured(output))
 }
 
 // watch returns the gate's judge of a process of this call.

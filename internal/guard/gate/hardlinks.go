@@ -108,7 +108,7 @@ func (w *Watch) readableLinks(call *sandbox.Call, path string) syscall.Errno {
 	for _, name := range w.secretNames(path, w.started) {
 		switch d := w.scope.Program(policy.Read, name); {
 		case d.Action != config.Deny, d.Source == policy.FromGuard && !w.gate.hidden(name):
-			w.gate.noteOpened(name)
+			w.noteOpened(name)
 		case w.inProject(path) && w.byGit(call) && w.tracked(path):
 			w.hideFile(name)
 		default:

@@ -15,22 +15,18 @@ import (
 	"github.com/reeve/reeve/internal/sys/gitcmd"
 )
 
-const (
-	// maxCommits is how far back git's history is searched for the versions of secret files.
-	maxCommits = 10_000
-	// maxSecretFile is the largest version whose content is masked.
-	maxSecretFile = 1 << 20
-)
+// maxSecretFile is the largest version whose content is masked.
+const maxSecretFile = 1 << 20
 
 // history knows which versions of which files a repository holds.
 type history struct {
 	repo
-	mu       sync.Mutex
-	index    stamp
-	staged   map[string]string // blob by name
-	tips     string
-	commits  map[string]bool
-	versions map[string][]string // blobs by name
+	mu     sync.Mutex
+	index  stamp
+	staged map[string]string // blob by name
+	refs   string            // as they were at the last search
+	searched
+	file string // keeps searched for later processes
 }
 
 func (g *Gate) historyOf(r repo) *history {
@@ -38,7 +34,7 @@ func (g *Gate) historyOf(r repo) *history {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if h := x.histories[r.root]; h == nil || h.repo != r {
-		x.histories[r.root] = &history{repo: r, commits: map[string]bool{}, versions: map[string][]string{}}
+		x.histories[r.root] = &history{repo: r, file: searchedFile(g.Config.Paths, r)}
 	}
 	return x.histories[r.root]
 }
@@ -93,42 +89,6 @@ func (h *history) readIndex() error {
 	return err
 }
 
-// readCommits adds the versions that the commits not yet seen replace or bring.
-func (h *history) readCommits() error {
-	tips, _ := h.git("", "show-ref", "--head", "--hash") // it fails if there is none
-	if tips == h.tips {
-		return nil
-	}
-	list, err := h.git("", "rev-list", "--all", "--reflog", "--ignore-missing", "--max-count="+strconv.Itoa(maxCommits))
-	if err != nil {
-		return err
-	}
-	unseen := slices.DeleteFunc(strings.Fields(list), func(commit string) bool { return h.commits[commit] })
-	// With -c, a merge or a stash shows the files that differ from all its parents.
-	changes, err := h.git(strings.Join(unseen, "\n")+"\n", "diff-tree", "--stdin", "--root", "-r", "-c", "--raw", "--no-abbrev", "--no-renames", "--no-commit-id", "-z")
-	if err != nil {
-		return err
-	}
-	var blobs []string
-	for _, record := range gitcmd.Records(changes) {
-		if blobs == nil && strings.HasPrefix(record, ":") {
-			blobs = slices.DeleteFunc(strings.Fields(record), func(word string) bool { return len(word) < 40 || strings.Trim(word, "0") == "" })
-			continue
-		}
-		for _, blob := range blobs {
-			if known := h.versions[record]; !slices.Contains(known[max(0, len(known)-4):], blob) {
-				h.versions[strings.Clone(record)] = append(known, strings.Clone(blob))
-			}
-		}
-		blobs = nil
-	}
-	for _, commit := range unseen {
-		h.commits[commit] = true
-	}
-	h.tips = tips
-	return nil
-}
-
 // find returns the blobs of the files that are wanted, each with a name that it had.
 func (h *history) find(wanted func(name string) bool) (map[string]string, error) {
 	h.mu.Lock()
@@ -142,9 +102,9 @@ func (h *history) find(wanted func(name string) bool) (map[string]string, error)
 			names[blob] = name
 		}
 	}
-	for name, blobs := range h.versions {
+	for name, blobs := range h.Versions {
 		if wanted(name) {
-			for _, blob := range blobs {
+			for blob := range strings.FieldsSeq(string(blobs)) {
 				names[blob] = name
 			}
 		}
@@ -223,6 +183,7 @@ func (r *Rights) learnHistory(git repo) error {
 			r.family.hidden.add(content)
 		} else {
 			g.known.noteVersion(path, content)
+			r.hideVariables(path, content)
 		}
 	})
 	for _, blob := range unread {

@@ -49,6 +49,8 @@ type hiddenContent struct {
 	// lines are masked in what commands print. Only values are masked in every result, since
 	// a readable file may share a line with a hidden one, and must stay editable.
 	lines, values secrets.Set
+	// short has the rest of their lines, and those of env files. It is masked only for a process that has been near them.
+	short         secrets.Lines
 	blobs, stamps sync.Map // what has been added
 	paths         sync.Map // the project's files that it came from
 
@@ -61,18 +63,33 @@ func (h *hiddenContent) add(content string) {
 	if !strings.Contains(content, "\x00") {
 		h.lines.Add(secrets.Telltales(content)...)
 		h.values.Add(secrets.RandomWords(content)...)
+		h.short.Add(secrets.ShortLines(content)...)
 		h.unsifted.Store(true)
 	}
 }
 
 // hideFile adds what a file holds now to the masks.
-func (r *Rights) hideFile(path string) {
-	h, now := &r.family.hidden, stampOf(path)
-	h.paths.Store(r.scope.Original(path), true)
+func (w *Watch) hideFile(path string) {
+	h, now := &w.family.hidden, stampOf(path)
+	w.nearSecrets.Store(true)
+	h.paths.Store(w.scope.Original(path), true)
 	if then, _ := h.stamps.Load(path); then != now {
 		h.add(readSecrets(path))
 		h.stamps.Store(path, now)
 	}
+}
+
+// hideVariables adds the lines of a version of an env file to the masks, unless the agent may read that file.
+func (r *Rights) hideVariables(path, content string) {
+	if h := &r.family.hidden; r.masksEnvFile(path) {
+		h.short.Add(secrets.Assignments(content, examplesBeside(path))...)
+		h.unsifted.Store(true)
+	}
+}
+
+func (r *Rights) masksEnvFile(path string) bool {
+	_, shown := r.gate.known.disclosed.Load(path)
+	return !shown && r.scope.Content(path).Action != config.Allow
 }
 
 // readSecrets returns the text of a regular file of a usual size, or "".
@@ -95,8 +112,7 @@ func (r *Rights) Mask(text string) string {
 	}
 	text = k.credentials.Mask(k.unspoken.Mask(text, protect.Marker), masked)
 	k.envFiles.Range(func(key, _ any) bool {
-		path := key.(string)
-		if _, shown := k.disclosed.Load(path); !shown && r.scope.Content(path).Action != config.Allow {
+		if path := key.(string); r.masksEnvFile(path) {
 			text = k.envFile(path).Mask(text, masked)
 		}
 		return true
@@ -107,13 +123,24 @@ func (r *Rights) Mask(text string) string {
 // MaskOutput is [Rights.Mask] for what a command prints. It also hides the lines of files
 // that the agent may not read, which git can print, and the passwords in URLs.
 func (r *Rights) MaskOutput(text string) string {
-	lines := &r.family.hidden.lines
-	shown := lines.Mask(text, maskedLine)
-	if shown != text {
-		r.siftLines()
-		shown = lines.Mask(text, maskedLine)
+	return secrets.MaskAddresses(r.Mask(r.maskLines(text, r.family.hidden.lines.Mask)), masked)
+}
+
+// MaskOutput also hides short lines, if the process has read git's history or a file of secrets.
+func (w *Watch) MaskOutput(text string) string {
+	if text = w.Rights.MaskOutput(text); w.nearSecrets.Load() {
+		return w.maskLines(text, w.family.hidden.short.Mask)
 	}
-	return secrets.MaskAddresses(r.Mask(shown), masked)
+	return text
+}
+
+// maskLines applies a mask of lines, which are sifted only once one of them turns up.
+func (r *Rights) maskLines(text string, mask func(text, mark string) string) string {
+	if mask(text, maskedLine) == text {
+		return text
+	}
+	r.siftLines()
+	return mask(text, maskedLine)
 }
 
 // siftLines stops masking the lines that a tracked and readable file has too, as the settings for development share many with those for production.
@@ -133,6 +160,7 @@ func (r *Rights) siftLines() {
 		}
 		content := readSecrets(path)
 		h.lines.Forget(content)
+		h.short.Forget(content)
 		if left -= len(content); left < 0 {
 			return
 		}
@@ -144,6 +172,7 @@ func (r *Rights) disclose(names []string) {
 	for _, name := range names {
 		if policy.DotEnv(name) {
 			r.gate.known.disclosed.Store(name, true)
+			r.family.hidden.short.Forget(readSecrets(name))
 		}
 	}
 }
@@ -194,10 +223,16 @@ func (k *known) noteCredentials(path string) {
 }
 
 // noteOpened learns the secrets in a file that a program is about to read, if it is one that holds some.
-func (g *Gate) noteOpened(path string) {
-	switch name := filepath.Base(path); {
+func (w *Watch) noteOpened(path string) {
+	switch g, name := w.gate, filepath.Base(path); {
 	case policy.DotEnv(path):
 		g.known.envFile(path)
+		w.nearSecrets.Store(true)
+		now := stampOf(path)
+		if then, _ := w.family.hidden.stamps.Load("variables of " + path); then != now {
+			w.hideVariables(path, readSecrets(path))
+			w.family.hidden.stamps.Store("variables of "+path, now)
+		}
 	case text.Among(name, ".npmrc .netrc .pypirc .git-credentials"), slices.Contains(g.known.files(g), path), filesys.WithinAny(g.policy.Exposed, path):
 		g.known.noteCredentials(path)
 	}

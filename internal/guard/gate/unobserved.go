@@ -106,9 +106,13 @@ func (w *Watch) learnNear(dir string, line shell.Line) error {
 	w.gate.findEnvFiles(filesys.Resolve(dir))
 	w.maskLinks()
 	for _, f := range line.Files {
-		w.gate.noteOpened(filesys.Resolve(f.Path))
+		w.noteOpened(filesys.Resolve(f.Path))
 	}
-	if w.restrictsReads() || slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Name() == "git" && !printsNoContent(gitWords(c.Argv())) }) {
+	prints := slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Name() == "git" && !printsNoContent(gitWords(c.Argv())) })
+	if prints {
+		w.nearSecrets.Store(true)
+	}
+	if prints || w.restrictsReads() {
 		return w.learnHistory(w.git)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -58,7 +59,9 @@ type Watch struct {
 	quiet   sync.Map // the threads that are known to print nothing of git's history
 	// learnt holds the work trees whose history has been searched for secrets.
 	learnt sync.Map
-	hooks  reinstall
+	// nearSecrets says that it has read that history, or a file of secrets.
+	nearSecrets atomic.Bool
+	hooks       reinstall
 	// newFolders maps the folders that it made, where it may not edit, to whether git ignores them.
 	newFolders sync.Map
 	// unstaged maps the path of an index to the names that git was told are unchanged; see readIndex.

@@ -121,9 +121,9 @@ func (w *Watch) readable(call *sandbox.Call, path string) syscall.Errno {
 		}
 	}
 	if !inside || w.scope.Installed(path) == "" {
-		g.noteOpened(path)
+		w.noteOpened(path)
 		if original := w.scope.Original(path); original != path { // a copy borrows the project's ignored folders
-			g.noteOpened(original)
+			w.noteOpened(original)
 		}
 	}
 	return 0

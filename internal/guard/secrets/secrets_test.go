@@ -135,3 +135,14 @@ func TestThePartsOfALongValueAreSecrets(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestShortLinesAreMaskedOnlyAsLines(t *testing.T) {
+	var lines secrets.Lines
+	lines.Add(secrets.ShortLines("4721\n  pw: x\n});\nend\n")...)
+	lines.Add(secrets.Assignments("PIN=12\nDEBUG=true\nPORT=80\n", "PORT=80\n")...)
+	lines.Forget("if x\n\tend\n")
+	const ordinary = "14721\nran 4721\n4721 tests\n+});\n+end\nSPIN=12\nPIN=123\nDEBUG=true\nPORT=80"
+	if got := lines.Mask("4721\r\n| -  pw: x\n[-4721-]\na:3:PIN=12\n"+ordinary, "#"); got != "#\r\n| -  #\n[-#-]\na:3:PIN=#\n"+ordinary {
+		t.Errorf("got %q", got)
+	}
+}
