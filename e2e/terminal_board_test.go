@@ -37,7 +37,7 @@ func TestTerminalBoardHasThreeSessionsAtOnce(t *testing.T) {
 	w.say("/new")
 	w.see(`New session`)
 	w.say("BETA")
-	w.see(`wants to.* in "BETA"`)
+	w.see(`wants to.* in "BETA"(.*\n)*.*❯ y`)
 	w.keys("C-x", "b")
 	w.see(`Board.*\n.*\? BETA +needs you · main · open.*\n.*▸ GAMMA +working · main.*\n.*▸ ALPHA +working`)
 

@@ -54,7 +54,7 @@ func (a *app) controls(now time.Time, height int) term.Frame {
 		return a.composer(height)
 	}
 	var draft term.Frame
-	if !a.editor.Empty() {
+	if !a.editor.Empty() || a.keys.leading {
 		draft = a.composer(6)
 	}
 	f, ready := a.asks.view(now, a.width(), height-len(draft.Rows), !a.editor.Empty())

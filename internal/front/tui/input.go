@@ -35,6 +35,12 @@ func (a *app) press(in term.Input) {
 		}
 		return
 	}
+	if in.Key != term.Paste && a.keys.leads(in.Key) { // an ask must not keep the user from the board
+		a.asks.letter = term.Input{}
+		a.act(a.keys.action(in.Key))
+		a.complete()
+		return
+	}
 	for _, in := range a.asks.press(in, time.Now(), !a.editor.Empty()) {
 		if in.Key == term.Paste {
 			a.paste(in.Text)

@@ -113,6 +113,11 @@ func keyName(key string) string {
 	return key
 }
 
+// leads reports whether a key is the leader, or follows it.
+func (k *keymap) leads(key string) bool {
+	return k.leading || slices.ContainsFunc(k.bindings, func(b binding) bool { return b.action == leader && slices.Contains(b.keys, key) })
+}
+
 // action returns what a key does, or "" if it is the editor's. Any key after the leader is used up.
 func (k *keymap) action(key string) string {
 	led := k.leading
