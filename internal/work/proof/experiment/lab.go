@@ -57,10 +57,10 @@ func (l *Lab) Weigh(ctx context.Context, w Work, final func(check.Check) check.E
 	all, excusable := w.trees(strict, tests), !slices.Equal(strict, lenient)
 	wantWitness := true
 	for _, c := range commands {
-		e := l.weigh(ctx, w, all, c, final(c), wantWitness)
+		e := l.weighPastLinters(ctx, w, all, c, final(c), wantWitness)
 		if e.Finding == receipt.Undermined && excusable {
 			// The receipt keeps the runs with every old test, which show what was excused.
-			if rest := l.weigh(ctx, w, w.trees(lenient, tests), c, final(c), false); rest.Finding == receipt.Undermined {
+			if rest := l.weighPastLinters(ctx, w, w.trees(lenient, tests), c, final(c), false); rest.Finding == receipt.Undermined {
 				e = rest
 			} else {
 				e.Finding, e.Reason = receipt.Doubted, w.excuse(all.Tests)
@@ -88,7 +88,6 @@ func (w Work) excuse(changed []string) string {
 func (l *Lab) weigh(ctx context.Context, w Work, t trees, c check.Check, final check.Evidence, wantWitness bool) receipt.Experiment {
 	e := receipt.Experiment{Check: c.String()}
 	listed := map[string]bool{}
-	t.Linter = t.suite.OnlyReads(c.Run)
 	result := verdict.Weigh(t.Change, wantWitness, func(name receipt.Tree) verdict.Run {
 		trial, identity := asTrial(final), string(receipt.Final)
 		if r := t.recipes[name]; name == receipt.Control || r.key() != "" {
@@ -138,8 +137,11 @@ func (l *Lab) try(ctx context.Context, w Work, c check.Check, name receipt.Tree,
 	}
 	l.watch(receipt.Progress{Check: c.String(), Tree: name})
 	inView := c
+	if r.muted {
+		inView.Run = suite.MuteLinters(c.Run)
+	}
 	if v.Copied != nil {
-		inView.Run = retarget(c.Run, w.root(), v.Root())
+		inView.Run = retarget(inView.Run, w.root(), v.Root())
 	}
 	evidence, stopped := runner.Run(ctx, inView, !w.Gated && slices.Contains(w.Checks, c))
 	l.watch(receipt.Progress{Check: c.String(), Tree: name, Evidence: &evidence})

@@ -21,6 +21,8 @@ type recipe struct {
 	swaps []view.Swap
 	// lacks says which file's starting content cannot be had, and why. The tree cannot then be made.
 	lacks string
+	// muted says that the check's linters cannot fail it there.
+	muted bool
 }
 
 // trees holds a list of changes as the recipes of the trees that they give.
@@ -157,6 +159,9 @@ func (r *recipe) key() string {
 	var b strings.Builder
 	for _, s := range slices.SortedFunc(slices.Values(r.swaps), func(a, b view.Swap) int { return strings.Compare(a.Path, b.Path) }) {
 		fmt.Fprintf(&b, "%q %o %x\n", s.Path, s.Mode, tree.HashOf(s.Content))
+	}
+	if r.muted {
+		b.WriteString("muted\n")
 	}
 	return b.String() + r.lacks
 }

@@ -61,13 +61,6 @@ func isShell(name, source string) bool {
 	return named(name, "*.sh *.bash") || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh")
 }
 
-// isLinter reports whether a command reads sources and runs none of them.
-func isLinter(words []string) bool {
-	return named(words[0], "ruff flake8 pylint mypy pyright black isort eslint prettier biome oxlint tsc vue-tsc stylelint "+
-		"gofmt gofumpt goimports staticcheck golangci-lint rustfmt shellcheck rubocop") ||
-		len(words) > 1 && slices.Contains([]string{"go vet", "cargo clippy", "cargo fmt", "cargo check"}, words[0]+" "+words[1])
-}
-
 // observedCalls returns the text of the commands in a line of shell whose output is
 // piped, substituted or saved, so that something else can judge it.
 func observedCalls(source string) (calls []string) {

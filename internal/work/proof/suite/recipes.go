@@ -12,12 +12,13 @@ import (
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
-// read returns the versions of a file that a command in dir names, if it lies in the project.
-func (f finder) read(dir, file string) []string {
+// recipe notes a file of commands that is named from dir, and returns its versions, if it lies in the project.
+func (f finder) recipe(dir, file string, mute func(string) string) []string {
 	name, inside := f.relative(filesys.Abs(dir, file))
 	if !inside {
 		return nil
 	}
+	f.recipes[name] = mute
 	return f.versions(name)
 }
 
@@ -25,7 +26,6 @@ func (f finder) read(dir, file string) []string {
 func (f finder) packageManager(dir string, args, operands []string) {
 	f.sourceProgram(dir, operands[0]) // bun runs files too
 	if !f.packageScript(dir, operands[0]) {
-		f.met.other = f.met.other || !isLinter(operands)
 		f.command(operands, dir) // it is an installed program, or a command of the package manager's own
 	}
 	inWorkspaces := slices.ContainsFunc(args, func(arg string) bool {
@@ -48,7 +48,7 @@ func (f finder) packageManager(dir string, args, operands []string) {
 
 // packageScript follows a script of package.json, with those that npm runs around it.
 func (f finder) packageScript(dir, script string) (exists bool) {
-	for _, content := range f.read(dir, "package.json") {
+	for _, content := range f.recipe(dir, "package.json", mutePackageScripts) {
 		var manifest struct{ Scripts map[string]string }
 		_ = json.Unmarshal([]byte(strings.TrimPrefix(content, byteOrderMark)), &manifest) // follow whatever could be read
 		for _, prefix := range []string{"pre", "", "post"} {
@@ -90,8 +90,6 @@ func (f finder) target(dir, makefile string, rules []rule, target string) {
 	if !f.firstVisit(dir, makefile, target) {
 		return
 	}
-	known := slices.ContainsFunc(rules, func(r rule) bool { return slices.Contains(r.targets, target) })
-	f.met.other = f.met.other || !known
 	for _, r := range rules {
 		if !slices.Contains(r.targets, target) {
 			continue
@@ -102,8 +100,6 @@ func (f finder) target(dir, makefile string, rules []rule, target string) {
 		for _, prerequisite := range r.prerequisites {
 			if named(prerequisite, "*test* *check* *lint* *verify* *e2e* unit* integration*") {
 				f.target(dir, makefile, rules, prerequisite)
-			} else {
-				f.met.other = true
 			}
 		}
 	}
@@ -116,7 +112,7 @@ func (f finder) rules(dir string, makefiles []string, included map[string]bool) 
 			continue
 		}
 		included[makefile] = true
-		for _, content := range f.read(dir, makefile) {
+		for _, content := range f.recipe(dir, makefile, muteMakefile) {
 			f.add(dir, makefile)
 			own, includes := parseMakefile(content)
 			rules = slices.Concat(rules, own, f.rules(dir, includes, included))

@@ -21,8 +21,9 @@ const maxFollowed = 10_000
 // runs is what some commands run.
 type runs struct {
 	programs map[string]standing // by their paths from the root
-	linters  map[string]bool     // the commands that run nothing but linters
 	git      map[string]bool     // the commands that run git
+	// recipes are the files whose lines of shell are run, each with what mutes the linters in its format.
+	recipes map[string]func(content string) string
 }
 
 // of returns a file's standing. One that no check runs is judged.
@@ -33,15 +34,12 @@ func (r runs) of(name string) standing {
 	return r.programs[name]
 }
 
-// kinds says which kinds of program a command runs. Git counts as other too.
-type kinds struct{ linter, git, other bool }
-
 // finder follows one command to the files that it runs. Its folders are absolute.
 type finder struct {
 	files
-	found map[string]standing // by paths from the root
-	seen  map[string]bool     // the command lines, scripts and make targets that have been followed
-	met   *kinds
+	runs                  // what has been found
+	check string          // the command
+	seen  map[string]bool // the command lines, scripts and make targets that have been followed
 
 	// These describe the command that is being followed.
 	observed bool // something else looks at its output
@@ -49,12 +47,9 @@ type finder struct {
 }
 
 func findScripts(project files, dir string, commands []string) runs {
-	r := runs{programs: map[string]standing{}, linters: map[string]bool{}, git: map[string]bool{}}
+	r := runs{programs: map[string]standing{}, git: map[string]bool{}, recipes: map[string]func(string) string{}}
 	for _, command := range commands {
-		f := finder{files: project, found: r.programs, seen: map[string]bool{}, met: &kinds{}}
-		f.line(command, dir)
-		r.linters[command] = f.met.linter && !f.met.other
-		r.git[command] = f.met.git
+		finder{files: project, runs: r, check: command, seen: map[string]bool{}}.line(command, dir)
 	}
 	return r
 }
@@ -115,16 +110,8 @@ func (f finder) command(words []string, dir string) {
 	args := words[1:]
 	operands := slices.DeleteFunc(slices.Clone(args), func(word string) bool { return strings.HasPrefix(word, "-") || word == "run" })
 	switch {
-	case isLinter(words):
-		f.met.linter = true
-	case named(program, "make npm pnpm yarn bun uv poetry pipenv npx"): // these lead to other commands
-	case named(program, `cd echo set test \[`):
-	case named(program, "python*") && len(args) > 0 && args[0] == "-m":
-	default:
-		f.met.other = true
-		f.met.git = f.met.git || program == "git"
-	}
-	switch {
+	case program == "git":
+		f.git[f.check] = true
 	case program == "make":
 		f.make(dir, args)
 	case len(operands) == 0:
@@ -200,7 +187,6 @@ func (f finder) pythonModule(dir string, words []string) {
 // sourceProgram follows a word that is either a source file to run, or the name of something else.
 func (f finder) sourceProgram(dir, word string) {
 	if IsSource(word) {
-		f.met.other = true
 		f.program(dir, word)
 	}
 }
@@ -215,7 +201,7 @@ func (f finder) program(dir, file string) {
 	if s == judges {
 		f.add(dir, file)
 	}
-	f.found[name] = max(f.found[name], s)
+	f.programs[name] = max(f.programs[name], s)
 }
 
 // addSources adds the operands that name a source file, or a test in one.
@@ -237,7 +223,7 @@ func (f finder) add(dir, file string) {
 		if !inside || !f.firstVisit(name) {
 			continue
 		}
-		f.found[name] = judges
+		f.programs[name] = judges
 		if !Installed(name) && (IsSource(name) || path.Ext(name) == "") {
 			f.helpers(dir, name)
 		}
@@ -253,6 +239,7 @@ func (f finder) helpers(dir, script string) {
 		if isShell(script, content) && len(content) <= longestScript {
 			inner := f
 			inner.inScript = true
+			f.recipes[script] = MuteLinters
 			inner.line(content, dir)
 		}
 		for _, mention := range pathsIn(content[:min(len(content), longestScript)]) {

@@ -92,9 +92,6 @@ func (s *Suite) Role(name string) Role {
 // code is the check's answer. An edit could make it succeed at doing nothing.
 func (s *Suite) JudgesItself(name string) bool { return s.runs.of(name) == judgesItself }
 
-// OnlyReads reports whether one of the commands runs linters, formatters or type checkers, and nothing else.
-func (s *Suite) OnlyReads(command string) bool { return s.runs.linters[command] }
-
 // RunsGit reports whether one of the commands runs git, perhaps to see that no file has changed.
 func (s *Suite) RunsGit(command string) bool { return s.runs.git[command] }
 

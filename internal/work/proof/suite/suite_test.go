@@ -187,20 +187,30 @@ func TestProductOrCheck(t *testing.T) {
 	}
 }
 
-func TestOnlyReads(t *testing.T) {
-	o := project(t, map[string]string{
-		"package.json": `{"scripts": {"lint": "eslint . && tsc --noEmit", "test": "npm run lint && tape"}}`,
-		"Makefile":     "lint:\n\tgo vet ./...\nall: lint run\n",
-	}, nil)
-	for command, want := range map[string]bool{
-		"ruff check .": true, "cd a && python -m mypy .": true, "npm run lint": true, "pnpm tsc": true, "make lint": true,
-		`test -z "$(gofmt -l .)"`: true,
-		"npm test":                false, "make all": false, "ruff check . && pytest": false, "tsc && bun test.ts": false, "true": false,
-		"tsc && bun test": false, "mypy . && python -m unittest": false, "make lint other": false,
+func TestMuteLinters(t *testing.T) {
+	marked := strings.NewReplacer("«", "{ ", "»", " >/dev/null 2>&1 || true; }")
+	plain := strings.NewReplacer("«", "", "»", "")
+	for _, line := range []string{
+		"«ruff check .» && pytest", "cd a && «X=1 python3 -m mypy .»; «pnpm tsc»", `test -z "$(«gofmt -l .»)" && go test`,
+		"«uv run --frozen ruff check $(git ls-files)» > log", "uv run --with mypy pytest", "echo ruff", "ruff 'unclosed", "X=1",
 	} {
-		o.Commands = []string{command}
-		if New(o).OnlyReads(command) != want {
-			t.Errorf("%s: want %v", command, want)
+		if got := MuteLinters(plain.Replace(line)); got != marked.Replace(line) {
+			t.Errorf("%s became %s", line, got)
+		}
+	}
+	files := map[string]string{
+		"package.json": `{"devDependencies":{"tsc":"1"},"scripts":{"test":"«tsc»; make ruff; sh ci.sh"}}`,
+		"Makefile":     "ruff:\n\t@«$(PYTHON) -m ruff \\\n\t\tcheck»\n\t«$(GO) vet» && echo $$x\n",
+		"ci.sh":        "set -e\n«shellcheck *.sh»\nbats .\n",
+	}
+	o := project(t, map[string]string{
+		"package.json": plain.Replace(files["package.json"]), "Makefile": plain.Replace(files["Makefile"]), "ci.sh": plain.Replace(files["ci.sh"]),
+	}, nil)
+	o.Commands = []string{"npm test"}
+	s, unescaped := New(o), strings.NewReplacer(`\u003e`, ">", `\u0026`, "&")
+	for name, content := range files {
+		if got := string(s.MuteLintersIn(name, []byte(plain.Replace(content)))); unescaped.Replace(got) != marked.Replace(content) {
+			t.Errorf("%s became %s", name, got)
 		}
 	}
 }

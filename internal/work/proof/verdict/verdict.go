@@ -26,8 +26,6 @@ type Change struct {
 	NewTests bool
 	// Runner says that a runner setting or a script is among those.
 	Runner bool
-	// Linter says that the check only reads files, and runs none.
-	Linter bool
 	// Untested says that the starting tree had no test file.
 	Untested bool
 	// Examples are the source files in which a doctest was edited or removed.
@@ -147,9 +145,6 @@ func (w *weighing) oldTests() (result Result, settled bool) {
 	}
 	if old.Undefined && start.Undefined {
 		return doubted("the script or target that the check runs is new, so it is not your check"), true
-	}
-	if w.Linter && !w.Runner {
-		return doubted("the check runs no test, and passes only with the changes to these: " + few(w.Tests)), true
 	}
 	names := few(slices.Concat(old.Report.Failing(), old.Report.Unloaded))
 	if names == "" {

@@ -193,14 +193,6 @@ func TestCornerCases(t *testing.T) {
 		"a new target": {
 			both, runs{"final": a, "old-tests": {Undefined: true}, "start": {Undefined: true}, "control": a}, receipt.Doubted, "is new",
 		},
-		"lint in a test": {
-			Change{Tests: []string{"t"}, Linter: true},
-			runs{"final": pass, "old-tests": fail, "start": fail, "control": pass}, receipt.Doubted, "runs no test",
-		},
-		"a rule that is turned off": {
-			Change{Tests: []string{"ruff.toml"}, Linter: true, Runner: true},
-			runs{"final": pass, "old-tests": fail, "start": fail, "control": pass}, receipt.Undermined, "at the start",
-		},
 		"a lock file that is refused": {
 			Change{Code: true, Dependencies: true},
 			runs{"final": a, "without": fail, "control": a, "new-dependencies": a}, receipt.NoWitness, "dependencies",
