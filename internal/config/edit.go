@@ -27,14 +27,12 @@ type Addition struct {
 }
 
 // Add gives section.name a value in reeve's own settings file in dir, and keeps
-// that file's comments and layout. Without such a file it starts one called fresh.
+// that file's comments and layout. Without such a file it starts reeve.json.
 // The file is named even with an error.
-func Add(dir, fresh, section, name string, value any) (Addition, error) {
-	a := Addition{File: filepath.Join(dir, fresh)}
-	for _, known := range []string{"reeve.json", "reeve.jsonc"} { // the last outranks
-		if _, err := os.Stat(filepath.Join(dir, known)); err == nil {
-			a.File = filepath.Join(dir, known)
-		}
+func Add(dir, section, name string, value any) (Addition, error) {
+	a := Addition{File: filepath.Join(dir, "reeve.jsonc")} // it outranks the other
+	if _, err := os.Stat(a.File); err != nil {
+		a.File = filepath.Join(dir, "reeve.json")
 	}
 	text, err := ReadText(a.File)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -16,7 +16,7 @@ func (s *Setup) AddServer(name string, server map[string]any, project bool) (str
 	if project {
 		dir = s.Paths.Root
 	}
-	addition, err := config.Add(dir, "reeve.json", "mcp", name, server)
+	addition, err := config.Add(dir, "mcp", name, server)
 	if err != nil {
 		return "", err
 	}

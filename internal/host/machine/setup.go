@@ -67,5 +67,5 @@ func (s *Setup) TestCommands() (dir string, commands []string) {
 
 // AddChecks prepares the change that makes commands the checks of a folder's settings.
 func AddChecks(dir string, commands []string) (config.Addition, error) {
-	return config.Add(dir, "reeve.jsonc", "algorithm", "checks", commands)
+	return config.Add(dir, "algorithm", "checks", commands)
 }

@@ -30,7 +30,7 @@ func (a *app) initProject(yes bool) error {
 	}
 	dir, commands := cfg.TestCommands()
 	if len(commands) == 0 {
-		fmt.Fprintln(a.Stdout, `Found no test command. Name yours in reeve.jsonc: {"algorithm": {"checks": ["./run-tests"]}}`)
+		fmt.Fprintln(a.Stdout, `Found no test command. Name yours in reeve.json: {"algorithm": {"checks": ["./run-tests"]}}`)
 		return nil
 	}
 	fmt.Fprintln(a.Stdout, "Found:", strings.Join(commands, "; "))
