@@ -11,14 +11,21 @@ import (
 // Tuning is the model that an agent or a category asks for, and how to call it.
 // Zero values leave the choice to the caller.
 type Tuning struct {
-	Model       chat.ModelRef   `json:"model,omitzero"`
-	Fallbacks   []chat.ModelRef `json:"fallback_models,omitempty"`
-	Temperature *float64        `json:"temperature,omitempty"`
-	TopP        *float64        `json:"topP,omitempty"`
-	MaxTokens   int             `json:"maxTokens,omitempty"`
-	Options     map[string]any  `json:"options,omitempty"`
+	Model       chat.ModelRef  `json:"model,omitzero"`
+	Fallbacks   []Fallback     `json:"fallback_models,omitempty"`
+	Temperature *float64       `json:"temperature,omitempty"`
+	TopP        *float64       `json:"topP,omitempty"`
+	MaxTokens   int            `json:"maxTokens,omitempty"`
+	Options     map[string]any `json:"options,omitempty"`
 	// SuggestedTemperature is the built-in definition's. Most models are better off with their vendor's default.
 	SuggestedTemperature *float64 `json:"-"`
+}
+
+// Fallback is a model to turn to when another fails.
+type Fallback struct {
+	chat.ModelRef
+	// Request says how to call it. It may hold secrets, so no client is sent it.
+	Request Tuning `json:"-"`
 }
 
 // Rule is a permission rule as clients write it.

@@ -226,7 +226,7 @@ func TestOhMyOpenCode(t *testing.T) {
 	equal(t, c.Warnings, nil)
 	main := c.Agent["sisyphus"]
 	equal(t, []any{len(c.Agent), string(main.Model), len(main.Options), *c.Agent["metis"].Enabled}, []any{2, "p/new", 0, true})
-	equal(t, main.FallbackModels.Refs()[1].Variant, "max")
+	equal(t, main.FallbackModels.List()[1].Variant, "max")
 	equal(t, []config.ModelName{c.Categories["quick"].Model, c.Categories["quick"].FallbackModels[0].Model}, []config.ModelName{"p/q", "p/r"})
 	equal(t, append(c.DisabledHooks, c.DisabledAgents...), []string{"context-window-limit-recovery", "b", "prometheus"})
 	equal(t, []any{c.Delegation.MaxDepth, c.ClaudeCode.Skills}, []any{5, false})

@@ -90,7 +90,12 @@ func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
 				name.Text = strings.Replace(name.Text, "anthropic-context-window", "context-window", 1)
 			}
 			root.Set(m.Key, m)
-		case "fallback_models", "disabled_mcps", "disabled_skills", "disabled_commands", "disabled_tools", "disabled_providers":
+		case "fallback_models":
+			for _, entry := range m.Elements() {
+				lowerOMOModel(entry)
+			}
+			root.Set(m.Key, m)
+		case "disabled_mcps", "disabled_skills", "disabled_commands", "disabled_tools", "disabled_providers":
 			root.Set(m.Key, m)
 		case "background_task":
 			root.Set(m.Key, only(m, "defaultConcurrency", "providerConcurrency", "modelConcurrency", "staleTimeoutMs", "maxDepth", "persist_on_exit"))
@@ -191,7 +196,7 @@ func OMOAgentName(name string) string {
 	}
 }
 
-// lowerOMOModel rewrites the keys of an agent or category that would otherwise
+// lowerOMOModel rewrites the keys of an agent, category or fallback that would otherwise
 // be sent to the provider as request options.
 func lowerOMOModel(n *syntax.Node) {
 	rename(n, "providerOptions", "options")
@@ -207,6 +212,9 @@ func lowerOMOModel(n *syntax.Node) {
 			n.Default("model", first)
 		}
 		n.Default("fallback_models", models)
+	}
+	for _, entry := range n.Get("fallback_models").Elements() {
+		lowerOMOModel(entry)
 	}
 	for _, key := range []string{"displayName", "ultrawork", "compaction", "is_unstable_agent", "max_prompt_tokens"} {
 		n.Take(key)

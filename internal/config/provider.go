@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 )
 
@@ -117,20 +119,22 @@ type Fallbacks []Fallback
 
 // Fallback is a model to try when the one before it fails.
 type Fallback struct {
-	Model   ModelName      `json:"model" short:"true" desc:"The model, as provider/model."`
-	Variant string         `json:"variant" desc:"Its variant."`
-	Options map[string]any `json:"-" rest:"true"`
+	Model       ModelName `json:"model" short:"true" desc:"The model, as provider/model."`
+	Variant     string    `json:"variant" desc:"Its variant."`
+	Temperature *float64  `json:"temperature" desc:"Sampling temperature."`
+	TopP        *float64  `json:"top_p" desc:"Nucleus sampling."`
+	MaxTokens   int       `json:"maxTokens" min:"1" desc:"Most output tokens in a reply."`
+	// Options also holds every key that is not listed here.
+	Options map[string]any `json:"options" rest:"true" desc:"Request options for the provider."`
 }
 
-// Refs returns the models with their variants.
-func (f Fallbacks) Refs() []chat.ModelRef {
-	var refs []chat.ModelRef
-	for _, fallback := range f {
-		ref := fallback.Model.Ref()
-		if fallback.Variant != "" {
-			ref.Variant = fallback.Variant
-		}
-		refs = append(refs, ref)
+// List returns the models with their variants and request options.
+func (f Fallbacks) List() (list []api.Fallback) {
+	for _, entry := range f {
+		ref := entry.Model.Ref()
+		ref.Variant = cmp.Or(entry.Variant, ref.Variant)
+		request := api.Tuning{Temperature: entry.Temperature, TopP: entry.TopP, MaxTokens: entry.MaxTokens, Options: entry.Options}
+		list = append(list, api.Fallback{ModelRef: ref, Request: request})
 	}
-	return refs
+	return list
 }

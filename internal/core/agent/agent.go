@@ -123,7 +123,7 @@ func (r *Roster) resolve(e *entry) *Agent {
 		Hidden: isSet(def.Hidden), Native: e.builtin != "", File: e.user.Pos.File,
 		Prompt: def.Prompt, Skills: def.Skills, Steps: def.Steps,
 		Tuning: api.Tuning{
-			Model: modelRef(def.Model, def.Variant), Fallbacks: def.FallbackModels.Refs(),
+			Model: modelRef(def.Model, def.Variant), Fallbacks: def.FallbackModels.List(),
 			Temperature: e.user.Temperature, SuggestedTemperature: base.Temperature,
 			TopP: def.TopP, MaxTokens: def.MaxTokens, Options: def.Options,
 		},

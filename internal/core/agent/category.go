@@ -62,7 +62,7 @@ func (r *Roster) loadCategories() *shelf[*Category] {
 		s.items[name] = &Category{
 			Name: name, Description: cmp.Or(def.Description, base.Description), Prompt: paragraphs(base.Prompt, def.PromptAppend),
 			Tuning: api.Tuning{
-				Model: modelRef(def.Model, def.Variant), Fallbacks: def.FallbackModels.Refs(),
+				Model: modelRef(def.Model, def.Variant), Fallbacks: def.FallbackModels.List(),
 				Temperature: def.Temperature, TopP: def.TopP, MaxTokens: def.MaxTokens, Options: def.Options,
 			},
 			denies: slices.DeleteFunc(slices.Clone(config.Rules(def.Tools)), func(rule config.Rule) bool { return rule.Action != config.Deny }),

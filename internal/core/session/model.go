@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/provider"
@@ -33,7 +34,8 @@ func (rt *Runtime) ChooseModel(ctx context.Context, asked chat.ModelRef, a *agen
 	}
 	c.Model, err = rt.Models.Resolve(ctx, c.Ref)
 	if err != nil && asked.Model == "" && own.Model != "" { // shared settings often name providers that this user has not set up
-		for _, next := range rt.fallbacksOf(a) {
+		for _, fallback := range rt.fallbacksOf(a) {
+			next := fallback.ModelRef
 			if model, unusable := rt.Models.Resolve(ctx, next); unusable == nil {
 				c, err = Choice{Ref: next, Model: model, Notice: fmt.Sprintf("%s falls back from %s to %s: %v", a.Name, own, next, err)}, nil
 				break
@@ -47,8 +49,30 @@ func (rt *Runtime) ChooseModel(ctx context.Context, asked chat.ModelRef, a *agen
 	return c, err
 }
 
-func (rt *Runtime) fallbacksOf(a *agent.Agent) []chat.ModelRef {
-	return slices.Concat(a.Fallbacks, rt.Config.FallbackModels.Refs())
+func (rt *Runtime) fallbacksOf(a *agent.Agent) []api.Fallback {
+	return slices.Concat(a.Fallbacks, rt.Config.FallbackModels.List())
+}
+
+// tuning returns how the agent calls the model that it runs on. A fallback's options go with
+// the model, which subagents inherit. They do not apply where that model was the first choice.
+func (r *run) tuning() api.Tuning {
+	a, model := r.scope.Agent, r.scope.Model.Ref
+	choices := []chat.ModelRef{r.in.Model, a.Model, r.rt.Config.Model.Ref()}
+	if i := slices.IndexFunc(choices, func(ref chat.ModelRef) bool { return ref.Model != "" }); i >= 0 && names(choices[i], model) {
+		return a.Tuning
+	}
+	for _, fallback := range r.rt.fallbacksOf(a) {
+		if names(fallback.ModelRef, model) {
+			return fallback.Request.Over(a.Tuning)
+		}
+	}
+	return a.Tuning
+}
+
+// names reports whether a name from the settings, which may have no provider, is a model's.
+func names(name, model chat.ModelRef) bool {
+	name.Provider = cmp.Or(name.Provider, model.Provider)
+	return name.Same(model)
 }
 
 // Honour returns the model that an agent's or a command's definition names. A bare
@@ -78,9 +102,9 @@ func (r *run) fallBack(ctx context.Context, failure error) bool {
 		return false
 	}
 	failed := r.scope.ModelRef()
-	r.fallbacks = slices.DeleteFunc(r.fallbacks, failed.Same)
+	r.fallbacks = slices.DeleteFunc(r.fallbacks, func(f api.Fallback) bool { return f.Same(failed) })
 	for len(r.fallbacks) > 0 {
-		ref := r.fallbacks[0]
+		ref := r.fallbacks[0].ModelRef
 		r.fallbacks = r.fallbacks[1:]
 		model, err := r.rt.Models.Resolve(ctx, ref)
 		if err == nil {

@@ -16,7 +16,7 @@ const lastStep = "This is your last step, and tools are off. Say what is done an
 
 // params returns the agent's settings for a request, for the pre-llm hooks to adjust.
 func (r *run) params() provider.Params {
-	a := r.scope.Agent
+	a := r.tuning()
 	options := map[string]any{}
 	maps.Copy(options, a.Options)
 	return provider.Params{

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
@@ -36,7 +37,7 @@ type run struct {
 
 	scope       tool.Scope
 	shared      atomic.Pointer[tool.Scope] // a copy of scope for other goroutines
-	fallbacks   []chat.ModelRef
+	fallbacks   []api.Fallback
 	steps       int
 	lastWords   string // the text of the latest reply that counts as an answer
 	cutShort    int    // replies in a row whose last call the output limit cut

@@ -130,7 +130,9 @@ func checkModels(ctx context.Context, e *engine.Engine, live bool) (findings []F
 		try("/"+command.Name, command.Model)
 	}
 	try("small_model", e.Config.SmallModel.Ref())
-	try("fallback_models", e.Config.FallbackModels.Refs()...)
+	for _, fallback := range e.Config.FallbackModels {
+		try("fallback_models", fallback.Model.Ref())
+	}
 	for _, problem := range slices.Sorted(maps.Keys(users)) {
 		findings = append(findings, Finding{limited, "model", "for " + strings.Join(users[problem], ", ") + ": " + problem})
 	}
