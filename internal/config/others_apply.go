@@ -25,6 +25,7 @@ type Others struct {
 	// NoYes is the setting that forbids --yes, and NoCommandShell the one that forbids
 	// shell commands in slash commands. Confined requires a sandbox.
 	NoYes, NoCommandShell, Confined *Pos
+	Models                          setup.ModelLimits
 
 	hidden     []setup.Hidden
 	forServers Rules // these hold for each MCP server; their keys are not yet set
@@ -34,6 +35,15 @@ type Others struct {
 
 func (o *Others) all() []*setup.Setup {
 	return slices.DeleteFunc([]*setup.Setup{o.Codex, o.Claude}, func(s *setup.Setup) bool { return s == nil })
+}
+
+// limitModels takes in one file's limits. The lists of allowed models add up, so adding to one is a grant.
+func (o *Others) limitModels(more setup.ModelLimits, grants bool) {
+	m := &o.Models
+	if more.Available != nil && (grants || m.Available == nil) {
+		m.Available, m.Allowed = more.Available, append(m.Allowed, more.Allowed...)
+	}
+	m.Exact, m.Denied = m.Exact || more.Exact, append(m.Denied, more.Denied...)
 }
 
 // Hides reports whether commands must not see a variable.
@@ -125,6 +135,7 @@ func (l *loader) applyOthers() {
 					allows = append(allows, rule)
 				}
 			}
+			o.limitModels(s.Models, grants)
 			o.hidden, o.Text = append(o.hidden, s.Hidden...), append(o.Text, s.Text...)
 			if grants {
 				allows = append(allows, l.openFolders(s.Folders)...)

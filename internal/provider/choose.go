@@ -71,8 +71,15 @@ func (s *service) defaultModel(ctx context.Context) (string, error) {
 		}
 		return "", cmp.Or(err, setupf("The ChatGPT plan offers no model. See %s, or run `reeve auth logout openai` to use an API key.", signin.UsagePage))
 	}
-	if ok && s.offers(usual.ID) && len(s.settings.Models) == 0 {
-		return usual.ID, nil
+	if ok && len(s.settings.Models) == 0 {
+		if s.offers(usual.ID) {
+			return usual.ID, nil
+		}
+		for _, m := range s.table().Models(s.id) { // the newest come first
+			if s.offers(m.ID) {
+				return m.ID, nil
+			}
+		}
 	}
 	models, err := s.list(ctx)
 	if len(models) == 0 {
@@ -89,7 +96,7 @@ func (s *service) defaultModel(ctx context.Context) (string, error) {
 func (r *Registry) findBare(ctx context.Context, name string) (*Model, error) {
 	if name == "opus" || name == "sonnet" || name == "haiku" {
 		for _, m := range r.catalogue.For("anthropic").Models("anthropic") {
-			if strings.Contains(m.ID, name) {
+			if strings.Contains(m.ID, name) && r.service("anthropic").offers(m.ID) {
 				return r.Resolve(ctx, chat.ModelRef{Provider: "anthropic", Model: m.ID})
 			}
 		}

@@ -88,6 +88,9 @@ func (r *Registry) find(ctx context.Context, ref chat.ModelRef) (*Model, error) 
 	if err != nil {
 		return nil, err
 	}
+	if at := s.forbids(ref.Model); at != nil {
+		return nil, setupf("%s:%d does not allow %s. `reeve models` lists the models that you may use.", at.File, at.Line, ref)
+	}
 	if !s.offers(ref.Model) {
 		return nil, setupf("%s is turned off by the whitelist, blacklist or status under provider.%s in the settings.", ref, s.id)
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider/catalog"
 	"github.com/reeve/reeve/internal/provider/cloud"
@@ -38,6 +39,7 @@ type service struct {
 	known      catalog.Provider // zero for a custom provider
 	settings   config.Provider
 	configured bool
+	limits     setup.ModelLimits
 	extra      wire.Options
 	credential api.Credential
 	env        environ.Env
@@ -68,6 +70,7 @@ type timeouts struct{ whole, first, idle time.Duration }
 func (r *Registry) newService(id string) *service {
 	s := &service{id: id, credential: r.auth[id], env: r.cfg.Env, net: r.net, maxRetries: defaultRetries, retryDelay: defaultDelay}
 	s.settings, s.configured = r.cfg.Provider[id]
+	s.limits = r.cfg.Others.Models
 	s.known = catalog.Find(func(p catalog.Provider) bool { return p.ID == id })
 	options := s.settings.Options
 	s.extra, s.usualOutput = options.Extra, usualOutput
@@ -180,7 +183,16 @@ func (s *service) ready() error {
 
 func (s *service) offers(model string) bool {
 	listed := len(s.settings.Whitelist) == 0 || slices.Contains(s.settings.Whitelist, model)
-	return listed && !slices.Contains(s.settings.Blacklist, model) && s.settings.Models[model].Status != "deprecated"
+	return listed && !slices.Contains(s.settings.Blacklist, model) && s.settings.Models[model].Status != "deprecated" && s.forbids(model) == nil
+}
+
+// forbids returns the setting of Claude Code's that rules a model out, or nil.
+func (s *service) forbids(model string) *config.Pos {
+	if s.limits.Available == nil && s.limits.Denied == nil {
+		return nil
+	}
+	usual, _ := s.table().Default(s.id)
+	return s.limits.Forbids(cmp.Or(s.settings.Models[model].ID, model), model == usual.ID)
 }
 
 // mask removes credentials from text that came from a server, which may echo them.

@@ -39,12 +39,15 @@ func (r *reader) restriction(f file, s *setup.Source, n *syntax.Node) bool {
 		"permissions": func() { r.permissions(f, s, n) },
 		"sandbox":     func() { r.sandbox(f, s, n) },
 		// People also write these outside "permissions", where older versions had some of them.
-		"deny":            func() { r.rules(f, s, n, n.Key, setup.Deny) },
-		"ask":             func() { r.rules(f, s, n, n.Key, setup.Ask) },
-		"disallowedTools": func() { r.rules(f, s, n, n.Key, setup.Deny) },
-		"allowedTools":    func() { r.rules(f, s, n, n.Key, setup.Allow) },
-		"defaultMode":     func() { r.mode(f, s, n, n.Key) },
-		"ignorePatterns":  func() { r.ignorePatterns(f, s, n) },
+		"deny":                 func() { r.rules(f, s, n, n.Key, setup.Deny) },
+		"ask":                  func() { r.rules(f, s, n, n.Key, setup.Ask) },
+		"disallowedTools":      func() { r.rules(f, s, n, n.Key, setup.Deny) },
+		"allowedTools":         func() { r.rules(f, s, n, n.Key, setup.Allow) },
+		"defaultMode":          func() { r.mode(f, s, n, n.Key) },
+		"ignorePatterns":       func() { r.ignorePatterns(f, s, n) },
+		"availableModels":      func() { r.availableModels(f, s, n) },
+		"availableModelsMatch": func() { r.managedModels(f, s, n) },
+		"deniedModels":         func() { r.managedModels(f, s, n) },
 		"disableSkillShellExecution": func() {
 			if n.True() {
 				r.NoCommandShell = &n.Pos
@@ -120,8 +123,9 @@ func (r *reader) preference(f file, s *setup.Source, n *syntax.Node) bool {
 func ignoredKeys() setup.Reasons {
 	return setup.Reasons{
 		{"it is for editors, or a comment", "$* _* //*"},
-		{"reeve's own `model` setting chooses the model", "model fallbackModel advisorModel availableModels enforceAvailableModels modelOverrides " +
+		{"reeve's own `model` setting chooses the model", "model fallbackModel advisorModel modelOverrides " +
 			"effortLevel alwaysThinkingEnabled fastMode*"},
+		{"availableModels always binds reeve's default model too", "enforceAvailableModels"},
 		{"reeve signs in by itself: see `reeve auth login`", "apiKeyHelper aws* gcp* forceLogin*"},
 		{"a project's servers start once you run `reeve trust`", "enableAllProjectMcpServers enabledMcpjsonServers"},
 		{"Claude Code reads servers from .mcp.json and ~/.claude.json, not from here", "mcpServers"},

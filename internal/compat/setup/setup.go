@@ -70,6 +70,7 @@ type Source struct {
 	Dollar   bool         // Settings writes variables as ${NAME}, not as {env:NAME}
 	Rules    []Rule
 	Mode     *Mode
+	Models   ModelLimits
 
 	Hooks     *syntax.Node // in Claude Code's format, by event
 	HookEnv   []string     // more variables for them, as NAME=value
