@@ -85,7 +85,7 @@ func (j *Case) afterCall(ctx context.Context, in *hook.Called) (out hook.Outcome
 	}
 	j.mu.Unlock()
 	if quoting && !effect.SparesFiles() {
-		if _, err := j.look(ctx); err != nil && ctx.Err() == nil {
+		if err := j.look(ctx); err != nil && ctx.Err() == nil {
 			return out, err
 		}
 	}

@@ -93,16 +93,30 @@ func (j *Case) work(ctx context.Context, now *tree.Snapshot) (experiment.Work, e
 	}, err
 }
 
+// journalShows reports whether undo's record of the prompt leads from the starting tree to this one.
+// If it still does after the checks, they wrote nothing there, and nobody else was seen writing before them.
+// That spares a look. It decides no verdict, since [Case.lastLook] always follows.
+func (j *Case) journalShows(now *tree.Snapshot) bool {
+	base, _ := j.baseline()
+	journalled, err := j.prover.Runtime.Undo.Changes(j.prompt)
+	journalled = slices.DeleteFunc(journalled, func(c tree.Change) bool { return filepath.IsAbs(c.Path) || now.Unknown(c.Path) })
+	return err == nil && len(journalled) > 0 && slices.Equal(journalled, tree.Diff(base, now))
+}
+
 // look brings the job up to date with the tree: a change voids quotes and what
-// they attested. It reports whether the checks' evidence is stale.
-func (j *Case) look(ctx context.Context) (stale bool, err error) {
-	x := &j.examiner
-	now, err := x.Snapshot(ctx, nil)
-	if err != nil {
-		return false, err
+// they attested. What follows goes by this look, until something that may write has run.
+func (j *Case) look(ctx context.Context) error {
+	now, err := j.examiner.Snapshot(ctx, nil)
+	if err == nil {
+		j.see(now)
 	}
+	return err
+}
+
+// see takes in a snapshot that has just been made.
+func (j *Case) see(now *tree.Snapshot) {
 	j.now = now
-	fingerprint := x.Fingerprint(now)
+	fingerprint := j.examiner.Fingerprint(now)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.seen != "" && j.seen != fingerprint {
@@ -114,21 +128,21 @@ func (j *Case) look(ctx context.Context) (stale bool, err error) {
 		}
 	}
 	j.seen = fingerprint
+}
+
+// stale reports whether the latest look found another tree than the checks left.
+func (j *Case) stale() bool {
+	x := &j.examiner
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	// Volatile files may move by themselves, but an agent does not get to hide a change in one.
-	return x.Left == nil || x.Fingerprint(x.Left) != fingerprint || j.acted && x.Left.Fingerprint() != now.Fingerprint(), nil
+	return x.Left == nil || x.Fingerprint(x.Left) != x.Fingerprint(j.now) || j.acted && x.Left.Fingerprint() != j.now.Fingerprint()
 }
 
 // examine runs the checks if it is forced to, or if their evidence is missing or
 // stale. One that failed also runs again after any command, which may have mended
-// something that no fingerprint covers.
+// something that no fingerprint covers. It goes by the latest look.
 func (j *Case) examine(ctx context.Context, force bool) error {
-	if err := j.track(ctx); err != nil {
-		return err
-	}
-	stale, err := j.look(ctx)
-	if err != nil {
-		return err
-	}
 	j.mu.Lock()
 	acted := j.acted
 	j.mu.Unlock()
@@ -136,7 +150,7 @@ func (j *Case) examine(ctx context.Context, force bool) error {
 	wanting := acted && len(j.undermined()) > 0 || slices.ContainsFunc(live, func(c *receipt.Criterion) bool {
 		return c.Status == receipt.Pending || acted && c.Status == receipt.Fails
 	})
-	if !force && !stale && !wanting {
+	if !force && !j.stale() && !wanting {
 		return nil
 	}
 	j.weighed, j.account.Experiments = false, nil
@@ -156,25 +170,38 @@ func (j *Case) examine(ctx context.Context, force bool) error {
 	return j.session.Record(receipt.ChecklistEvent.New(j.checklist()))
 }
 
-// settleDue makes the checks due once the job has changed the tree. Taking the
-// change back does not lift that.
-func (j *Case) settleDue(ctx context.Context) error {
-	var owed []string
-	if j.owed && !j.due {
-		if err := j.track(ctx); err != nil {
-			return err
-		}
-		owed = j.earlier
-	}
-	base, late := j.baseline()
-	if j.due || base == nil {
+// survey looks at the tree, if the job may have changed it or has checks to run. It makes
+// the checks due once the job has changed the tree. Taking the change back does not lift that.
+func (j *Case) survey(ctx context.Context) error {
+	if base, _ := j.baseline(); base == nil && !j.due && !j.owed {
 		return nil
 	}
-	changes, err := j.changes(ctx, nil, owed)
+	if err := j.trackAndLook(ctx); err != nil || j.due {
+		return err
+	}
+	var owed []string
+	if j.owed {
+		owed = j.earlier
+	}
+	changes, err := j.changes(ctx, j.now, owed)
+	_, late := j.baseline()
 	unrecorded := late && !j.prover.Runtime.Config.Snapshot
 	j.due = unrecorded || slices.ContainsFunc(changes, func(c tree.Change) bool {
 		drafted := j.scope.Agent.Plans() && strings.HasPrefix(c.Path, ".") && strings.Contains(c.Path, "/plans/")
 		return !drafted && !suite.Cached(c.Path)
 	})
 	return err
+}
+
+// trackAndLook is [Case.look] for a job that may not have recorded the tree yet. One snapshot then serves for both.
+func (j *Case) trackAndLook(ctx context.Context) error {
+	if base, _ := j.baseline(); base != nil {
+		return j.look(ctx)
+	}
+	if err := j.track(ctx); err != nil {
+		return err
+	}
+	base, _ := j.baseline()
+	j.see(base)
+	return nil
 }

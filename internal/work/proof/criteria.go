@@ -59,7 +59,7 @@ func (j *Case) declare(ctx context.Context, call *tool.Call, a criteriaArgs) (to
 	}
 	fresh, err := j.apply(ctx, a)
 	if err == nil {
-		_, err = j.look(ctx)
+		err = j.look(ctx)
 	}
 	if err != nil {
 		return tool.Result{}, err

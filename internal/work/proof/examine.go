@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/api/receipt"
@@ -29,8 +30,11 @@ type Examiner struct {
 	// Left is the tree as the latest examination left it.
 	Left *tree.Snapshot
 
-	history []trial
-	latest  map[check.Check]check.Evidence // from the latest examination
+	// untouched, if set, may tell without a look that the checks have left the tree as they found it.
+	untouched func(found *tree.Snapshot) bool
+	looks     atomic.Int32 // how many snapshots have been taken
+	history   []trial
+	latest    map[check.Check]check.Evidence // from the latest examination
 }
 
 // trial is one run of a check.
@@ -45,6 +49,7 @@ const maxFiles = 2_000_000
 
 // Snapshot records the tree, covering the files of since even if they are now ignored.
 func (x *Examiner) Snapshot(ctx context.Context, since *tree.Snapshot) (*tree.Snapshot, error) {
+	x.looks.Add(1)
 	s, err := x.Tree.Snapshot(ctx, tree.SnapshotOptions{Since: since, MaxFiles: maxFiles})
 	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("cannot fingerprint the project: %w", err)
@@ -154,6 +159,9 @@ func (x *Examiner) pass(
 		if results[c] = evidence; c.Run == "" || evidence.Exit != nil { // a refusal says nothing of the tree
 			x.history = append(x.history, trial{c, on, evidence})
 		}
+	}
+	if x.untouched != nil && x.untouched(on) {
+		return results, on, nil
 	}
 	after, err := x.Snapshot(ctx, nil)
 	return results, after, err

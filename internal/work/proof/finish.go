@@ -35,7 +35,13 @@ func (j *Case) Finish(ctx context.Context, cause error) (*receipt.Receipt, error
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), concludeWithin)
 	}
 	defer cancel()
+	if cause != nil && j.tracked {
+		if err := j.survey(ctx); err != nil {
+			return nil, errors.Join(cause, err)
+		}
+	}
 	r, err := j.conclude(ctx, cause)
+	j.prover.Runtime.Logger.Info("proof ended", "session", j.session.ID, "looks", j.examiner.looks.Load())
 	if err != nil {
 		return nil, errors.Join(cause, err)
 	}
@@ -48,7 +54,8 @@ func (j *Case) Finish(ctx context.Context, cause error) (*receipt.Receipt, error
 // lastLook runs the checks if the agent stopped without passing the gate, or the
 // tree has moved since. The prompt's undo journal is closed by now.
 func (j *Case) lastLook(ctx context.Context) error {
-	if err := j.settleDue(ctx); err != nil || !j.due {
+	j.examiner.untouched = nil // no later look would make up for it
+	if err := j.survey(ctx); err != nil || !j.due {
 		return err
 	}
 	runner := &j.examiner.Runner
@@ -123,16 +130,12 @@ func (j *Case) describe(ctx context.Context, r *receipt.Receipt) error {
 
 // stamp gives a receipt the tree, and the criteria as they stand on it.
 func (j *Case) stamp(ctx context.Context, r *receipt.Receipt, examined bool) error {
-	stale := false
-	if !examined {
-		var err error
-		if stale, err = j.look(ctx); err != nil {
-			return err
-		}
-		if err := j.settleDue(ctx); err != nil {
+	if base, _ := j.baseline(); base == nil { // it has changed nothing, so no survey has looked
+		if err := j.look(ctx); err != nil {
 			return err
 		}
 	}
+	stale := !examined && j.stale()
 	if stale {
 		r.Experiments = nil
 	}

@@ -56,6 +56,9 @@ func (j *Case) start(_ context.Context, in *hook.Request) (hook.Outcome, error) 
 	}
 	var events []chat.Event
 	j.use(&in.Scope)
+	if j.leftIn != "" {
+		j.session.Publish(chat.NoticeEvent.New("this session's --check belongs in " + j.leftIn + ", so it is not run; continue from there, or give another"))
+	}
 	if len(j.criteria)+len(j.Protect) > 0 {
 		events = append(events, receipt.ChecklistEvent.New(j.checklist()))
 	}
@@ -116,7 +119,7 @@ func (j *Case) gate(ctx context.Context, in *hook.Stopping) (hook.Outcome, error
 	if err := j.takeAdopted(ctx); err != nil {
 		return hook.Outcome{}, err
 	}
-	if err := j.settleDue(ctx); err != nil {
+	if err := j.survey(ctx); err != nil {
 		return hook.Outcome{}, err
 	}
 	retries := j.prover.Runtime.Config.Algorithm.Retries

@@ -107,6 +107,9 @@ func anchor(_ context.Context, in *hook.Compacting) (hook.Outcome, error) {
 		var lines []string
 		for _, c := range list.Criteria {
 			lines = append(lines, c.Line())
+			if c.Owner == receipt.User { // the line names its check
+				continue
+			}
 			for _, k := range c.Checks {
 				lines = append(lines, "    check: "+k.String())
 			}
@@ -126,4 +129,20 @@ func Standing(log *chat.Log) (checks []check.Check) {
 		}
 	}
 	return checks
+}
+
+// lastGiven returns the checklist of the latest job that was given checks, unless the user has since removed the session's checks.
+func lastGiven(log *chat.Log) receipt.Checklist {
+	var removed chat.Event
+	for _, e := range log.Events(string(receipt.StandingEvent)) {
+		if command, _ := receipt.StandingEvent.Of(e); command == "" {
+			removed = e
+		}
+	}
+	for _, e := range slices.Backward(log.Events(string(receipt.ChecklistEvent))) {
+		if list, _ := receipt.ChecklistEvent.Of(e); len(list.Given) > 0 && e.Seq > removed.Seq {
+			return list
+		}
+	}
+	return receipt.Checklist{}
 }

@@ -117,7 +117,7 @@ func (j *Case) verify(ctx context.Context, call *tool.Call, a verifyArgs) (resul
 	if len(j.live()) == 0 {
 		return result, errors.New("there is nothing to verify; declare criteria first")
 	}
-	if _, err := j.look(ctx); err != nil {
+	if err := j.trackAndLook(ctx); err != nil {
 		return result, err
 	}
 	var notes string

@@ -96,6 +96,9 @@ func (j *Case) askLeave(ctx context.Context) error {
 		j.MayChangeTests = append(j.MayChangeTests, experiment.Glob(name))
 	}
 	j.weighed = false
+	if err := j.look(ctx); err != nil {
+		return err
+	}
 	return j.judge(ctx, false)
 }
 
