@@ -127,6 +127,16 @@ const (
 	FinishOther  Finish = "other"
 )
 
+// Object returns a call's arguments if they are a JSON object, and an empty object if not.
+// A model can garble them, and providers and clients refuse a history that holds such a call.
+func Object(args string) json.RawMessage {
+	object := json.RawMessage(strings.TrimSpace(strings.ToValidUTF8(args, "\uFFFD")))
+	if len(object) == 0 || object[0] != '{' || !json.Valid(object) {
+		return json.RawMessage("{}")
+	}
+	return object
+}
+
 // ToolSpec is a tool as a model is told of it.
 type ToolSpec struct {
 	Name        string          `json:"name"`

@@ -41,7 +41,7 @@ func (p *Part) logged(role chat.Role) (chat.Part, bool) {
 	case p.Type == "reasoning" && role == chat.Assistant:
 	case p.Type == "tool" && role == chat.Assistant && p.State != nil:
 		part.Type = chat.CallPart
-		part.Call = &chat.Call{ID: cmp.Or(p.CallID, p.ID, chat.NewID("call")), Tool: p.Tool, Args: string(input(string(p.State.Input)))}
+		part.Call = &chat.Call{ID: cmp.Or(p.CallID, p.ID, chat.NewID("call")), Tool: p.Tool, Args: string(chat.Object(string(p.State.Input)))}
 	case p.Type == "file":
 		if part.File = p.File(); part.File == nil {
 			part.Type, part.Synthetic, part.Text = chat.TextPart, true, fmt.Sprintf("(attached: %s)", cmp.Or(p.Filename, p.MIME))

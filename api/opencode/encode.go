@@ -61,7 +61,7 @@ func (e *Encoder) Message(m *chat.Message) Message {
 		switch {
 		case p.Call != nil:
 			part.Type, part.CallID, part.Tool = "tool", p.Call.ID, p.Call.Tool
-			part.State = &ToolState{Status: "pending", Input: input(p.Call.Args), Raw: &p.Call.Args}
+			part.State = &ToolState{Status: "pending", Input: chat.Object(p.Call.Args), Raw: &p.Call.Args}
 		case p.File != nil:
 			part.setFile(p.File)
 		default:
@@ -102,14 +102,6 @@ func (e *Encoder) info(m *chat.Message) Info {
 
 func (p *Part) setFile(f *chat.File) {
 	p.MIME, p.Filename, p.URL = f.MIME, f.Name, f.URL()
-}
-
-// input returns a call's arguments if they are an object, which clients rely on.
-func input(args string) json.RawMessage {
-	if !strings.HasPrefix(strings.TrimSpace(args), "{") || !json.Valid([]byte(args)) {
-		args = "{}"
-	}
-	return json.RawMessage(args)
 }
 
 // Call returns the part that holds a call, or nil.

@@ -179,7 +179,7 @@ func (p *Part) sanitize(gone string) {
 		p.URL = gone
 	}
 	if old := p.State; old != nil {
-		p.State = &ToolState{Status: old.Status, Time: old.Time, Input: input(""), Metadata: input(""), Raw: new(""), Title: &gone, Output: &gone}
+		p.State = &ToolState{Status: old.Status, Time: old.Time, Input: chat.Object(""), Metadata: chat.Object(""), Raw: new(""), Title: &gone, Output: &gone}
 		if old.Error != "" {
 			p.State.Error = gone
 		}

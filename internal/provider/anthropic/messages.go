@@ -123,7 +123,7 @@ func blocksOf(parts []chat.Part) (blocks []block) {
 	for _, p := range parts {
 		switch {
 		case p.Call != nil:
-			blocks = append(blocks, block{Type: "tool_use", ID: wire.PlainID(p.Call.ID, maxID), Name: wire.ToolName(p.Call.Tool), Input: wire.Args(p.Call)})
+			blocks = append(blocks, block{Type: "tool_use", ID: wire.PlainID(p.Call.ID, maxID), Name: wire.ToolName(p.Call.Tool), Input: chat.Object(p.Call.Args)})
 		case p.File != nil && wire.IsPDF(p.File):
 			blocks = append(blocks, block{Type: "document", Source: &source{"base64", p.File.MIME, p.File.Data}})
 		case p.File != nil:

@@ -139,7 +139,7 @@ func blocksOf(m *chat.Message) []block {
 	for i, p := range m.Parts {
 		switch state := wire.Opaque[thought](p); {
 		case p.Call != nil:
-			blocks = append(blocks, block{Call: &toolUse{ID: wire.PlainID(p.Call.ID, maxID), Name: wire.ToolName(p.Call.Tool), Input: wire.Args(p.Call)}})
+			blocks = append(blocks, block{Call: &toolUse{ID: wire.PlainID(p.Call.ID, maxID), Name: wire.ToolName(p.Call.Tool), Input: chat.Object(p.Call.Args)}})
 		case p.File != nil && wire.IsPDF(p.File): // names must be plain, and differ within a request
 			name := "document-" + wire.Digest(fmt.Sprint(m.ID, i, p.File.Name), 12)
 			blocks = append(blocks, block{Document: &file{"pdf", name, map[string][]byte{"bytes": p.File.Data}}})

@@ -121,7 +121,7 @@ func (g Generate) parts(m *chat.Message) (parts []part) {
 		case p.File != nil:
 			out.Inline = &blob{p.File.MIME, p.File.Data}
 		case p.Call != nil:
-			out.Call = &function{ID: g.callID(p.Call.ID), Name: wire.ToolName(p.Call.Tool), Args: wire.Args(p.Call)}
+			out.Call = &function{ID: g.callID(p.Call.ID), Name: wire.ToolName(p.Call.Tool), Args: chat.Object(p.Call.Args)}
 			if needsSignature && out.Signature == "" {
 				out.Signature = notOurs
 			}

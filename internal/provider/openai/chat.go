@@ -279,7 +279,7 @@ func (c Chat) assistant(m *chat.Message) []byte {
 			out.ThinkingBlocks = append(out.ThinkingBlocks, state.Blocks...)
 		case p.Call != nil:
 			call := chatCall{ID: c.callID(p.Call.ID), Type: "function", Extra: state.Extra}
-			call.Function.Name, call.Function.Arguments = wire.ToolName(p.Call.Tool), string(wire.Args(p.Call))
+			call.Function.Name, call.Function.Arguments = wire.ToolName(p.Call.Tool), string(chat.Object(p.Call.Args))
 			out.Calls = append(out.Calls, call)
 		}
 	}

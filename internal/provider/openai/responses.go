@@ -148,7 +148,7 @@ func (r Responses) outputItems(m *chat.Message) (items []item) {
 	for _, p := range m.Parts {
 		switch state := wire.Opaque[itemState](p); {
 		case p.Call != nil:
-			call := item{Type: "function_call", CallID: wire.PlainID(p.Call.ID, maxCallID), Name: wire.ToolName(p.Call.Tool), Arguments: string(wire.Args(p.Call))}
+			call := item{Type: "function_call", CallID: wire.PlainID(p.Call.ID, maxCallID), Name: wire.ToolName(p.Call.Tool), Arguments: string(chat.Object(p.Call.Args))}
 			if r.Model.Has(wire.Namespace) {
 				call.Namespace = namespace
 			}

@@ -46,15 +46,6 @@ func Member(object []byte, name string, value any) []byte {
 	return append(append(object, JSON(value)...), ',')
 }
 
-// Args returns a call's arguments if they are a JSON object, and an empty
-// object if not: servers parse the calls in a history, and refuse broken ones.
-func Args(call *chat.Call) json.RawMessage {
-	if args := bytes.TrimSpace([]byte(strings.ToValidUTF8(call.Args, "\uFFFD"))); isObject(args) {
-		return args
-	}
-	return json.RawMessage("{}")
-}
-
 // Schema returns a tool's schema in a form that every provider takes: an object
 // with a type and properties, and no alternatives at the top. The properties of
 // any alternatives are offered side by side.

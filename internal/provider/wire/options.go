@@ -36,6 +36,7 @@ func (o Options) Object(name string) Options {
 }
 
 // Merge returns the layers laid over each other, nested objects included. No layer is changed.
+// The settings' own merge does not do here, since reeve's layers nest [Options] as well as plain maps.
 func Merge(layers ...Options) Options {
 	merged := Options{}
 	for _, layer := range layers {

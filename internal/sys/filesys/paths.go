@@ -100,3 +100,8 @@ func WithinSorted(dirs []string, path string) bool {
 		path = path[:slash]
 	}
 }
+
+// ByDepth orders paths with the shallowest first, and those of one depth by name.
+func ByDepth(a, b string) int {
+	return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
+}

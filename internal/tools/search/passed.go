@@ -1,12 +1,12 @@
 package search
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -25,9 +25,7 @@ func (s *sample) add(path string) {
 	defer s.mu.Unlock()
 	s.count++
 	s.first = append(s.first, path)
-	slices.SortFunc(s.first, func(a, b string) int {
-		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
-	})
+	slices.SortFunc(s.first, filesys.ByDepth)
 	s.first = s.first[:min(len(s.first), examples)]
 }
 

@@ -236,7 +236,7 @@ func (a *app) waitCommand() *cobra.Command {
 		Use: "wait ID", Short: "Wait for a session's work in the background, print it, and exit as `run` would have", Args: oneSession,
 		RunE: func(c *cobra.Command, args []string) error { return a.wait(c.Context(), args[0], &f) },
 	}
-	kit.ChoiceFlag(c, &f.format, "format", "json prints one event a line", "default", "json")
+	eventsFlag(c, &f.format)
 	return c
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/front/tui"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/host/demo"
@@ -34,7 +33,7 @@ func (a *app) demoCommand() *cobra.Command {
 			return a.job(c.Context(), &f, nil)
 		},
 	}
-	kit.ChoiceFlag(c, &f.format, "format", "json prints one event a line", "default", "json")
+	eventsFlag(c, &f.format)
 	return c
 }
 

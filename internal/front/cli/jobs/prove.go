@@ -32,7 +32,7 @@ func (a *app) proveCommand() *cobra.Command {
 	f.registerTerms(c)
 	f.format = kit.FormatFlag(c)
 	c.Flags().StringVar(&f.base, "base", "", "start from the merge base with this `ref` (default HEAD)")
-	kit.ChoiceFlag(c, &f.place.Sandbox, "sandbox", "how commands are confined", "auto", "required", "off")
+	kit.SandboxFlag(c, &f.place.Sandbox)
 	return c
 }
 

@@ -36,7 +36,7 @@ func (f *sessionFlags) register(c *cobra.Command) {
 		flags.BoolVar(&f.place.Yes, alias, false, "the same as --yes")
 		_ = flags.MarkHidden(alias)
 	}
-	kit.ChoiceFlag(c, &f.place.Sandbox, "sandbox", "how commands are confined", "auto", "required", "off")
+	kit.SandboxFlag(c, &f.place.Sandbox)
 }
 
 // resume returns the session to continue, or the zero value for a new one.
@@ -80,7 +80,7 @@ func (f *jobFlags) register(c *cobra.Command) {
 	f.sessionFlags.register(c)
 	f.proof.register(c)
 	flags := c.Flags()
-	kit.ChoiceFlag(c, &f.format, "format", "json prints one event a line", "default", "json")
+	eventsFlag(c, &f.format)
 	flags.BoolVar(&f.thinking, "thinking", false, "show the model's reasoning")
 	f.registerLimits(c)
 }
@@ -154,4 +154,9 @@ func (f *jobFlags) settle() (err error) {
 	}
 	f.prompt.Proof, err = f.proof.options()
 	return err
+}
+
+// eventsFlag gives --format to a command that prints a job's events.
+func eventsFlag(c *cobra.Command, value *string) {
+	kit.ChoiceFlag(c, value, "format", "json prints one event a line", "default", "json")
 }

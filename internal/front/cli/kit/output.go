@@ -40,6 +40,11 @@ func ChoiceFlag(c *cobra.Command, value *string, name, usage string, allowed ...
 	_ = c.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
 }
 
+// SandboxFlag gives a command --sandbox.
+func SandboxFlag(c *cobra.Command, value *string) {
+	ChoiceFlag(c, value, "sandbox", "how commands are confined", "auto", "required", "off")
+}
+
 // Format is the --format of a listing.
 type Format string
 

@@ -48,7 +48,7 @@ func (f *serveFlags) register(c *cobra.Command) {
 	flags.StringVar(&f.Hostname, "hostname", "127.0.0.1", "listen on this address")
 	flags.StringArrayVar(&f.CORS, "cors", nil, "let pages from this origin call the server (repeatable)")
 	flags.BoolVar(&f.noAuth, "no-auth", false, "ask for no password (loopback only)")
-	kit.ChoiceFlag(c, &f.sandbox, "sandbox", "how commands are confined", "auto", "required", "off")
+	kit.SandboxFlag(c, &f.sandbox)
 	flags.Bool("mdns", false, "not offered")
 	flags.String("mdns-domain", "", "not offered")
 	_, _ = flags.MarkHidden("mdns"), flags.MarkHidden("mdns-domain")
