@@ -28,7 +28,7 @@ type Checklist struct {
 	// Open says that the job has not reached a verdict on them.
 	Open bool `json:"open,omitempty"`
 
-	Given   []check.Check `json:"given,omitempty"` // checks that were given for this job
+	Given   []check.Check `json:"given,omitempty"` // checks that were given for this job alone
 	Protect []string      `json:"protect,omitempty"`
 	Dir     string        `json:"dir,omitempty"` // where those two were given, from the root
 	Blocked bool          `json:"blocked,omitempty"`

@@ -10,9 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
-	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/provider/scripted"
 )
@@ -27,18 +25,6 @@ func TestACheckAddedLaterAnswersForTheWholeSession(t *testing.T) {
 	f.check(f.Record(f.session, receipt.StandingEvent.New("ls conf*")))
 	r, err = f.Prover.Verify(t.Context(), f.session)
 	if f.check(err); r.Verdict != receipt.SelfChecked || len(r.Experiments) != 1 || !slices.Equal(r.ChangedTests, []string{"conftest.py"}) {
-		t.Errorf("got %s", r.JSON())
-	}
-}
-
-func TestRemovingChecksAlsoRemovesTheOneThatWasGiven(t *testing.T) {
-	f := newFixture(t, `{"when": "WRITE", "call": "write", "args": {"filePath": "a.txt", "content": "x"}}`)
-	_, err := f.Run(t.Context(), api.Prompt{Session: f.session, Text: "go", Proof: receipt.Options{Checks: []check.Check{{Run: "test ! -e a.txt"}}}})
-	f.check(err)
-	f.check(f.Record(f.session, receipt.StandingEvent.New("")))
-	f.run("WRITE")
-	r, err := f.Prover.Receipt(f.session)
-	if f.check(err); r.Verdict != receipt.Unverified || len(r.Changed) != 1 {
 		t.Errorf("got %s", r.JSON())
 	}
 }

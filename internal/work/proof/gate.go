@@ -56,9 +56,6 @@ func (j *Case) start(_ context.Context, in *hook.Request) (hook.Outcome, error) 
 	}
 	var events []chat.Event
 	j.use(&in.Scope)
-	if j.leftIn != "" {
-		j.session.Publish(chat.NoticeEvent.New("this session's --check belongs in " + j.leftIn + ", so it is not run; continue from there, or give another"))
-	}
 	if len(j.criteria)+len(j.Protect) > 0 {
 		events = append(events, receipt.ChecklistEvent.New(j.checklist()))
 	}

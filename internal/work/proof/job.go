@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -54,8 +53,6 @@ type Case struct {
 	spokenIn *chat.Message
 	// statedTerms is what the model was told, at the start, that it would be held to.
 	statedTerms string
-	// leftIn is the folder of the session's given checks, if this job began in another and goes without them.
-	leftIn string
 	// keepsStart says that the job has experiments to run. It never changes.
 	keepsStart bool
 
@@ -152,7 +149,7 @@ func (j *Case) gather() {
 		j.Protect = last.Protect
 	}
 	var all []check.Check
-	for _, c := range slices.Concat(j.Checks, j.remembered(), Standing(j.session.Log()), j.prover.Checks) {
+	for _, c := range slices.Concat(j.Checks, Standing(j.session.Log()), j.prover.Checks) {
 		if !slices.Contains(all, c) {
 			all = append(all, c)
 			j.criteria = append(j.criteria, UserCriterion(len(all), c))
@@ -166,24 +163,6 @@ func (j *Case) gather() {
 			j.criteria, j.planned, j.stage.Depth = append(j.criteria, &c), last.Planned, receipt.Iteration
 		}
 	}
-}
-
-// remembered returns the checks that the session was last given, for a job that has none of its own.
-// Like standing checks, they are due only once files change.
-func (j *Case) remembered() []check.Check {
-	given, paths := lastGiven(j.session.Log()), j.prover.Runtime.Config.Paths
-	switch {
-	case len(j.Checks) > 0 || len(given.Given) == 0:
-		return nil
-	case given.Dir != "" && given.Dir != paths.Below(paths.Dir):
-		j.leftIn = filepath.Join(paths.Root, given.Dir)
-		return nil
-	}
-	j.CheckTimeout = cmp.Or(j.CheckTimeout, given.CheckTimeout)
-	if len(j.earlier) > 0 { // that job's changes are judged again
-		j.MayChangeTests = slices.Concat(given.MayChangeTests, j.MayChangeTests)
-	}
-	return given.Given
 }
 
 // UserCriterion returns the criterion that stands for the user's nth check.

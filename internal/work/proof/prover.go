@@ -130,19 +130,3 @@ func Standing(log *chat.Log) (checks []check.Check) {
 	}
 	return checks
 }
-
-// lastGiven returns the checklist of the latest job that was given checks, unless the user has since removed the session's checks.
-func lastGiven(log *chat.Log) receipt.Checklist {
-	var removed chat.Event
-	for _, e := range log.Events(string(receipt.StandingEvent)) {
-		if command, _ := receipt.StandingEvent.Of(e); command == "" {
-			removed = e
-		}
-	}
-	for _, e := range slices.Backward(log.Events(string(receipt.ChecklistEvent))) {
-		if list, _ := receipt.ChecklistEvent.Of(e); len(list.Given) > 0 && e.Seq > removed.Seq {
-			return list
-		}
-	}
-	return receipt.Checklist{}
-}

@@ -42,9 +42,6 @@ func (p *Prover) Verify(ctx context.Context, id string) (r *receipt.Receipt, err
 		if len(last.Criteria)+len(Standing(s.Log()))+len(p.Checks) == 0 {
 			return api.Usagef("there is no check to run; add one with /check COMMAND, or with `reeve init`")
 		}
-		if !last.Open {
-			last.Given = nil // the job finds those that still hold
-		}
 		var in session.Input
 		job := p.Begin(s, receipt.Options{Checks: last.Given, MayChangeTests: last.MayChangeTests}, &in)
 		err := s.Do(ctx, in, job.Recheck)
