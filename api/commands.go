@@ -81,10 +81,10 @@ const (
 	// Release frees an idle session, and keeps an empty one too.
 	Release Command[string, None] = "release"
 	// Delete stops a session's work, and removes it with its children.
-	Delete  Command[string, None]            = "delete"
-	Export  Command[string, opencode.Export] = "export"
-	Import  Command[*opencode.Export, None]  = "import"
-	Collect Command[Collection, Collected]   = "collect"
+	Delete  Command[string, None]               = "delete"
+	Export  Command[string, opencode.Export]    = "export"
+	Import  Command[*opencode.Export, Imported] = "import"
+	Collect Command[Collection, Collected]      = "collect"
 	// Transcript returns a session's conversation as Markdown.
 	Transcript Command[string, string] = "transcript"
 	// ImportFrom copies the project's sessions from "opencode", "claude" or "codex".

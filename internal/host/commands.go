@@ -92,7 +92,7 @@ func (h *Host) sessionCommands(t commands) {
 	act(t, api.Delete, (*project).delete)
 	query(t, api.Export, (*project).Export)
 	stored(t, api.Transcript, h.records.Transcript)
-	act(t, api.Import, (*project).importSession)
+	query(t, api.Import, (*project).importSession)
 	query(t, api.ImportFrom, func(p *project, from string) (api.Imported, error) {
 		return p.ImportFrom(from, p.Roster, p.SharedWorkspace().Rights().Mask)
 	})

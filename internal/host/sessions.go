@@ -161,19 +161,21 @@ func (p *project) delete(id string) error {
 	return p.host.drop(id)
 }
 
-func (p *project) importSession(x *opencode.Export) error {
+func (p *project) importSession(x *opencode.Export) (done api.Imported, err error) {
 	if x == nil {
-		return api.Usagef("there is no export to import")
+		return done, api.Usagef("there is no export to import")
 	}
 	if err := x.Validate(); err != nil {
-		return api.Usage(err)
+		return done, api.Usage(err)
 	}
-	return p.chore(x.Info.ID, func() error {
-		if err := p.Release(x.Info.ID); err != nil {
-			return err
+	done.IDs = []string{x.Info.ID}
+	err = p.chore(x.Info.ID, func() (err error) {
+		if err = p.Release(x.Info.ID); err == nil {
+			done.Warnings, err = p.Import(x, p.Roster)
 		}
-		return p.Import(x, p.Roster)
+		return err
 	})
+	return done, err
 }
 
 func (p *project) fork(w api.Words) (chat.Session, error) {

@@ -30,9 +30,12 @@ func (r *Records) Export(id string) (opencode.Export, error) {
 }
 
 // Import adds a valid export to this project under its own ids. If the session is
-// here already, only the messages that it lacks are added.
-func (r *Records) Import(x *opencode.Export, roster *agent.Roster) error {
-	return r.importUnder(x, "", roster, "")
+// here already, only the messages that it lacks are added. The warnings name what was left out.
+func (r *Records) Import(x *opencode.Export, roster *agent.Roster) (warnings []string, err error) {
+	for _, c := range disown(x) {
+		warnings = append(warnings, "this check was left out, since a file cannot give one for you; add it with --check or /check: "+c.String())
+	}
+	return warnings, r.importUnder(x, "", roster, "")
 }
 
 // importUnder takes the version of the original, if that is in another program's store.

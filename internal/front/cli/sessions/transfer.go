@@ -62,10 +62,11 @@ func (a *app) importCommand() *cobra.Command {
 		if err != nil {
 			return api.Usagef("cannot import %s: %w", args[0], err)
 		}
-		if _, err := api.Import.Do(c.Context(), conn, x); err != nil {
+		done, err := api.Import.Do(c.Context(), conn, x)
+		if err != nil {
 			return fmt.Errorf("cannot import %s: %w", args[0], err)
 		}
-		fmt.Fprintln(a.Stdout, x.Info.ID)
+		a.listImported(done)
 		return nil
 	}
 	return c
@@ -76,17 +77,21 @@ func (a *app) importFrom(ctx context.Context, conn api.Conn, program string) err
 	if err != nil {
 		return err
 	}
+	a.listImported(done)
+	fmt.Fprintln(a.Stderr, done)
+	if len(done.Failures) > 0 {
+		return fmt.Errorf("%s could not be imported", text.Count(len(done.Failures), "session"))
+	}
+	return nil
+}
+
+func (a *app) listImported(done api.Imported) {
 	for _, id := range done.IDs {
 		fmt.Fprintln(a.Stdout, id)
 	}
 	for _, warning := range slices.Concat(done.Warnings, done.Failures) {
 		fmt.Fprintln(a.Stderr, "warning:", text.Line(warning, 2000))
 	}
-	fmt.Fprintln(a.Stderr, done)
-	if len(done.Failures) > 0 {
-		return fmt.Errorf("%s could not be imported", text.Count(len(done.Failures), "session"))
-	}
-	return nil
 }
 
 func (a *app) readExport(name string, validate bool) (*opencode.Export, error) {

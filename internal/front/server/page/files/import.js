@@ -11,7 +11,9 @@ async function importFile(file) {
   } catch {
     throw new Error(`${file.name} is not JSON. Choose a file that reeve or OpenCode exported.`);
   }
-  await command("import", exported);
+  /** @type {{warnings: string[] | null}} */
+  const { warnings } = await command("import", exported);
+  if (warnings) toast(warnings.join("\n"), true);
   location.hash = link(exported.info.id);
 }
 
