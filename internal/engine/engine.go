@@ -60,8 +60,8 @@ type Options struct {
 	Keyless bool
 	// Sandbox overrides the settings' sandbox mode.
 	Sandbox string
-	// Secrets are masked, and the Private files closed to agents, like a provider's key.
-	Secrets, Private []string
+	// Secrets are masked like a provider's key.
+	Secrets []string
 }
 
 // Engine is the parts of one project, wired together.

@@ -15,7 +15,7 @@ import (
 
 func (e *Engine) gateOptions(secrets []string) gate.Options {
 	o := gate.Options{Config: e.Config, Secrets: secrets, Refused: e.recordRefusal, Warn: e.Notice}
-	o.Secrets, o.Private = append(o.Secrets, e.options.Secrets...), e.options.Private
+	o.Secrets = append(o.Secrets, e.options.Secrets...)
 	o.Secrets = append(o.Secrets, serviceSecrets(e.Config)...)
 	o.Veto = e.vetoAsk
 	o.Finder = astgrep.Finder(e.SharedWorkspace)

@@ -36,8 +36,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Warn, if set, is told what is wrong with each project that is opened.
 	Warn func(warnings ...string)
-	// Secrets are masked, and the Private files closed to agents, like a provider's key.
-	Secrets, Private []string
+	// Secrets are masked like a provider's key.
+	Secrets []string
 	// PluginAPI returns the HTTP API that one project's plugins call.
 	PluginAPI func(api.Conn) http.Handler
 	// Fleet, if set, has the steps of each plan done on other machines.

@@ -86,7 +86,7 @@ func (h *Host) open(c *conn, cfg *config.Config) (*project, error) {
 	adopt := func(e *engine.Engine) { once.Do(func() { p.Engine = e }) }
 	audience := c.place.Audience
 	o := engine.Options{
-		Config: cfg, Store: h.store, Logger: h.Logger, Secrets: h.Secrets, Private: h.Private, Keyless: h.Fleet != nil,
+		Config: cfg, Store: h.store, Logger: h.Logger, Secrets: h.Secrets, Keyless: h.Fleet != nil,
 		Sandbox: c.place.Sandbox, Plugins: audience != api.Reader, OffersResume: audience == api.Terminal,
 	}
 	if audience.Answers() {

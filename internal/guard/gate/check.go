@@ -70,6 +70,7 @@ func (r *Rights) Check(ctx context.Context, callID string, reqs ...policy.Reques
 	var asks []policy.Decision
 	var asking []policy.Request
 	opens := map[string][]string{}
+	r.gate.readPrinted()
 	for _, req := range reqs {
 		if req.Key == policy.Edit {
 			r.gate.repos.recheck()

@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/reeve/reeve/api"
@@ -29,8 +30,6 @@ type Options struct {
 	Veto func(ctx context.Context, ask func() chat.Ask) error
 	// Secrets are credentials to mask.
 	Secrets []string
-	// Private are files to guard like credentials, by their real paths.
-	Private []string
 	// Refused, if set, is told of every refusal.
 	Refused func(session string, refusal chat.Refusal)
 	// Warn, if set, is told what the gate finds that it cannot enforce.
@@ -56,6 +55,8 @@ type Gate struct {
 	network  reach
 	// hiddenAtHome lists the credentials in the home folder, as they were when the first command ran.
 	hiddenAtHome func() []string
+	// printed lists the files that running servers have printed their passwords into.
+	printed atomic.Pointer[[]string]
 	// guarded says that the project is known to have a security file.
 	guarded  bool
 	undoMade sync.Once

@@ -103,7 +103,7 @@ func (g *Gate) credential(path string) bool {
 // hidden reports whether path is a credential that commands may not read either.
 func (g *Gate) hidden(path string) bool {
 	p := g.Config.Paths
-	if slices.Contains(g.Private, path) {
+	if printed := g.printed.Load(); printed != nil && slices.Contains(*printed, path) {
 		return true
 	}
 	if rest, ok := strings.CutPrefix(path, p.Home+"/"); ok && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "Library/")) {
@@ -138,7 +138,7 @@ func (g *Gate) credentials(observed bool) []string {
 	if !observed { // so that nothing else would hide a new one
 		atHome = g.homeCredentials
 	}
-	paths := slices.Concat(atHome(), g.Private)
+	paths := slices.Concat(atHome(), g.readPrinted())
 	// Only what exists can be hidden, and these folders are filled just before a command starts, or while it runs.
 	g.undoMade.Do(func() {
 		for _, name := range []string{"undo", "queued"} {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/store"
@@ -55,6 +56,11 @@ func RefuseAgents(client, server netip.AddrPort) error {
 		return err
 	}
 	return nil
+}
+
+// HideFromAgents closes a file to the agents of every reeve, until stop is called or this process ends.
+func HideFromAgents(paths api.Paths, file string) (stop func() error, err error) {
+	return gate.HideFromAll(paths, file)
 }
 
 // TestCommands finds the commands that run the tests in the working folder or else at the root, and says where.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/host/machine"
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
@@ -29,7 +30,11 @@ func (a *app) settlePassword(login *api.Login, f *serveFlags, paths api.Paths) (
 		file, err := a.storePassword(login.Password, paths)
 		return fmt.Sprintf("username: %s\npassword file: %s\n", login.Username, file), err
 	default:
-		f.options.Private = []string{output}
+		stop, err := machine.HideFromAgents(paths, output)
+		if err != nil {
+			return "", fmt.Errorf("cannot keep agents from the password in %s: %w; set REEVE_SERVER_PASSWORD, and none is printed", output, err)
+		}
+		a.OnClose(stop)
 	}
 	return fmt.Sprintf("username: %s\npassword: %s\n", login.Username, login.Password), nil
 }
