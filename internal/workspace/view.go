@@ -175,6 +175,14 @@ func (v *View) furnish(ctx context.Context, copied *view.Copy) error {
 	if !ownTarget || os.Getenv("CARGO_TARGET_DIR") != "" {
 		v.env = []string{"CARGO_TARGET_DIR=" + filepath.Join(copied.Root, "target")}
 	}
+	// Installed packages are only linked. Before they run anything, uv and pnpm would find them out of place, and fail to install them again.
+	for _, name := range copied.Folders {
+		if path.Base(name) == "node_modules" {
+			v.env = overlayEnv(v.env, []string{"pnpm_config_verify_deps_before_run=false"})
+		} else if view.Installed(v.original, name) {
+			v.env = overlayEnv(v.env, []string{"UV_NO_SYNC=1"})
+		}
+	}
 	return copied.Furnish(ctx)
 }
 

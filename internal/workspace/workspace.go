@@ -38,15 +38,17 @@ type Options struct {
 // Project is what every session in one project shares.
 type Project struct {
 	Options
-	locks       pathLocks
-	exported    atomic.Pointer[[]string] // variables that hooks have set for commands
-	chosenShell func() string
+	locks        pathLocks
+	exported     atomic.Pointer[[]string] // variables that hooks have set for commands
+	chosenShell  func() string
+	pythonFolder func() (string, error)
 }
 
 // NewProject returns a project. It does no I/O.
 func NewProject(o Options) *Project {
 	p := &Project{Options: o}
 	p.chosenShell = sync.OnceValue(p.shell)
+	p.pythonFolder = sync.OnceValues(p.writePythonFolder)
 	return p
 }
 

@@ -75,8 +75,7 @@ func (b *bench) limits() string {
 		return ""
 	}
 	return "These are only links to the original project's: " + text.Line(strings.Join(b.view.Linked, ", "), 200) + ". " +
-		"So packages cannot be installed or changed, and an editable install still runs the original's code: " +
-		"put this copy first, as with PYTHONPATH, or the tests do not see its changes."
+		"So packages cannot be installed or changed."
 }
 
 func (b *bench) setUp(ctx context.Context, w *workspace.Workspace, command string) error {
