@@ -8,6 +8,7 @@
 package view
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,7 +44,7 @@ type Project struct {
 
 // View is the scratch space of one view. It is for one goroutine at a time.
 type View struct {
-	// Name tells this view from any other on the machine.
+	// Name tells this view from any other that is open.
 	Name string
 
 	project Project
@@ -62,7 +63,7 @@ func New(dataDir string, project Project) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(parent, "")
+	dir, err := claim(parent, project.Root)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +72,17 @@ func New(dataDir string, project Project) (*View, error) {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
 	return &View{Name: dir, project: project, owner: owner, placed: map[string]time.Time{}}, nil
+}
+
+// claim makes the first of a project's folders that is free. So one view after another has the
+// same path, and a compiler whose cache goes by paths, as Go's does, builds each package only once.
+func claim(parent, root string) (string, error) {
+	for n := 1; ; n++ {
+		dir := filepath.Join(parent, fmt.Sprintf("%.4x-%d", sha256.Sum256([]byte(root)), n))
+		if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
+			return dir, err
+		}
+	}
 }
 
 // Close deletes the view, with all that was written in it.

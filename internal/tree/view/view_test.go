@@ -111,6 +111,27 @@ func TestACopyLinksPackagesAndKeepsWorkspacesInside(t *testing.T) {
 	}
 }
 
+func TestAViewTakesThePathOfOneThatIsClosed(t *testing.T) {
+	data := t.TempDir()
+	open := func() *View {
+		v, err := New(data, Project{Root: "/project"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return v
+	}
+	first, second := open(), open()
+	defer second.Close()
+	if err := first.Close(); err != nil {
+		t.Fatal(err)
+	}
+	third := open()
+	defer third.Close()
+	if second.Name == first.Name || third.Name != first.Name {
+		t.Errorf("the views are at %s, %s and %s", first.Name, second.Name, third.Name)
+	}
+}
+
 func TestSweepTakesOnlyViewsWhoseOwnerIsGone(t *testing.T) {
 	data := t.TempDir()
 	live, err := New(data, Project{})
