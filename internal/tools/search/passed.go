@@ -2,6 +2,7 @@ package search
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -46,23 +47,31 @@ func (s *sample) note(w *workspace.Workspace, sentence string) string {
 }
 
 // passedOver gathers what a search leaves out by design.
-type passedOver struct{ ignored, linked, binary sample }
+type passedOver struct {
+	root            string // the real path of the folder that is searched
+	ignored, binary sample
+	// Links to folders lead either out of the root, or to what the search meets under its own name.
+	outward, inward sample
+}
 
 func (p *passedOver) add(path string, _, linked bool) {
-	if linked {
-		p.linked.add(path)
-	} else {
+	if !linked {
 		p.ignored.add(path)
+	} else if target, _ := filepath.EvalSymlinks(path); filesys.Within(p.root, target) {
+		p.inward.add(path)
+	} else {
+		p.outward.add(path)
 	}
 }
 
-// notes says what was left out. Ignored and binary files are in every
-// project, so they are worth a line only when nothing was found.
+// notes says what was left out. Ignored and binary files are in every project, and an
+// inward link hides nothing but a name, so those are worth a line only when nothing was found.
 func (p *passedOver) notes(w *workspace.Workspace, found bool) string {
-	notes := p.linked.note(w, "Linked folders were not entered: %s. Give one as path to search it.")
+	const linked = "Linked folders were not entered: %s. Give one as path to search it."
+	notes := p.outward.note(w, linked)
 	if found {
 		return notes
 	}
-	return notes + p.ignored.note(w, "Ignored, so not searched: %s. Give one as path to search it.") +
+	return notes + p.inward.note(w, linked) + p.ignored.note(w, "Ignored, so not searched: %s. Give one as path to search it.") +
 		p.binary.note(w, "Binary, so not searched: %s. Use grep -a in bash for those.")
 }

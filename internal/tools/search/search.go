@@ -74,6 +74,7 @@ func (g *gaps) walk(parent context.Context, w *workspace.Workspace, o workspace.
 	defer timer.Stop()
 	timer.Stop()
 	o.Path, o.Passed = w.Respell(o.Path), g.passed.add
+	g.passed.root, _ = filepath.EvalSymlinks(w.Abs(o.Path)) // the walk reports a path that is missing
 	o.Skipped, o.Started = g.add, func() { timer.Reset(timeLimit) }
 	err := w.Walk(ctx, o, func(f workspace.WalkFile) error { return visit(ctx, f) })
 	switch {

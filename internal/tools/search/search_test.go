@@ -71,9 +71,6 @@ func (p project) call(t *tool.Tool, args string) string {
 	}
 	_, err = Truncator().Called(p.t.Context(), &hook.Called{Result: &result})
 	p.must(err)
-	if !strings.HasPrefix(result.Text, noFiles) {
-		result.Text = strings.Replace(result.Text, "\n(Linked folders were not entered: src/up. Give one as path to search it.)", "", 1)
-	}
 	return strings.NewReplacer(p.w.Root()+"/", "", filepath.Dir(p.w.Root()), "..").Replace(result.Text)
 }
 
@@ -101,7 +98,7 @@ func TestArguments(t *testing.T) {
 		`{"pattern":"$ROOT/src/*.py"}`:                      "src/c.py",
 		`{"pattern":"../*.go","path":"src"}`:                "a.go\nlink.go",
 		`{"pattern":"src/"}`:                                "src/b.go\nsrc/c.py",
-		`{"pattern":"!*.go","path":"src"}`:                  "src/c.py",
+		`{"pattern":"!*.go","path":"src"}`:                  "src/c.py\n(Linked folders were not entered: src/up. Give one as path to search it.)",
 		`{"pattern":"*.txt"}`:                               `"odd\nname.txt"`,
 		`{"pattern":"out/*"}`:                               "out/gen.go",
 		`{"pattern":"gen.*"}`:                               "No files found\n(Linked folders were not entered: src/up. Give one as path to search it.)\n(Ignored, so not searched: out. Give...",
@@ -134,7 +131,7 @@ func TestRulesHold(t *testing.T) {
 	}
 	p := newProject(t, files, false)
 	p.expect(Grep(), map[string]string{
-		`{"pattern":"key"}`:                     "Found 1 matches\n(The read rules left out 4 of the paths.)\n(Linked folders were not entered: links/dir, links/out. Give one as path to search it.)\na.js:\n  Line 1: key shown",
+		`{"pattern":"key"}`:                     "Found 1 matches\n(The read rules left out 4 of the paths.)\n(Linked folders were not entered: links/out. Give one as path to search it.)\na.js:\n  Line 1: key shown",
 		`{"pattern":"key","path":"links/dir"}`:  "No files found...",
 		`{"pattern":"key","path":"links/file"}`: "error: ...",
 		`{"pattern":"key","path":".env"}`:       "error: ...",
