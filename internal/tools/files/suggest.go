@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,9 +40,10 @@ func respell(w *workspace.Workspace, path *string) (note string) {
 
 func similarPaths(w *workspace.Workspace, path string) []string {
 	const most, threshold = 3, 0.55
+	rest := "" // of the path, below the first name that is missing
 	entries, err := w.PeekDir(filepath.Dir(path))
 	for err != nil && path != "/" {
-		path = filepath.Dir(path)
+		path, rest = filepath.Dir(path), "/"+filepath.Base(path)+rest
 		entries, err = w.PeekDir(filepath.Dir(path))
 	}
 	want := filepath.Base(path)
@@ -53,10 +55,20 @@ func similarPaths(w *workspace.Workspace, path string) []string {
 			return nil // it is there, and the fault lies further on
 		}
 		if score := textedit.Similarity(stem(want), stem(e.Name())); score >= threshold {
-			name := w.Rel(filepath.Join(filepath.Dir(path), e.Name()))
+			similar := filepath.Join(filepath.Dir(path), e.Name())
+			if whole := similar + rest; rest != "" && listed(w, whole) {
+				similar, score = whole, score+1
+			}
+			name := w.Rel(similar)
 			names, scores[name] = append(names, name), score
 		}
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
 	return names[:min(len(names), most)]
+}
+
+// listed reports whether a path exists, and the agent may know that it does.
+func listed(w *workspace.Workspace, path string) bool {
+	entries, _ := w.PeekDir(filepath.Dir(path))
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == filepath.Base(path) })
 }
