@@ -172,6 +172,16 @@ func TestTerminalSendsACheckToTheBackground(t *testing.T) {
 	w.idle(`(?s)Without the change +passes\n +PASSED`)
 }
 
+func TestTerminalShowsTheBranchThatUndoReturnsTo(t *testing.T) {
+	w := newWindow(t, `{"call": "bash", "args": {"command": "git switch -c topic"}} {"text": "switched"}`, "app.conf", "port = 8080\n")
+	w.needObserver()
+	w.open("--prompt 'start a branch'")
+	w.idle("switched")
+	w.see(`· topic ·`)
+	w.say("/undo files")
+	w.see(`restored .git/HEAD`, `· (main|master) ·`)
+}
+
 func TestTerminalUndoRedoAndResume(t *testing.T) {
 	w := newWindow(t, editPort+`{"call": "write", "args": {"filePath": "notes.txt", "content": "agent\n"}} {"text": "moved it"} {"text": "resumed"}`,
 		"app.conf", "port = 8080\n")

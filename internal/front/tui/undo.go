@@ -114,6 +114,7 @@ func (a *app) rewound(said string, done api.Rewound) {
 	t.Note(rows...)
 	a.view.transcript = a.newTranscript(a.width(), false) // without the todos that were taken back
 	a.view.transcript.Follow(t)
+	a.locate() // another branch may be checked out now
 	v := a.view
 	send(a, api.Load, a.tail(), func(h api.History) {
 		if a.view == v && !a.busy() {
