@@ -10,6 +10,8 @@ import (
 type Restoration struct {
 	Restored []string `json:"restored,omitempty"` // files written, and git's refs
 	Removed  []string `json:"removed,omitempty"`  // files deleted
+	// Built are those of Restored and Removed that lie in a folder which tools fill, such as __pycache__.
+	Built []string `json:"built,omitempty"`
 	// Spared are files that hold somebody else's work, and were left as they are.
 	Spared []Unrestored `json:"spared,omitempty"`
 	// Failed are those that could not be restored.
@@ -37,6 +39,7 @@ func (r *Restoration) Add(later Restoration) {
 		return all
 	}
 	r.Restored, r.Removed = merge(r.Restored, later.Restored), merge(r.Removed, later.Removed)
+	r.Built = merge(r.Built, later.Built)
 	r.Spared, r.Failed = append(r.Spared, later.Spared...), append(r.Failed, later.Failed...)
 	r.Notes, r.Short = append(r.Notes, later.Notes...), r.Short || later.Short
 }
@@ -47,27 +50,47 @@ type RestorationLine struct {
 	Trouble    bool
 }
 
-// Lines words the report, apart from its notes. Past most lines of one verb, those in one
-// top folder become one. A file that was not restored is always named.
+// Lines words the report, apart from its notes. What tools built comes after the other files. Past most lines of one
+// verb it becomes one line, and then so do the files of each top folder. A file that was not restored is always named.
 func (r *Restoration) Lines(most int, dryRun bool) (lines []RestorationLine) {
 	verbs := [...]string{"restored", "removed", "spared", "failed"}
 	if dryRun {
 		verbs = [...]string{"restore", "remove", "spare", "cannot"}
 	}
+	var last []RestorationLine
 	for i, paths := range [][]string{r.Restored, r.Removed} {
-		if len(paths) > most {
-			paths = byFolder(paths)
+		written, built := r.splitBuilt(paths)
+		if len(paths) > most && len(built) > 1 {
+			built = []string{fmt.Sprintf("%d files that tools built, such as %s", len(built), built[0])}
 		}
-		for _, path := range paths {
+		if len(written) > most {
+			written = byFolder(written)
+		}
+		for _, path := range written {
 			lines = append(lines, RestorationLine{verbs[i], path, false})
 		}
+		for _, path := range built {
+			last = append(last, RestorationLine{verbs[i], path, false})
+		}
 	}
+	lines = append(lines, last...)
 	for i, problems := range [][]Unrestored{r.Spared, r.Failed} {
 		for _, p := range problems {
 			lines = append(lines, RestorationLine{verbs[2+i], p.Path + ": " + p.Reason, true})
 		}
 	}
 	return lines
+}
+
+func (r *Restoration) splitBuilt(paths []string) (written, built []string) {
+	for _, path := range paths {
+		if _, found := slices.BinarySearch(r.Built, path); found {
+			built = append(built, path)
+		} else {
+			written = append(written, path)
+		}
+	}
+	return written, built
 }
 
 // byFolder names, in place of sorted paths, the top folders that hold several of them.

@@ -56,6 +56,8 @@ type move struct {
 	to               version
 	// quiet keeps it out of the report.
 	quiet bool
+	// built says that it lies in a rebuilt folder, whose mark may be gone once the moves are made.
+	built bool
 }
 
 func (s *Store) restore(promptID string, o Options, redo bool) (_ api.Restoration, err error) {
@@ -109,6 +111,7 @@ func (r *restorer) run() {
 	r.restoreHistory(checkouts)
 	slices.Sort(r.Restored)
 	slices.Sort(r.Removed)
+	slices.Sort(r.Built)
 	r.Restored = slices.Compact(r.Restored)
 	for _, problems := range [][]api.Unrestored{r.Spared, r.Failed} {
 		slices.SortFunc(problems, func(a, b api.Unrestored) int { return strings.Compare(a.Path, b.Path) })
@@ -143,6 +146,7 @@ func (r *restorer) plan(names []string) (moves []move) {
 			decide = r.planRedo
 		}
 		if decide(&m) {
+			m.built = r.rebuilt.folderOf(name) != ""
 			moves = append(moves, m)
 		}
 		if m.earliest != changes[0] && !r.redo && m.earliest.before.isFile() && !r.reported(name) {
@@ -234,6 +238,11 @@ func (r *restorer) record(m move) {
 		r.Restored = append(r.Restored, name)
 	case m.now.isFile():
 		r.Removed = append(r.Removed, name)
+	default:
+		return
+	}
+	if m.built {
+		r.Built = append(r.Built, name)
 	}
 }
 
