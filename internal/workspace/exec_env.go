@@ -21,7 +21,7 @@ func (w *Workspace) commandEnv(dir string, extra, withheld []string) []string {
 		unattended = append(unattended, w.view.env...)
 	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return slices.Contains(withheld, envName(entry)) })
-	return w.followEditables(overlayEnv(env, slices.Concat(w.project.variables(), unattended, w.env, extra)))
+	return w.followCheckout(overlayEnv(env, slices.Concat(w.project.variables(), unattended, w.env, extra)))
 }
 
 // Export gives the project's later commands more variables, as NAME=value.
