@@ -118,7 +118,7 @@ func (w *Watch) readableLinks(call *sandbox.Call, path string) syscall.Errno {
 	return 0
 }
 
-// maskLinks masks the denied files that have other names, for a process whose opens are not reported.
+// maskLinks masks the denied files that have other names, for where the name does not show: in git's history, or if opens are not reported.
 func (w *Watch) maskLinks() {
 	l := &w.links
 	l.mu.Lock()

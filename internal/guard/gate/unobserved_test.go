@@ -79,3 +79,18 @@ func TestUnobservedHistoryIsMaskedAndTheMaskIsNotWrittenBack(t *testing.T) {
 		t.Error("the mask could replace the real line")
 	}
 }
+
+func TestUnobservedADeniedFileWithAnotherNameIsMasked(t *testing.T) {
+	g := open(t, gate.Options{}, map[string]string{
+		"opencode.json": `{"permission": {"read": {"secrets/*": "deny"}}}`, "secrets/a": "a made-up phrase\n",
+	})
+	root := g.Config.Paths.Root
+	if err := os.Link(root+"/secrets/a", root+"/notes"); err != nil {
+		t.Fatal(err)
+	}
+	w := g.For("s", policy.Agent{}).Watch(t.Context(), gate.Launch{Request: policy.Request{Key: policy.Bash, Target: "make"}})
+	must(w.Confine(root, false))
+	if shown := w.MaskOutput("a made-up phrase\n"); strings.Contains(shown, "phrase") {
+		t.Errorf("the command may print %q", shown)
+	}
+}

@@ -155,6 +155,9 @@ func (w *Watch) change(call *sandbox.Call) (errno syscall.Errno, done bool) {
 		return 0, true
 	}
 	errno = w.changeOf(call, call.Path, call.Action == sandbox.Remove)
+	if errno == 0 && (call.Action == sandbox.Write || call.Action == sandbox.Append || call.Action == sandbox.Create) { // such an open may read too
+		errno = w.readableLinks(call, path)
+	}
 	if errno == 0 && call.From != "" {
 		// The file gets a name that no rule may know, and a link is a way to change it later.
 		if errno = w.readable(call, from); errno == 0 && (call.Action != sandbox.Link || w.placeOf(from).access != readOnly || w.inProject(from)) {
