@@ -73,10 +73,7 @@ func follow(dir, name, prefix string) string {
 	if !ok || path == "" {
 		return ""
 	}
-	if !filepath.IsAbs(path) {
-		path = dir + "/" + path // not cleaned, since .. after a link is not a matter of text
-	}
-	resolved, _ := filepath.EvalSymlinks(path)
+	resolved, _ := filepath.EvalSymlinks(filesys.Anchor(dir, path))
 	return resolved
 }
 

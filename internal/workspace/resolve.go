@@ -27,7 +27,7 @@ type place struct {
 
 // resolve follows path as [filesys.Resolve] does. It also keeps each name on the way, since the gate judges them all.
 func (w *Workspace) resolve(path string) place {
-	if len(path) > policy.MaxPath {
+	if len(path) > filesys.MaxPath {
 		return place{real: w.anchor(path), err: syscall.ENAMETOOLONG}
 	}
 	p := place{real: "/"}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
@@ -12,16 +13,8 @@ import (
 
 // This file tells which program makes a call: by its executable, or for an interpreter by the script that it was started with.
 
-// stem returns a program's name without its folder, version and ending: "npm" for npm-cli.js, "pip" for pip3.12.
-func stem(path string) string {
-	name := strings.Trim(filepath.Base(path), "_")
-	name, _, _ = strings.Cut(name, ".")
-	name = strings.TrimSuffix(strings.TrimSuffix(name, "-cli"), "-runner__")
-	return strings.TrimRight(name, "-0123456789")
-}
-
 func isInterpreter(path string) bool {
-	return text.Among(stem(path), "node nodejs python pypy ruby php")
+	return text.Among(shell.Stem(path), "node nodejs python pypy ruby php")
 }
 
 // noteScript remembers the script of a process that is about to run a program, since Node overwrites its arguments later.
@@ -65,7 +58,7 @@ func (w *Watch) program(call *sandbox.Call) string {
 	if !w.installed(path) {
 		return ""
 	}
-	return stem(path)
+	return shell.Stem(path)
 }
 
 // installed reports whether a program lies where the user or a package manager puts them.
@@ -99,7 +92,7 @@ func (w *Watch) gitStartedBy(process int) bool {
 		if script, _ := w.scripts.Load(parent); script != nil && isInterpreter(path) {
 			path = script.(string)
 		}
-		if name := stem(path); name != "git" && !strings.HasPrefix(name, "git-") {
+		if name := shell.Stem(path); name != "git" && !strings.HasPrefix(name, "git-") {
 			return w.installed(path) && isPackageManager(name, func() []string { return nil })
 		}
 		process = parent

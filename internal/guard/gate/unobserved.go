@@ -108,7 +108,7 @@ func (w *Watch) learnNear(dir string, line shell.Line) error {
 	for _, f := range line.Files {
 		w.noteOpened(filesys.Resolve(f.Path))
 	}
-	prints := slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Name() == "git" && !printsNoContent(gitWords(c.Argv())) })
+	prints := slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Name() == "git" && !printsNoContent(shell.ParseGit(c.Argv())) })
 	if prints {
 		w.nearSecrets.Store(true)
 	}

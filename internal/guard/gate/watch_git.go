@@ -19,16 +19,7 @@ import (
 	"github.com/reeve/reeve/internal/tree"
 )
 
-// gitWords returns git's subcommand and its arguments.
-func gitWords(argv []string) []string {
-	c := shell.Command{Words: []shell.Word{{Text: "git"}}}
-	for _, arg := range argv[min(1, len(argv)):] {
-		c.Words = append(c.Words, shell.Word{Text: arg})
-	}
-	return append(shell.Texts(c.Bare()[1:]), "")
-}
-
-func gitVerb(argv []string) string { return gitWords(argv)[0] }
+func gitVerb(argv []string) string { return shell.ParseGit(argv).Verb }
 
 func (w *Watch) inGitFolder(path string) bool {
 	return filesys.Within(w.git.common, path) || w.inProject(path) && strings.Contains(path, "/.git/")
@@ -70,7 +61,7 @@ func (w *Watch) readObject(call *sandbox.Call) syscall.Errno {
 	if _, known := w.quiet.Load(call.Thread); known || w.analyser {
 		return 0
 	}
-	if !w.byGit(call) || !printsNoContent(gitWords(call.Argv())) {
+	if !w.byGit(call) || !printsNoContent(shell.ParseGit(call.Argv())) {
 		r := w.repoAt(w.stored(call.Resolve(".")))
 		call.Yield()
 		w.nearSecrets.Store(true)
@@ -88,26 +79,27 @@ func (w *Watch) readObject(call *sandbox.Call) syscall.Errno {
 }
 
 // printsNoContent reports whether a git command is known to print nothing of what files hold.
-func printsNoContent(words []string) bool {
+// An option counts only as it is spelled here, so that one which is not known means that it may.
+func printsNoContent(git shell.Git) bool {
 	hasOnly := func(options string) bool {
-		return !slices.ContainsFunc(words[1:], func(word string) bool {
+		return !slices.ContainsFunc(git.Args, func(word string) bool {
 			name, _, _ := strings.Cut(word, "=")
 			return strings.HasPrefix(word, "-") && strings.Trim(word, "-n0123456789") != "" && !text.Among(name, options)
 		})
 	}
 	const format = "--oneline --format --pretty --stat --shortstat --numstat --name-only --name-status --graph --decorate --all --date --no-show-signature -s"
-	switch words[0] {
+	switch git.Verb {
 	case "log":
 		return hasOnly(format)
 	case "show":
-		return hasOnly(format) && slices.Contains(words, "-s") && !slices.ContainsFunc(words, func(word string) bool { return word != "" && word[0] != '-' && word != "show" && word != "HEAD" })
+		return hasOnly(format) && slices.Contains(git.Args, "-s") && !slices.ContainsFunc(git.Args, func(word string) bool { return word != "" && word[0] != '-' && word != "HEAD" })
 	case "status", "commit":
-		return !slices.ContainsFunc(words, func(word string) bool {
+		return !slices.ContainsFunc(git.Args, func(word string) bool {
 			return strings.HasPrefix(word, "--v") || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.ContainsAny(word, "vp")
 		})
 	}
-	return text.Among(words[0], "rev-parse rev-list merge-base describe branch tag remote ls-files ls-tree for-each-ref show-ref symbolic-ref update-ref fetch gc maintenance") ||
-		words[0] == "add" && hasOnly("-A -u -f --all")
+	return text.Among(git.Verb, "rev-parse rev-list merge-base describe branch tag remote ls-files ls-tree for-each-ref show-ref symbolic-ref update-ref fetch gc maintenance") ||
+		git.Verb == "add" && hasOnly("-A -u -f --all")
 }
 
 // readExcludes has git ignore the untracked files that it may not read, so that `git add -A` goes on without them.
@@ -128,17 +120,14 @@ func (w *Watch) readExcludes(call *sandbox.Call) syscall.Errno {
 
 // beforeGit stops a git command before it has changed anything, if it would be refused a file half-way through.
 func (w *Watch) beforeGit(call *sandbox.Call) syscall.Errno {
-	argv := call.Argv()
-	ranges := rangesOf(gitWords(argv))
+	git := shell.ParseGit(call.Argv())
+	ranges := rangesOf(git)
 	mayRefuse := w.restrictsEdits() || slices.ContainsFunc(w.gate.gitPrograms(), func(path string) bool { return !w.inGitFolder(path) && w.inProject(path) })
 	if ranges == nil || !mayRefuse || w.git.dir == "" {
 		return 0
 	}
-	dir := "."
-	if i := slices.Index(argv, "-C"); i == 1 && len(argv) > 2 {
-		dir = argv[2]
-	}
-	if dir = w.stored(call.Resolve(dir)); !w.inProject(dir) {
+	dir := w.stored(call.Resolve(git.Dir))
+	if !w.inProject(dir) {
 		return 0
 	}
 	r := w.repoAt(dir)
@@ -187,30 +176,36 @@ func (c revisionRange) files(r repo, dir string) []string {
 
 // rangesOf returns what a git command may change in the work tree, or nil if it is not one that changes many files at once.
 // A pull is judged by the merge or the rebase that it starts.
-func rangesOf(words []string) (ranges []revisionRange) {
-	verb := words[0]
-	options, operands, paths := splitGitArguments(words)
-	has := func(names string) bool {
-		return slices.ContainsFunc(strings.Fields(names), func(name string) bool { _, given := options[name]; return given })
+func rangesOf(git shell.Git) (ranges []revisionRange) {
+	verb, o := git.Verb, git.Options(optionsOf(git.Verb))
+	var operands []string
+	for _, operand := range o.Operands {
+		if operand == "-" {
+			operand = "@{-1}"
+		}
+		if isRevision(operand) {
+			operands = append(operands, operand)
+		}
 	}
+	paths := lists.NonZero(o.Paths)
 	add := func(paths []string, revisions ...[]string) {
 		ranges = append(ranges, revisionRange{revisions, paths})
 	}
 	head, index := []string{"HEAD"}, []string{} // each as compared with the work tree
 	switch verb {
 	case "restore":
-		if has("-S --staged") && !has("-W --worktree") {
+		if o.Has("staged") && !o.Has("worktree") {
 			break
 		}
 		source := index
-		if named := options["-s"] + options["--source"]; named != "" && named[0] != '-' { // which git diff would take for an option
-			source = []string{named}
-		} else if has("-S --staged") {
+		if named := o.Given["source"]; len(named) > 0 && isRevision(named[len(named)-1]) {
+			source = named[len(named)-1:]
+		} else if o.Has("staged") {
 			source = head
 		}
 		add(append(operands, paths...), source)
 	case "switch", "checkout":
-		if has("-f --force --discard-changes") && len(operands) < 2 && paths == nil {
+		if o.Has("force discard-changes") && len(operands) < 2 && paths == nil {
 			add(nil, head)
 		}
 		switch {
@@ -222,7 +217,7 @@ func rangesOf(words []string) (ranges []revisionRange) {
 			add(append(operands[1:], paths...), operands[:1], []string{"--", operands[0]})
 		}
 	case "reset":
-		if has("--hard --keep --merge") {
+		if o.Has("hard keep merge") {
 			add(nil, []string{append(operands, "HEAD")[0]})
 		}
 	case "stash":
@@ -239,7 +234,7 @@ func rangesOf(words []string) (ranges []revisionRange) {
 			add(nil, head)
 		}
 	case "merge", "rebase":
-		if operands == nil && !has("--continue --abort --skip --quit --edit-todo") {
+		if operands == nil && !o.Has("continue abort skip quit edit-todo") {
 			operands = []string{"@{upstream}"}
 		}
 		for _, operand := range operands {
@@ -260,45 +255,22 @@ func rangesOf(words []string) (ranges []revisionRange) {
 	return ranges
 }
 
-// splitGitArguments returns a git command's options with their values, its operands, and the paths after "--".
-func splitGitArguments(words []string) (options map[string]string, operands, paths []string) {
-	valued := "--message --orphan --source -b -B -c -C -X"
-	if !text.Among(words[0], "switch checkout restore rebase") {
-		valued += " -m"
+// isRevision reports whether a word can be given to git diff, which must not take it for an option.
+func isRevision(word string) bool { return word != "" && word[0] != '-' }
+
+// optionsOf lists the options of a verb that [rangesOf] asks about, and those that take a value.
+func optionsOf(verb string) string {
+	switch verb {
+	case "restore":
+		return "staged/S worktree/W source/s="
+	case "switch", "checkout":
+		return "force/f discard-changes orphan= /b= /B= /c= /C="
+	case "reset":
+		return "hard keep merge"
+	case "merge":
+		return "continue abort quit message/m= /s= /X="
+	case "rebase":
+		return "continue abort skip quit edit-todo /C= /s= /X="
 	}
-	if text.Among(words[0], "restore merge rebase") {
-		valued += " -s"
-	}
-	options = map[string]string{}
-	args := lists.NonZero(words[1:])
-	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
-		case arg == "--":
-			return options, operands, append(paths, args[i+1:]...)
-		case arg == "-":
-			operands = append(operands, "@{-1}")
-		case arg[0] != '-':
-			operands = append(operands, arg)
-		case strings.HasPrefix(arg, "--"):
-			name, value, attached := strings.Cut(arg, "=")
-			if !attached && text.Among(name, valued) && i+1 < len(args) {
-				i++
-				value = args[i]
-			}
-			options[name] = value
-		default: // letters, of which the last may take a value
-			for at := 1; at < len(arg); at++ {
-				name := "-" + arg[at:at+1]
-				options[name] = ""
-				if text.Among(name, valued) {
-					if options[name] = arg[at+1:]; at+1 == len(arg) && i+1 < len(args) {
-						i++
-						options[name] = args[i]
-					}
-					break
-				}
-			}
-		}
-	}
-	return options, operands, nil
+	return "message/m= /X="
 }

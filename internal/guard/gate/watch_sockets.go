@@ -127,7 +127,7 @@ func (w *Watch) hostJudge(fetches bool) network.Judge {
 func (w *Watch) Proxy() (env []string, stop func(), err error) {
 	line, err := shell.Analyse(w.launch.Target, w.launch.Dir, w.gate.env)
 	fetches := err == nil && !slices.ContainsFunc(line.Commands, func(c shell.Command) bool {
-		name := stem(c.Name())
+		name := shell.Stem(c.Name())
 		manager := isPackageManager(name, c.Argv) || text.Among(name, "mvn mvnw gradle gradlew") || strings.Contains(shell.Join(c.Words), " -m pip ")
 		return !manager && !c.Wrapper && !text.Among(name, "cd tail head echo true")
 	})

@@ -63,8 +63,8 @@ func (s *Scope) line(text, dir string, unobserved bool) []Decision {
 
 // mayWrite reports whether a command needs the folder that it runs in to be writable. The sandbox stops one that is misjudged.
 func mayWrite(c shell.Command) bool {
-	if words := shell.Texts(c.Bare()); len(words) > 1 && words[0] == "git" {
-		return !slices.Contains(strings.Fields("status log diff show blame grep ls-files rev-parse describe"), words[1])
+	if c.Name() == "git" {
+		return !text.Among(shell.ParseGit(c.Argv()).Verb, "status log diff show blame grep ls-files rev-parse describe")
 	}
 	return !c.Wrapper && !onlyPrints(c) && c.Name() != "rg" && c.Name() != "find"
 }
@@ -183,11 +183,9 @@ func (s *Scope) guardCommand(d Decision, c shell.Command) Decision {
 	case "sudo", "doas":
 		return guard(d, config.Deny, Bash, name+" *", strings.HasPrefix(d.Rule.Pattern, name))
 	case "rm":
-		recursive := slices.ContainsFunc(c.Words, func(w shell.Word) bool {
-			return strings.HasPrefix(w.Text, "--r") || (strings.HasPrefix(w.Text, "-") && !strings.HasPrefix(w.Text, "--") && strings.ContainsAny(w.Text, "rR"))
-		})
-		for _, w := range c.Words[1:] {
-			path := filepath.Clean(absolute(c.Dir, strings.TrimRight(w.Text, "*")))
+		targets, recursive := rmArguments(c)
+		for _, w := range targets {
+			path := filepath.Clean(filesys.Anchor(c.Dir, strings.TrimRight(w.Text, "*")))
 			everything := w.Text != "" && (!strings.HasSuffix(w.Text, "*") || strings.HasSuffix(w.Text, "/*") || w.Text == "*")
 			if recursive && everything && (filesys.Within(path, s.policy.Home) || path == filepath.Clean(s.policy.Env("HOME"))) {
 				pattern := "rm -rf ~"

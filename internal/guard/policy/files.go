@@ -14,7 +14,7 @@ import (
 
 // file judges reading or editing a path under each of its names.
 func (s *Scope) file(key, tool, path string) []Decision {
-	if len(path) > MaxPath {
+	if len(path) > filesys.MaxPath {
 		return []Decision{{Action: config.Deny, Key: key, Target: path, Agent: s.Agent(), Why: "the path is over the limit of 4,096 bytes", Instead: "Use a shorter one"}}
 	}
 	names := spellings(path)
@@ -156,7 +156,7 @@ func (s *Scope) protectPatterns(glob string) []string {
 	}
 	var patterns []string
 	for _, dir := range []string{s.root, s.dir} {
-		if rel, inside := s.relative(filepath.Clean(absolute(dir, glob))); inside {
+		if rel, inside := s.relative(filepath.Clean(filesys.Anchor(dir, glob))); inside {
 			patterns = append(patterns, rel)
 		}
 	}

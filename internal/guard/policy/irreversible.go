@@ -83,7 +83,7 @@ func unsavedLosses(c shell.Command, r *removals) []string {
 	loss := ""
 	switch name := c.Name(); {
 	case name == "git":
-		loss = gitLoss(parseGit(shell.Texts(c.Words[1:])))
+		loss = gitLoss(shell.ParseGit(c.Argv()))
 	case name == "find":
 		loss = r.find(c)
 	case removes(name):
@@ -96,33 +96,30 @@ func unsavedLosses(c shell.Command, r *removals) []string {
 }
 
 // gitLoss says what a git command destroys beyond files that a snapshot holds and refs that can be set again.
-func gitLoss(call gitCall) string {
-	o := call.options("force/f exclude/e= dry-run/n prune ignored/x only-ignored/X all/a delete/d keep-unreachable/k")
-	first := ""
-	if len(o.operands) > 0 {
-		first = o.operands[0]
-	}
+func gitLoss(call shell.Git) string {
+	o := call.Options("force/f exclude/e= dry-run/n prune ignored/x only-ignored/X all/a delete/d keep-unreachable/k")
+	first := append(o.All(), "")[0]
 	sets := func(prefix string) bool {
-		return slices.ContainsFunc(call.settings, func(setting string) bool {
+		return slices.ContainsFunc(call.Settings, func(setting string) bool {
 			return strings.HasPrefix(setting, prefix) && !strings.HasSuffix(setting, "=never")
 		})
 	}
-	prunesEarly := slices.ContainsFunc(o.given["prune"], func(date string) bool { return date != "" && date != "never" })
-	switch verb := call.verb; {
-	case o.rehearses() && verb != "repack": // whose -n is no dry run
+	prunesEarly := slices.ContainsFunc(o.Given["prune"], func(date string) bool { return date != "" && date != "never" })
+	switch verb := call.Verb; {
+	case o.Has("dry-run help") && verb != "repack": // whose -n is no dry run
 		return ""
-	case verb == "clean" && len(o.given["force"]) > 1:
+	case verb == "clean" && len(o.Given["force"]) > 1:
 		return "it deletes nested repositories"
-	case verb == "clean" && (o.has("ignored") || o.has("only-ignored")):
+	case verb == "clean" && o.Has("ignored only-ignored"):
 		return "it deletes ignored files"
 	case verb == "gc" && (prunesEarly || sets("gc.pruneexpire") || sets("gc.reflogexpire")),
 		verb == "prune", verb == "filter-repo",
 		verb == "reflog" && text.Among(first, "expire delete drop"),
-		verb == "repack" && o.has("all") && o.has("delete") && !o.has("keep-unreachable"):
+		verb == "repack" && o.Has("all") && o.Has("delete") && !o.Has("keep-unreachable"):
 		return "it destroys commits that no branch or tag holds"
 	case verb == "stash" && first == "clear":
 		return "it drops every stash"
-	case o.has("force") && (verb == "worktree" && first == "remove" || verb == "submodule" && first == "deinit"):
+	case o.Has("force") && (verb == "worktree" && first == "remove" || verb == "submodule" && first == "deinit"):
 		return "it deletes another checkout with its uncommitted work"
 	}
 	return ""

@@ -8,21 +8,6 @@ import (
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
-// MaxPath is the longest path that is judged. The kernel opens no longer one.
-const MaxPath = 4096
-
-// absolute does not clean the path, since ".." after a link is not a matter of text.
-func absolute(dir, path string) string {
-	switch {
-	case path == "":
-		return dir
-	case filepath.IsAbs(path):
-		return path
-	default:
-		return dir + "/" + path
-	}
-}
-
 // spellings lists the names that a path stands for, the real one first. A
 // caller may open it as written or cleaned, and a rule may name the link.
 func spellings(path string) []string {

@@ -189,7 +189,7 @@ func (p *Policy) globs(r config.Rule, glob string) []string {
 	globs := []string{glob, norm.NFC.String(glob), norm.NFD.String(glob)}
 	// A link inside the project could have been planted, so it never widens an allow.
 	if dir := fixedFolder(glob, fixedPart(glob)); dir != "" && (r.Action != config.Allow || filepath.IsAbs(glob)) {
-		globs = append(globs, setup.Place{Root: p.Root}.Anchor(filesys.Resolve(absolute(p.Root, dir)), glob[len(dir):]))
+		globs = append(globs, setup.Place{Root: p.Root}.Anchor(filesys.Resolve(filesys.Anchor(p.Root, dir)), glob[len(dir):]))
 	}
 	slices.Sort(globs)
 	return slices.Compact(globs)
@@ -243,7 +243,7 @@ func (p *Policy) resolvePattern(pattern string) string {
 	if fixed == "" {
 		return pattern
 	}
-	resolved := filesys.Resolve(absolute(p.Root, fixed)) + pattern[len(fixed):]
+	resolved := filesys.Resolve(filesys.Anchor(p.Root, fixed)) + pattern[len(fixed):]
 	if rel, ok := strings.CutPrefix(resolved, p.Root+"/"); ok && literal(rel) != "" {
 		return rel
 	}

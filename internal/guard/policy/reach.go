@@ -26,7 +26,7 @@ func OutOfReach(argv []string) (line, why string) {
 // MayBeOutOfReach reports whether [OutOfReach] can have anything to say of the
 // executable at a path, whatever its arguments.
 func MayBeOutOfReach(program string) bool {
-	name := programName(program)
+	name := shell.Stem(strings.ToLower(program))
 	return name == "git" || name == "git-push" || name == "git-send-pack" ||
 		runsTasks(name) || publishingVerbs(name) != "" || launchingVerbs(name) != ""
 }
@@ -35,33 +35,22 @@ func MayBeOutOfReach(program string) bool {
 // the command that does it, without its folder and whatever launches it.
 func remoteLosses(argv []string) (command, losses []string) {
 	for len(argv) > 0 && MayBeOutOfReach(argv[0]) {
-		name, args := programName(argv[0]), argv[1:]
+		name, args := shell.Stem(strings.ToLower(argv[0])), argv[1:]
 		verb, dashed := strings.CutPrefix(name, "git-")
 		if dashed {
 			name, args = "git", slices.Concat([]string{verb}, args)
 		}
-		if name == "git" {
-			losses = pushLosses(parseGit(args))
+		if command = slices.Concat([]string{name}, args); name == "git" {
+			losses = pushLosses(shell.ParseGit(command))
 		} else {
 			losses = publishLosses(name, args)
 		}
 		if len(losses) > 0 {
-			return slices.Concat([]string{name}, args), losses
+			return command, losses
 		}
 		argv = launched(name, args)
 	}
 	return nil, nil
-}
-
-// programName reduces the names under which a program is installed or fetched
-// to one: /usr/bin/python3.12 is python, and npm-cli.js and npm@10 are npm.
-func programName(path string) string {
-	name := strings.ToLower(path[strings.LastIndexByte(path, '/')+1:])
-	name, _, _ = strings.Cut(name, "@")
-	for _, suffix := range [...]string{".exe", ".js", ".cjs", ".mjs", "-cli"} {
-		name = strings.TrimSuffix(name, suffix)
-	}
-	return strings.TrimRight(name, "0123456789.-")
 }
 
 // launchingVerbs lists, between commas, the verbs after which a program takes

@@ -133,7 +133,7 @@ func (s *Scope) starts(key string, wanted func(config.Action) bool, onlyAbsolute
 	s.eachRule(key, func(r *rule) {
 		for _, form := range slices.Concat(r.forms, r.globs) {
 			if wanted(r.Action) && (filepath.IsAbs(form) || !onlyAbsolute && !blanket(form)) {
-				paths = append(paths, filepath.Clean(absolute(s.root, FixedStart(form))))
+				paths = append(paths, filepath.Clean(filesys.Anchor(s.root, FixedStart(form))))
 			}
 		}
 	})

@@ -30,10 +30,9 @@ type removals struct {
 
 func removes(program string) bool { return text.Among(program, "rm unlink shred") }
 
-// remove says what rm or its like would destroy for good.
-func (r *removals) remove(c shell.Command) string {
-	var targets []shell.Word
-	recursive, options := false, true
+// rmArguments reads the arguments of rm or its like.
+func rmArguments(c shell.Command) (targets []shell.Word, recursive bool) {
+	options := true
 	for _, word := range c.Words[1:] {
 		switch {
 		case !options || !strings.HasPrefix(word.Text, "-"):
@@ -46,6 +45,12 @@ func (r *removals) remove(c shell.Command) string {
 			recursive = recursive || strings.ContainsAny(word.Text, "rR")
 		}
 	}
+	return targets, recursive
+}
+
+// remove says what rm or its like would destroy for good.
+func (r *removals) remove(c shell.Command) string {
+	targets, recursive := rmArguments(c)
 	for _, target := range targets {
 		if target.Unknown && target.Text == "{}" {
 			continue // the find that fills it in is judged
@@ -150,13 +155,13 @@ func (r *removals) word(dir string, word shell.Word, recursive bool) string {
 
 // pattern judges deleting the paths that the shell expands text to.
 func (r *removals) pattern(dir, text string, recursive bool) string {
-	loss := r.path(absolute(dir, text), recursive)
+	loss := r.path(filesys.Anchor(dir, text), recursive)
 	wildcard := strings.IndexAny(text, "*?[")
 	if loss != "" || wildcard < 0 || r.budget <= 0 {
 		return loss
 	}
 	cut := strings.LastIndexByte(text[:wildcard], '/') + 1
-	base, pattern := filesys.Resolve(absolute(dir, text[:cut])), filepath.Clean(text[cut:])
+	base, pattern := filesys.Resolve(filesys.Anchor(dir, text[:cut])), filepath.Clean(text[cut:])
 	switch {
 	case recursive && base == r.scope.root && strings.Trim(pattern, "*") == "":
 		return removesProject

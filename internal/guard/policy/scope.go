@@ -160,12 +160,12 @@ func (s *Scope) Agent() string { return s.agent.agent }
 // Judge returns a decision for each part of a request; there is at least one.
 func (s *Scope) Judge(req Request) []Decision {
 	var parts []Decision
-	dir := absolute(s.dir, req.Dir)
+	dir := filesys.Anchor(s.dir, req.Dir)
 	switch req.Key {
 	case Read, Edit:
-		parts = s.file(req.Key, req.Tool, absolute(dir, req.Target))
+		parts = s.file(req.Key, req.Tool, filesys.Anchor(dir, req.Target))
 	case External:
-		parts = []Decision{s.external(Edit, filesys.Resolve(absolute(dir, req.Target)), false)}
+		parts = []Decision{s.external(Edit, filesys.Resolve(filesys.Anchor(dir, req.Target)), false)}
 	case Bash:
 		parts = s.line(req.Target, dir, req.Unobserved)
 	default:

@@ -12,6 +12,20 @@ import (
 	"syscall"
 )
 
+// MaxPath is the length of the longest path that the kernel opens.
+const MaxPath = 4096
+
+// Anchor makes a path start at dir unless it is absolute. It does not clean it, since ".." after a link is not a matter of text.
+func Anchor(dir, path string) string {
+	switch {
+	case path == "":
+		return dir
+	case filepath.IsAbs(path):
+		return path
+	}
+	return dir + "/" + path
+}
+
 // Abs returns a clean path, which starts at dir unless it is absolute already.
 func Abs(dir, path string) string {
 	if filepath.IsAbs(path) {

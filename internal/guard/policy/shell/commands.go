@@ -17,6 +17,17 @@ func (c Command) Name() string {
 	return filepath.Base(c.Words[0].Text)
 }
 
+// Stem reduces the names under which a program is installed or fetched to one, without folder,
+// version and ending: /usr/bin/pip3.12 and __pip-runner__.py are pip, and npm-cli.js and npm@10 are npm.
+func Stem(path string) string {
+	name := strings.Trim(filepath.Base(path), "_")
+	if end := strings.IndexAny(name, ".@"); end >= 0 {
+		name = name[:end]
+	}
+	name = strings.TrimSuffix(strings.TrimSuffix(name, "-cli"), "-runner__")
+	return strings.TrimRight(name, "-0123456789")
+}
+
 // Named is the command without its folder.
 func (c Command) Named() []Word {
 	if len(c.Words) == 0 {
@@ -33,7 +44,11 @@ func (c Command) Bare() []Word {
 	args := c.Words[1:]
 	switch c.Name() {
 	case "git":
-		args, _ = skipOptions(args, "Cc", "--git-dir --work-tree --namespace --config-env")
+		if git := ParseGit(c.Argv()); git.Verb != "" {
+			args = args[len(args)-len(git.Args)-1:]
+		} else {
+			args = nil
+		}
 	case "npm", "pnpm", "yarn", "cargo", "go", "docker", "kubectl", "helm", "aws":
 		short := "CFHn"
 		if c.Name() == "npm" {
@@ -296,31 +311,12 @@ func (w *walker) arguments(c Command) {
 		files = files[min(1, len(files)):]
 	case "less", "more", "head", "tail", "vim", "nano":
 	case "git":
-		w.git(c)
+		w.git(ParseGit(c.Argv()))
 		return
 	default:
 		return
 	}
 	for _, file := range files {
 		w.file(file, use)
-	}
-}
-
-// git notes the files that it is asked to print, and the folder of a new work tree.
-func (w *walker) git(c Command) {
-	words := operands(c.Bare())
-	if len(words) > 2 && text.Among(words[1].Text, "show cat-file blame") {
-		for _, object := range words[2:] {
-			w.file(Word{Text: object.Text[strings.IndexByte(object.Text, ':')+1:]}, Scan)
-		}
-	}
-	if args := c.Bare()[1:]; len(args) > 2 && args[0].Text == "worktree" && args[1].Text == "add" {
-		_, options := skipOptions(c.Words[1:], "Cc", "")
-		if rest, _ := skipOptions(args[2:], "bB", "--reason"); len(rest) > 0 {
-			if dir := options["-C"].Text; dir != "" && !filepath.IsAbs(rest[0].Text) {
-				rest[0].Text = dir + "/" + rest[0].Text
-			}
-			w.file(rest[0], Worktree)
-		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -20,8 +21,7 @@ import (
 const MaxLength = 256 << 10
 
 const (
-	maxPath  = 4096 // the kernel takes no longer one
-	maxDepth = 16   // of wrappers and scripts inside each other
+	maxDepth = 16 // of wrappers and scripts inside each other
 	// maxWork bounds the bytes that a line may expand to, since variables and
 	// nesting multiply it. Each word and each name in a path counts as itemCost more.
 	maxWork  = 32 << 20
@@ -337,20 +337,13 @@ func (w *walker) redirect(r *syntax.Redirect) *Word {
 }
 
 func (w *walker) file(word Word, use Use) {
-	if word.Text == "" || len(word.Text) > maxPath {
+	if word.Text == "" || len(word.Text) > filesys.MaxPath {
 		return
 	}
-	path := w.abs(word.Text)
+	path := filesys.Anchor(w.dir, word.Text)
 	if dir := filepath.Dir(filepath.Clean(path)); w.spend(len(path)+itemCost*strings.Count(path, "/")) && dir != "/dev" && dir != "/dev/fd" {
 		w.Files = append(w.Files, File{path, use})
 	}
-}
-
-func (w *walker) abs(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return w.dir + "/" + path
 }
 
 func (w *walker) cd(args []Word) {
@@ -366,7 +359,7 @@ func (w *walker) cd(args []Word) {
 		return
 	}
 	w.file(to, Enter)
-	target := filepath.Clean(w.abs(to.Text))
+	target := filepath.Clean(filesys.Anchor(w.dir, to.Text))
 	if _, err := os.Stat(target); err != nil || w.maybe > 0 {
 		w.pending = append(slices.Clip(w.pending), w.dir)
 	}
