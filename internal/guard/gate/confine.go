@@ -109,6 +109,7 @@ func (w *Watch) finish(spec *sandbox.Spec) {
 	}
 	final := *spec
 	w.confined, w.places = true, sync.OnceValue(func() []place { return g.placesOf(final) })
+	w.unopened = w.findUnopened()
 	w.named = sync.OnceValue(func() []string { return w.scope.Named(policy.Read) })
 	w.namedForEdits = sync.OnceValue(func() []string { return w.scope.Named(policy.Edit) })
 }

@@ -48,6 +48,7 @@ type Watch struct {
 	approved []string // the governing paths that the user has let it change
 	granted  []string // the outside folders that are open to it
 	ignored  []string // the folders that are open to it although the project is not
+	unopened []string // see findUnopened
 	places   func() []place
 	// afterwards, if set, judges what could not be judged call by call.
 	afterwards func()

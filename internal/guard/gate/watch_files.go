@@ -182,6 +182,11 @@ func (w *Watch) removesOwnFolder(path string) bool {
 // changeOf judges what a call does to one of its paths, which is given as the caller sees it.
 func (w *Watch) changeOf(call *sandbox.Call, seen string, removes bool) syscall.Errno {
 	path := w.stored(seen)
+	if !removes {
+		if errno := w.makeUnopened(call, path); errno != 0 {
+			return errno
+		}
+	}
 	p, inside := w.placeOf(path), w.inProject(path)
 	inGit := filesys.Within(w.git.common, path)
 	switch {
