@@ -50,8 +50,8 @@ type RestorationLine struct {
 	Trouble    bool
 }
 
-// Lines words the report, apart from its notes. What tools built comes after the other files. Past most lines of one
-// verb it becomes one line, and then so do the files of each top folder. A file that was not restored is always named.
+// Lines words the report, apart from its notes. Past most lines of one verb, those in one top folder become one.
+// What tools built comes last, and becomes one line past a tenth of that. A file that was not restored is always named.
 func (r *Restoration) Lines(most int, dryRun bool) (lines []RestorationLine) {
 	verbs := [...]string{"restored", "removed", "spared", "failed"}
 	if dryRun {
@@ -60,7 +60,7 @@ func (r *Restoration) Lines(most int, dryRun bool) (lines []RestorationLine) {
 	var last []RestorationLine
 	for i, paths := range [][]string{r.Restored, r.Removed} {
 		written, built := r.splitBuilt(paths)
-		if len(paths) > most && len(built) > 1 {
+		if len(built) > max(most/10, 1) {
 			built = []string{fmt.Sprintf("%d files that tools built, such as %s", len(built), built[0])}
 		}
 		if len(written) > most {
