@@ -38,7 +38,7 @@ const (
 )
 
 // Hook returns the hook. testCommands finds how a folder's tests are run.
-func Hook(testCommands func(fs.FS) []string) hook.Hook {
+func Hook(testCommands func(root fs.FS, dir string) []string) hook.Hook {
 	o := &struct {
 		TimeoutMs int `json:"timeout_ms" min:"1"`
 	}{TimeoutMs: 400}
@@ -54,7 +54,7 @@ func Hook(testCommands func(fs.FS) []string) hook.Hook {
 }
 
 // describe says nothing if the model still has an earlier description.
-func describe(ctx context.Context, in *tool.Scope, timeout time.Duration, testCommands func(fs.FS) []string) hook.Outcome {
+func describe(ctx context.Context, in *tool.Scope, timeout time.Duration, testCommands func(root fs.FS, dir string) []string) hook.Outcome {
 	w := in.Workspace
 	if in.Log.Marked(name) {
 		return hook.Outcome{}
@@ -158,7 +158,7 @@ func top(w *workspace.Workspace) string {
 }
 
 // tests guesses a command only if the user has given none.
-func tests(in *tool.Scope, find func(fs.FS) []string) string {
+func tests(in *tool.Scope, find func(root fs.FS, dir string) []string) string {
 	switch {
 	case len(in.Checks) > 0 && in.Level == 1:
 		return "" // the terms of the proof name them
@@ -166,13 +166,13 @@ func tests(in *tool.Scope, find func(fs.FS) []string) string {
 		return "The user checks the whole work with: " + strings.Join(in.Checks, "; ")
 	}
 	paths := in.Workspace.Config().Paths // a step's own folders lack what is mounted in them
-	if commands := find(os.DirFS(paths.Dir)); len(commands) > 0 {
+	if commands := find(os.DirFS(paths.Root), paths.Below(paths.Dir)); len(commands) > 0 {
 		return "Tests seem to run with: " + direct(paths.Dir, commands)
 	}
 	if paths.Root == paths.Dir {
 		return ""
 	}
-	if commands := find(os.DirFS(paths.Root)); len(commands) > 0 {
+	if commands := find(os.DirFS(paths.Root), "."); len(commands) > 0 {
 		return "Tests seem to run, from the project's root, with: " + direct(paths.Root, commands)
 	}
 	return ""

@@ -65,10 +65,10 @@ func HideFromAgents(paths api.Paths, file string) (stop func() error, err error)
 
 // TestCommands finds the commands that run the tests in the working folder or else at the root, and says where.
 func (s *Setup) TestCommands() (dir string, commands []string) {
-	if commands = proof.TestCommands(os.DirFS(s.Paths.Dir)); len(commands) > 0 {
+	if commands = proof.TestCommands(os.DirFS(s.Paths.Root), s.Paths.Below(s.Paths.Dir)); len(commands) > 0 {
 		return s.Paths.Dir, commands
 	}
-	return s.Paths.Root, proof.TestCommands(os.DirFS(s.Paths.Root))
+	return s.Paths.Root, proof.TestCommands(os.DirFS(s.Paths.Root), ".")
 }
 
 // AddChecks prepares the change that makes commands the checks of a folder's settings.

@@ -72,6 +72,9 @@ func (p *passedOver) notes(w *workspace.Workspace, found bool) string {
 	if found {
 		return notes
 	}
+	if p.root == w.Dir() && p.root != w.Root() {
+		notes += "\n(Only the working folder was searched. Give " + showPath(w.Rel(w.Root())) + " as path to search the whole project.)"
+	}
 	return notes + p.inward.note(w, linked) + p.ignored.note(w, "Ignored, so not searched: %s. Give one as path to search it.") +
 		p.binary.note(w, "Binary, so not searched: %s. Use grep -a in bash for those.")
 }

@@ -84,7 +84,7 @@ func (g *gaps) walk(parent context.Context, w *workspace.Workspace, o workspace.
 		g.late = true
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%w. Give a path that exists, or none to search the project", err)
+		return fmt.Errorf("%w. Give a path that exists, or none to search the working folder", err)
 	}
 	return err
 }

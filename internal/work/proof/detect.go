@@ -11,9 +11,13 @@ import (
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
-// TestCommands finds the commands that run a project's tests, from the files at
-// its top. A Makefile's test target stands alone, since it usually runs the rest.
-func TestCommands(files fs.FS) []string {
+// TestCommands finds the commands that run the tests in a folder of a project, from the files at
+// that folder's top. A Makefile's test target stands alone, since it usually runs the rest.
+func TestCommands(root fs.FS, dir string) []string {
+	files, err := fs.Sub(root, path.Clean(dir))
+	if err != nil {
+		return nil
+	}
 	p := project{FS: files}
 	p.top, _ = fs.ReadDir(files, ".") // a folder that cannot be listed shows no tests
 	makefile := p.read("GNUmakefile") + "\n" + p.read("Makefile") + "\n" + p.read("makefile")
@@ -26,7 +30,7 @@ func TestCommands(files fs.FS) []string {
 	commands := slices.DeleteFunc([]string{
 		p.first("go.mod", "go test ./..."),
 		p.first("Cargo.toml", "cargo test"),
-		p.node(),
+		p.node(root, dir),
 		p.python(),
 		p.first("mvnw", "./mvnw -B test", "pom.xml", "mvn -B test", "gradlew", "./gradlew test"),
 	}, func(command string) bool { return command == "" })
@@ -73,13 +77,24 @@ func (p project) first(pairs ...string) string {
 	return ""
 }
 
-func (p project) node() string {
+func (p project) node(root fs.FS, dir string) string {
 	var manifest struct{ Scripts struct{ Test string } }
 	_ = json.Unmarshal([]byte(p.read("package.json")), &manifest) // a broken one has no script
 	if script := manifest.Scripts.Test; script == "" || strings.Contains(script, "no test specified") {
 		return ""
 	}
-	return p.first("pnpm-lock.yaml", "pnpm test", "yarn.lock", "yarn test", "bun.lock*", "bun run test", "package.json", "npm test")
+	// The packages of a workspace share the lock file at its top.
+	locks := []string{"pnpm-lock.yaml", "pnpm test", "yarn.lock", "yarn test", "bun.lock", "bun run test", "bun.lockb", "bun run test", "package-lock.json", "npm test"}
+	for ; ; dir = path.Dir(dir) {
+		for pair := range slices.Chunk(locks, 2) {
+			if _, err := fs.Stat(root, path.Join(dir, pair[0])); err == nil {
+				return pair[1]
+			}
+		}
+		if path.Clean(dir) == "." {
+			return "npm test"
+		}
+	}
 }
 
 // pythonFiles lists those at the top and one folder down. It runs before a session's first

@@ -22,8 +22,18 @@ func TestFindsTheTestCommand(t *testing.T) {
 		for name, content := range files {
 			project[name] = &fstest.MapFile{Data: []byte(content)}
 		}
-		if got := strings.Join(TestCommands(project), "; "); got != want {
+		if got := strings.Join(TestCommands(project, "."), "; "); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAPackageHasTheManagerOfItsWorkspace(t *testing.T) {
+	manifest := &fstest.MapFile{Data: []byte(`{"scripts": {"test": "vitest"}}`)}
+	project := fstest.MapFS{"pnpm-lock.yaml": {}, "packages/a/package.json": manifest, "apart/package.json": manifest, "apart/package-lock.json": {}}
+	for dir, want := range map[string]string{"packages/a": "pnpm test", "apart": "npm test"} {
+		if got := strings.Join(TestCommands(project, dir), "; "); got != want {
+			t.Errorf("%s: got %q, want %q", dir, got, want)
 		}
 	}
 }
