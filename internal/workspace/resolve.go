@@ -13,9 +13,6 @@ import (
 	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
-// maxLinks is the most links that one path may pass through, as on Linux.
-const maxLinks = 40
-
 // place is where a path leads.
 type place struct {
 	real    string      // no links, no ".."; its last parts need not exist
@@ -25,7 +22,8 @@ type place struct {
 	err     error       // why the path leads nowhere; tell it only once the gate allows
 }
 
-// resolve follows path as [filesys.Resolve] does. It also keeps each name on the way, since the gate judges them all.
+// resolve follows path as [filesys.Follow] does, but by each name's status and its spelling on the disk.
+// It also keeps each name on the way, since the gate judges them all.
 func (w *Workspace) resolve(path string) place {
 	if len(path) > filesys.MaxPath {
 		return place{real: w.anchor(path), err: syscall.ENAMETOOLONG}
@@ -50,7 +48,7 @@ func (w *Workspace) resolve(path string) place {
 			continue
 		}
 		target, err := os.Readlink(next)
-		if links++; links > maxLinks {
+		if links++; links > filesys.MaxLinks {
 			err = syscall.ELOOP
 		}
 		if err != nil {

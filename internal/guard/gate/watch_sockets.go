@@ -160,12 +160,12 @@ func (w *Watch) toUnixSocket(call *sandbox.Call) syscall.Errno {
 	switch {
 	case made, isFile && !filesys.Exists(call.Seen(path)):
 		return 0
-	case filesys.WithinAny([]string{"/run/nscd", "/run/systemd/resolve"}, path): // which would look up any name
+	case filesys.WithinAny(strings.Fields(sandbox.HostDaemons), path): // which would look up any name
 		if g.Config.Sandbox.Network != nil && *g.Config.Sandbox.Network {
 			return 0
 		}
 		return syscall.ECONNREFUSED
-	case filesys.WithinAny([]string{"/run/systemd/userdb", "/var/lib/sss/pipes"}, path): // which know users and groups
+	case filesys.WithinAny(strings.Fields(sandbox.UserDaemons), path):
 		return 0
 	case path == "/dev/log" || filesys.Within("/run/systemd/journal", path):
 		return syscall.ECONNREFUSED

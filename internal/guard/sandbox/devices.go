@@ -4,6 +4,12 @@ import "strings"
 
 const sharedMemory = "/dev/shm"
 
+// The folders with the sockets of the daemons through which the C library looks up hosts, and users.
+const (
+	HostDaemons = "/run/nscd /run/systemd/resolve"
+	UserDaemons = "/run/systemd/userdb /var/lib/sss/pipes"
+)
+
 // OpenDevice reports whether every command may write to a path in /dev: a harmless device,
 // a pseudo terminal, an accelerator or shared memory. A disk would show every hidden file.
 func OpenDevice(path string) bool {

@@ -168,11 +168,7 @@ func (h *helper) exited(pid int, status syscall.WaitStatus) {
 	if !ok {
 		return
 	}
-	code := status.ExitStatus()
-	if status.Signaled() {
-		code = 128 + int(status.Signal())
-	}
-	send(reply{ID: id, Last: true, Code: code})
+	send(reply{ID: id, Last: true, Code: exitCode(status)})
 	delete(h.running, pid)
 	for id, leader := range h.leaders {
 		if syscall.Kill(-leader, 0) == syscall.ESRCH {

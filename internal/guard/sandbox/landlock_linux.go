@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -63,8 +64,7 @@ func grants(l layout) map[string]uint64 {
 	for _, device := range devices() {
 		rights[device] = fileRights
 	}
-	// The daemons through which the C library looks up hosts and users.
-	for _, dir := range []string{"/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes"} {
+	for dir := range strings.FieldsSeq(HostDaemons + " " + UserDaemons) {
 		rights[dir] = unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 	}
 	for _, r := range l.regions {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // access is what a command may do with a path, from most to least.
@@ -100,14 +102,17 @@ func resolve(path string, a access) entry {
 		return entry{}
 	}
 	path = filepath.Clean(path)
-	target, err := filepath.EvalSymlinks(path)
+	var e entry
+	target, err := filesys.Follow("/", path, func(path string, _ bool) (string, error) {
+		target, err := os.Readlink(path)
+		if err == nil {
+			e.links = append(e.links, path)
+		}
+		return target, err
+	})
 	if errors.Is(err, fs.ErrPermission) && a != writable && path != "/" {
 		// A command could open up the folder in the way, so that takes the rule.
 		return resolve(filepath.Dir(path), a)
-	}
-	var e entry
-	if target != path {
-		e.links = linksOn(path)
 	}
 	info, statErr := os.Stat(target)
 	if err != nil || statErr != nil {
@@ -115,18 +120,6 @@ func resolve(path string, a access) entry {
 	}
 	e.region = &region{path: target, access: a, dir: info.IsDir()}
 	return e
-}
-
-func linksOn(path string) (links []string) {
-	for ; path != "/"; path = filepath.Dir(path) {
-		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {
-			continue
-		}
-		if parent, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-			links = append(links, filepath.Join(parent, filepath.Base(path)))
-		}
-	}
-	return links
 }
 
 // around returns the nearest of regions that lies above path, or nil.

@@ -48,7 +48,7 @@ func (p *Pool) Start(ctx context.Context, spec Spec, cmd Cmd) (*Process, error) 
 	if err != nil {
 		return nil, err
 	}
-	spec.Off = spec.Off || p.options.Mode == "off"
+	spec.Off = spec.Off || p.Off()
 	if spec.Off && spec.View != "" { // only the confining helper has mounts of its own
 		spec = Spec{Writable: []string{"/"}, View: spec.View}
 	}
@@ -77,7 +77,7 @@ func (p *Pool) Off() bool { return p.options.Mode == "off" }
 
 // Blind says why the calls of a command that runs under spec cannot be observed, or returns "" if they can.
 func (p *Pool) Blind(spec Spec) string {
-	spec.Off = spec.Off || p.options.Mode == "off"
+	spec.Off = spec.Off || p.Off()
 	if spec.Off && !spec.AlwaysObserve {
 		return "it runs outside the sandbox"
 	}
@@ -183,7 +183,7 @@ func (p *Pool) probe() error {
 			r.Gap += fmt.Sprintf(" (%v)", cause)
 		}
 		p.chosen = &r
-		if r.Gap != "" && p.options.Warn != nil && p.options.Mode != "required" && p.options.Mode != "off" {
+		if r.Gap != "" && p.options.Warn != nil && p.options.Mode != "required" && !p.Off() {
 			p.options.Warn("sandbox: " + r.Gap + "; see `reeve doctor`")
 		}
 		return nil

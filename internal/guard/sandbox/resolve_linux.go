@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // resolve returns where an absolute path leads for the thread. What it leads to need not exist.
@@ -24,40 +26,24 @@ func (t *thread) resolve(path string, follow bool) (string, error) {
 	if t.missing = errors.Is(err, unix.ENOENT); err == nil || t.missing {
 		return filepath.Clean(path), nil
 	}
-	return t.followLinks(path, follow || strings.HasSuffix(path, "/"))
-}
-
-// followLinks resolves a path name by name, as the kernel would for the thread.
-func (t *thread) followLinks(path string, followLast bool) (string, error) {
-	const maxLinks = 40
-	done, links := "", 0
-	for rest := path; rest != ""; {
-		var name string
-		name, rest, _ = strings.Cut(strings.TrimLeft(rest, "/"), "/")
-		switch name {
-		case "", ".":
-			continue
-		case "..":
-			done = done[:max(0, strings.LastIndexByte(done, '/'))]
-			continue
+	follow = follow || strings.HasSuffix(path, "/")
+	path, err = filesys.Follow("/", path, func(path string, last bool) (string, error) {
+		if last && !follow {
+			return "", unix.EINVAL
 		}
-		target, isLink := "", false
-		if rest != "" || followLast {
-			target, isLink = t.readLink(done + "/" + name)
-		}
-		switch {
+		switch target, isLink := t.readLink(path); {
 		case !isLink:
-			done += "/" + name
-			continue
-		case links == maxLinks, strings.HasPrefix(done, "/proc/") && !named(target):
+			return "", unix.EINVAL
+		case strings.HasPrefix(filepath.Dir(path), "/proc/") && !named(target):
 			return "", errNoEffect
-		case strings.HasPrefix(target, "/"):
-			done = ""
+		default:
+			return target, nil
 		}
-		rest, links = target+"/"+rest, links+1
-		rest = strings.TrimSuffix(rest, "/")
+	})
+	if err != nil {
+		return "", errNoEffect
 	}
-	return filepath.Clean("/" + done), nil
+	return path, nil
 }
 
 // readLink returns the target of a link, if that is what stands at a real path.

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"encoding/json"
-	"errors"
 	"os/exec"
 	"syscall"
 )
@@ -33,14 +32,20 @@ func (s StandIn) Command(argv ...string) []string {
 // Self returns a path at which a process that the pool starts finds this program, whatever is swapped.
 func Self() string { return executable() }
 
-// exitCode returns how a program that has been waited for ended, as a shell would.
-func exitCode(cmd *exec.Cmd, err error) int {
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-			return 128 + int(status.Signal())
-		}
+// exitCode returns how a program ended, as a shell would.
+func exitCode(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
 	}
-	return cmd.ProcessState.ExitCode()
+	return status.ExitStatus()
+}
+
+// waitFor returns the exit code of a program that has been started.
+func waitFor(cmd *exec.Cmd) int {
+	if _ = cmd.Wait(); cmd.ProcessState == nil { // the state says all that the error does
+		return cannotRun
+	}
+	return exitCode(cmd.ProcessState.Sys().(syscall.WaitStatus))
 }
 
 // cannotRun is a shell's exit code for a program that could not be started.

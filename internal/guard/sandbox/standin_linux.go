@@ -31,7 +31,7 @@ func beStandIn(args []string) int {
 		cmd := exec.Command(executable(), append([]string{standInFlag, insideMark}, args...)...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdin, os.Stdout, os.Stderr, &attr
 		if err = cmd.Start(); err == nil {
-			return exitCode(cmd, cmd.Wait())
+			return waitFor(cmd)
 		}
 	}
 	fmt.Fprintf(os.Stderr, "%v (%v)\n", errNoMounts, err)

@@ -42,10 +42,10 @@ func beTerminal(argv []string) int {
 		_, _ = io.Copy(os.Stdout, terminal) // it ends with an error once nobody holds the terminal
 		close(drained)
 	}()
-	err = cmd.Wait()
+	code := waitFor(cmd)
 	select {
 	case <-drained:
 	case <-time.After(drainTime):
 	}
-	return exitCode(cmd, err)
+	return code
 }

@@ -1,7 +1,6 @@
 package filesys
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"iter"
@@ -49,34 +48,48 @@ func Resolve(path string) string { return ResolveBelow("/", path) }
 
 // ResolveBelow is [Resolve] for a path that starts at dir, which is resolved already.
 func ResolveBelow(dir, path string) string {
-	const maxLinks = 40
-	done := append(make([]byte, 0, len(dir)+len(path)+1), strings.TrimSuffix(dir, "/")...)
+	resolved, _ := Follow(dir, path, func(path string, _ bool) (string, error) { return os.Readlink(path) })
+	return resolved
+}
+
+// MaxLinks is the most links that one path may pass through, as on Linux.
+const MaxLinks = 40
+
+// Follow is [ResolveBelow] with another way to read a link. readLink is given each real path on the way, and told
+// whether that is the last. Like [os.Readlink], it fails with EINVAL for what is no link. After any other
+// failure the names are taken as they stand, and the first such failure comes with the result.
+func Follow(dir, path string, readLink func(path string, last bool) (string, error)) (resolved string, failure error) {
+	done := strings.TrimSuffix(dir, "/")
 	links, missing := 0, 0 // missing counts the last names of done that do not exist
 	for rest := path; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		if name == ".." {
-			done, missing = done[:max(0, bytes.LastIndexByte(done, '/'))], max(0, missing-1)
+			done, missing = done[:max(0, strings.LastIndexByte(done, '/'))], max(0, missing-1)
 		}
 		if name == "" || name == "." || name == ".." {
 			continue
 		}
-		parent := len(done)
-		if done = append(append(done, '/'), name...); missing > 0 || links == maxLinks {
+		parent := done
+		if done += "/" + name; missing > 0 {
 			missing++
 			continue
 		}
-		switch target, err := os.Readlink(string(done)); {
+		target, err := readLink(done, rest == "")
+		if err == nil && links == MaxLinks {
+			err = syscall.ELOOP
+		}
+		switch {
 		case err == nil:
 			if filepath.IsAbs(target) {
-				parent = 0
+				parent = ""
 			}
-			done, rest, links = done[:parent], target+"/"+rest, links+1
-		case !errors.Is(err, syscall.EINVAL): // which says that it is no link
-			missing++
+			done, rest, links = parent, strings.TrimSuffix(target+"/"+rest, "/"), links+1
+		case !errors.Is(err, syscall.EINVAL):
+			missing, failure = 1, cmp.Or(failure, err)
 		}
 	}
-	return cmp.Or(string(done), "/")
+	return cmp.Or(done, "/"), failure
 }
 
 // Above yields the folders that hold path, from its own up to root. It yields none for a path outside root.
