@@ -45,7 +45,7 @@ func (s *Snapshot) encode() []byte {
 		b = b.Text(d.path).Number(uint64(d.mode)).List(d.ignored).Number(uint64(len(d.files)))
 		for _, f := range d.files {
 			b = binary.LittleEndian.AppendUint32(append(b.Text(f.name), f.Hash[:]...), uint32(f.Mode))
-			for _, n := range [...]uint64{uint64(f.Size), f.seen.inode, uint64(f.seen.mtime), uint64(f.seen.ctime)} {
+			for _, n := range [...]uint64{uint64(f.Size), f.seen.Inode, uint64(f.seen.mtime), uint64(f.seen.ctime)} {
 				b = binary.LittleEndian.AppendUint64(b, n)
 			}
 		}
@@ -70,6 +70,6 @@ func (f *file) decode(name string, record []byte) {
 	word := func(i int) int64 { return int64(binary.LittleEndian.Uint64(b[4+8*i:])) }
 	f.name, f.Mode, f.Size = name, fs.FileMode(binary.LittleEndian.Uint32(b)), word(0)
 	if word(3) != 0 {
-		f.seen = stamp{mode: f.Mode, size: f.Size, inode: uint64(word(1)), mtime: word(2), ctime: word(3)}
+		f.seen = Status{Mode: f.Mode, Size: f.Size, Inode: uint64(word(1)), mtime: word(2), ctime: word(3)}
 	}
 }

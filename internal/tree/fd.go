@@ -50,10 +50,10 @@ func (fd FD) read(p []byte) (int, error) {
 // Close implements io.Closer.
 func (fd FD) Close() error { return unix.Close(int(fd)) }
 
-func (fd FD) stat() (stamp, error) {
+func (fd FD) stat() (Status, error) {
 	var st unix.Stat_t
 	err := unix.Fstat(int(fd), &st)
-	return stampOf(&st), err
+	return statusOf(&st), err
 }
 
 // dirent is one name in a folder.
@@ -101,8 +101,8 @@ func (fd FD) kindOf(name string, direntType byte) fs.FileMode {
 	case unix.DT_LNK:
 		return fs.ModeSymlink
 	case unix.DT_UNKNOWN: // some file systems do not say
-		s, _ := statAt(int(fd), name, unix.AT_SYMLINK_NOFOLLOW)
-		return s.mode.Type()
+		s, _ := fd.status(name, unix.AT_SYMLINK_NOFOLLOW)
+		return s.Mode.Type()
 	}
 	return fs.ModeIrregular
 }

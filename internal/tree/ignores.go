@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Ignores tells which paths a snapshot would leave out, without walking the tree.
@@ -50,7 +52,7 @@ func (i *Ignores) scope(dir string) *scope {
 func (w *walker) scopeAt(path string, inherited scope) scope {
 	d := &dir{scope: inherited, real: withSlash(path)}
 	var entries []dirent
-	if _, err := lstat(d.real + ".git"); err == nil {
+	if filesys.Exists(d.real + ".git") {
 		entries = []dirent{{name: ".git"}}
 	}
 	w.readScope(d, entries)

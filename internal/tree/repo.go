@@ -134,12 +134,12 @@ func readAt(dir int, name string, flags int, limit int64) string {
 	}
 	defer fd.Close()
 	s, err := fd.stat()
-	if err != nil || !s.mode.IsRegular() || s.size > limit {
+	if err != nil || !s.Mode.IsRegular() || s.Size > limit {
 		return ""
 	}
 	var text strings.Builder
-	text.Grow(int(s.size))
-	for buf := make([]byte, min(s.size, 64<<10)); int64(text.Len()) < s.size; {
+	text.Grow(int(s.Size))
+	for buf := make([]byte, min(s.Size, 64<<10)); int64(text.Len()) < s.Size; {
 		n, _ := fd.read(buf)
 		if n == 0 {
 			break

@@ -33,7 +33,7 @@ type scan struct {
 type unread struct {
 	dir    string
 	file   *file
-	status stamp
+	status Status
 }
 
 func (s *scan) run(ctx context.Context) (*Snapshot, error) {
@@ -89,23 +89,23 @@ func (s *scan) statFolder(d *dir, entries []dirent, ignored []string) error {
 	if err != nil {
 		return &fs.PathError{Op: "stat", Path: d.path, Err: err}
 	}
-	f := folder{path: d.path[len(s.root):], mode: self.mode, ignored: ignored}
+	f := folder{path: d.path[len(s.root):], mode: self.Mode, ignored: ignored}
 	last, _ := s.last().folder(f.path)
 	known, more, size := last.files, []unread(nil), int64(0)
 	// While the files are those of the last snapshot, f.files is the start of its list, and is not written to.
 	shared := true
 	for _, e := range entries {
-		status, err := statAt(int(d.fd), e.name, unix.AT_SYMLINK_NOFOLLOW)
+		status, err := d.fd.status(e.name, unix.AT_SYMLINK_NOFOLLOW)
 		switch {
 		case errors.Is(err, fs.ErrPermission): // the folder can be listed but not entered
 			s.add(folder{path: f.path}, nil)
 			return nil
-		case gone(err), status.mode.IsDir():
+		case gone(err), status.Mode.IsDir():
 			continue
 		case err != nil:
 			return &fs.PathError{Op: "lstat", Path: d.path + e.name, Err: err}
-		case status.size <= MaxHashed:
-			size += status.size
+		case status.Size <= MaxHashed:
+			size += status.Size
 		}
 		for len(known) > 0 && known[0].name < e.name {
 			known = known[1:]
@@ -148,16 +148,16 @@ func (s *scan) readFiles(ctx context.Context) error {
 
 // read fills in one file, and returns the buffer for the next.
 func (s *scan) read(u unread, buf []byte) ([]byte, error) {
-	path, changed := u.dir+u.file.name, time.Unix(0, u.status.ctime)
+	path, changed := u.dir+u.file.name, u.status.Changed()
 	// A write in the same tick of the file system's clock leaves the status as
 	// it is, so a status that young proves nothing later on.
-	settled := changed.Add(Tick(changed)).Before(s.began)
-	if !settled && u.status.size > MaxHashed {
+	settled := Predates(changed, s.began)
+	if !settled && u.status.Size > MaxHashed {
 		// Its status is all that will be recorded: let the tick pass.
 		time.Sleep(min(Tick(changed), time.Until(changed.Add(Tick(changed)))))
 	}
 	entry, content, err := load(path, u.status, buf, max(s.KeepSize, 1<<20))
-	if u.file.Entry = entry; settled && entry.Size == u.status.size {
+	if u.file.Entry = entry; settled && entry.Size == u.status.Size {
 		u.file.seen = u.status
 		s.learned.Add(openCost + int64(len(content)))
 	}

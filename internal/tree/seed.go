@@ -25,9 +25,9 @@ type Written struct {
 func (t *Tree) Seed(files []Written, now time.Time) {
 	byFolder := map[string][]file{}
 	for i := range files {
-		status := stampOf(&files[i].Status)
+		status := statusOf(&files[i].Status)
 		dir, name := path.Split(files[i].Path)
-		f := file{name: name, Entry: Entry{Mode: status.mode, Size: status.size, Hash: files[i].Hash}}
+		f := file{name: name, Entry: Entry{Mode: status.Mode, Size: status.Size, Hash: files[i].Hash}}
 		if status.ctime < now.UnixNano() {
 			f.seen = status
 		}

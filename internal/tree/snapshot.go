@@ -32,7 +32,7 @@ type file struct {
 	Entry
 	// seen is the status under which Hash holds. It is zero if the file was so
 	// fresh that a further write could have left its status the same.
-	seen stamp
+	seen Status
 }
 
 func (s *Snapshot) all() []folder {

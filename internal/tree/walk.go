@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/reeve/reeve/internal/sys/wait"
 
@@ -57,21 +56,8 @@ type File struct {
 // during the visit.
 func (f File) Open() (FD, error) { return openAt(int(f.dir), f.name, unix.O_NOFOLLOW) }
 
-// Version is the part of a file's status that no write leaves as it was. Versions can be compared.
-type Version struct {
-	Size         int64
-	inode        uint64
-	mtime, ctime int64
-}
-
-// Changed returns when the file or its status last changed.
-func (v Version) Changed() time.Time { return time.Unix(0, v.ctime) }
-
-// Version looks at the file that was listed. It works only during the visit.
-func (f File) Version() (Version, error) {
-	s, err := statAt(int(f.dir), f.name, unix.AT_SYMLINK_NOFOLLOW)
-	return Version{Size: s.size, inode: s.inode, mtime: s.mtime, ctime: s.ctime}, err
-}
+// Status looks at the file that was listed. It works only during the visit.
+func (f File) Status() (Status, error) { return f.dir.status(f.name, unix.AT_SYMLINK_NOFOLLOW) }
 
 // Walk calls visit for each file under the folder root, from several goroutines
 // and in no fixed order. It stops at the first error, or when ctx ends.
@@ -216,8 +202,8 @@ func (w *walker) pass(d *dir, name string, isDir, linked bool) {
 }
 
 func linksToDir(d *dir, name string) bool {
-	s, err := statAt(int(d.fd), name, 0)
-	return err == nil && s.mode.IsDir()
+	s, err := d.fd.status(name, 0)
+	return err == nil && s.Mode.IsDir()
 }
 
 // wants applies every option but the ignore files.

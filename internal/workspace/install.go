@@ -16,6 +16,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/sys/diff"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/tree"
 )
 
 // ErrStale means that a path does not hold what a [Replacement] expects there.
@@ -103,10 +104,8 @@ func (w *Workspace) Compare(r Replacement) diff.Diff {
 
 // holds reports whether path has the item. For nothing, it disregards what is about to be removed.
 func holds(path string, want Item, removed map[string]bool) bool {
-	for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
-		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
-			return !want.Exists && removed[dir]
-		}
+	if obstacle := tree.InTheWay(path); obstacle != "" {
+		return !want.Exists && removed[obstacle]
 	}
 	info, err := os.Lstat(path)
 	switch {

@@ -87,13 +87,13 @@ func (f WalkFile) Open() (io.ReadCloser, error) {
 // look at the disk, which a walk spares most files: ask before showing any of the content.
 func (f WalkFile) Withheld() bool { return !f.judged && !f.w.rights.CanRead(f.real) }
 
-// Version identifies what [WalkFile.Open] would give, for any agent. A file that
+// Status identifies what [WalkFile.Open] would give, for any agent. A file that
 // may be redacted, or that was not found in a folder, has none.
-func (f WalkFile) Version() (v tree.Version, ok bool) {
+func (f WalkFile) Status() (v tree.Status, ok bool) {
 	if f.listed.Path == "" || f.w.rights.Redacts(f.real) {
 		return v, false
 	}
-	v, err := f.listed.Version()
+	v, err := f.listed.Status()
 	return v, err == nil
 }
 

@@ -85,8 +85,8 @@ func junitFiles(w *workspace.Workspace, line string, since time.Time) []string {
 	}
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
-		modified, _, err := tree.Times(path)
-		return err != nil || modified.Add(tree.Tick(modified)).Before(since)
+		status, _ := tree.Stat(path)
+		return !status.Exists() || tree.Predates(status.Modified(), since)
 	})
 }
 

@@ -32,7 +32,7 @@ type sieve struct {
 	seed   maphash.Seed
 
 	mu      sync.RWMutex
-	digests map[uint64]digest // by path and version
+	digests map[uint64]digest // by path and status
 	size    int
 	widest  int64 // the most files that one search has met
 	stale   int   // searches since it became full
@@ -66,15 +66,15 @@ type digest []uint64
 // look reports whether a file cannot hold any of the literals. Otherwise, if the
 // sieve would like to know the file, it returns the key under which to tell it.
 func (s *sieve) look(f workspace.WalkFile, literals [][]byte, now time.Time) (ruledOut bool, key uint64) {
-	version, ok := f.Version()
-	changed, settle := version.Changed(), s.settle
+	status, ok := f.Status()
+	changed, settle := status.Changed(), s.settle
 	if changed.Nanosecond() == 0 {
 		settle += coarseClock
 	}
-	if !ok || version.Size > largestSieved || now.Sub(changed) < settle {
+	if !ok || status.Size > largestSieved || now.Sub(changed) < settle {
 		return false, 0
 	}
-	key = maphash.String(s.seed, f.Path) ^ maphash.Comparable(s.seed, version)
+	key = maphash.String(s.seed, f.Path) ^ maphash.Comparable(s.seed, status)
 	s.mu.RLock()
 	d, full := s.digests[key], s.size > sieveRoom
 	s.mu.RUnlock()

@@ -47,9 +47,12 @@ func Collect(ctx context.Context, dataDir string) error {
 // isCollected reports whether no journal or pack has come or gone since the last
 // collection, which gave the lock the modification time of the folder.
 func (s *Store) isCollected() bool {
-	changed, _, _ := tree.Times(s.dir)
-	collected, _, _ := tree.Times(filepath.Join(s.dir, lockName))
-	return collected.Equal(changed)
+	return modifiedAt(filepath.Join(s.dir, lockName)).Equal(modifiedAt(s.dir))
+}
+
+func modifiedAt(path string) time.Time {
+	s, _ := tree.Stat(path) // what is gone is as old as can be
+	return s.Modified()
 }
 
 // Collect deletes the content that no journal refers to and what killed
@@ -78,8 +81,7 @@ func (s *Store) Collect(ctx context.Context) error {
 	if err := errors.Join(c.sweep(), s.blobs.refresh()); err != nil {
 		return err
 	}
-	changed, _, _ := tree.Times(s.dir)
-	return os.Chtimes(lock.Name(), time.Time{}, changed)
+	return os.Chtimes(lock.Name(), time.Time{}, modifiedAt(s.dir))
 }
 
 type collector struct {
@@ -172,11 +174,11 @@ func (c *collector) keepRecorded(l *ledger, keptFolder string, newest bool) erro
 
 // overwrite keeps the file's place in the order of journals.
 func overwrite(path string, data []byte) error {
-	modified, _, err := tree.Times(path)
-	if err != nil {
+	was, err := tree.Stat(path)
+	if !was.Exists() {
 		return err
 	}
-	return errors.Join(os.WriteFile(path, data, 0o600), os.Chtimes(path, time.Time{}, modified))
+	return errors.Join(os.WriteFile(path, data, 0o600), os.Chtimes(path, time.Time{}, was.Modified()))
 }
 
 // journals returns their paths, newest first.
@@ -186,7 +188,7 @@ func (s *Store) journals() ([]string, error) {
 	written := map[string]time.Time{}
 	for _, e := range entries {
 		if path := filepath.Join(s.dir, e.Name()); filepath.Ext(path) == journalExt {
-			written[path], _, _ = tree.Times(path)
+			written[path] = modifiedAt(path)
 			paths = append(paths, path)
 		}
 	}

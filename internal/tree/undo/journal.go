@@ -240,7 +240,7 @@ func (j *Journal) recover() error {
 		}
 		path := j.store.abs(c.path)
 		now, _ := lookDirect(path)
-		_, changed, _ := tree.Times(path)
+		changed, _ := tree.LastChange(path)
 		if c.before.kept != 0 {
 			j.linked[c] = c
 		}

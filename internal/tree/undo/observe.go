@@ -58,8 +58,8 @@ func (e *LossError) Unwrap() error { return e.Err }
 
 // Predates reports whether what stands at a path was last written before the prompt began.
 func (j *Journal) Predates(realPath string) bool {
-	modified, _, err := tree.Times(realPath)
-	return err == nil && modified.Add(tree.Tick(modified)).Before(j.began)
+	s, _ := tree.Stat(realPath)
+	return s.Exists() && tree.Predates(s.Modified(), j.began)
 }
 
 // Before records a write, and saves what it would destroy. When it returns, the

@@ -230,7 +230,7 @@ func (s *Store) recordedSince(since time.Time, except string) map[string][]*chan
 	left := map[string][]*change{}
 	paths, _ := s.journals() // with no other journal, nothing is spared on their account
 	for _, path := range paths {
-		if modified, _, _ := tree.Times(path); modified.Add(tree.Tick(modified)).Before(since) {
+		if tree.Predates(modifiedAt(path), since) {
 			break
 		}
 		data, _ := os.ReadFile(path)
@@ -252,23 +252,19 @@ func (s *Store) recordedSince(since time.Time, except string) map[string][]*chan
 // left a path with the status now. It goes by when the path changed.
 func (j *Journal) byCommand(name string, now status, crashed bool) bool {
 	path := j.store.abs(name)
-	modified, changed, err := tree.Times(path)
+	changed, exists := tree.LastChange(path)
 	was, known := j.atBaseline(name)
 	switch {
 	case !now.Exists() && !crashed:
 		return true // a deletion leaves no time, and undoing one loses nothing
 	case !now.Exists():
-		for err != nil && path != "/" {
-			path = filepath.Dir(path)
-			_, changed, err = tree.Times(path)
-		}
 		return j.active(changed)
-	case err != nil:
+	case !exists:
 		return false
-	case !known || was.Exists() || !j.baseline.predates(modified):
+	case !known || was.Exists() || !tree.Predates(modifiedAt(path), j.baseline.taken):
 		return j.active(changed)
 	case now.Mode.IsDir():
-		return j.active(changed) || j.baseline.predates(changed)
+		return j.active(changed) || tree.Predates(changed, j.baseline.taken)
 	}
 	// Old content under a new name was moved or copied here. Unless it came from
 	// within the snapshot, this may be the only copy of something of the user's.
@@ -281,8 +277,6 @@ func (j *Journal) byCommand(name string, now status, crashed bool) bool {
 		return err != nil && !crashed
 	})
 }
-
-func (b *baseline) predates(stamp time.Time) bool { return stamp.Add(tree.Tick(stamp)).Before(b.taken) }
 
 // holders returns the paths that had this content at the snapshot, and whose content was saved.
 func (j *Journal) holders(h tree.Hash) []string {

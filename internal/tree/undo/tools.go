@@ -98,7 +98,7 @@ func (j *Journal) leftAs(c *change, now status) {
 	c.flags, c.after, j.byInode = c.flags&^(open|listed), now.version, nil
 	j.save(c)
 	// The file keeps this time if an unobserved command later moves its folder.
-	if _, changed, err := tree.Times(path); err == nil && j.baseline != nil {
+	if changed, exists := tree.LastChange(path); exists && j.baseline != nil {
 		j.mark(span{changed.UnixNano(), changed.UnixNano()})
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -28,10 +26,10 @@ func (v version) isFile() bool    { return v.Exists() && !v.Mode.IsDir() }
 func (v version) isRegular() bool { return v.Exists() && v.Mode.IsRegular() }
 func (v version) hashed() bool    { return v.Hash != tree.Hash{} }
 
-// status is a version as the disk shows it now, before any content is read.
+// status is a [tree.Status] in the form that a journal records, to be compared with a version or to become one.
 type status struct {
 	version
-	links uint64
+	links uint32
 }
 
 // look returns the status of what stands at path, without following a final link.
@@ -43,7 +41,7 @@ func look(path string) (status, error) {
 	if s.Mode.IsDir() {
 		return status{version: version{Entry: tree.Entry{Mode: s.Mode}}}, nil
 	}
-	return status{version{Entry: s.Entry, modified: s.Modified, inode: s.Inode}, s.Links}, nil
+	return status{version{Entry: tree.Entry{Mode: s.Mode, Size: s.Size}, modified: s.Modified().UnixNano(), inode: s.Inode}, s.Links}, nil
 }
 
 // lookDirect is look, except that what lies behind a link is not at this path.
@@ -55,14 +53,7 @@ func lookDirect(path string) (status, error) {
 }
 
 // direct reports whether all that exists on the way to path is real folders.
-func direct(path string) bool {
-	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
-			return false
-		}
-	}
-	return true
-}
+func direct(path string) bool { return tree.InTheWay(path) == "" }
 
 // looksLike reports whether two versions are the same as far as their statuses tell.
 func (v version) looksLike(other version) bool {

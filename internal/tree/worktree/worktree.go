@@ -98,9 +98,9 @@ func (w *Worktree) furnish(ctx context.Context) error {
 		return err
 	}
 	// The record was written last, so its change time is a reading of the file system's clock.
-	_, now, err := tree.Times(w.owner.Name())
+	owner, err := tree.Stat(w.owner.Name())
 	if err == nil {
-		w.Files.Seed(written, now)
+		w.Files.Seed(written, owner.Changed())
 	}
 	return err
 }

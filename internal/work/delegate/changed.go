@@ -1,7 +1,6 @@
 package delegate
 
 import (
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -30,16 +29,10 @@ func (k *child) changedByCommands(known []string) []string {
 	return files
 }
 
-// ranWhenChanged judges a file that is gone by the nearest folder above it, whose
-// time tells only that the file went no later.
+// ranWhenChanged reports whether one of the child's commands may have made a file's last change, or its deletion.
 func (k *child) ranWhenChanged(path string) bool {
-	_, changed, err := tree.Times(path)
-	gone := err != nil
-	for err != nil && path != filepath.Dir(path) {
-		path = filepath.Dir(path)
-		_, changed, err = tree.Times(path)
-	}
+	changed, exists := tree.LastChange(path)
 	return slices.ContainsFunc(k.commands, func(s span) bool {
-		return !changed.Before(s.from.Add(-tree.Tick(changed))) && (gone || !changed.After(s.to))
+		return !tree.Predates(changed, s.from) && (!exists || !changed.After(s.to))
 	})
 }

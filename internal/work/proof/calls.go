@@ -149,8 +149,8 @@ func (j *Case) current(ctx context.Context, m *chat.Message) bool {
 		return false
 	}
 	older := func(name string) bool {
-		_, changed, err := tree.Times(filepath.Join(j.scope.Workspace.Root(), name))
-		return err == nil && changed.Add(tree.Tick(changed)).Before(time.UnixMilli(m.End))
+		status, _ := tree.Stat(filepath.Join(j.scope.Workspace.Root(), name))
+		return status.Exists() && tree.Predates(status.Changed(), time.UnixMilli(m.End))
 	}
 	for _, entries := range []iter.Seq2[string, tree.Entry]{now.Files(), now.Folders()} {
 		for name := range entries {

@@ -21,7 +21,7 @@ func (w Work) Hidden(before *tree.Snapshot, since time.Time) (found []tree.Chang
 			continue
 		}
 		existed := before.Unknown(name)
-		if _, changed, err := tree.Times(filepath.Join(w.root(), name)); err != nil || existed && changed.Before(since) {
+		if status, _ := tree.Stat(filepath.Join(w.root(), name)); !status.Exists() || existed && status.Changed().Before(since) {
 			continue
 		}
 		now, _, err := tree.Read(filepath.Join(w.root(), name))
@@ -64,9 +64,9 @@ func (w Work) patched(dir string, since time.Time, older bool) string {
 	for _, entry := range entries {
 		if name := dir + "/" + entry.Name(); inPackage && entry.Type().IsRegular() {
 			// A new hard link, as pnpm and uv make, moves only the time of the last change.
-			if modified, changed, err := tree.Times(filepath.Join(w.root(), name)); err != nil || changed.Before(since) {
+			if status, _ := tree.Stat(filepath.Join(w.root(), name)); !status.Exists() || status.Changed().Before(since) {
 				older = true
-			} else if written == "" && !modified.Before(since) && suite.IsSource(name) {
+			} else if written == "" && !status.Modified().Before(since) && suite.IsSource(name) {
 				written = name
 			}
 		}
