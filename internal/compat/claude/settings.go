@@ -10,6 +10,7 @@ import (
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // translate turns one settings file into a source, and notes each of its keys.
@@ -283,9 +284,7 @@ func (r *reader) hostRules(rule setup.Rule) (rules []setup.Rule) {
 func builtByTools(glob string) bool {
 	glob = strings.TrimRight(glob, "/*")
 	name := glob[strings.LastIndexByte(glob, '/')+1:]
-	const names = "node_modules vendor .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache dist build out target bin obj coverage " +
-		".next .nuxt .svelte-kit .turbo .cache .gradle .dart_tool Pods .git go.sum bun.lockb"
-	return text.Among(name, names) || strings.HasSuffix(glob, ".git/objects") ||
+	return wellknown.Bulky(name) || text.Among(name, "go.sum bun.lockb") || strings.HasSuffix(glob, ".git/objects") ||
 		slices.ContainsFunc([]string{".lock", "-lock.json", "-lock.yaml", ".pyc", ".min.js", ".map"}, func(end string) bool { return strings.HasSuffix(name, end) })
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 //go:embed builtin
@@ -89,7 +90,7 @@ func walk(dir string, above []fs.FileInfo, visit func(dir string, entries []fs.D
 		return
 	}
 	for _, e := range entries {
-		if !e.Type().IsRegular() && e.Name() != "node_modules" && e.Name() != ".git" {
+		if !e.Type().IsRegular() && !wellknown.Unsearched(e.Name()) {
 			walk(filepath.Join(dir, e.Name()), append(above, info), visit)
 		}
 	}

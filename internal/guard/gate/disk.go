@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +14,8 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // A stamp changes when a file or folder does.
@@ -60,14 +63,6 @@ func (d *disk) real(path string) string {
 		d.reals.Store(path, known)
 	}
 	return known.(string)
-}
-
-func generated(name string) bool {
-	switch name {
-	case "node_modules", ".git", "dist", "build", ".next", ".turbo", ".cache":
-		return true
-	}
-	return false
 }
 
 // notable returns the folders below root that held a .env, settings or security
@@ -125,12 +120,12 @@ func findNotable(root string, most int) (found []string, whole bool) {
 	for ; len(queue) > 0 && most > 0; queue, most = queue[1:], most-1 {
 		dir, notable := queue[0], false
 		// What tools install is not the user's, and must stay removable.
-		installed := strings.Contains(dir[len(root):]+"/", "/target/") || strings.Contains(dir[len(root):]+"/", "/.venv/")
+		installed := slices.ContainsFunc(strings.Split(dir[len(root):], "/"), wellknown.Built)
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			name := entry.Name()
 			notable = notable || name == protect.FileName || !installed && notableName(name)
-			if entry.IsDir() && !generated(name) {
+			if entry.IsDir() && name != ".git" && (!wellknown.Built(name) || name == "target" || name == ".venv") {
 				queue = append(queue, filepath.Join(dir, name))
 			}
 		}
@@ -142,9 +137,5 @@ func findNotable(root string, most int) (found []string, whole bool) {
 }
 
 func notableName(name string) bool {
-	switch name {
-	case ".opencode", ".reeve", ".git", "opencode.json", "opencode.jsonc", "reeve.json", "reeve.jsonc":
-		return true
-	}
-	return policy.DotEnv(name)
+	return text.Among(name, wellknown.Settings+" .git") || policy.DotEnv(name)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // under joins each of the space-separated names to dir; an unset dir has none.
@@ -64,7 +65,7 @@ func (g *Gate) governing() []string {
 		[]string{p.Config, p.Data, p.State, p.Cache, p.OpenCodeConfig, p.OpenCodeData, g.env("OPENCODE_CONFIG"), g.env("OPENCODE_CONFIG_DIR")},
 		under(p.Home, ".opencode .reeve .claude.json .claude/settings.json .claude/agents .claude/hooks .gitconfig .config/git"),
 	)...)
-	for _, path := range under(p.Root, "opencode.json opencode.jsonc reeve.json reeve.jsonc .opencode .reeve .opencode-security.json .git/hooks") {
+	for _, path := range under(p.Root, wellknown.Settings+" .opencode-security.json .git/hooks") {
 		if target := filesys.Resolve(path); target != path {
 			paths = append(paths, target)
 		}

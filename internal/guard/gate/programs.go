@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // This file tells which program makes a call: by its executable, or for an interpreter by the script that it was started with.
@@ -69,8 +70,8 @@ func (w *Watch) installed(path string) bool {
 	if w.placeOf(w.stored(path)).access != writable {
 		return true
 	}
-	inVirtualEnv := filepath.Base(filepath.Dir(path)) == "bin" && filesys.Exists(w.stored(filepath.Join(path, "../../pyvenv.cfg")))
-	return inVirtualEnv || text.Mentions(path, "/node_modules/", "/site-packages/", "/.yarn/releases/")
+	inVirtualEnv := filepath.Base(filepath.Dir(path)) == "bin" && wellknown.IsEnvironment(w.stored(filepath.Join(path, "../..")))
+	return inVirtualEnv || slices.ContainsFunc(strings.Split(filepath.Dir(path), "/"), wellknown.Packages) || strings.Contains(path, "/.yarn/releases/")
 }
 
 // byGit reports whether git itself makes a call.

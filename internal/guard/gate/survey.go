@@ -10,6 +10,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy/protect"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // A survey matches an agent's rules against the files that exist, for where they cannot be applied call
@@ -108,7 +109,7 @@ func (s *survey) settings(dir string) {
 
 // uniform reports whether nothing below dir needs a look of its own.
 func (s *survey) uniform(key, dir string) bool {
-	if name := filepath.Base(dir); name == ".git" || name == "node_modules" {
+	if wellknown.Unsearched(filepath.Base(dir)) {
 		return true
 	}
 	near := func(d string) bool { return filesys.Within(d, dir) || filesys.Within(dir, d) }

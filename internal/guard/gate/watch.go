@@ -15,6 +15,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // maxReported bounds the refusals of each kind that are worded for one command.
@@ -235,7 +236,7 @@ func (w *Watch) block(key, target string, errno syscall.Errno, explanation strin
 }
 
 // isBytecode reports whether a path is where Python tries to keep compiled modules. It does without, so a refusal is no news.
-func isBytecode(path string) bool { return strings.Contains(path, "/__pycache__") }
+func isBytecode(path string) bool { return strings.Contains(path, "/"+wellknown.Bytecode) }
 
 // A tally keeps the first of some sentences, and counts the rest.
 type tally struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // leadsToGoverning reports whether a call would put another folder in the place of one that holds the project's settings or git's hooks.
@@ -84,11 +85,11 @@ func (w *Watch) isBuilt(path string) bool {
 	rel := strings.TrimPrefix(filepath.Dir(w.scope.Original(path)), w.gate.Config.Paths.Dir)
 	rel = strings.TrimPrefix(rel, w.gate.Config.Paths.Root)
 	for name := range strings.SplitSeq(rel, "/") {
-		if strings.HasPrefix(name, ".") && name != ".venv" && !generated(name) || name == ".git" {
-			return false // a folder of settings may have any names inside
-		}
-		if generated(name) || text.Among(name, "target .venv site-packages") {
+		if wellknown.Built(name) || wellknown.Installed(name) {
 			return true
+		}
+		if strings.HasPrefix(name, ".") {
+			return false // a folder of settings may have any names inside
 		}
 	}
 	return false

@@ -8,6 +8,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // Closed reports whether programs must be kept from reading or editing a real path.
@@ -94,7 +95,7 @@ func (s *Scope) Installed(path string) string {
 		switch {
 		case !deeper:
 			return ""
-		case name == "node_modules", name == "site-packages", name == ".venv", name == ".git":
+		case wellknown.Installed(name), name == ".git":
 			return path[:len(path)-len(below)-1]
 		}
 		rest = below

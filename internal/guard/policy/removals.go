@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 const (
@@ -220,7 +221,6 @@ func isGitFolder(name string) bool {
 // holdsRepository searches a folder for a repository, the nearest levels first.
 // It does not look into the folders where build tools keep clones of their own.
 func (r *removals) holdsRepository(path string) bool {
-	const rebuilt = "node_modules build .build _build _deps target .venv venv .tox .terraform"
 	info, err := os.Lstat(path)
 	if err != nil || !info.IsDir() {
 		return false
@@ -230,7 +230,7 @@ func (r *removals) holdsRepository(path string) bool {
 		if filesys.Exists(dir + "/.git") {
 			return true
 		}
-		if text.Among(filepath.Base(dir), rebuilt) {
+		if wellknown.HoldsClones(filepath.Base(dir)) {
 			continue
 		}
 		for _, entry := range r.list(dir) {

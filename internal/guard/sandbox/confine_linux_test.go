@@ -199,7 +199,8 @@ func TestOnlyTheUsersLinksExtendAGrant(t *testing.T) {
 	onEachRung(t, func(t *testing.T, p *Pool) {
 		dir := scratch(t, "notes/file", "disk/file")
 		must(t, os.Symlink("disk", dir+"/cache"))
-		spec := Spec{Writable: []string{dir + "/cache", dir + "/cache/tool"}}
+		must(t, os.Symlink("cache/tool", dir+"/shortcut"))
+		spec := Spec{Writable: []string{dir + "/cache", dir + "/cache/tool", dir + "/shortcut"}}
 		allowed(t, p, spec, dir, "ln -s ../notes cache/tool")
 		refused(t, p, spec, dir, "echo x > notes/file")
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/pathglob"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 const (
@@ -119,7 +120,7 @@ func ruleFiles(dir string, entered map[string]bool) (paths []string) {
 		path := filepath.Join(dir, entry.Name())
 		if ext := filepath.Ext(path); (ext == ".md" || ext == ".mdc") && !entry.IsDir() {
 			paths = append(paths, path)
-		} else if !entry.Type().IsRegular() && entry.Name() != ".git" && entry.Name() != "node_modules" {
+		} else if !entry.Type().IsRegular() && !wellknown.Unsearched(entry.Name()) {
 			paths = append(paths, ruleFiles(path, entered)...)
 		}
 	}

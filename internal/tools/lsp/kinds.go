@@ -12,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -173,7 +174,7 @@ func glance(w *workspace.Workspace) iter.Seq[[]string] {
 
 // foreign reports whether a folder's name says that it holds none of the project's own code.
 func foreign(name string) bool {
-	return name[0] == '.' || name == "node_modules" || name == "__pycache__"
+	return name[0] == '.' || wellknown.Unsearched(name) || name == wellknown.Bytecode
 }
 
 // relevant yields the kinds that a glance finds files for.

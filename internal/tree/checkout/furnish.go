@@ -17,11 +17,12 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 	"github.com/reeve/reeve/internal/tree"
 )
 
 // settingsPaths are where a project keeps its agents' settings and instructions, which are often not committed.
-const settingsPaths = "opencode.json opencode.jsonc reeve.json reeve.jsonc .opencode .reeve .opencode-security.json .claude .mcp.json AGENTS.md CLAUDE.md"
+const settingsPaths = wellknown.Settings + " .opencode-security.json .claude .mcp.json AGENTS.md CLAUDE.md"
 
 func isSettings(name string) bool {
 	first, _, _ := strings.Cut(name, "/")
@@ -55,7 +56,7 @@ func (r *Repo) furnish(ctx context.Context, w api.Worktree, links []string) erro
 		}
 	}
 	for _, name := range ignored {
-		venv := filesys.Exists(filepath.Join(r.main, name, "pyvenv.cfg"))
+		venv := wellknown.IsEnvironment(filepath.Join(r.main, name))
 		installed := venv || slices.Contains([]string{"node_modules", "vendor"}, filepath.Base(name))
 		linked := slices.ContainsFunc(links, func(link string) bool { return strings.HasPrefix(name, filepath.Clean(link)+"/") })
 		if installed && !linked && err == nil && filesys.IsDir(filepath.Dir(filepath.Join(w.Root, name))) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -26,7 +27,7 @@ func (r *rebuilt) folderOf(name string) string {
 	if filepath.IsAbs(name) {
 		return ""
 	}
-	if top := r.topOf(path.Dir(name)); top != "" || !isBuildName(path.Base(name)) {
+	if top := r.topOf(path.Dir(name)); top != "" || !wellknown.Rebuilt(path.Base(name)) {
 		return top
 	}
 	if info, _ := look(r.store.abs(name)); info.isFile() {
@@ -53,19 +54,11 @@ func (r *rebuilt) topOf(dir string) string {
 // isRebuilt goes by the marks that tools leave in their own folders, and by the usual names of those that leave none.
 func (r *rebuilt) isRebuilt(dir string) bool {
 	name := path.Base(dir)
-	if name == "node_modules" || name == "__pycache__" {
+	if name == "node_modules" || name == wellknown.Bytecode {
 		return true
 	}
-	marked := func(mark string) bool { return filesys.Exists(r.store.abs(dir + "/" + mark)) }
-	return r.ignores.Covers(dir, true) && (isBuildName(name) || marked("CACHEDIR.TAG") || marked("pyvenv.cfg"))
-}
-
-func isBuildName(name string) bool {
-	switch name {
-	case "node_modules", "__pycache__", "target", "build", "dist", ".venv", ".tox", ".gradle", ".next", ".nuxt", ".turbo", ".cache":
-		return true
-	}
-	return false
+	abs := r.store.abs(dir)
+	return r.ignores.Covers(dir, true) && (wellknown.Rebuilt(name) || filesys.Exists(abs+"/CACHEDIR.TAG") || wellknown.IsEnvironment(abs))
 }
 
 // gaveUp reports whether a real path lies in a rebuilt folder that the prompt has changed too much to record.

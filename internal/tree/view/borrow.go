@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -18,13 +18,13 @@ const borrowBudget = 64 << 20
 // Installed reports whether an ignored name of the project at root is a folder of
 // installed packages, or a part of a Python environment that ignores its own content.
 func Installed(root, name string) bool {
-	isEnvironment := func(dir string) bool { return dir != "." && filesys.Exists(filepath.Join(root, dir, "pyvenv.cfg")) }
+	isEnvironment := func(dir string) bool { return dir != "." && wellknown.IsEnvironment(filepath.Join(root, dir)) }
 	return path.Base(name) == "node_modules" || isEnvironment(name) || isEnvironment(path.Dir(name))
 }
 
 // Borrowable returns the ignored files and folders that another checkout of a project may need.
 func Borrowable(files *tree.Snapshot) []string {
-	return slices.DeleteFunc(slices.Sorted(files.Ignored()), func(name string) bool { return path.Base(name) == bytecodeFolder })
+	return slices.DeleteFunc(slices.Sorted(files.Ignored()), func(name string) bool { return path.Base(name) == wellknown.Bytecode })
 }
 
 // Borrow gives the checkout at root some ignored names of the project, apart from the files

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -54,7 +55,7 @@ func (v *View) Copy(ctx context.Context, swaps []Swap) (*Copy, error) {
 		return nil, err
 	}
 	for name := range v.project.Files.Ignored() {
-		if path.Base(name) == bytecodeFolder || filesys.WithinSorted(absent, name) {
+		if path.Base(name) == wellknown.Bytecode || filesys.WithinSorted(absent, name) {
 			continue
 		}
 		if err := c.addIgnored(name); err != nil {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // Layer makes the two empty folders that an overlay on lower needs.
@@ -81,7 +83,7 @@ func (p Project) absent(swaps []Swap) []string {
 		}
 	}
 	for name := range p.Files.Ignored() {
-		if !removed[name] && path.Base(name) != bytecodeFolder {
+		if !removed[name] && path.Base(name) != wellknown.Bytecode {
 			occupy(name)
 		}
 	}
@@ -101,6 +103,3 @@ func (p Project) absent(swaps []Swap) []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
-
-// bytecodeFolder holds only what Python makes of the files beside it.
-const bytecodeFolder = "__pycache__"

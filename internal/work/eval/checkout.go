@@ -14,6 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/core/checker"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/history"
 	"github.com/reeve/reeve/internal/tree/view"
@@ -25,7 +26,7 @@ const copiesFolder = "trials"
 
 // settingNames are the files and folders that set agents up. A task has them as they are
 // today, since the old ones may not even know the models that are to be compared.
-const settingNames = "opencode.json opencode.jsonc reeve.json reeve.jsonc .opencode .reeve .claude .codex .mcp.json .opencode-security.json"
+const settingNames = wellknown.Settings + " .claude .codex .mcp.json .opencode-security.json"
 
 // checkout is a task's copy of the project. Only one exists at a time.
 type checkout struct {

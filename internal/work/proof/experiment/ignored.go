@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/wellknown"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/work/proof/suite"
 )
@@ -44,7 +45,7 @@ func (w Work) Unshared(before *tree.Snapshot, since time.Time) (reasons []string
 	for name := range w.Files.Ignored() {
 		if newRules && suite.IsSource(name) && !before.Unknown(name) && !before.Lookup(name).Exists() {
 			reasons = append(reasons, name+": it is new code, and .gitignore was changed and hides it")
-		} else if slices.Contains([]string{"node_modules", ".venv", "venv"}, path.Base(name)) {
+		} else if base := path.Base(name); wellknown.Installed(base) || base == "venv" {
 			if file := w.patched(name, since, false); file != "" {
 				reasons = append(reasons, file+": an installed dependency was changed")
 			}
@@ -58,8 +59,7 @@ func (w Work) Unshared(before *tree.Snapshot, since time.Time) (reasons []string
 // that also has older files. An installer writes a whole package, and so passes.
 func (w Work) patched(dir string, since time.Time, older bool) string {
 	entries, _ := os.ReadDir(filepath.Join(w.root(), dir)) // what cannot be read cannot be run
-	holdsPackages := func(name string) bool { return name == "node_modules" || name == "site-packages" }
-	inPackage := !holdsPackages(path.Base(dir)) && slices.ContainsFunc(strings.Split(dir, "/"), holdsPackages)
+	inPackage := !wellknown.Packages(path.Base(dir)) && slices.ContainsFunc(strings.Split(dir, "/"), wellknown.Packages)
 	older, written := older && inPackage, ""
 	for _, entry := range entries {
 		if name := dir + "/" + entry.Name(); inPackage && entry.Type().IsRegular() {
@@ -75,7 +75,7 @@ func (w Work) patched(dir string, since time.Time, older bool) string {
 		return written
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); entry.IsDir() && name != "__pycache__" && (!strings.HasPrefix(name, ".") || name == ".pnpm") {
+		if name := entry.Name(); entry.IsDir() && name != wellknown.Bytecode && (!strings.HasPrefix(name, ".") || name == ".pnpm") {
 			if found := w.patched(dir+"/"+name, since, older); found != "" {
 				return found
 			}

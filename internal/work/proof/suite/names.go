@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/sys/pathglob"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // AboutTests reports whether a path looks like that of a test or of a setting of
@@ -22,14 +23,11 @@ func Matches(globs []string, name string) bool {
 
 // Cached reports whether a file is something that runners leave behind.
 func Cached(name string) bool {
-	return under(name, "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .nyc_output .vite .cache") && !IsSource(name)
+	return slices.ContainsFunc(foldersOf(name), wellknown.RunnerCache) && !IsSource(name)
 }
 
-// installFolders are where package managers put what they install.
-const installFolders = "node_modules site-packages .venv"
-
 // Installed reports whether a file belongs to an installed dependency.
-func Installed(name string) bool { return under(name, installFolders) }
+func Installed(name string) bool { return slices.ContainsFunc(foldersOf(name), wellknown.Installed) }
 
 const javaScript = "*.[jt]s *.[jt]sx *.[cm][jt]s"
 
@@ -102,7 +100,7 @@ func holdsNoTests(folders []string, name string) bool {
 	case last == 0 && named(folders[0], "doc docs .github"):
 		return isProse(name) || !IsSource(name) && !under(name, "test tests")
 	}
-	return named(folders[last], installFolders)
+	return wellknown.Installed(folders[last])
 }
 
 // judgeFolder says what the last of some folders makes of a file in it.
@@ -202,5 +200,7 @@ func named(name, globs string) bool {
 
 // under reports whether a file lies, at any depth, in a folder that is [named] by the globs.
 func under(name, globs string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool { return named(folder, globs) })
+	return slices.ContainsFunc(foldersOf(name), func(folder string) bool { return named(folder, globs) })
 }
+
+func foldersOf(name string) []string { return strings.Split(path.Dir(name), "/") }
