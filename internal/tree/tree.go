@@ -2,8 +2,6 @@ package tree
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"path/filepath"
 	"sync"
@@ -91,8 +89,7 @@ func (t *Tree) Last() *Snapshot {
 }
 
 func (t *Tree) cacheFile() string {
-	id := sha256.Sum256([]byte(t.root))
-	return filepath.Join(t.dataDir, "trees", hex.EncodeToString(id[:8]))
+	return filepath.Join(t.dataDir, "trees", filesys.NameFor(t.root))
 }
 
 // Sweep deletes the remembered hashes of trees that have not been saved for a month.

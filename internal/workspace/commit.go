@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -61,7 +60,7 @@ func (w *Workspace) announce(files []*staged, scratch string) (done func(), err 
 			return nil, w.fail(f.path, fmt.Errorf("not changed, since the old content could not be saved for undo: %s", err.Error()))
 		}
 		if next[f.path] = (tree.Hash{}); f.now.exists {
-			next[f.path] = sha256.Sum256(f.now.content)
+			next[f.path] = tree.HashOf(f.now.content)
 		}
 	}
 	if done, err = w.journal.Expect(next, scratch); err != nil {

@@ -127,13 +127,9 @@ func (w *Workspace) Start(ctx context.Context, c Command) (*Process, error) {
 		return nil, errors.New(`the command contains a NUL byte; write one with printf '\0'`)
 	}
 	request := policy.Request{Key: policy.Bash, Tool: w.tool, Target: c.Line, Dir: w.shown(dir), Unsandboxed: c.Unsandboxed}
-	rights := w.rights
-	if root := w.shown(w.root); root != w.root {
-		rights = rights.In(root) // the line's paths are those that the command sees
-	}
 	if !c.Approved {
 		request.Unobserved = w.view == nil && w.project.Pool.Blind(sandbox.Spec{Off: c.Unsandboxed}) != ""
-		if err := rights.Check(ctx, w.callID, request); err != nil {
+		if err := w.commandRights().Check(ctx, w.callID, request); err != nil {
 			return nil, err
 		}
 	}
@@ -170,10 +166,18 @@ func (w *Workspace) Start(ctx context.Context, c Command) (*Process, error) {
 	return p, nil
 }
 
+// commandRights returns the rights by which a line is judged, whose paths are those that the command sees.
+func (w *Workspace) commandRights() *gate.Rights {
+	if root := w.shown(w.root); root != w.root {
+		return w.rights.In(root)
+	}
+	return w.rights
+}
+
 // watch returns the gate's judge of a process of this call.
 func (w *Workspace) watch(ctx context.Context, l gate.Launch) *gate.Watch {
 	if l.CallID = w.callID; w.shown(w.root) != w.root {
-		l.Stored = func(path string) string { return move(path, w.view.original, w.root) }
+		l.Stored = func(path string) string { return filesys.Rebase(path, w.view.original, w.root) }
 	}
 	return w.rights.Watch(ctx, l)
 }

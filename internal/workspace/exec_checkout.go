@@ -43,7 +43,7 @@ func (w *Workspace) followCheckout(env []string) []string {
 // counterpart returns the folder that the first of some checkouts has in place of another's, or else the folder itself.
 func counterpart(folder string, checkouts []string) string {
 	for _, checkout := range checkouts {
-		if own := move(folder, checkout, checkouts[0]); filesys.Within(checkout, folder) && filesys.IsDir(own) {
+		if own := filesys.Rebase(folder, checkout, checkouts[0]); filesys.Within(checkout, folder) && filesys.IsDir(own) {
 			return own
 		}
 	}

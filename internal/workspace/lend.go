@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/sys/filesys"
-	"github.com/reeve/reeve/internal/tree/view"
 )
 
 // Lend makes a view of another checkout of the project, such as a worktree, whose files are
@@ -21,14 +19,13 @@ import (
 // Where nothing can be mounted they are linked, and [View.Copied] says why. The caller must close the view,
 // and then remove the folder that holds the checkout, in which the view keeps files of its own.
 func (w *Workspace) Lend(ctx context.Context, root string, names []string) (*View, error) {
-	paths := w.project.Config.Paths
-	space, err := view.New(paths.Data, view.Project{Root: paths.Root})
+	v, err := w.newView(w.project.Config.Paths.Root, nil)
 	if err != nil {
-		return nil, fmt.Errorf("cannot make a view of the project: %w", err)
+		return nil, err
 	}
-	v := &View{files: space, original: paths.Root, root: filesys.Resolve(root), lent: true}
+	v.root, v.lent = filesys.Resolve(root), true
 	v.written = v.root
-	copied, err := space.Borrow(ctx, v.root, names, func(path string) bool {
+	copied, err := v.files.Borrow(ctx, v.root, names, func(path string) bool {
 		return !w.rights.CanRead(path) && w.rights.Judge(policy.Request{Key: policy.Read, Target: path}).Action == config.Deny
 	})
 	if err != nil {
@@ -67,21 +64,17 @@ func (w *Workspace) mountLent(v *View, folders []string) (err error) {
 
 // inherit has an overlay on a lent view show that view's folders too, and at the same place.
 func (v *View) inherit(outer *View, stack *sandbox.Stack) error {
-	if outer == nil || !outer.lent || !outer.mounted() {
+	if outer == nil || !outer.lent || outer.Copied != nil {
 		return nil
 	}
 	for _, lower := range outer.shared {
-		upper, work, err := v.files.Layer(lower)
-		if err != nil {
+		if err := v.addLayer(stack, filesys.Rebase(lower, outer.original, outer.root), lower); err != nil {
 			return err
 		}
-		stack.Layers = append(stack.Layers, sandbox.Layer{Path: move(lower, outer.original, outer.root), Lower: lower, Upper: upper, Work: work})
 	}
 	stack.Folder, stack.ShownAt = outer.root, outer.original
 	return nil
 }
-
-func (v *View) mounted() bool { return v.Copied == nil }
 
 // borrowed reports whether a path of the original is one that the view shows from there.
 func (v *View) borrowed(path string) bool {
@@ -91,7 +84,7 @@ func (v *View) borrowed(path string) bool {
 	if !v.lent {
 		return true
 	}
-	own, err := os.Lstat(move(path, v.original, v.root))
+	own, err := os.Lstat(filesys.Rebase(path, v.original, v.root))
 	_, missing := os.Lstat(path)
 	return missing == nil && (err != nil || own.IsDir())
 }

@@ -100,10 +100,7 @@ func (w *Workspace) Type(ctx context.Context, p *Process, keys string) error {
 	t.typing.Lock()
 	defer t.typing.Unlock()
 	keys = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(keys)
-	rights := w.rights
-	if root := w.shown(w.root); root != w.root {
-		rights = rights.In(root)
-	}
+	rights := w.commandRights()
 	lines, unfinished := w.shellLines(t.typed+keys, t.request.Dir)
 	for _, line := range lines {
 		request := t.request

@@ -42,7 +42,7 @@ type View struct {
 // View makes a view for commands to run in. Files must be a snapshot of the
 // workspace's tree as it is now. The caller must close the view.
 func (w *Workspace) View(ctx context.Context, files *tree.Snapshot, swaps []view.Swap) (*View, error) {
-	v, err := w.newView(files)
+	v, err := w.newView(w.root, files)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (w *Workspace) View(ctx context.Context, files *tree.Snapshot, swaps []view
 
 // Draft makes a view that file tools can change too, for an agent whose work is not to be kept.
 func (w *Workspace) Draft(ctx context.Context, files *tree.Snapshot) (*View, error) {
-	v, err := w.newView(files)
+	v, err := w.newView(w.root, files)
 	if err != nil {
 		return nil, err
 	}
@@ -72,12 +72,12 @@ func (w *Workspace) Draft(ctx context.Context, files *tree.Snapshot) (*View, err
 	return v.orError(err)
 }
 
-func (w *Workspace) newView(files *tree.Snapshot) (*View, error) {
-	space, err := view.New(w.project.Config.Paths.Data, view.Project{Root: w.root, Files: files})
+func (w *Workspace) newView(root string, files *tree.Snapshot) (*View, error) {
+	space, err := view.New(w.project.Config.Paths.Data, view.Project{Root: root, Files: files})
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a view of the project: %w", err)
 	}
-	return &View{files: space, original: w.root}, nil
+	return &View{files: space, original: root}, nil
 }
 
 func (v *View) orError(err error) (*View, error) {
@@ -114,11 +114,9 @@ func (w *Workspace) mountCopy(v *View, copied *view.Copy) error {
 	var shared []string
 	for _, name := range copied.Folders {
 		lower := filepath.Join(w.root, name)
-		upper, work, err := v.files.Layer(lower)
-		if err != nil {
+		if err := v.addLayer(&stack, filepath.Join(copied.Root, name), lower); err != nil {
 			return err
 		}
-		stack.Layers = append(stack.Layers, sandbox.Layer{Path: filepath.Join(copied.Root, name), Lower: lower, Upper: upper, Work: work})
 		shared = append(shared, lower)
 	}
 	if err := w.mount(v, stack); err != nil {
@@ -135,13 +133,18 @@ func (w *Workspace) mount(v *View, stack sandbox.Stack) (err error) {
 		if filesys.Within(dir, v.files.Name) || filesys.Within(dir, w.root) || holdsSocket(dir) {
 			continue
 		}
-		upper, work, err := v.files.Layer(dir)
-		if err != nil {
+		if err := v.addLayer(&stack, dir, dir); err != nil {
 			return err
 		}
-		stack.Layers = append(stack.Layers, sandbox.Layer{Path: dir, Lower: dir, Upper: upper, Work: work})
 	}
 	v.unmount, err = w.project.Pool.Mount(v.files.Name, stack)
+	return err
+}
+
+// addLayer has a stack show the folder lower at a path, where what is written is thrown away with the view.
+func (v *View) addLayer(stack *sandbox.Stack, path, lower string) error {
+	upper, work, err := v.files.Layer(lower)
+	stack.Layers = append(stack.Layers, sandbox.Layer{Path: path, Lower: lower, Upper: upper, Work: work})
 	return err
 }
 
@@ -222,7 +225,7 @@ func (w *Workspace) Written() string {
 	if w.view == nil {
 		return w.dir
 	}
-	return move(w.dir, w.root, w.view.written)
+	return filesys.Rebase(w.dir, w.root, w.view.written)
 }
 
 // shown returns a path of the workspace as its commands know it.
@@ -230,7 +233,7 @@ func (w *Workspace) shown(path string) string {
 	if w.view == nil || w.view.Copied != nil {
 		return path
 	}
-	return move(path, w.root, w.view.original)
+	return filesys.Rebase(path, w.root, w.view.original)
 }
 
 // stored returns where file tools find a path that was written as the project's own.
@@ -238,11 +241,11 @@ func (w *Workspace) stored(path string) string {
 	if w.view == nil {
 		return path
 	}
-	path = move(path, w.root, w.view.original)
+	path = filesys.Rebase(path, w.root, w.view.original)
 	if w.view.borrowed(path) {
 		return path
 	}
-	return move(path, w.view.original, w.root)
+	return filesys.Rebase(path, w.view.original, w.root)
 }
 
 // enclose adds the workspace's view, if it has one, to what the kernel must enforce.
@@ -255,15 +258,7 @@ func (w *Workspace) enclose(spec *sandbox.Spec) {
 	// The rules saw the shared folders only in the project itself.
 	for _, hidden := range slices.Clone(spec.Hidden) {
 		if filesys.WithinAny(v.shared, hidden) {
-			spec.Hidden = append(spec.Hidden, move(hidden, v.original, v.root))
+			spec.Hidden = append(spec.Hidden, filesys.Rebase(hidden, v.original, v.root))
 		}
 	}
-}
-
-// move returns the same place below another folder, or path itself if it is not below the first.
-func move(path, from, to string) string {
-	if !filesys.Within(from, path) {
-		return path
-	}
-	return to + path[len(from):]
 }

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -37,7 +36,7 @@ func (r *Roster) remoteSkills() (folders []config.Folder) {
 			r.warn("an entry of skills.urls is skipped: it is not an http or https address")
 			continue
 		}
-		dir := filepath.Join(r.cfg.Paths.Cache, "skills", fmt.Sprintf("%.8x", sha256.Sum256([]byte(address))))
+		dir := filepath.Join(r.cfg.Paths.Cache, "skills", filesys.NameFor(address))
 		if time.Since(filesys.StampOf(dir).Time()) > refreshAfter {
 			if err := download(base, dir); err != nil {
 				r.warn(fmt.Sprintf("the skills at %s were not fetched: %v", fetch.Name(address), err))

@@ -24,7 +24,7 @@ import (
 )
 
 func projectFile(p api.Paths, folder, ext string) string {
-	return filepath.Join(p.Data, folder, fmt.Sprintf("%.8x%s", sha256.Sum256([]byte(p.Root)), ext))
+	return filepath.Join(p.Data, folder, filesys.NameFor(p.Root)+ext)
 }
 
 func (r *Rights) audit(tool string, d policy.Decision, result, answer string, content []byte) api.AuditEntry {
@@ -37,21 +37,20 @@ func (r *Rights) audit(tool string, d policy.Decision, result, answer string, co
 		e.Role = g.Security.Role
 		g.securityLog(d.Key, e.Target, result, e.Rule, content)
 	}
-	record(projectFile(g.Config.Paths, "audit", ".jsonl"), e)
+	record(g.auditFile(), e)
 	return e
 }
 
 // AuditAnswer records the answer to an approval that no rule asked for, such as a plan's step.
 func (r *Rights) AuditAnswer(a *chat.Approval, allowed bool, answer string) {
-	e := api.AuditEntry{
-		Time: time.Now().UTC(), Session: r.session, Agent: r.scope.Agent(), Tool: a.Tool, Key: a.Key,
-		Target: text.Head(r.Mask(strings.Join(a.Targets, ", ")), maxTarget), Rule: a.Rule, Result: "denied", Answer: answer,
-	}
+	result := "denied"
 	if allowed {
-		e.Result = "allowed"
+		result = "allowed"
 	}
-	record(projectFile(r.gate.Config.Paths, "audit", ".jsonl"), e)
+	r.audit(a.Tool, policy.Decision{Key: a.Key, Target: strings.Join(a.Targets, ", "), Why: a.Rule}, result, answer, nil)
 }
+
+func (g *Gate) auditFile() string { return projectFile(g.Config.Paths, "audit", ".jsonl") }
 
 // noteAllowed records allowed file access where the security file asks for a verbose log.
 func (r *Rights) noteAllowed(reqs []policy.Request) {
@@ -88,7 +87,7 @@ func (g *Gate) securityLogFile() string {
 
 // Audit returns the project's audit log, oldest first.
 func (g *Gate) Audit() ([]api.AuditEntry, error) {
-	return readLog[api.AuditEntry](logfile.File(projectFile(g.Config.Paths, "audit", ".jsonl")).Paths()...)
+	return readLog[api.AuditEntry](logfile.File(g.auditFile()).Paths()...)
 }
 
 // SecurityLog returns the security file's log, oldest first.

@@ -36,12 +36,16 @@ func (r *Rights) judge(req policy.Request) []policy.Decision {
 		if d.Action != config.Ask {
 			continue
 		}
-		if slices.ContainsFunc(approvals(), func(a api.Approval) bool { return d.CoveredBy(a.Key, a.Pattern) }) {
+		if covered(d, approvals()) {
 			parts[i].Action, parts[i].Why = config.Allow, "you answered \"always\" to "+d.Reason()
 			parts[i].Rule = config.Rule{}
 		}
 	}
 	return parts
+}
+
+func covered(d policy.Decision, approvals []api.Approval) bool {
+	return slices.ContainsFunc(approvals, func(a api.Approval) bool { return d.CoveredBy(a.Key, a.Pattern) })
 }
 
 // approvals returns the user's answers that last, for good or for this session.

@@ -68,11 +68,16 @@ func (w *Watch) ConfineAnalyser(observed bool) sandbox.Spec {
 	return spec
 }
 
+// disposable lists the scratch space and the state of tools, which every command may write to.
+func (g *Gate) disposable() []string {
+	return slices.Concat(g.policy.Temp, g.toolCaches(), g.Config.Sandbox.Writable, under(g.env("SSH_AUTH_SOCK"), "."))
+}
+
 // bounds returns what holds for every confined process outside the project.
 func (g *Gate) bounds(root string, observed bool) sandbox.Spec {
 	cfg := g.Config
 	spec := sandbox.Spec{
-		Writable:  slices.Concat(g.policy.Temp, g.toolCaches(), cfg.Sandbox.Writable, under(g.env("SSH_AUTH_SOCK"), ".")),
+		Writable:  g.disposable(),
 		Hidden:    g.credentials(observed),
 		NoNetwork: g.noNetwork(),
 	}
@@ -164,8 +169,7 @@ func (w *Watch) securityStarts() (paths []string) {
 // Precious lists the places that the process may write to under spec and that
 // hold the user's own files, as opposed to scratch space and the state of tools.
 func (r *Rights) Precious(spec sandbox.Spec) []string {
-	g := r.gate
-	disposable := slices.Concat(g.policy.Temp, g.toolCaches(), g.Config.Sandbox.Writable, under(g.env("SSH_AUTH_SOCK"), "."))
+	disposable := r.gate.disposable()
 	places := slices.DeleteFunc(slices.Clone(spec.Writable), func(path string) bool {
 		return slices.Contains(disposable, path) || filesys.Within(r.scope.Root(), path)
 	})

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -57,7 +56,7 @@ func (r repo) git(input string, args ...string) (string, error) {
 	defer cancel()
 	git := gitcmd.Git{Dir: r.root}
 	if r.dir != "" {
-		git.Env = []string{"GIT_INDEX_FILE=" + cmp.Or(r.index, r.dir+"/index"), "GIT_DIR=" + r.dir, "GIT_WORK_TREE=" + r.root}
+		git = gitcmd.Pinned(r.dir, r.root, r.index)
 	}
 	return git.Run(ctx, input, args...)
 }

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/network"
 	"github.com/reeve/reeve/internal/guard/policy"
@@ -192,7 +191,7 @@ func (w *Watch) toService(call *sandbox.Call, path string) (errno syscall.Errno,
 			Action: config.Ask, Key: policy.Network, Target: path, Always: path, Insist: true,
 			Why: "containers run outside the sandbox, with access to the whole machine",
 		}
-		if !slices.ContainsFunc(w.approvals(), func(a api.Approval) bool { return d.CoveredBy(a.Key, a.Pattern) }) {
+		if !covered(d, w.approvals()) {
 			if err := w.hold(call, "reach "+path, func() error { return w.put(d) }); err != nil {
 				return syscall.EACCES, true
 			}

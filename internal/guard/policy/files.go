@@ -140,7 +140,7 @@ func (s *Scope) guardEdit(path string) Decision {
 		d.Action, d.Why = config.Deny, "it is protected for this job (--protect "+glob+")"
 	} else if filesys.Within(s.policy.Root, path) && !filesys.Within(s.root, path) {
 		d.Action, d.Why = config.Deny, "this agent works in its own copy of the project"
-		d.Instead = "Use " + s.root + path[len(s.policy.Root):] + " instead, or a relative path"
+		d.Instead = "Use " + filesys.Rebase(path, s.policy.Root, s.root) + " instead, or a relative path"
 	} else if s.Governs(path) {
 		d.Action, d.Why, d.Insist = config.Ask, "the file governs reeve, so only a person can approve a change", true
 	}

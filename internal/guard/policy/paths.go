@@ -43,12 +43,7 @@ func (s *Scope) relative(path string) (rel string, inside bool) {
 }
 
 // Original maps a path in the scope's copy of the project to the project itself.
-func (s *Scope) Original(path string) string {
-	if s.root != s.policy.Root && filesys.Within(s.root, path) {
-		return s.policy.Root + path[len(s.root):]
-	}
-	return path
-}
+func (s *Scope) Original(path string) string { return filesys.Rebase(path, s.root, s.policy.Root) }
 
 func (s *Scope) pathSubject(path string) subject {
 	rel, inside := s.relative(path)

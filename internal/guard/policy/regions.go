@@ -61,7 +61,7 @@ func (s *Scope) Uniform(key, dir string) bool {
 		}
 	})
 	if key == Edit && slices.ContainsFunc(s.protect, func(glob string) bool {
-		return reaches(glob[:strings.IndexAny(glob+"*", "*?[{")], prefixes[1])
+		return reaches(fixedPart(glob), prefixes[1])
 	}) {
 		return false
 	}

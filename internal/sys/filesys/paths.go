@@ -2,7 +2,9 @@ package filesys
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
@@ -108,6 +110,17 @@ func Within(dir, path string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
 	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
 }
+
+// Rebase returns the same place below another folder, or path itself if it is not below the first.
+func Rebase(path, from, to string) string {
+	if from == to || !Within(from, path) {
+		return path
+	}
+	return to + path[len(from):]
+}
+
+// NameFor returns the name under which reeve keeps its files about something, such as a project's root.
+func NameFor(subject string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(subject))) }
 
 // WithinAny is [Within] for any of several folders.
 func WithinAny(dirs []string, path string) bool {

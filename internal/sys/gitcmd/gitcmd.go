@@ -79,6 +79,12 @@ func (g Git) inherited() []string {
 	)
 }
 
+// Pinned returns a [Git] that looks for no repository, and works on this git folder, work tree and index.
+// An empty index is the git folder's own.
+func Pinned(gitDir, workTree, index string) Git {
+	return Git{Dir: workTree, Env: []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + workTree, "GIT_INDEX_FILE=" + cmp.Or(index, gitDir+"/index")}}
+}
+
 // failure is how a git command ended, in its own words.
 type failure struct {
 	said  string

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -34,7 +35,7 @@ func (r repository) checkOut(ctx context.Context, s settings, all []file, wanted
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	if err := r.confine(scratch, s.filters); err != nil {
+	if err := r.confine(scratch, s); err != nil {
 		return err
 	}
 	var index, names strings.Builder
@@ -78,18 +79,12 @@ func (r repository) checkOut(ctx context.Context, s settings, all []file, wanted
 	return nil
 }
 
-// confine makes git work in a scratch folder, and switches off the named filters.
-func (r *repository) confine(scratch string, filters []string) (err error) {
+// confine makes git work in a scratch folder, and switches off its filters.
+func (r *repository) confine(scratch string, s settings) (err error) {
 	// A split index would keep its other half in the repository.
 	r.overrides = []string{"core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false"}
-	for _, name := range filters {
-		if strings.Contains(name, "=") {
-			return fmt.Errorf("git's filter %q cannot be switched off; give it a name without =", name)
-		}
-		r.overrides = append(r.overrides, "filter."+name+".smudge=", "filter."+name+".process=", "filter."+name+".required=false")
-	}
 	r.scratch, err = filepath.Abs(scratch)
-	return err
+	return cmp.Or(err, r.switchOff(s))
 }
 
 // filtersOf returns the filter of each named file that has a configured one.

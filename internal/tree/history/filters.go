@@ -47,3 +47,14 @@ func parsePointer(pointer string) (hash tree.Hash, size int64, ok bool) {
 	size, badSize := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
 	return hash, size, badID == nil && badSize == nil && size >= 0
 }
+
+// switchOff empties the settings of every filter, so that none runs and none is required.
+func (r *repository) switchOff(s settings) error {
+	for _, key := range s.filterKeys {
+		if strings.Contains(key, "=") {
+			return fmt.Errorf("git's filter setting %q cannot be switched off; give the filter a name without =", key)
+		}
+		r.overrides = append(r.overrides, key+"=")
+	}
+	return nil
+}

@@ -35,10 +35,11 @@ func open(root string) (repository, error) {
 // run returns the output of a git command, which reads input.
 func (r repository) run(ctx context.Context, input string, args ...string) (string, error) {
 	// Git finds the repository itself, because only then does it check who owns it.
-	git := gitcmd.Git{Dir: r.Top, Settings: r.overrides, Env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(r.Top)}}
+	git := gitcmd.Git{Dir: r.Top, Env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(r.Top)}}
 	if r.scratch != "" {
-		git.Dir, git.Env = r.scratch, []string{"GIT_DIR=" + r.Dir, "GIT_WORK_TREE=" + r.scratch, "GIT_INDEX_FILE=" + r.scratch + "/.index"}
+		git = gitcmd.Pinned(r.Dir, r.scratch, r.scratch+"/.index")
 	}
+	git.Settings = r.overrides
 	return git.Run(ctx, input, args...)
 }
 
@@ -47,6 +48,8 @@ type settings struct {
 	executableBits, links, sparse bool
 	// filters are the names of the filters that would run in a checkout.
 	filters []string
+	// filterKeys are the keys of every filter's settings.
+	filterKeys []string
 }
 
 func (r repository) settings(ctx context.Context) (settings, error) {
@@ -64,6 +67,9 @@ func (r repository) settings(ctx context.Context) (settings, error) {
 			s.sparse = on
 		}
 		name, isFilter := strings.CutPrefix(key, "filter.")
+		if isFilter {
+			s.filterKeys = append(s.filterKeys, key)
+		}
 		dot := strings.LastIndexByte(name, '.')
 		if isFilter && dot >= 0 && (name[dot:] == ".smudge" || name[dot:] == ".process") && value != "" {
 			s.filters = append(s.filters, name[:dot])

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,9 +29,7 @@ type Refs map[string]string
 func (f Folder) git(index string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	dir := string(f)
-	env := []string{"GIT_DIR=" + dir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + cmp.Or(index, dir+"/index")}
-	return gitcmd.Git{Dir: dir, Env: env}.Run(ctx, "", args...)
+	return gitcmd.Pinned(string(f), string(f), index).Run(ctx, "", args...)
 }
 
 // Refs reads all refs but those that only mirror a remote's.

@@ -66,23 +66,21 @@ func Versions(ctx context.Context, root, commit string, paths []string) (map[str
 	if err != nil {
 		return nil, err
 	}
-	listing, err := r.run(ctx, "", "ls-tree", "-r", "-z", "--full-tree", commit)
+	files, err := r.list(ctx, commit, "")
 	if err != nil {
 		return nil, err
 	}
-	modes := map[string]fs.FileMode{"100644": 0o644, "100755": 0o755, "120000": fs.ModeSymlink | 0o777}
+	modes := map[string]fs.FileMode{"100644": 0o644, modeExecutable: 0o755, modeLink: fs.ModeSymlink | 0o777}
 	wanted, versions := slices.Sorted(slices.Values(paths)), map[string]Version{}
-	for _, record := range gitcmd.Records(listing) {
-		about, name, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(about) // the mode, the type and the id
-		if _, found := slices.BinarySearch(wanted, name); !found || modes[fields[0]] == 0 {
+	for _, f := range files {
+		if _, found := slices.BinarySearch(wanted, f.name); !found || modes[f.mode] == 0 {
 			continue
 		}
-		content, err := r.run(ctx, "", "cat-file", "blob", fields[2])
+		content, err := r.run(ctx, "", "cat-file", "blob", f.id)
 		if err != nil {
 			return nil, err
 		}
-		versions[name] = Version{Mode: modes[fields[0]], Content: []byte(content)}
+		versions[f.name] = Version{Mode: modes[f.mode], Content: []byte(content)}
 	}
 	return versions, nil
 }
@@ -167,7 +165,7 @@ func (r repository) setAside(ctx context.Context, names []string) (submodules []
 	var tracked strings.Builder
 	for _, record := range gitcmd.Records(index) {
 		about, path, _ := strings.Cut(record, "\t")
-		if strings.HasPrefix(about, "160000") {
+		if strings.HasPrefix(about, modeSubmodule) {
 			submodules = append(submodules, path)
 		} else if filesys.WithinAny(names, path) {
 			tracked.WriteString(path + "\x00")

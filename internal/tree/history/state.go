@@ -1,10 +1,9 @@
 package history
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"strconv"
-	"strings"
 
 	"github.com/reeve/reeve/internal/sys/gitcmd"
 )
@@ -22,17 +21,10 @@ func Status(ctx context.Context, root string) (list []Uncommitted, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var names string
 	if r.MayBeSet("[filter") {
-		names, err = r.run(ctx, "", "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
-	}
-	if err != nil && !gitcmd.SaidNo(err) {
-		return nil, err
-	}
-	for _, name := range gitcmd.Records(names) {
-		r.overrides = append(r.overrides, name+"=") // so that no filter runs, and none is required
-		if strings.Contains(name, "=") {
-			return nil, errors.New("a git filter with = in its name cannot be switched off")
+		s, err := r.settings(ctx)
+		if err = cmp.Or(err, r.switchOff(s)); err != nil {
+			return nil, err
 		}
 	}
 	output, err := r.run(ctx, "", "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all", "--untracked-files=normal")

@@ -131,7 +131,7 @@ func (b *blobs) get(h tree.Hash) ([]byte, error) {
 	}
 	defer f.Close()
 	content := make([]byte, at.size)
-	if _, err := f.ReadAt(content, at.offset); err != nil || sha256.Sum256(content) != h {
+	if _, err := f.ReadAt(content, at.offset); err != nil || tree.HashOf(content) != h {
 		return nil, fmt.Errorf("%w (%s)", errDamaged, f.Name())
 	}
 	return content, nil

@@ -18,8 +18,6 @@
 package undo
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"net/url"
 	"os"
@@ -60,8 +58,7 @@ type limits struct {
 
 // Open returns the store of the project at root, a real path. It does no I/O.
 func Open(dataDir, root string) *Store {
-	id := sha256.Sum256([]byte(root))
-	dir := filepath.Join(dataDir, "undo", hex.EncodeToString(id[:8]))
+	dir := filepath.Join(dataDir, "undo", filesys.NameFor(root))
 	return &Store{
 		root: root, dir: dir, blobs: &blobs{dir: dir}, tree: tree.Open(dataDir, root, os.Getenv),
 		limits: limits{

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"sync"
@@ -112,7 +111,7 @@ func (c *catalog) digest(id plan.ObjectID) (digest, bool) {
 func (c *catalog) learn(id plan.ObjectID, content []byte) digest {
 	sum, known := c.digest(id)
 	if !known {
-		sum = digest{sha256.Sum256(content), int64(len(content))}
+		sum = digest{tree.HashOf(content), int64(len(content))}
 		c.add(id, sum)
 	}
 	return sum

@@ -47,7 +47,8 @@ func (w *Worktree) makeFolders(paths []string) error {
 	return err
 }
 
-// write makes the file at out.Path, and fills in the rest of out.
+// write makes the file at out.Path, and fills in the rest of out. It runs for every file of a checkout,
+// in folders that hold no link yet, and so does without the copy and the checks of [Repo.writeFile].
 func (w *Worktree) write(root int, out *tree.Written) error {
 	name, f := out.Path, w.base[out.Path]
 	return w.repo.view("blob", f.ID, func(content []byte) error {

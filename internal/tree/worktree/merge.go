@@ -10,6 +10,7 @@ import (
 	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/sys/diff"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/tree"
 )
 
 // ConflictError names the files that two sides changed in ways that do not combine.
@@ -123,19 +124,11 @@ func followMoves(ours listing, incoming, local []difference) []difference {
 // moves maps the old path of each file that was moved unchanged to its new one,
 // where that is beyond doubt.
 func moves(changes []difference) map[string]string {
-	removed, added := map[node][]string{}, map[node][]string{}
-	for _, c := range changes {
-		if !c.After.Exists() {
-			removed[c.Before] = append(removed[c.Before], c.Path)
-		} else if !c.Before.Exists() {
-			added[c.After] = append(added[c.After], c.Path)
-		}
-	}
 	const emptyFile = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 	moved := map[string]string{}
-	for f, from := range removed {
-		if to := added[f]; len(from) == 1 && len(to) == 1 && f.ID != emptyFile {
-			moved[from[0]] = to[0]
+	for _, r := range tree.Renames(changes, func(d difference) (_, _ node) { return d.Before, d.After }) {
+		if r.Sure && r.From.Before.ID != emptyFile {
+			moved[r.From.Path] = r.To.Path
 		}
 	}
 	return moved

@@ -54,7 +54,7 @@ func (r *Repo) Drop(p plan.Patch) error { return os.Remove(r.patchPath(p.ID)) }
 
 // Pin keeps trees from the collector until a month after the last pin under this name.
 func (r *Repo) Pin(name string, trees ...plan.ObjectID) error {
-	f, err := os.OpenFile(fmt.Sprintf("%s/pins/%.8x", r.home, sha256.Sum256([]byte(name))), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	f, err := os.OpenFile(r.home+"/pins/"+filesys.NameFor(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}

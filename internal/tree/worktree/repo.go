@@ -13,7 +13,6 @@
 package worktree
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -43,8 +42,7 @@ type Repo struct {
 
 // Open returns a project's repository, and makes it if need be. Env finds the user's global ignore file.
 func Open(dataDir string, project *tree.Tree, env func(string) string) (*Repo, error) {
-	sum := sha256.Sum256([]byte(project.Root()))
-	r := &Repo{home: filepath.Join(dataDir, Folder, fmt.Sprintf("%.8x", sum)), root: project.Root(), env: env, project: project}
+	r := &Repo{home: filepath.Join(dataDir, Folder, filesys.NameFor(project.Root())), root: project.Root(), env: env, project: project}
 	var err error
 	for _, dir := range []string{"repo/objects", "repo/refs", "work", "patches", "pins"} {
 		err = errors.Join(err, os.MkdirAll(filepath.Join(r.home, dir), 0o700))

@@ -14,7 +14,7 @@ const mostCompared = 20_000_000
 
 // JoinRenames makes one entry of each added file and the deleted one that it came from: the one
 // that it names, or else the likeliest that shares at least half of its lines, as in git.
-// It reads only the patches, so it shows nothing that they hide.
+// Unlike tree.Renames, which pairs equal content, it reads only the patches, so it shows nothing that they hide.
 func JoinRenames(files []opencode.FileDiff) []opencode.FileDiff {
 	deleted := map[string]content{}
 	for _, f := range files {

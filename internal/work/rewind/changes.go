@@ -56,15 +56,10 @@ func (r *Rewinder) Diff(id, message string, whole bool) ([]opencode.FileDiff, er
 
 // renames returns, by the path of an added file, the deleted one that had the same content. Empty files are never paired.
 func renames(changes []tree.Change) map[string]tree.Change {
-	deleted, renamed := map[tree.Hash][]tree.Change{}, map[string]tree.Change{}
-	for _, c := range changes {
-		if !c.After.Exists() && c.Before.Size > 0 {
-			deleted[c.Before.Hash] = append(deleted[c.Before.Hash], c)
-		}
-	}
-	for _, c := range changes {
-		if same := deleted[c.After.Hash]; !c.Before.Exists() && len(same) > 0 {
-			renamed[c.Path], deleted[c.After.Hash] = same[0], same[1:]
+	renamed := map[string]tree.Change{}
+	for _, r := range tree.Renames(changes, func(c tree.Change) (_, _ tree.Hash) { return c.Before.Hash, c.After.Hash }) {
+		if r.From.Before.Size > 0 {
+			renamed[r.To.Path] = r.From
 		}
 	}
 	return renamed
