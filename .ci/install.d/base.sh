@@ -2,6 +2,7 @@
 from_apt gcc gcc libc6-dev # for the race detector
 from_apt flock util-linux
 from_apt rg ripgrep
+from_conda ruff ruff=0.16.9
 if have micromamba; then
 	from_conda golangci-lint golangci-lint=2.12.2
 else

@@ -9,13 +9,13 @@ import os
 import sys
 
 
-def follow(here, *others):
+def follow(here: str, *others: str) -> None:
     library = os.path.realpath(os.path.dirname(os.__file__))
 
-    def within(folder, path):
+    def within(folder: str, path: str) -> bool:
         return (path + "/").startswith(folder + "/")
 
-    def moved(path):
+    def moved(path: str) -> str:
         real = os.path.realpath(path)
         is_installed = within(library, real) or "/site-packages/" in real + "/"
         if is_installed or within(here, real):
@@ -36,7 +36,7 @@ def follow(here, *others):
                 paths[:] = map(moved, paths)
 
 
-def run_the_hidden_one():
+def run_the_hidden_one() -> None:
     """Run the sitecustomize that Python would have found without this one."""
     sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
     this = sys.modules.pop(__name__)
