@@ -32,7 +32,8 @@ const (
 	maxEntries     = 40
 	maxUncommitted = 15
 	maxCommits     = 4
-	// maxIndex is the size of git's index at about 10,000 files, past which git status takes longer than all else before the first request.
+	// maxIndex is the size of git's index at 7,000 to 13,000 files, by the length of their paths.
+	// Past that, git status takes longer than all else before the first request.
 	maxIndex = 1 << 20
 	maxLine  = 100 // characters of a name or a subject
 )
