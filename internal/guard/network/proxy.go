@@ -22,6 +22,8 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/net/proxy"
+
+	"github.com/reeve/reeve/internal/sys/httpc"
 )
 
 const (
@@ -51,16 +53,15 @@ func (m *Map) Proxies() (proxies []*url.URL) {
 func (m *Map) ProxyAt(to netip.AddrPort) *url.URL {
 	for _, u := range m.Proxies() {
 		host := Normal(u.Hostname())
-		if portOf(u) == strconv.Itoa(int(to.Port())) && (m.LocalHost(host) && m.Local(to.Addr()) || slices.Contains(m.Names(to.Addr()), host)) {
+		if proxyPort(u) == strconv.Itoa(int(to.Port())) && (m.LocalHost(host) && m.Local(to.Addr()) || slices.Contains(m.Names(to.Addr()), host)) {
 			return u
 		}
 	}
 	return nil
 }
 
-func portOf(u *url.URL) string {
-	return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme], "1080")
-}
+// proxyPort takes a proxy that does not speak HTTP for one that speaks SOCKS.
+func proxyPort(u *url.URL) string { return cmp.Or(httpc.Port(u), "1080") }
 
 // Relay returns a socket that stands in for a connection to the user's HTTP proxy.
 // It passes on the requests for hosts that the judge allows, and answers 403 to the others.
@@ -205,9 +206,9 @@ func (r *relay) dial(req *http.Request) (far net.Conn, refusal *http.Response, e
 		far, err = dialer.DialContext(req.Context(), "tcp", req.Host)
 		return far, nil, err
 	case via.Scheme == "http":
-		far, err = dialer.DialContext(req.Context(), "tcp", net.JoinHostPort(via.Hostname(), portOf(via)))
+		far, err = dialer.DialContext(req.Context(), "tcp", net.JoinHostPort(via.Hostname(), proxyPort(via)))
 	case via.Scheme == "https":
-		far, err = (&tls.Dialer{NetDialer: dialer}).DialContext(req.Context(), "tcp", net.JoinHostPort(via.Hostname(), portOf(via)))
+		far, err = (&tls.Dialer{NetDialer: dialer}).DialContext(req.Context(), "tcp", net.JoinHostPort(via.Hostname(), proxyPort(via)))
 	default:
 		socks, err := proxy.FromURL(via, dialer)
 		if err == nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -100,7 +101,7 @@ func hostMatches(pattern, address string) bool {
 	}
 	plain := func(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }
 	if name, port, ok := strings.Cut(pattern, ":"); ok && !strings.Contains(port, ":") {
-		usual := map[string]string{"http": "80", "https": "443"}[u.Scheme]
+		usual := httpc.UsualPort(u)
 		if pattern = name; port != "*" && port != u.Port() && (u.Port() != "" || usual != "" && port != usual) {
 			return false
 		}

@@ -26,6 +26,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/environ"
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -70,8 +71,7 @@ type Flow struct {
 
 	state, verifier string
 	bareCode        bool // a code may be pasted without its address
-	server          *http.Server
-	answers         chan url.Values
+	callback        *httpc.Callback
 	// finish exchanges the answer for a credential, stores it, and returns what to tell the user.
 	finish func(ctx context.Context, answer url.Values) (string, error)
 }
@@ -89,7 +89,7 @@ func (c Client) Begin(provider string) (*Flow, error) {
 	}
 	f := &Flow{
 		Hint: pasteAddress, Remote: c.Env("SSH_CONNECTION") != "" || c.Env("SSH_TTY") != "",
-		state: rand.Text(), verifier: oauth2.GenerateVerifier(), answers: make(chan url.Values, 1),
+		state: rand.Text(), verifier: oauth2.GenerateVerifier(),
 	}
 	callback := "http://" + listener.Addr().String() + callbackPath
 	if provider == OpenRouter {
@@ -97,29 +97,18 @@ func (c Client) Begin(provider string) (*Flow, error) {
 	} else if err := c.beginChatGPT(f, callback); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	f.server = &http.Server{Handler: http.HandlerFunc(f.serve), ReadHeaderTimeout: requestTime}
-	go f.server.Serve(listener) //nolint:errcheck // it ends when Wait closes the server
+	f.callback = httpc.ServeCallback(listener, f.vet)
 	return f, nil
 }
 
 const callbackPath = "/auth/callback"
-
-func (f *Flow) serve(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.Header().Set("Cache-Control", "no-store")
-	if err := f.accept(r.URL); err != nil {
-		http.Error(w, "reeve: "+err.Error(), http.StatusBadRequest)
-		return
-	}
-	fmt.Fprintln(w, "reeve has the answer. Close this page, and go back to reeve for the result.")
-}
 
 // Paste takes the address that the browser ended on, or the code that the page
 // showed. After an error the flow goes on waiting.
 func (f *Flow) Paste(pasted string) error {
 	pasted = strings.Trim(pasted, "\"' \t\r\n\uFEFF")
 	if f.bareCode && pasted != "" && !strings.ContainsAny(pasted, "/? ") {
-		f.deliver(url.Values{"code": {pasted}})
+		f.callback.Deliver(url.Values{"code": {pasted}})
 		return nil
 	}
 	if !strings.Contains(pasted, "://") {
@@ -129,13 +118,16 @@ func (f *Flow) Paste(pasted string) error {
 	if err != nil {
 		return errNoAnswer
 	}
-	return f.accept(address)
+	if err = f.vet(address); err == nil {
+		f.callback.Deliver(address.Query())
+	}
+	return err
 }
 
 var errNoAnswer = errors.New("that is not the sign-in's answer; give the whole address, which has " + callbackPath + " and code= in it")
 
-// accept takes only an answer to this very flow: any page can send a browser to a local port.
-func (f *Flow) accept(address *url.URL) error {
+// vet refuses all but an answer to this very flow.
+func (f *Flow) vet(address *url.URL) error {
 	answer := address.Query()
 	inPath, isCallback := strings.CutPrefix(address.Path, callbackPath)
 	if !isCallback || answer.Get("code") == "" && answer.Get("error") == "" {
@@ -145,38 +137,22 @@ func (f *Flow) accept(address *url.URL) error {
 	if subtle.ConstantTimeCompare([]byte(state), []byte(f.state)) != 1 {
 		return errors.New("that answer belongs to another sign-in; open the page that reeve shows now")
 	}
-	f.deliver(answer)
 	return nil
-}
-
-func (f *Flow) deliver(answer url.Values) {
-	select {
-	case f.answers <- answer:
-	default: // the first answer stands
-	}
 }
 
 // Wait waits for the answer, stores the credential and returns what to tell the
 // user. However it ends, the flow is over.
 func (f *Flow) Wait(ctx context.Context) (string, error) {
-	defer func() {
-		briefly, cancel := context.WithTimeout(context.WithoutCancel(ctx), 200*time.Millisecond) // for the browser to get its page
-		defer cancel()
-		_, _ = f.server.Shutdown(briefly), f.server.Close()
-	}()
-	timer := time.NewTimer(patience)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
-	case <-timer.C:
-		return "", errors.New("the sign-in was not finished within ten minutes, so nothing was saved; start it again")
-	case answer := <-f.answers:
-		if refusal := answer.Get("error"); refusal != "" {
-			return "", fmt.Errorf("the sign-in was refused, so nothing was saved: %s", text.Line(refusal+" "+answer.Get("error_description"), 300))
-		}
-		return f.finish(ctx, answer)
+	waiting, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the sign-in was not finished within ten minutes, so nothing was saved; start it again"))
+	defer cancel()
+	answer, err := f.callback.Wait(waiting)
+	if err != nil {
+		return "", err
 	}
+	if refusal := answer.Get("error"); refusal != "" {
+		return "", fmt.Errorf("the sign-in was refused, so nothing was saved: %s", text.Line(refusal+" "+answer.Get("error_description"), 300))
+	}
+	return f.finish(ctx, answer)
 }
 
 // serviceError is a sign-in service's answer to a request that it did not grant.

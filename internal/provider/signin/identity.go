@@ -2,9 +2,7 @@ package signin
 
 import (
 	"context"
-	"crypto"
 	"crypto/rsa"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -14,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/rs256"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -41,10 +40,10 @@ func (c Client) checkIdentity(ctx context.Context, token string, want expectatio
 	if err := c.call(ctx, want.issuer+keysPath, nil, &published); err != nil {
 		return "", fmt.Errorf("the keys to check it could not be fetched: %w", err)
 	}
-	signed, digest := false, sha256.Sum256([]byte(parts[0]+"."+parts[1]))
+	signed := false
 	for _, k := range published.Keys {
 		key := &rsa.PublicKey{N: new(big.Int).SetBytes(decode(k.N)), E: int(new(big.Int).SetBytes(decode(k.E)).Int64())}
-		signed = signed || k.Kid == header.Kid && rsa.VerifyPKCS1v15(key, crypto.SHA256, digest[:], decode(parts[2])) == nil
+		signed = signed || k.Kid == header.Kid && rs256.Verify(strings.TrimRight(token, "="), key)
 	}
 	audiences, _ := claims.Aud.([]any)
 	switch {

@@ -1,5 +1,6 @@
 // Package httpc is how reeve makes HTTP requests: through the user's proxy, with the
-// user's certificates, and with a deadline on each connection and handshake.
+// user's certificates, and with a deadline on each connection and handshake. It also
+// takes the one request that a browser makes of reeve at the end of a sign-in.
 //
 // Certificates are read only once an https address is wanted, and at first only
 // one bundle of them: the system's folders mostly repeat it, at twice the cost.
@@ -17,6 +18,7 @@ import (
 	"net/url"
 	"os"
 	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -164,3 +166,14 @@ func IsLoopback(host string) bool {
 	address, _ := netip.ParseAddr(host)
 	return host == "localhost" || address.IsLoopback()
 }
+
+// Port returns an address's port without leading zeros, or else its [UsualPort].
+func Port(u *url.URL) string {
+	if port, err := strconv.Atoi(u.Port()); err == nil {
+		return strconv.Itoa(port)
+	}
+	return UsualPort(u)
+}
+
+// UsualPort returns the port that an address's scheme implies, or "" if that is neither http nor https.
+func UsualPort(u *url.URL) string { return map[string]string{"http": "80", "https": "443"}[u.Scheme] }

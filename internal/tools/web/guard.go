@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -34,7 +33,7 @@ func (f *fetcher) route(ctx context.Context, req *http.Request) (*http.Transport
 	if err != nil {
 		return nil, err
 	}
-	host, port := hostOf(req.URL), portOf(req.URL)
+	host, port := hostOf(req.URL), httpc.Port(req.URL)
 	// A name is judged before it is looked up, since the lookup itself tells it to others.
 	if needsHost(f.call.Workspace.Rights(), names[0], host) && !f.agreed[host] {
 		if err := f.call.Workspace.Rights().CheckHost(ctx, f.call.ID, "webfetch", host); err != nil {
@@ -74,7 +73,7 @@ func Judge(rights *gate.Rights, address string) policy.Decision {
 	if err != nil || u.Hostname() == "" {
 		return rights.Judge(policy.Request{Key: "webfetch", Tool: "webfetch", Target: address})
 	}
-	names, host, port := spellings(u), hostOf(u), portOf(u)
+	names, host, port := spellings(u), hostOf(u), httpc.Port(u)
 	requests := requestsFor(rights, "webfetch", names[0], names[1:])
 	var addresses []netip.Addr
 	if literal, err := netip.ParseAddr(host); err == nil {
@@ -135,24 +134,10 @@ func requestsFor(rights *gate.Rights, key, target string, aliases []string) []po
 
 func hostOf(u *url.URL) string { return network.Normal(u.Hostname()) }
 
-func portOf(u *url.URL) string {
-	if port, err := strconv.Atoi(u.Port()); err == nil {
-		return strconv.Itoa(port)
-	}
-	return usualPort(u)
-}
-
-func usualPort(u *url.URL) string {
-	if u.Scheme == "https" {
-		return "443"
-	}
-	return "80"
-}
-
 // spellings returns an address as rules are to see it, without user, fragment or
 // usual port, and then the other ways in which the server may read its path.
 func spellings(u *url.URL) []string {
-	site := u.Scheme + "://" + strings.TrimSuffix(net.JoinHostPort(hostOf(u), portOf(u)), ":"+usualPort(u))
+	site := u.Scheme + "://" + strings.TrimSuffix(net.JoinHostPort(hostOf(u), httpc.Port(u)), ":"+httpc.UsualPort(u))
 	query := ""
 	if u.RawQuery != "" {
 		query = "?" + u.RawQuery

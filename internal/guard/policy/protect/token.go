@@ -1,10 +1,7 @@
 package protect
 
 import (
-	"crypto"
-	"crypto/rand"
 	"crypto/rsa"
-	"crypto/sha256"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
@@ -18,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/rs256"
 )
 
 // TokenName is the name of the role token at a project's root.
@@ -65,9 +63,7 @@ func (g *Guard) verify(token string) (string, error) {
 	if len(parts) != 3 {
 		return "", errors.New("the token is not a JWT")
 	}
-	digest := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
-	signature, err := base64.RawURLEncoding.DecodeString(parts[2])
-	if err != nil || rsa.VerifyPKCS1v15(key, crypto.SHA256, digest[:], signature) != nil {
+	if !rs256.Verify(token, key) {
 		return "", errors.New("the token's signature is wrong")
 	}
 	var c Claims
@@ -107,11 +103,7 @@ func Sign(private []byte, passphrase string, c Claims) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	encode := base64.RawURLEncoding.EncodeToString
-	body := encode([]byte(`{"alg":"RS256","typ":"JWT"}`)) + "." + encode(payload)
-	digest := sha256.Sum256([]byte(body))
-	signature, err := rsa.SignPKCS1v15(rand.Reader, key, crypto.SHA256, digest[:])
-	return body + "." + encode(signature), err
+	return rs256.Sign(payload, key)
 }
 
 // HasRole reports whether the project's security file defines a role.

@@ -157,31 +157,19 @@ func awaitCode(ctx context.Context, listener net.Listener, address string, show 
 	if err != nil {
 		return nil, err
 	}
-	answers := make(chan url.Values, 1)
-	server := &http.Server{ReadHeaderTimeout: oauthTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Query().Get("state") != sent.Query().Get("state") {
-			http.Error(w, "This is not the sign-in that reeve is waiting for.", http.StatusBadRequest)
-			return
+	callback := httpc.ServeCallback(listener, func(got *url.URL) error {
+		if got.Query().Get("state") != sent.Query().Get("state") {
+			return errors.New("this is not the sign-in that reeve is waiting for")
 		}
-		const page = "You can close this page and go back to reeve.\n"
-		w.Header().Set("Content-Length", strconv.Itoa(len(page)))
-		fmt.Fprint(w, page)
-		_ = http.NewResponseController(w).Flush()
-		select {
-		case answers <- r.URL.Query():
-		default:
-		}
-	})}
-	go func() { _ = server.Serve(listener) }()
-	defer server.Close()
+		return nil
+	})
 	show(address)
-	select {
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case answer := <-answers:
-		if answer.Get("code") == "" {
-			return nil, fmt.Errorf("the service refused the sign-in: %s", cmp.Or(answer.Get("error_description"), answer.Get("error")))
-		}
-		return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
+	answer, err := callback.Wait(ctx)
+	if err != nil {
+		return nil, err
 	}
+	if answer.Get("code") == "" {
+		return nil, fmt.Errorf("the service refused the sign-in: %s", cmp.Or(answer.Get("error_description"), answer.Get("error")))
+	}
+	return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
 }
