@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -162,14 +161,11 @@ func (h *Host) keptFiles(prefix string) (all []keptJob) {
 
 // read returns the latest job and progress. There is no job in a file that is only now being written, or has just been removed.
 func (f keptFile) read() (k keptJob) {
-	content, _ := os.ReadFile(string(f))
-	for data := range bytes.Lines(content) {
-		var line keptJob
-		switch {
-		case json.Unmarshal(data, &line) != nil:
-		case line.Job != nil:
+	lines, _ := filesys.ReadRecords[keptJob](string(f))
+	for _, line := range lines {
+		if line.Job != nil {
 			k = line
-		default:
+		} else {
 			k.progress = line.progress
 		}
 	}

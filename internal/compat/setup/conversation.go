@@ -42,6 +42,7 @@ const maxSession = 512 << 20
 
 // Lines decodes each line of a file of JSON lines into a new T, until visit returns
 // false. It counts the lines that are damaged. The last one may be half written, and does not count.
+// Unlike filesys.ReadRecords it streams, since another program's session may be huge.
 func Lines[T any](path string, visit func(line *T) bool) (damaged int, err error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {

@@ -9,11 +9,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/httpc"
 )
 
@@ -55,12 +55,5 @@ func send(ctx context.Context, method, address string, headers map[string]string
 	if response.StatusCode/100 != 2 {
 		return nil, errors.New(response.Status)
 	}
-	data, err := io.ReadAll(io.LimitReader(response.Body, config.MaxFileSize+1))
-	if len(data) > config.MaxFileSize {
-		err = errors.New("it is larger than the limit of 4 MiB")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return data, nil
+	return filesys.ReadAtMost(response.Body, config.MaxFileSize)
 }

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 func (a *app) export(name string) {
@@ -28,13 +28,8 @@ func (a *app) export(name string) {
 func (a *app) save(name, content string, err error) {
 	paths := a.Config.Paths
 	path := paths.Abs(paths.Dir, name)
-	var file *os.File
 	if err == nil {
-		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	}
-	if err == nil {
-		_, err = file.WriteString(content)
-		err = errors.Join(err, file.Close())
+		err = filesys.Create(path, []byte(content), 0o644)
 	}
 	switch t := a.view.transcript; {
 	case errors.Is(err, fs.ErrExist):

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Approvals are kept per project and read at each ask, so revoking one reaches running sessions.
@@ -20,7 +21,7 @@ func shared(p api.Paths) api.Paths {
 }
 
 // List returns the approvals, oldest first.
-func (a *Approvals) List() ([]api.Approval, error) { return readLog[api.Approval](a.file) }
+func (a *Approvals) List() ([]api.Approval, error) { return filesys.ReadRecords[api.Approval](a.file) }
 
 // add only appends, so that neither a reader nor a failed write finds the earlier approvals gone.
 func (a *Approvals) add(approvals []api.Approval) error {

@@ -1,13 +1,11 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -87,12 +85,12 @@ func (g *Gate) securityLogFile() string {
 
 // Audit returns the project's audit log, oldest first.
 func (g *Gate) Audit() ([]api.AuditEntry, error) {
-	return readLog[api.AuditEntry](logfile.File(g.auditFile()).Paths()...)
+	return filesys.ReadRecords[api.AuditEntry](logfile.File(g.auditFile()).Paths()...)
 }
 
 // SecurityLog returns the security file's log, oldest first.
 func (g *Gate) SecurityLog() ([]api.SecurityEntry, error) {
-	return readLog[api.SecurityEntry](logfile.File(g.securityLogFile()).Paths()...)
+	return filesys.ReadRecords[api.SecurityEntry](logfile.File(g.securityLogFile()).Paths()...)
 }
 
 // record appends to a rotating log. A full disk does not change a verdict.
@@ -112,21 +110,4 @@ func locked(path string, use func(*os.File) error) error {
 		return err
 	}
 	return errors.Join(use(f), f.Close())
-}
-
-func readLog[T any](paths ...string) ([]T, error) {
-	items := []T{}
-	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		for line := range bytes.Lines(data) {
-			var item T
-			if json.Unmarshal(line, &item) == nil { // a crash may have cut a line short
-				items = append(items, item)
-			}
-		}
-	}
-	return items, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/network"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // reach is what the gate knows of the network, for all agents.
@@ -80,7 +81,7 @@ func (g *Gate) remotes() (hosts []string) {
 	}
 	remotes, _ := r.git("", "remote", "--verbose") // without them, every host is an ask
 	submodules, _ := r.git("", "config", "--get-regexp", `^submodule\..*\.url$`)
-	added, err := readLog[string](g.addedRemotesFile())
+	added, err := filesys.ReadRecords[string](g.addedRemotesFile())
 	for line := range strings.Lines(remotes + submodules) {
 		if columns := strings.Fields(line); len(columns) > 1 && err == nil {
 			hosts = append(hosts, hostOfRemote(columns[1]))

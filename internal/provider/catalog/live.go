@@ -175,11 +175,7 @@ func (l *Live) Read(ctx context.Context) ([]byte, error) {
 		return nil, httpc.Cause(err)
 	}
 	defer body.Close()
-	api, err := io.ReadAll(io.LimitReader(body, maxDownload+1))
-	if len(api) > maxDownload {
-		err = errors.New("it is larger than the limit of 64 MiB")
-	}
-	return api, err
+	return filesys.ReadAtMost(body, maxDownload)
 }
 
 func (l *Live) open(ctx context.Context) (io.ReadCloser, error) {

@@ -3,7 +3,10 @@
 package filesys
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -61,6 +64,50 @@ func FindProgram(name string, dirs []string) string {
 		}
 	}
 	return ""
+}
+
+// ReadAtMost reads to the end, unless that lies beyond a limit, which is a number of whole MiB.
+func ReadAtMost(r io.Reader, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// ReadRecords returns what files of JSON lines hold. It passes over a missing
+// file, and a line that does not decode, which a crash may have cut short.
+func ReadRecords[T any](paths ...string) ([]T, error) {
+	records := []T{}
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for line := range bytes.Lines(data) {
+			var record T
+			if json.Unmarshal(line, &record) == nil {
+				records = append(records, record)
+			}
+		}
+	}
+	return records, nil
+}
+
+// Create writes a file under a name that must be free: if not, the error is [fs.ErrExist].
+func Create(path string, content []byte, mode os.FileMode) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = os.Remove(path) // half a file would stand in the way of the next try
+	}
+	return err
 }
 
 // Replace writes a file in one step, and makes its folder if need be. It replaces

@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -18,6 +17,7 @@ import (
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -123,12 +123,9 @@ func readReceipt(path string) (*receipt.Receipt, error) {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxReceipt+1))
+	data, err := filesys.ReadAtMost(f, maxReceipt)
 	if err != nil {
 		return nil, err
-	}
-	if len(data) > maxReceipt {
-		return nil, errors.New("it is over the limit of 64 MiB")
 	}
 	return receipt.Parse([]byte(text.Shown(data)))
 }

@@ -1,7 +1,9 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -96,10 +98,12 @@ func (a *app) issueTokenCommand() *cobra.Command {
 
 // createFile writes a new file and says so; it never replaces one.
 func (a *app) createFile(path string, content []byte, mode os.FileMode) error {
-	if filesys.Exists(path) {
-		return &syntax.Error{File: path, Problem: "it exists already", Remedy: "move it away first"}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
 	}
-	if err := filesys.Replace(path, content, mode); err != nil {
+	if err := filesys.Create(path, content, mode); errors.Is(err, fs.ErrExist) {
+		return &syntax.Error{File: path, Problem: "it exists already", Remedy: "move it away first"}
+	} else if err != nil {
 		return err
 	}
 	return a.PrintTable([][]string{{"wrote", path}})

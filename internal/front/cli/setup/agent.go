@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host/machine"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 func (a *app) agentCommand() *cobra.Command {
@@ -65,7 +66,12 @@ func (a *app) agentCreateCommand() *cobra.Command {
 				folder = filepath.Join(cfg.Paths.Root, ".reeve")
 			}
 			path := filepath.Join(folder, "agents", name)
-			if err := createFile(path, text); err != nil {
+			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+				return err
+			}
+			if err := filesys.Create(path, []byte(text), 0o644); errors.Is(err, fs.ErrExist) {
+				return api.Usagef("%s already exists; edit it, or choose another name", path)
+			} else if err != nil {
 				return err
 			}
 			_, err = fmt.Fprintln(a.Stdout, path)
@@ -91,20 +97,4 @@ func (a *app) roster() (machine.Roster, error) {
 	roster := cfg.Roster()
 	a.Warn(slices.Concat(cfg.Warnings, roster.Warnings())...)
 	return roster, nil
-}
-
-// createFile writes a file that must not exist yet.
-func createFile(path, text string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, fs.ErrExist) {
-		return api.Usagef("%s already exists; edit it, or choose another name", path)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(text)
-	return errors.Join(err, f.Close())
 }

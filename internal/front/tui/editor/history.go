@@ -1,12 +1,14 @@
 package editor
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 const (
@@ -67,25 +69,16 @@ func (h *History) load() {
 		return
 	}
 	h.loaded = true
-	data, _ := os.ReadFile(h.Path)
-	for line := range bytes.Lines(data) {
-		var prompt string
-		if json.Unmarshal(line, &prompt) == nil && prompt != "" {
-			h.entries = append(h.entries, prompt)
-		}
-	}
+	prompts, _ := filesys.ReadRecords[string](h.Path)
+	h.entries = lists.NonZero(prompts)
 }
 
 // Recent returns each prompt once, newest first.
-func (h *History) Recent() (prompts []string) {
+func (h *History) Recent() []string {
 	h.load()
-	seen := map[string]bool{}
-	for _, prompt := range slices.Backward(h.entries) {
-		if !seen[prompt] {
-			seen[prompt], prompts = true, append(prompts, prompt)
-		}
-	}
-	return prompts
+	prompts := slices.Clone(h.entries)
+	slices.Reverse(prompts)
+	return lists.Union(nil, prompts)
 }
 
 // Browse shows in e the prompt that is step older. Past the newest comes the draft that e held.
