@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"syscall"
 	"time"
 
@@ -124,7 +123,7 @@ func (c *Conversation) Reply(key string, model chat.ModelRef, part chat.Part) {
 		if c.tools == nil {
 			c.tools = map[string]string{}
 		}
-		call.Tool = text.Head(strings.ReplaceAll(strings.TrimPrefix(ToolKey("", cmp.Or(call.Tool, "unknown")), "_"), "*", "_"), 64)
+		call.Tool = text.Head(text.Plain(cmp.Or(call.Tool, "unknown")), 64)
 		c.tools[call.ID], c.reply.Finish = call.Tool, chat.FinishCalls
 	}
 	c.reply.Parts = append(c.reply.Parts, part)

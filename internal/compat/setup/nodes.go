@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -95,12 +96,7 @@ func (s *Setup) Inventory(dir string, used, ignored Reasons) (notes []Note) {
 
 // ToolKey returns the key of the rules for an MCP server's tool. Either name may hold a *.
 func ToolKey(server, tool string) string {
-	return strings.Map(func(c rune) rune {
-		if !text.Unplain(c) || c == '*' {
-			return c
-		}
-		return '_'
-	}, server+"_"+tool)
+	return strings.Join(lists.Map(strings.Split(server+"_"+tool, "*"), text.Plain), "*")
 }
 
 // Present notes as used those of the named files in dir that exist.

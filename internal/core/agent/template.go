@@ -26,7 +26,7 @@ type piece struct {
 }
 
 // pieces splits a template at its shell commands. An exclamation mark inside
-// inline code, or at the end of a word, starts none.
+// inline code, or at the end of a word, starts none. This is not Markdown's grammar: one inside a fence does.
 func (c *Command) pieces() (pieces []piece) {
 	t, from := c.Template, 0
 	add := func(start, end int, command string) {

@@ -22,6 +22,9 @@ import (
 	"github.com/reeve/reeve/internal/workspace"
 )
 
+// MaxName is the longest name of a tool that every provider takes.
+const MaxName = 64
+
 // Scope is what a tool or a hook knows of the session that it runs in.
 type Scope struct {
 	SessionID string

@@ -121,16 +121,10 @@ func (a *app) importFrom(program string) {
 }
 
 func ago(then int64) string {
-	switch d := time.Since(time.UnixMilli(then)); {
-	case d < time.Minute:
-		return "just now"
-	case d < time.Hour:
-		return fmt.Sprint(int(d.Minutes()), " min ago")
-	case d < 24*time.Hour:
-		return fmt.Sprint(int(d.Hours()), " h ago")
-	default:
-		return text.Count(int(d.Hours()/24), "day") + " ago"
+	if d := time.Since(time.UnixMilli(then)); d >= time.Minute {
+		return text.Age(d) + " ago"
 	}
+	return "just now"
 }
 
 func (a *app) rename(title string) {

@@ -51,7 +51,7 @@ func New(o Options) *Runner {
 	r := &Runner{Options: o, background: background{late: map[string][]lateAnswer{}}}
 	r.background.ctx, r.background.stop = context.WithCancel(context.Background())
 	for server := range o.Config.MCP {
-		r.servers = append(r.servers, tool.PlainName(server))
+		r.servers = append(r.servers, text.Plain(server))
 	}
 	slices.Sort(r.servers)
 	return r

@@ -5,15 +5,14 @@ package effort
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session/compact"
 	"github.com/reeve/reeve/internal/provider/catalog"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 const (
@@ -99,10 +98,11 @@ func keywords(_ context.Context, in *hook.Request) (out hook.Outcome, _ error) {
 	return out, nil
 }
 
-var patterns = sync.OnceValues(func() (code, ultrawork *regexp.Regexp) {
-	return regexp.MustCompile("(?s)```.*?(```|$)|~~~.*?(~~~|$)|`[^`\n]*`"),
-		regexp.MustCompile(`(^|[^\pL\pN_./\\-])(ulw|ultrawork)($|[^\pL\pN_./\\-]|\.($|\s))`)
-})
+var (
+	// code does not go by lines, as text.Fence does: people who type a prompt open a fence in mid-line.
+	code      = text.Pattern("(?s)```.*?(```|$)|~~~.*?(~~~|$)|`[^`\n]*`")
+	ultrawork = text.Pattern(`(^|[^\pL\pN_./\\-])(ulw|ultrawork)($|[^\pL\pN_./\\-]|\.($|\s))`)
+)
 
 // variantIn returns the variant that a keyword outside code selects, or "".
 func variantIn(words string) string {
@@ -110,9 +110,8 @@ func variantIn(words string) string {
 	if !strings.Contains(words, "ulw") && !strings.Contains(words, "ultrawork") && !strings.Contains(words, "-mode]") {
 		return ""
 	}
-	code, ultrawork := patterns()
-	switch words = code.ReplaceAllString(words, " "); {
-	case ultrawork.MatchString(words):
+	switch words = code().ReplaceAllString(words, " "); {
+	case ultrawork().MatchString(words):
 		return most
 	case strings.Contains(words, "[analyze-mode]"):
 		return "analyze"

@@ -117,16 +117,9 @@ func imports(content string) (names []string) {
 		return nil
 	}
 	var prose strings.Builder
-	fence := ""
+	var fence text.Fence
 	for line := range strings.Lines(content) {
-		switch start := strings.TrimSpace(line); {
-		case fence != "":
-			if strings.HasPrefix(start, fence) && strings.Trim(start, fence[:1]) == "" {
-				fence = ""
-			}
-		case strings.HasPrefix(start, "~~~") || strings.HasPrefix(start, "```") && !strings.Contains(strings.TrimLeft(start, "`"), "`"):
-			fence = start[:len(start)-len(strings.TrimLeft(start, start[:1]))]
-		default:
+		if !fence.Code(line) {
 			prose.WriteString(line)
 		}
 	}

@@ -49,10 +49,15 @@ func firstParagraphs(words string, n int) string {
 	if end := strings.LastIndex(head, "\n\n"); end > n/8 && len(head) < len(words) {
 		head = head[:end]
 	}
-	if strings.Count(head, "```")%2 == 1 {
-		head = head[:strings.LastIndex(head, "```")]
+	var fence text.Fence
+	read, whole := 0, 0 // a code block that was cut short is left out
+	for line := range strings.Lines(head) {
+		fence.Code(line)
+		if read += len(line); !fence.Open() {
+			whole = read
+		}
 	}
-	return head
+	return head[:whole]
 }
 
 var thanks = text.Pattern(`(?i)\b(sponsor|backer|donat|supported by|special thanks)`)
@@ -87,12 +92,10 @@ func withoutAdverts(markdown string) string {
 // which would cost every request and tell a model nothing. Code stays as it is.
 func prose(markdown string) string {
 	var b strings.Builder
-	fenced := false
+	var fence text.Fence
 	for line := range strings.Lines(markdown) {
 		switch trimmed := strings.TrimSpace(line); {
-		case strings.HasPrefix(trimmed, "```"):
-			fenced = !fenced
-		case fenced:
+		case fence.Code(line):
 		case strings.HasPrefix(trimmed, "!["), strings.HasPrefix(trimmed, "[!["):
 			continue
 		case strings.HasPrefix(trimmed, "#"):

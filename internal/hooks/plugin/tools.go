@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/sys/rpc"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // runningCall is a custom tool's call, which may have more to ask the gate.
@@ -45,9 +46,9 @@ func (h *Host) addTools(u *unit) {
 	}
 }
 
-// validName returns a name that every provider takes.
+// validName returns a name that every provider takes. Gemini wants a letter or an underscore first.
 func validName(name string) string {
-	if name = tool.PlainName(name); name < "A" {
+	if name = text.Plain(name); name < "A" {
 		name = "_" + name
 	}
 	return name[:min(len(name), tool.MaxName)]

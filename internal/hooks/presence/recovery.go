@@ -67,7 +67,7 @@ func welcomeBack(in *hook.Resumed, now time.Time) []chat.Event {
 		return nil
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "This session was %s, and resumes after %s.", state, duration(away))
+	fmt.Fprintf(&b, "This session was %s, and resumes after %s.", state, text.Age(away))
 	if open := in.OpenWork(); len(open) > 0 {
 		fmt.Fprintf(&b, "\nStill open:\n- %s", strings.Join(open, "\n- "))
 	}
@@ -77,23 +77,8 @@ func welcomeBack(in *hook.Resumed, now time.Time) []chat.Event {
 			changed = append(changed, in.Workspace.Rel(file.Path))
 		}
 	}
-	if n := len(changed); n > listedFiles {
-		changed = append(changed[:listedFiles], fmt.Sprint("and ", n-listedFiles, " more"))
-	}
 	if changed != nil {
-		fmt.Fprintf(&b, "\nChanged since you last saw them, so read them again: %s", strings.Join(changed, ", "))
+		fmt.Fprintf(&b, "\nChanged since you last saw them, so read them again: %s", text.List(changed, listedFiles))
 	}
 	return []chat.Event{chat.Reminder("session-recovery", b.String())}
-}
-
-func duration(d time.Duration) string {
-	switch {
-	case d < 2*time.Minute:
-		return text.Count(int(d.Seconds()), "second")
-	case d < 2*time.Hour:
-		return text.Count(int(d.Minutes()), "minute")
-	case d < 48*time.Hour:
-		return text.Count(int(d.Hours()), "hour")
-	}
-	return text.Count(int(d.Hours()/24), "day")
 }

@@ -110,6 +110,7 @@ func withoutStartOf(tag, text string) string {
 func trimLeft(s string) string { return strings.TrimLeftFunc(s, unicode.IsSpace) }
 
 // inCode reports whether Markdown that starts with before goes on inside code or a quotation.
+// It counts marks wherever they stand, unlike text.Fence: a call that may be an example must not run.
 func inCode(before string) bool {
 	line := before[strings.LastIndexByte(before, '\n')+1:]
 	fenced := strings.Count(before, fence)%2 == 1 || strings.Count(before, "~~~")%2 == 1

@@ -3,6 +3,15 @@ package lists
 
 import "slices"
 
+// Map returns what a function makes of each item. The result is never nil.
+func Map[T, U any](list []T, to func(T) U) []U {
+	mapped := make([]U, len(list))
+	for i, item := range list {
+		mapped[i] = to(item)
+	}
+	return mapped
+}
+
 // Union returns list, followed by those of more that are not in it yet, in their order. It changes neither.
 func Union[T comparable](list, more []T) []T {
 	seen := make(map[T]bool, len(list))

@@ -130,19 +130,6 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Fenced returns s as a Markdown code block that nothing in it can close. The language may be empty.
-func Fenced(s, language string) string {
-	longest, run := 2, 0
-	for _, c := range []byte(s) {
-		if run++; c != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + language + "\n" + s + "\n" + fence
-}
-
 // Quoted returns s in single quotes, as one word for any POSIX shell.
 func Quoted(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
@@ -150,6 +137,16 @@ func Quoted(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) +
 // A name without such characters suits every provider and every file system.
 func Unplain(r rune) bool {
 	return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+}
+
+// Plain puts _ for each [Unplain] character.
+func Plain(name string) string {
+	return strings.Map(func(r rune) rune {
+		if Unplain(r) {
+			return '_'
+		}
+		return r
+	}, name)
 }
 
 // JSONEncoder returns an encoder that leaves <, > and & as they are, since people
@@ -183,9 +180,4 @@ func Mentions(s string, phrases ...string) bool {
 // It is compiled on first use, so that one in a package's variables costs start-up nothing.
 func Pattern(alternatives ...string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(alternatives, "|")) })
-}
-
-// Literal returns s as one short line that Markdown shows as it is, in a table too.
-func Literal(s string) string {
-	return strings.NewReplacer("|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "[", `\[`).Replace(Line(s, 200))
 }

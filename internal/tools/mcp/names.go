@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // key is a tool's name in permission rules, which is its id in OpenCode.
-func key(server, name string) string { return tool.PlainName(server) + "_" + tool.PlainName(name) }
+func key(server, name string) string { return text.Plain(server) + "_" + text.Plain(name) }
 
 // ids names one server's tools for a model. A tool's id is its key where that is
 // valid and nothing else could claim it; otherwise the key gets a hash. Only the
@@ -19,12 +20,12 @@ func key(server, name string) string { return tool.PlainName(server) + "_" + too
 func ids(server string, tools, servers []string, reserved func(string) bool) []string {
 	shared := map[string]int{}
 	for _, name := range tools {
-		shared[tool.PlainName(name)]++
+		shared[text.Plain(name)]++
 	}
 	ids := make([]string, len(tools))
 	for i, name := range tools {
 		id := key(server, name)
-		contested := reserved(id) || shared[tool.PlainName(name)] > 1 && tool.PlainName(name) != name ||
+		contested := reserved(id) || shared[text.Plain(name)] > 1 && text.Plain(name) != name ||
 			slices.ContainsFunc(servers, func(other string) bool { return outranks(other, server, id) })
 		if id[0] < 'A' { // Gemini wants a letter or an underscore first
 			id, contested = "_"+id, true
@@ -40,7 +41,7 @@ func ids(server string, tools, servers []string, reserved func(string) bool) []s
 
 // outranks reports whether another server has the better claim to an id.
 func outranks(other, server, id string) bool {
-	theirs, ours := tool.PlainName(other), tool.PlainName(server)
+	theirs, ours := text.Plain(other), text.Plain(server)
 	if other == server || !strings.HasPrefix(id, theirs+"_") {
 		return false
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // Prompt is a server's prompt, which the user runs as the command server:prompt.
@@ -32,7 +33,7 @@ func (s *server) prompts(listed []*sdk.Prompt) (prompts []*Prompt) {
 			}
 		}
 		prompts = append(prompts, &Prompt{server: s, listed: &clean, CommandInfo: api.CommandInfo{
-			Name: tool.PlainName(s.Name) + ":" + tool.PlainName(p.Name), Description: p.Description, Hint: strings.Join(hints, " "), Source: "mcp",
+			Name: text.Plain(s.Name) + ":" + text.Plain(p.Name), Description: p.Description, Hint: strings.Join(hints, " "), Source: "mcp",
 		}})
 	}
 	return prompts
@@ -49,7 +50,7 @@ func (s *Servers) Prompts(ctx context.Context) (prompts []*Prompt) {
 // Prompt returns the prompt that a command names, or nil. It starts only that server.
 func (s *Servers) Prompt(ctx context.Context, command string) (*Prompt, error) {
 	for _, server := range s.on {
-		if !strings.HasPrefix(command, tool.PlainName(server.Name)+":") {
+		if !strings.HasPrefix(command, text.Plain(server.Name)+":") {
 			continue
 		}
 		catalog, err := server.Catalog(ctx)

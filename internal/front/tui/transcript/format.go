@@ -16,7 +16,7 @@ func Spinner(now int64) string {
 // SpinnerPace is how often a [Spinner] changes.
 const SpinnerPace = 125 * time.Millisecond
 
-// Duration writes a time as briefly as a person would.
+// Duration writes a time as briefly as a person would. It is a stopwatch, for which text.Age is too coarse.
 func Duration(d time.Duration) string {
 	switch seconds := int(d.Seconds()); {
 	case d < 10*time.Second && d%time.Second != 0:

@@ -3,6 +3,8 @@ package suite
 import (
 	"path"
 	"strings"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // ExamplesChanged reports whether a doctest of before is edited or gone in after: a
@@ -32,24 +34,21 @@ func ExamplesChanged(name string, before, after []byte) bool {
 
 // rustExamples returns the fenced blocks that rustdoc tests, each with the words after its fence.
 func rustExamples(source string) (examples []string) {
-	fence, tested := "", false
+	var fence text.Fence
 	var example strings.Builder
+	tested := false
 	for _, line := range rustDocLines(source) {
-		switch {
-		case fence == "" && (strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")):
-			info := strings.TrimLeft(line, line[:1])
-			fence = line[:len(line)-len(info)]
-			info, tested = rustFenceInfo(info)
+		switch wasOpen := fence.Open(); {
+		case !fence.Code(line) || line == "":
+		case !wasOpen:
+			var info string
+			info, tested = rustFenceInfo(strings.TrimLeft(line, line[:1]))
 			example.Reset()
 			example.WriteString(info + "\n")
-		case fence == "" || line == "":
-		case strings.HasPrefix(line, fence):
-			if tested {
-				examples = append(examples, example.String())
-			}
-			fence = ""
-		default:
+		case fence.Open():
 			example.WriteString(line + "\n")
+		case tested:
+			examples = append(examples, example.String())
 		}
 	}
 	return examples
