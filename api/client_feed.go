@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 const (
@@ -95,10 +96,8 @@ func (f *feed) reconnect() (err error) {
 		return io.EOF
 	}
 	for range reconnects {
-		select {
-		case <-f.ctx.Done():
+		if !wait.Sleep(f.ctx, reconnectWait) {
 			return io.EOF
-		case <-time.After(reconnectWait):
 		}
 		if err = f.connect(); err == nil {
 			return nil

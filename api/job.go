@@ -166,7 +166,15 @@ func (a Activity) State() string {
 	return "idle"
 }
 
-// Arrange keeps the first card of each session. Those that need the user come first, then those at work, then the latest.
+// Compare orders sessions for a list. Those that need the user come first, then those at work, then the latest.
+func (a Activity) Compare(b Activity) int {
+	if a.Since != 0 && b.Since != 0 { // not by their last event, or they would keep changing places
+		return cmp.Or(cmp.Compare(min(b.Asks, 1), min(a.Asks, 1)), cmp.Compare(a.Since, b.Since))
+	}
+	return cmp.Or(cmp.Compare(b.Since, a.Since), cmp.Compare(b.Session.Updated, a.Session.Updated))
+}
+
+// Arrange keeps the first card of each session, in the order of [Activity.Compare].
 func Arrange(cards []Activity) []Activity {
 	seen := map[string]bool{}
 	cards = slices.DeleteFunc(cards, func(c Activity) bool {
@@ -174,12 +182,7 @@ func Arrange(cards []Activity) []Activity {
 		seen[c.Session.ID] = true
 		return again
 	})
-	slices.SortStableFunc(cards, func(a, b Activity) int {
-		if a.Since != 0 && b.Since != 0 { // not by their last event, or they would keep changing places
-			return cmp.Or(cmp.Compare(min(b.Asks, 1), min(a.Asks, 1)), cmp.Compare(a.Since, b.Since))
-		}
-		return cmp.Or(cmp.Compare(b.Since, a.Since), cmp.Compare(b.Session.Updated, a.Session.Updated))
-	})
+	slices.SortStableFunc(cards, Activity.Compare)
 	return cards
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/store"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -36,10 +37,7 @@ func (p *project) board(limit int) ([]api.Activity, error) {
 	}
 	// Every card can be joined, which that of a finished worktree could not.
 	sessions = slices.DeleteFunc(sessions, func(s chat.Session) bool { return !filesys.IsDir(s.Project) })
-	ids := make([]string, len(sessions))
-	for i, s := range sessions {
-		ids[i] = s.ID
-	}
+	ids := lists.Map(sessions, func(s chat.Session) string { return s.ID })
 	cards, err := p.host.activities(append(ids, p.host.liveSessions()...))
 	return api.Arrange(cards), err
 }

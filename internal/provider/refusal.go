@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/internal/provider/signin"
 	"github.com/reeve/reeve/internal/provider/wire"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 // refusal reads a provider's error: an HTTP response, or with status zero an
@@ -241,7 +242,7 @@ func delayIn(all string) time.Duration {
 
 func retryAfter(header http.Header) time.Duration {
 	const year = 365 * 24 * 3600
-	seconds := func(s float64) time.Duration { return time.Duration(min(s, year) * float64(time.Second)) }
+	seconds := func(s float64) time.Duration { return wait.Seconds(min(s, year)) }
 	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil && ms >= 0 {
 		return max(seconds(ms/1000), time.Millisecond)
 	}

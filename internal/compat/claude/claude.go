@@ -49,13 +49,12 @@ type file struct {
 
 func (f file) isProjects() bool { return f.scope == project || f.scope == local }
 
-// reader holds the state of one [Read], and keeps its first error.
+// reader holds the state of one [Read].
 type reader struct {
-	*setup.Setup
+	setup.Reader
 	at    setup.Place
 	off   Options
 	files []file // weakest first
-	err   error
 }
 
 // Home returns Claude Code's own folder.
@@ -71,7 +70,7 @@ func ManagedFolder(at setup.Place) string {
 
 // Read translates the set-up. The error is a [*syntax.Error].
 func Read(at setup.Place, off Options) (*setup.Setup, error) {
-	r := &reader{Setup: &setup.Setup{Program: Program, Home: Home(at)}, at: at, off: off}
+	r := &reader{Reader: setup.Reader{Setup: &setup.Setup{Program: Program, Home: Home(at)}}, at: at, off: off}
 	if off.ManagedOnly {
 		r.at.Chain = nil
 	}
@@ -90,10 +89,8 @@ func Read(at setup.Place, off Options) (*setup.Setup, error) {
 	for _, f := range r.files {
 		r.translate(f)
 	}
-	return r.Setup, r.err
+	return r.Setup, r.Err
 }
-
-func (r *reader) check(err error) { r.err = cmp.Or(r.err, err) }
 
 func (r *reader) findSettings(installed bool) {
 	if installed {
@@ -128,7 +125,7 @@ func (r *reader) addSettings(path string, s scope, base string) {
 	}
 	restricts := !r.off.NoRules && text.Mentions(source, "deny", "denied", "ask", "permissions", "sandbox", "ignorePatterns", "disable")
 	if source == "" || s == managed || restricts || r.wantsHooks(f) && strings.Contains(source, "hooks") {
-		r.check(err)
+		r.Check(err)
 	}
 	r.Warn(syntax.Pos{File: path}, "", problem(err))
 }

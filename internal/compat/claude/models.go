@@ -13,7 +13,7 @@ func (r *reader) availableModels(f file, s *setup.Source, n *syntax.Node) {
 	case f.scope != managed && r.last(isManaged, n.Key).Is(syntax.Array):
 		r.Ignore(n.Pos, n.Key, "the managed settings have their own list")
 	default:
-		s.Models.Available, s.Models.Allowed = &n.Pos, setup.Texts(r.strings(n))
+		s.Models.Available, s.Models.Allowed = &n.Pos, setup.Texts(r.Strings(n))
 		r.Use(n.Pos, n.Key, "says which Claude models may be used")
 	}
 }
@@ -25,7 +25,7 @@ func (r *reader) managedModels(f file, s *setup.Source, n *syntax.Node) {
 		r.Warn(n.Pos, n.Key, "Claude Code reads it only from managed settings")
 		return
 	case n.Key == "deniedModels":
-		for _, entry := range r.strings(n) {
+		for _, entry := range r.Strings(n) {
 			s.Models.Denied = append(s.Models.Denied, setup.Value{Pos: entry.Pos, Text: entry.Text})
 		}
 	default:

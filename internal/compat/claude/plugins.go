@@ -22,7 +22,7 @@ func (r *reader) readPlugins() {
 		}
 		return
 	}
-	r.check(err) // a plugin's hooks may be guards
+	r.Check(err) // a plugin's hooks may be guards
 	for _, entry := range index.Get("plugins").Members() {
 		installs := entry.Elements()
 		if entry.Is(syntax.Object) { // the first version of the index has one install for each
@@ -68,7 +68,7 @@ func (r *reader) readPlugin(entry *syntax.Node, root string) {
 		r.Ignore(entry.Pos, id, "it is switched off")
 		return
 	}
-	r.check(err)
+	r.Check(err)
 	name, _, _ := strings.Cut(id, "@")
 	p := setup.Plugin{Name: cmp.Or(manifest.Get("name").Str(), name), Root: root, Project: !users}
 	p.Data = filepath.Join(r.Home, "plugins", "data", strings.ReplaceAll(strings.ReplaceAll(id, "@", "-"), ".", "-"))
@@ -133,7 +133,7 @@ func (r *reader) pluginParts(p setup.Plugin, listed *syntax.Node, usual string, 
 	for _, path := range pluginPaths(p.Root, names, usual, true) {
 		part, text, err := r.object(path)
 		if guards && strings.Contains(text, "PreToolUse") {
-			r.check(err)
+			r.Check(err)
 		}
 		if err != nil {
 			r.Warn(syntax.Pos{File: path}, "", problem(err))

@@ -49,7 +49,7 @@ func (r *reader) sandboxKey(f file, s *setup.Source, n *syntax.Node, name string
 			how = "a command leaves reeve's sandbox only if a person agrees"
 		}
 	case "filesystem.denyRead", "filesystem.denyWrite":
-		for _, path := range r.strings(n) {
+		for _, path := range r.Strings(n) {
 			deny(path, map[string]string{"filesystem.denyRead": "read", "filesystem.denyWrite": "edit"}[name])
 		}
 		how = text.Count(len(n.Items), "deny rule")
@@ -59,7 +59,7 @@ func (r *reader) sandboxKey(f file, s *setup.Source, n *syntax.Node, name string
 	case "filesystem.allowRead":
 		how = "makes exceptions to denyRead"
 	case "filesystem.allowWrite":
-		for _, dir := range r.strings(n) {
+		for _, dir := range r.Strings(n) {
 			s.Folders = append(s.Folders, setup.Value{Pos: dir.Pos, Text: r.at.Abs(f.base, strings.TrimRight(dir.Text, "*"))})
 		}
 		how = "opens outside folders"
@@ -76,17 +76,17 @@ func (r *reader) sandboxKey(f file, s *setup.Source, n *syntax.Node, name string
 		}
 		how = "commands do not see these variables, the masked ones included"
 	case "network.allowedDomains":
-		for _, host := range r.strings(n) {
+		for _, host := range r.Strings(n) {
 			s.Hosts = append(s.Hosts, setup.Value{Pos: host.Pos, Text: host.Text})
 		}
 		how = "commands reach these hosts without asking"
 	case "network.deniedDomains":
-		for _, host := range r.strings(n) {
+		for _, host := range r.Strings(n) {
 			s.Rules = append(s.Rules, setup.DenyHost(host.Pos, key, host.Text)...)
 		}
 		how = text.Count(len(n.Items), "deny rule")
 	default:
-		r.check(setup.Slip(n, "denyRead", "denyWrite", "deniedDomains"))
+		r.Check(setup.Slip(n, "denyRead", "denyWrite", "deniedDomains"))
 		r.Ignore(n.Pos, key, "reeve's sandbox has no such setting")
 		return
 	}
@@ -99,7 +99,7 @@ func (r *reader) reopen(f file, s *setup.Source, key string) {
 	var open []string
 	for _, other := range r.files {
 		if other.scope == f.scope || !other.isProjects() && f.scope != managed || other.isProjects() && f.isProjects() {
-			for _, path := range r.strings(other.root.Get("sandbox", "filesystem", "allowRead")) {
+			for _, path := range r.Strings(other.root.Get("sandbox", "filesystem", "allowRead")) {
 				open = append(open, r.at.Path(other.base, path.Text))
 			}
 		}

@@ -36,7 +36,7 @@ func (r *reader) readState() (s state) {
 	}
 	if err != nil {
 		if r.Warn(syntax.Pos{File: path}, "", problem(err)+" (its MCP servers are left out)"); strings.Contains(text, `"disabledMcp`) && !r.off.NoServers {
-			r.check(err) // servers that the user refused would start
+			r.Check(err) // servers that the user refused would start
 		}
 		return state{}
 	}
@@ -89,10 +89,10 @@ func (r *reader) readServers(s state, installed bool) {
 	}
 	var refused []*syntax.Node
 	for _, f := range r.files {
-		refused = append(refused, r.strings(f.root.Get("disabledMcpjsonServers"))...)
+		refused = append(refused, r.Strings(f.root.Get("disabledMcpjsonServers"))...)
 	}
 	for _, entry := range s.projects {
-		refused = append(refused, r.strings(entry.Get("disabledMcpjsonServers"))...)
+		refused = append(refused, r.Strings(entry.Get("disabledMcpjsonServers"))...)
 	}
 	for _, dir := range r.at.Chain {
 		r.addServerFile(filepath.Join(dir, ".mcp.json"), true, refused)
@@ -104,7 +104,7 @@ func (r *reader) readServers(s state, installed bool) {
 		r.projectState(entry)
 	}
 	managed, _, err := r.object(filepath.Join(ManagedFolder(r.at), "managed-mcp.json"))
-	r.check(err)
+	r.Check(err)
 	r.managedServers(managed)
 }
 
@@ -119,7 +119,7 @@ func (r *reader) projectState(entry *syntax.Node) {
 		switch n.Key {
 		case "disabledMcpServers":
 			list := setup.ServerList{Pos: n.Pos}
-			for _, name := range r.strings(n) {
+			for _, name := range r.Strings(n) {
 				list.Servers = append(list.Servers, setup.Server{Name: name.Text}, setup.Server{Name: strings.ReplaceAll(name.Text, ":", "_")})
 			}
 			r.Servers = append(r.Servers, list)
@@ -223,12 +223,12 @@ func (r *reader) serverList(f file, n *syntax.Node) {
 		return
 	}
 	if !n.Is(syntax.Array) {
-		r.check(n.Errorf(`write it as [{"serverName": "..."}]`, "%s is not a list", n.Key))
+		r.Check(n.Errorf(`write it as [{"serverName": "..."}]`, "%s is not a list", n.Key))
 	}
 	for _, entry := range n.Elements() {
-		server := setup.Server{Name: entry.Get("serverName").Str() + entry.Str(), URL: entry.Get("serverUrl").Str(), Command: setup.Texts(r.strings(entry.Get("serverCommand")))}
+		server := setup.Server{Name: entry.Get("serverName").Str() + entry.Str(), URL: entry.Get("serverUrl").Str(), Command: setup.Texts(r.Strings(entry.Get("serverCommand")))}
 		if server.Name == "" && server.URL == "" && len(server.Command) == 0 {
-			r.check(entry.Errorf("give it a serverName, a serverCommand or a serverUrl", "this entry of %s names no server", n.Key))
+			r.Check(entry.Errorf("give it a serverName, a serverCommand or a serverUrl", "this entry of %s names no server", n.Key))
 		}
 		list.Servers = append(list.Servers, server)
 	}

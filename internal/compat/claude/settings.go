@@ -21,10 +21,10 @@ func (r *reader) translate(f file) {
 	}
 	for _, n := range f.root.Items {
 		if n.Repeat && (n.Key == "permissions" || n.Key == "hooks" || n.Key == "sandbox") {
-			r.check(repeated(n))
+			r.Check(repeated(n))
 		}
 		if !r.restriction(f, s, n) && !r.preference(f, s, n) {
-			r.check(setup.Slip(n, "permissions", "disallowedTools"))
+			r.Check(setup.Slip(n, "permissions", "disallowedTools"))
 			r.Ignore(n.Pos, n.Key, ignoredKeys().For(n.Key, "reeve has no such setting"))
 		}
 	}
@@ -142,7 +142,7 @@ func ignoredKeys() setup.Reasons {
 
 func (r *reader) permissions(f file, s *setup.Source, section *syntax.Node) {
 	if !section.Is(syntax.Object) && !section.Is(syntax.Null) {
-		r.check(section.Errorf(`write it as {"deny": [...], "ask": [...], "allow": [...]}`, "permissions is not an object"))
+		r.Check(section.Errorf(`write it as {"deny": [...], "ask": [...], "allow": [...]}`, "permissions is not an object"))
 	}
 	for _, n := range section.Members() {
 		key := "permissions." + n.Key
@@ -152,7 +152,7 @@ func (r *reader) permissions(f file, s *setup.Source, section *syntax.Node) {
 		case "defaultMode":
 			r.mode(f, s, n, key)
 		case "additionalDirectories":
-			for _, dir := range r.strings(n) {
+			for _, dir := range r.Strings(n) {
 				s.Folders = append(s.Folders, setup.Value{Pos: dir.Pos, Text: r.at.Abs(r.start(f), dir.Text)})
 			}
 			r.Use(n.Pos, key, "opens %s", text.Count(len(n.Items), "outside folder"))
@@ -162,21 +162,15 @@ func (r *reader) permissions(f file, s *setup.Source, section *syntax.Node) {
 			}
 			r.Use(n.Pos, key, "says whether --yes is refused")
 		default:
-			r.check(setup.Slip(n, setup.Deny, setup.Ask, "defaultMode"))
+			r.Check(setup.Slip(n, setup.Deny, setup.Ask, "defaultMode"))
 			lower := strings.ToLower(n.Key)
 			refuses := slices.ContainsFunc([]string{"deny", "denied", "disallow", "block", "forbid"}, func(word string) bool { return strings.HasPrefix(lower, word) })
 			if n.Walk(func(below *syntax.Node) { refuses = refuses || below.Key == setup.Deny || below.Str() == setup.Deny }); refuses {
-				r.check(n.Errorf(`move its rules to "deny", written as Tool(pattern)`, "the unknown key %q would restrict nothing", key))
+				r.Check(n.Errorf(`move its rules to "deny", written as Tool(pattern)`, "the unknown key %q would restrict nothing", key))
 			}
 			r.Ignore(n.Pos, key, ignoredKeys().For(n.Key, "reeve has no such setting"))
 		}
 	}
-}
-
-func (r *reader) strings(n *syntax.Node) []*syntax.Node {
-	items, err := setup.Strings(n)
-	r.check(err)
-	return items
 }
 
 // start is the folder in which a file's relative paths begin.
@@ -218,7 +212,7 @@ func (r *reader) rules(f file, s *setup.Source, list *syntax.Node, key, action s
 		r.Ignore(list.Pos, key, problem(err))
 		return
 	}
-	r.check(err)
+	r.Check(err)
 	anchors, used := r.anchors(f, action), 0
 	for _, item := range items {
 		if written := strings.TrimSpace(item.Text); written == "" || written[0] == '#' || strings.HasPrefix(written, "//") {
@@ -228,7 +222,7 @@ func (r *reader) rules(f file, s *setup.Source, list *syntax.Node, key, action s
 		fault, broken := errors.AsType[*syntax.Error](err)
 		switch {
 		case broken && action != setup.Allow:
-			r.check(err)
+			r.Check(err)
 		case broken:
 			r.Ignore(item.Pos, key, fault.Problem)
 		case err != nil:
@@ -291,7 +285,7 @@ func builtByTools(glob string) bool {
 // ignorePatterns reads the setting that Read rules replaced.
 func (r *reader) ignorePatterns(f file, s *setup.Source, list *syntax.Node) {
 	rules := list.Scalar(syntax.Array, "")
-	for _, item := range r.strings(list) {
+	for _, item := range r.Strings(list) {
 		rules.Items = append(rules.Items, item.Scalar(syntax.String, "Read("+item.Text+")"))
 	}
 	r.rules(f, s, rules, list.Key, setup.Deny)
@@ -319,7 +313,7 @@ func Mode(at syntax.Pos, key, name string) *setup.Mode {
 func (r *reader) mode(f file, s *setup.Source, n *syntax.Node, key string) {
 	m := Mode(n.Pos, "defaultMode", n.Str())
 	if m == nil {
-		r.check(n.Errorf("write default, acceptEdits, plan, auto, dontAsk or bypassPermissions", "%s is not a mode", key))
+		r.Check(n.Errorf("write default, acceptEdits, plan, auto, dontAsk or bypassPermissions", "%s is not a mode", key))
 		return
 	}
 	// Commands in Claude Code's sandbox do not ask, but a project cannot lift the user's mode that way.
@@ -368,7 +362,7 @@ func (r *reader) hooks(f file, s *setup.Source, n *syntax.Node) {
 		return
 	}
 	s.Hooks = n
-	r.check(NoteHooks(r.Setup, n))
+	r.Check(NoteHooks(r.Setup, n))
 }
 
 // Events are the hook events that reeve fires.

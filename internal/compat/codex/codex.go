@@ -29,13 +29,12 @@ type file struct {
 	dir     string // the folder that holds it
 }
 
-// reader holds the state of one [Read], and keeps its first error.
+// reader holds the state of one [Read].
 type reader struct {
-	*setup.Setup
+	setup.Reader
 	at    setup.Place
 	files []file       // weakest first
 	all   *syntax.Node // the files merged
-	err   error
 
 	required *syntax.Node // an administrator's requirements
 }
@@ -49,7 +48,7 @@ func SystemFolder(at setup.Place) string { return filepath.Join(at.System, "etc/
 // Read translates the set-up. With managedOnly it reads just what an
 // administrator requires. The error is a [*syntax.Error].
 func Read(at setup.Place, managedOnly bool) (*setup.Setup, error) {
-	r := &reader{Setup: &setup.Setup{Program: Program, Home: Home(at)}, at: at}
+	r := &reader{Reader: setup.Reader{Setup: &setup.Setup{Program: Program, Home: Home(at)}}, at: at}
 	system := SystemFolder(at)
 	administered := filesys.IsDir(system)
 	var folders []file
@@ -82,15 +81,7 @@ func Read(at setup.Place, managedOnly bool) (*setup.Setup, error) {
 	if r.required != nil {
 		r.requirements()
 	}
-	return r.Setup, r.err
-}
-
-func (r *reader) check(err error) { r.err = cmp.Or(r.err, err) }
-
-func (r *reader) strings(n *syntax.Node) []*syntax.Node {
-	items, err := setup.Strings(n)
-	r.check(err)
-	return items
+	return r.Setup, r.Err
 }
 
 // parse returns nil for a file that is missing. Any of these files may restrict,
@@ -101,7 +92,7 @@ func (r *reader) parse(path string, parser func(file, text string) (*syntax.Node
 		root, err = parser(path, text)
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
-		r.check(err)
+		r.Check(err)
 	}
 	if root != nil && len(root.Items) == 0 {
 		r.Ignore(syntax.Pos{File: path}, "", "it is empty")
@@ -134,7 +125,7 @@ func (r *reader) chooseProfiles() {
 		case name != nil && f.project:
 			r.Warn(name.Pos, "profile", "this file defines no such profile")
 		case name != nil:
-			r.check(name.Errorf("define it in this file under [profiles.NAME], or remove the line", "the profile %q cannot be found, so what it restricts would be lost", name.Str()))
+			r.Check(name.Errorf("define it in this file under [profiles.NAME], or remove the line", "the profile %q cannot be found, so what it restricts would be lost", name.Str()))
 		}
 		r.all = syntax.Merge(r.all, r.files[i].root.Clone())
 	}
@@ -167,7 +158,7 @@ func (r *reader) translate(f file) {
 			s.Text = append(s.Text, setup.Value{Pos: n.Pos, Text: n.Str()})
 			r.Use(n.Pos, n.Key, "instructions")
 		case "project_doc_fallback_filenames":
-			for _, name := range r.strings(n) {
+			for _, name := range r.Strings(n) {
 				// A project cannot have any file of its choosing, such as an ignored one, sent to the model.
 				if !strings.Contains(name.Text, "/") && (!f.project || strings.HasSuffix(name.Text, ".md")) {
 					r.Fallbacks = append(r.Fallbacks, name.Text)
@@ -175,7 +166,7 @@ func (r *reader) translate(f file) {
 			}
 			r.Use(n.Pos, n.Key, "more names for a folder's instructions")
 		default:
-			r.check(setup.Slip(n, "approval_policy", "sandbox_mode", "default_permissions"))
+			r.Check(setup.Slip(n, "approval_policy", "sandbox_mode", "default_permissions"))
 			r.Ignore(n.Pos, n.Key, ignoredKeys().For(n.Key, "reeve has no such setting"))
 			r.misplaced(n)
 		}
@@ -187,7 +178,7 @@ func (r *reader) misplaced(table *syntax.Node) {
 	for _, n := range table.Members() {
 		if n.Key == "approval_policy" && n.Str() == "untrusted" || n.Key == "sandbox_mode" && n.Str() == "read-only" {
 			if table.Key != "agents" {
-				r.check(n.Errorf("move it above the first [table] line", "%s is part of [%s], where it would restrict nothing", n.Key, table.Key))
+				r.Check(n.Errorf("move it above the first [table] line", "%s is part of [%s], where it would restrict nothing", n.Key, table.Key))
 			}
 		}
 	}
@@ -246,7 +237,7 @@ func (r *reader) hooks(s *setup.Source, events *syntax.Node) {
 		return n.Is(syntax.Array) || n.Key == "PreToolUse"
 	})
 	s.Hooks = events
-	r.check(claude.NoteHooks(r.Setup, events))
+	r.Check(claude.NoteHooks(r.Setup, events))
 }
 
 // Inventory notes the files of a set-up that [Read] had no need to open.

@@ -64,7 +64,7 @@ func (r *reader) mode(f file, s *setup.Source) {
 
 func (r *reader) oneOf(n *syntax.Node, values ...string) {
 	if n != nil && !slices.Contains(values, n.Str()) {
-		r.check(n.Errorf("write "+strings.Join(values, ", "), "%s cannot be %q", n.Key, text.Line(n.Text, 40)))
+		r.Check(n.Errorf("write "+strings.Join(values, ", "), "%s cannot be %q", n.Key, text.Line(n.Text, 40)))
 	}
 }
 
@@ -73,7 +73,7 @@ func (r *reader) profiles(name *syntax.Node) (chain []*syntax.Node, base string)
 	for name != nil && !strings.HasPrefix(name.Str(), ":") {
 		profile := r.all.Get("permissions", name.Str())
 		if profile == nil || slices.Contains(chain, profile) {
-			r.check(name.Errorf("define it under [permissions.NAME], and let no profile extend itself", "the permission profile %q cannot be found", name.Str()))
+			r.Check(name.Errorf("define it under [permissions.NAME], and let no profile extend itself", "the permission profile %q cannot be found", name.Str()))
 			return nil, ""
 		}
 		chain, name = append([]*syntax.Node{profile}, chain...), profile.Get("extends")
@@ -93,7 +93,7 @@ func (r *reader) noteProfiles(f file) {
 		if key := "permissions." + profile.Key; slices.Contains(inUse, profile.Key) {
 			r.Use(profile.Pos, key, "its denied and read-only paths and its hosts apply; reads that it leaves out are reeve's to judge")
 		} else {
-			r.check(strayRules(profile))
+			r.Check(strayRules(profile))
 			r.Ignore(profile.Pos, key, "default_permissions does not choose it")
 		}
 	}
@@ -119,7 +119,7 @@ func (r *reader) profile(f file, s *setup.Source, m *setup.Mode, name *syntax.No
 				continue
 			}
 			for _, n := range profile.Members() {
-				r.check(setup.Slip(n, "filesystem", "network"))
+				r.Check(setup.Slip(n, "filesystem", "network"))
 			}
 			grants := f.project || !other.project // a project adds nothing to a profile that the user chose
 			for _, entry := range r.entries(profile.Get("filesystem")) {
@@ -157,7 +157,7 @@ func (r *reader) entries(filesystem *syntax.Node) (entries []setup.Rule) {
 	add := func(n *syntax.Node, glob string) {
 		action := map[string]string{"deny": setup.Deny, "none": setup.Deny, "read": setup.Ask, "write": setup.Allow}[n.Str()]
 		if action == "" {
-			r.check(n.Errorf("write read, write or deny", "this is not a kind of access"))
+			r.Check(n.Errorf("write read, write or deny", "this is not a kind of access"))
 		}
 		if action != setup.Deny {
 			open[setup.Deny] = append(open[setup.Deny], glob)
@@ -203,7 +203,7 @@ func (r *reader) systemFolder(entry *syntax.Node) {
 	temp := entry.Key == ":tmpdir" || entry.Key == ":slash_tmp"
 	entry.Walk(func(n *syntax.Node) {
 		if !n.Is(syntax.Object) && n.Str() != "write" && (temp || n.Str() != "read") {
-			r.check(n.Errorf(withoutCodex, "reeve cannot close %s, since its sandbox lets commands read the system's folders and write the temp folders", entry.Key))
+			r.Check(n.Errorf(withoutCodex, "reeve cannot close %s, since its sandbox lets commands read the system's folders and write the temp folders", entry.Key))
 		}
 	})
 }
@@ -222,7 +222,7 @@ func (r *reader) network(s *setup.Source, section *syntax.Node, grants bool) {
 			s.Hosts = append(s.Hosts, setup.Value{Pos: n.Pos, Text: strings.Replace(n.Key, "**.", "*.", 1)})
 		}
 	}
-	for _, n := range r.strings(section.Get("denied_domains")) {
+	for _, n := range r.Strings(section.Get("denied_domains")) {
 		s.Rules = append(s.Rules, setup.DenyHost(n.Pos, "network.denied_domains", n.Text)...)
 	}
 }
@@ -236,19 +236,19 @@ func (r *reader) workspace(f file, s *setup.Source, section *syntax.Node) {
 			r.Offline = &n.Pos
 			r.Use(n.Pos, key, "commands have no network")
 		case n.Key == "network_access" && !n.Is(syntax.Bool):
-			r.check(n.Errorf("write true or false, without quotes", "network_access would restrict nothing"))
+			r.Check(n.Errorf("write true or false, without quotes", "network_access would restrict nothing"))
 		case n.Key == "network_access":
 			r.Ignore(n.Pos, key, "reeve's own `sandbox.network` setting decides")
 		case n.Key == "writable_roots":
-			for _, dir := range r.strings(n) {
+			for _, dir := range r.Strings(n) {
 				s.Folders = append(s.Folders, setup.Value{Pos: dir.Pos, Text: r.at.Abs(f.dir, dir.Text)})
 			}
 			r.Use(n.Pos, key, "opens %s", text.Count(len(n.Items), "outside folder"))
 		case strings.HasPrefix(n.Key, "exclude_") && n.True() && r.setting(f, "sandbox_mode").Str() != "danger-full-access":
-			r.check(n.Errorf(withoutCodex, "reeve cannot apply %s, since its sandbox lets commands write the temp folders", n.Key))
+			r.Check(n.Errorf(withoutCodex, "reeve cannot apply %s, since its sandbox lets commands write the temp folders", n.Key))
 		default:
 			if n.False() {
-				r.check(setup.Slip(n, "network_access"))
+				r.Check(setup.Slip(n, "network_access"))
 			}
 			r.Ignore(n.Pos, key, "reeve's sandbox has no such setting")
 		}
@@ -271,9 +271,9 @@ func (r *reader) environment(s *setup.Source, section *syntax.Node) {
 			r.Use(n.Pos, key, "%s for commands, hooks and servers", text.Count(len(n.Items), "variable"))
 			continue
 		case n.Key == "exclude":
-			s.Hidden = append(s.Hidden, setup.Hidden{Patterns: setup.Texts(r.strings(n))})
+			s.Hidden = append(s.Hidden, setup.Hidden{Patterns: setup.Texts(r.Strings(n))})
 		case n.Key == "include_only" && len(n.Items) > 0:
-			s.Hidden = append(s.Hidden, setup.Hidden{Patterns: append(setup.Texts(r.strings(n)), "PATH", "HOME"), Others: true})
+			s.Hidden = append(s.Hidden, setup.Hidden{Patterns: append(setup.Texts(r.Strings(n)), "PATH", "HOME"), Others: true})
 		case n.Key == "inherit" && n.Str() != "all":
 			s.Hidden = append(s.Hidden, setup.Hidden{Patterns: core, Others: true})
 		case n.Key == "ignore_default_excludes" && n.False():
@@ -281,7 +281,7 @@ func (r *reader) environment(s *setup.Source, section *syntax.Node) {
 		case n.Key == "filters":
 			r.filters(s, n)
 		default:
-			r.check(setup.Slip(n, "exclude", "include_only", "inherit"))
+			r.Check(setup.Slip(n, "exclude", "include_only", "inherit"))
 			r.Ignore(n.Pos, key, "it hides no variable")
 			continue
 		}

@@ -40,7 +40,7 @@ func (r *reader) servers(f file, s *setup.Source, section *syntax.Node) {
 		r.Use(server.Pos, name, "an MCP server")
 		for _, n := range server.Members() {
 			if !r.header(out, n) && !r.serverKey(f, server, out, n) && !r.toolRules(s, server, n) {
-				r.check(setup.Slip(n, "disabled_tools", "enabled_tools", "enabled"))
+				r.Check(setup.Slip(n, "disabled_tools", "enabled_tools", "enabled"))
 				r.Ignore(n.Pos, name+"."+n.Key, "reeve's servers have no such setting")
 			}
 		}
@@ -107,11 +107,11 @@ func (r *reader) toolRules(s *setup.Source, server, n *syntax.Node) bool {
 	asks := func(mode *syntax.Node) bool { return mode.Str() == "prompt" || mode.Str() == "writes" }
 	switch n.Key {
 	case "disabled_tools":
-		for _, tool := range r.strings(n) {
+		for _, tool := range r.Strings(n) {
 			add(tool, tool.Text, setup.Deny, nil)
 		}
 	case "enabled_tools":
-		add(n, "*", setup.Deny, setup.Texts(r.strings(n)))
+		add(n, "*", setup.Deny, setup.Texts(r.Strings(n)))
 	case "default_tools_approval_mode":
 		var approved []string
 		for _, tool := range server.Get("tools").Members() {

@@ -35,7 +35,7 @@ func inertRequirements() setup.Reasons {
 
 // unmet stops the run at a requirement that reeve cannot apply.
 func (r *reader) unmet(n *syntax.Node) {
-	r.check(n.Errorf("ask the administrator to correct or remove it", "reeve cannot apply the requirement %q", n.Key))
+	r.Check(n.Errorf("ask the administrator to correct or remove it", "reeve cannot apply the requirement %q", n.Key))
 }
 
 // only stops the run at any member of a table but the named ones.
@@ -52,7 +52,7 @@ func (r *reader) only(table *syntax.Node, keys ...string) {
 
 // lacks reports whether a list has none of the values.
 func (r *reader) lacks(list *syntax.Node, values ...string) bool {
-	return !slices.ContainsFunc(setup.Texts(r.strings(list)), func(allowed string) bool { return slices.Contains(values, allowed) })
+	return !slices.ContainsFunc(setup.Texts(r.Strings(list)), func(allowed string) bool { return slices.Contains(values, allowed) })
 }
 
 func (r *reader) require(s *setup.Source, n *syntax.Node) {
@@ -85,7 +85,7 @@ func (r *reader) require(s *setup.Source, n *syntax.Node) {
 		r.only(n, "filesystem", "network")
 		r.only(n.Get("filesystem"), "deny_read")
 		r.requiredNetwork(s, n.Get("network"))
-		for _, glob := range r.strings(n.Get("filesystem", "deny_read")) {
+		for _, glob := range r.Strings(n.Get("filesystem", "deny_read")) {
 			s.Rules = append(s.Rules, setup.Rule{
 				Pos: glob.Pos, Key: "read", Pattern: r.at.Path(r.at.Root, glob.Text), Action: setup.Deny, Syntax: setup.Glob, Written: "deny_read " + glob.Text,
 			})
@@ -110,7 +110,7 @@ func (r *reader) requiredServers(table *syntax.Node) {
 		identity := server.Get("identity")
 		only.Servers = append(only.Servers, setup.Server{Name: server.Key, Program: identity.Get("command").Str(), URL: identity.Get("url").Str()})
 		if identity.Get("command").Str()+identity.Get("url").Str() == "" {
-			r.check(server.Errorf("give identity a command or a url, as text", "reeve cannot tell which server %q allows", server.Key))
+			r.Check(server.Errorf("give identity a command or a url, as text", "reeve cannot tell which server %q allows", server.Key))
 		}
 	}
 	r.Servers = append(r.Servers, only)

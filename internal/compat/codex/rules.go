@@ -32,9 +32,9 @@ func (r *reader) readRules(folder file) {
 			r.Warn(syntax.Pos{File: path}, "", "it is a link that leads nowhere")
 			continue
 		}
-		r.check(err)
+		r.Check(err)
 		rules, err := parseRules(path, source)
-		r.check(err)
+		r.Check(err)
 		r.Add(path, folder.project).Rules = rules
 		r.Use(syntax.Pos{File: path}, "", "%s", text.Count(len(rules), "command rule"))
 	}
@@ -317,6 +317,6 @@ func (r *reader) requiredRules(into *setup.Source, list *syntax.Node) {
 		}
 		s.prefixRule(rule.Pos, pattern, rule.Get("decision").Str())
 	}
-	r.check(s.err)
+	r.Check(s.err)
 	into.Rules = append(into.Rules, s.rules...)
 }

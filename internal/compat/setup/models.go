@@ -59,6 +59,7 @@ type claude struct {
 }
 
 // parseClaude reads names such as "opus[1m]", "claude-3-5-haiku-20241022" and "us.anthropic.claude-opus-4-6-v1:0".
+// Unlike wire.ClaudeOf it assumes no version, since a limit on models must go by what is written.
 func parseClaude(name string) (c claude) {
 	name = strings.ToLower(name)
 	if _, rest, found := strings.Cut(name, "claude"); found {

@@ -31,11 +31,7 @@ func Strings(n *syntax.Node) ([]*syntax.Node, error) {
 
 // Texts returns the content of string nodes.
 func Texts(nodes []*syntax.Node) []string {
-	texts := make([]string, len(nodes))
-	for i, n := range nodes {
-		texts[i] = n.Text
-	}
-	return texts
+	return lists.Map(nodes, func(n *syntax.Node) string { return n.Text })
 }
 
 // List returns a list of strings that counts as written where at is.

@@ -8,6 +8,7 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -193,6 +194,22 @@ type Note struct {
 	Used bool
 	Why  string // how it is used, or why it is not
 	Warn bool   // the user should hear of it at every start
+}
+
+// Reader fills in a set-up, and keeps the first error so that reading can go on.
+type Reader struct {
+	*Setup
+	Err error
+}
+
+// Check notes an error, which may be nil.
+func (r *Reader) Check(err error) { r.Err = cmp.Or(r.Err, err) }
+
+// Strings is [Strings], with its error noted.
+func (r *Reader) Strings(n *syntax.Node) []*syntax.Node {
+	items, err := Strings(n)
+	r.Check(err)
+	return items
 }
 
 // Use notes that a key took effect.

@@ -13,6 +13,7 @@ import (
 	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/internal/sys/report"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wait"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -65,7 +66,7 @@ func (r Runner) Run(ctx context.Context, c check.Check, approved bool) (check.Ev
 }
 
 func (r Runner) command(ctx context.Context, c check.Check, expect *regexp.Regexp, approved bool, e *check.Evidence) error {
-	timeout := cmp.Or(time.Duration(c.Timeout*float64(time.Second)), r.Timeout, DefaultTimeout)
+	timeout := cmp.Or(wait.Seconds(c.Timeout), r.Timeout, DefaultTimeout)
 	w := r.Workspace
 	if approved {
 		w = w.Delegated()

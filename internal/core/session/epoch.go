@@ -11,6 +11,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/session/compact"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // keepEpoch fixes the tools and the system prompt, at the start of a run and
@@ -104,10 +105,7 @@ func (r *run) environment() string {
 }
 
 func join(sections []chat.Section) string {
-	texts := make([]string, len(sections))
-	for i, s := range sections {
-		texts[i] = strings.TrimSpace(s.Text)
-	}
+	texts := lists.Map(sections, func(s chat.Section) string { return strings.TrimSpace(s.Text) })
 	return strings.Join(texts, "\n\n")
 }
 

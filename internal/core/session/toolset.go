@@ -11,6 +11,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // findTools lists the tools that the run answers, and among them, by name, those that it offers.
@@ -45,10 +46,7 @@ func (r *run) tool(name string) *tool.Tool {
 }
 
 func (r *run) offered() string {
-	names := make([]string, len(r.request.Tools))
-	for i, spec := range r.request.Tools {
-		names[i] = spec.Name
-	}
+	names := lists.Map(r.request.Tools, func(spec chat.ToolSpec) string { return spec.Name })
 	return strings.Join(names, ", ")
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/version"
 )
 
@@ -64,10 +65,7 @@ func anyValue(value any) message {
 	case float64:
 		return message{{4, "doubleValue", v}}
 	case []string:
-		values := make([]message, len(v))
-		for i, s := range v {
-			values[i] = anyValue(s)
-		}
+		values := lists.Map(v, func(s string) message { return anyValue(s) })
 		return message{{5, "arrayValue", message{{1, "values", values}}}}
 	}
 	return message{{1, "stringValue", value}}

@@ -214,11 +214,3 @@ func writeError(w http.ResponseWriter, err error) {
 
 // list makes sure that a reply is an array, never null.
 func list[T any](items []T, err error) ([]T, error) { return lists.NotNil(items), err }
-
-func convert[T, U any](items []T, to func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = to(item)
-	}
-	return converted
-}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // providerInfo is OpenCode's provider. Keys, headers and options, which may hold credentials, are left out.
@@ -150,7 +151,7 @@ func (c *call) allProviders() (allProviders, error) {
 	connected, err := c.connectedProviders()
 	settings, settingsErr := c.providerSettings()
 	all := allProviders{All: connected.Providers, Default: connected.Default}
-	all.Connected = convert(all.All, func(p *providerInfo) string { return p.ID })
+	all.Connected = lists.Map(all.All, func(p *providerInfo) string { return p.ID })
 	for _, known := range settings.known {
 		p := newProvider(known.ID, settings)
 		if slices.Contains(all.Connected, p.ID) || p.usual == "" {

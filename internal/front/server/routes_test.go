@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // expect sends a request whose reply must have a status and hold some text.
@@ -84,7 +85,7 @@ func TestRevertToAPart(t *testing.T) {
 		t.Helper()
 		m := messages[message]
 		f.expect("POST", f.session+"/revert", fmt.Sprintf(`{"messageID": %q, "partID": %q}`, m.Info.ID, m.Parts[part].ID), status, holds)
-		found := convert(must(filepath.Glob(f.place.Dir+"/*")), filepath.Base)
+		found := lists.Map(must(filepath.Glob(f.place.Dir+"/*")), filepath.Base)
 		if got := strings.Join(found, ""); got != files {
 			t.Errorf("at part %d of message %d, the files are %q, not %q", part, message, got, files)
 		}

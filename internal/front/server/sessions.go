@@ -9,6 +9,8 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // listed is how many sessions a listing has unless it asks for another number.
@@ -51,7 +53,7 @@ func (d *sessionDetails) change() api.Details {
 		change.Extra[opencode.MetadataKey] = encoded(d.Metadata)
 	}
 	if d.Permission != nil {
-		change.Append = map[string][]json.RawMessage{opencode.PermissionKey: convert(d.Permission, encoded)}
+		change.Append = map[string][]json.RawMessage{opencode.PermissionKey: lists.Map(d.Permission, encoded)}
 	}
 	return change
 }
@@ -108,10 +110,10 @@ func (c *call) listSessions() ([]opencode.Session, error) {
 	paths := c.folders
 	found = slices.DeleteFunc(found, func(s chat.Session) bool {
 		return s.Updated < start || !strings.Contains(strings.ToLower(s.Title), search) ||
-			below != "" && !strings.HasPrefix(s.Directory+"/", paths.Abs(paths.Root, below)+"/")
+			below != "" && !filesys.Within(paths.Abs(paths.Root, below), s.Directory)
 	})
 	slices.SortStableFunc(found, func(a, b chat.Session) int { return cmp.Compare(b.Updated, a.Updated) })
-	return convert(found[:min(int64(len(found)), cmp.Or(limit, listed))], opencode.SessionOf), cmp.Or(limitErr, startErr, err)
+	return lists.Map(found[:min(int64(len(found)), cmp.Or(limit, listed))], opencode.SessionOf), cmp.Or(limitErr, startErr, err)
 }
 
 func atWork(s chat.Session) bool { return s.State == chat.Executing || s.State == chat.Compacted }
@@ -166,5 +168,5 @@ func (c *call) abort() (bool, error) {
 
 func (c *call) children() ([]opencode.Session, error) {
 	children, err := do(c, api.Children, c.session.ID)
-	return convert(children, opencode.SessionOf), err
+	return lists.Map(children, opencode.SessionOf), err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/version"
 )
 
@@ -57,7 +58,7 @@ func (c *call) currentProject() (projectInfo, error) { return c.describeProject(
 
 func (c *call) listProjects() ([]projectInfo, error) {
 	open, err := get(c, api.Projects)
-	all := convert(open, c.describeProject)
+	all := lists.Map(open, c.describeProject)
 	slices.SortFunc(all, func(a, b projectInfo) int { return cmp.Compare(a.Worktree, b.Worktree) })
 	return slices.CompactFunc(all, func(a, b projectInfo) bool { return a.ID == b.ID }), err
 }
@@ -66,7 +67,7 @@ func (c *call) disposeProject() (bool, error) { return true, c.dispose(c.folders
 
 func (c *call) disposeAll() (bool, error) {
 	open, err := get(c, api.Projects)
-	return true, errors.Join(append(convert(open, c.dispose), err)...)
+	return true, errors.Join(append(lists.Map(open, c.dispose), err)...)
 }
 
 // dispose closes a project at once, interrupting its prompts, and ends its event streams.
@@ -126,7 +127,7 @@ type agentInfo struct {
 
 func (c *call) agents() ([]agentInfo, error) {
 	all, err := get(c, api.Agents)
-	return convert(all, func(a api.Agent) agentInfo {
+	return lists.Map(all, func(a api.Agent) agentInfo {
 		return agentInfo{
 			AgentInfo: a.AgentInfo, Variant: a.Model.Variant, Options: json.RawMessage(cmp.Or(string(a.Options), "{}")),
 			Permission: append([]api.Rule{}, a.Permission...),
@@ -142,7 +143,7 @@ type commandInfo struct {
 
 func (c *call) commands() ([]commandInfo, error) {
 	all, err := get(c, api.Commands)
-	return convert(all, func(command api.CommandInfo) commandInfo {
+	return lists.Map(all, func(command api.CommandInfo) commandInfo {
 		info := commandInfo{CommandInfo: command, Model: command.Model.String(), Hints: []string{}}
 		for hint := range strings.FieldsSeq("$1 $2 $3 $4 $5 $6 $7 $8 $9 $ARGUMENTS") {
 			if strings.Contains(command.Template, hint) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/tui/pane"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // completion is the menu under the editor, for a word that starts with / or @.
@@ -62,10 +63,7 @@ func (a *app) mentionItems(files []string) []pane.Item {
 			seen[dir], files = true, append(files, dir+"/")
 		}
 	}
-	items := make([]pane.Item, len(files))
-	for i, file := range files {
-		items[i].Label = file
-	}
+	items := lists.Map(files, func(file string) pane.Item { return pane.Item{Label: file} })
 	for _, sub := range a.project.Agents {
 		if sub.Subagent {
 			items = append(items, pane.Item{Label: sub.Name, Note: "agent"})

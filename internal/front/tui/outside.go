@@ -49,31 +49,33 @@ func (a *app) suspend() {
 }
 
 func (a *app) openEditor(string) {
-	program, draft := cmp.Or(a.Config.Env("VISUAL"), a.Config.Env("EDITOR"), "vi"), a.editor.Draft()
-	edited, err := a.editOutside(program, draft.Text())
-	if err != nil {
-		a.view.transcript.Fail("The editor (" + program + ") failed, and the draft is as it was: " + err.Error() + ". Set $EDITOR to choose another.")
-		return
+	draft := a.editor.Draft()
+	if edited, ok := a.editOutside("draft", draft.Text()); ok {
+		a.editor.Set(draft.Rewritten(strings.TrimRight(edited, "\r\n")))
 	}
-	a.editor.Set(draft.Rewritten(strings.TrimRight(edited, "\r\n")))
 }
 
 // editPlan returns a plan as the user leaves it in their editor, and prints it again if it has changed.
 func (a *app) editPlan(plan string) string {
-	program := cmp.Or(a.Config.Env("VISUAL"), a.Config.Env("EDITOR"), "vi")
-	edited, err := a.editOutside(program, plan)
-	if err != nil {
-		a.view.transcript.Fail("The editor (" + program + ") failed, and the plan is as it was: " + err.Error() + ". Set $EDITOR to choose another.")
-		return plan
-	}
-	if strings.TrimSpace(edited) == "" || edited == plan {
+	edited, ok := a.editOutside("plan", plan)
+	if !ok || strings.TrimSpace(edited) == "" || edited == plan {
 		return plan
 	}
 	a.view.transcript.Plan(edited)
 	return edited
 }
 
-func (a *app) editOutside(program, draft string) (string, error) {
+// editOutside returns a text as the user leaves it in their editor, or says why that failed.
+func (a *app) editOutside(what, content string) (edited string, ok bool) {
+	program := cmp.Or(a.Config.Env("VISUAL"), a.Config.Env("EDITOR"), "vi")
+	edited, err := a.runEditor(program, content)
+	if err != nil {
+		a.view.transcript.Fail("The editor (" + program + ") failed, and the " + what + " is as it was: " + err.Error() + ". Set $EDITOR to choose another.")
+	}
+	return edited, err == nil
+}
+
+func (a *app) runEditor(program, draft string) (string, error) {
 	file, err := os.CreateTemp("", "reeve-prompt-*.md")
 	if err != nil {
 		return "", err

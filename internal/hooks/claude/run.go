@@ -16,6 +16,7 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/config/fetch"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wait"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -64,7 +65,7 @@ func (c command) call(ctx context.Context, w *workspace.Workspace, input map[str
 		a.Decision, a.Reason = "block", fmt.Sprintf("disallowed-tools has %s (%s)", h.If, h.Pos)
 		return a, nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(time.Duration(h.Timeout*float64(time.Second)), defaultTimeout), errTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(wait.Seconds(h.Timeout), defaultTimeout), errTimeout)
 	defer cancel()
 	body, err := json.Marshal(input)
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -105,9 +106,5 @@ func labelled(s *tool.Scope, source, content string, err error) []chat.Section {
 func projectFiles(cfg *config.Config) bool { return !cfg.Env.Flag("OPENCODE_DISABLE_PROJECT_CONFIG") }
 
 func inEach(folders []string, name string) []string {
-	paths := make([]string, len(folders))
-	for i, folder := range folders {
-		paths[i] = filepath.Join(folder, name)
-	}
-	return paths
+	return lists.Map(folders, func(folder string) string { return filepath.Join(folder, name) })
 }

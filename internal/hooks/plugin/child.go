@@ -133,7 +133,7 @@ func (h *Host) fill(loaded func(*unit, exports)) (*child, error) {
 				continue
 			}
 			var has exports
-			if lost[u] = c.call(context.Background(), max(seconds(h.settings.Timeout), startWithin), "load", u, &has); lost[u] == nil {
+			if lost[u] = c.call(context.Background(), max(wait.Seconds(h.settings.Timeout), startWithin), "load", u, &has); lost[u] == nil {
 				loaded(u, has)
 				continue
 			}
@@ -205,7 +205,7 @@ func (h *Host) ask(ctx context.Context, u *unit, timeout float64, method string,
 	if err := c.lost[u]; err != nil {
 		return errors.New("it did not load again: " + err.Error())
 	}
-	return c.call(ctx, seconds(timeout), method, params, result)
+	return c.call(ctx, wait.Seconds(timeout), method, params, result)
 }
 
 // Close lets the plugins finish with the last events, calls their dispose hooks,

@@ -10,6 +10,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/core/hook"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // historyPart is what is read back of a part of the conversation.
@@ -29,10 +30,7 @@ type passage struct {
 func (h *Host) editHistory(ctx context.Context, in *hook.Request) (events []chat.Event) {
 	messages := in.Log.Messages()
 	for _, u := range h.with(onHistory) {
-		logged := make([]chat.Event, len(messages))
-		for i, m := range messages {
-			logged[i] = chat.MessageEvent.New(m)
-		}
+		logged := lists.Map(messages, chat.MessageEvent.New)
 		var changes struct {
 			Messages []struct{ Parts []historyPart }
 		}

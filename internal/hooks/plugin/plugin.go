@@ -18,7 +18,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/opencode"
@@ -210,5 +209,3 @@ func (h *Host) change(ctx context.Context, u *unit, hook string, input, output, 
 	}
 	return err == nil
 }
-
-func seconds(n float64) time.Duration { return time.Duration(min(n, 1e9) * float64(time.Second)) }

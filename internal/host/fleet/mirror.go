@@ -14,6 +14,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/plan"
+	"github.com/reeve/reeve/internal/sys/wait"
 	"github.com/reeve/reeve/internal/tree/worktree"
 	"github.com/reeve/reeve/internal/work/dispatch"
 	"github.com/reeve/reeve/internal/work/dispatch/graph"
@@ -71,9 +72,7 @@ func (s *submitter) follow(ctx context.Context) (Progress, error) {
 		if ended {
 			return p, nil
 		}
-		select {
-		case <-time.After(pollEvery):
-		case <-ctx.Done():
+		if !wait.Sleep(ctx, pollEvery) {
 			return Progress{}, errors.New("the fleet did not confirm that it has stopped")
 		}
 	}

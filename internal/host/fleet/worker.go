@@ -24,6 +24,7 @@ import (
 	"github.com/reeve/reeve/internal/engine"
 	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/host"
+	"github.com/reeve/reeve/internal/sys/wait"
 	"github.com/reeve/reeve/internal/tree/worktree"
 	"github.com/reeve/reeve/internal/work/dispatch"
 )
@@ -169,10 +170,7 @@ func (c *crewman) deliver(ctx context.Context, at *depot, o order, result result
 			return hash, fresh, err
 		}
 		c.log.Warn("cannot push yet", "job", o.ID, "step", result.Step, "error", err)
-		select {
-		case <-time.After(heartbeat):
-		case <-ctx.Done():
-		}
+		wait.Sleep(ctx, heartbeat)
 	}
 }
 

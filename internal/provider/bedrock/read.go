@@ -35,14 +35,9 @@ type event struct {
 	} `json:"usage"`
 }
 
-type reader struct {
-	*wire.Reply
-	blocks map[int]*wire.Block
-}
-
 // Read implements [wire.Protocol].
 func (Converse) Read(body io.Reader, reply *wire.Reply) error {
-	r := &reader{Reply: reply, blocks: map[int]*wire.Block{}}
+	r := reply.Indexed()
 	decoder := eventstream.NewDecoder()
 	for r.Err() == nil {
 		limited := &io.LimitedReader{R: body, N: wire.MaxReply}
@@ -68,12 +63,12 @@ func (Converse) Read(body io.Reader, reply *wire.Reply) error {
 		if err := wire.Decode(frame.Payload, &e); err != nil {
 			return err
 		}
-		r.apply(header(":event-type"), &e)
+		apply(r, header(":event-type"), &e)
 	}
 	return r.Err()
 }
 
-func (r *reader) apply(kind string, e *event) {
+func apply(r wire.Indexed, kind string, e *event) {
 	switch delta := e.Delta; {
 	case kind == "messageStart":
 		r.Begin()
@@ -82,26 +77,19 @@ func (r *reader) apply(kind string, e *event) {
 	case kind == "metadata":
 		r.Usage = chat.Usage{Input: e.Usage.Input, Output: e.Usage.Output, Cache: chat.CacheUsage{Read: e.Usage.Read, Write: e.Usage.Write}}
 	case e.Start.Call != nil:
-		b := r.at(e.Index, chat.CallPart)
+		b := r.At(e.Index, chat.CallPart)
 		b.ID = e.Start.Call.ID
 		r.Name(b, e.Start.Call.Name)
 	case delta.Call != nil:
-		r.Write(r.at(e.Index, chat.CallPart), delta.Call.Input)
+		r.Write(r.At(e.Index, chat.CallPart), delta.Call.Input)
 	case delta.Reasoning != nil:
-		b := r.at(e.Index, chat.ReasoningPart)
+		b := r.At(e.Index, chat.ReasoningPart)
 		r.Write(b, delta.Reasoning.Text)
 		if delta.Reasoning.thought != (thought{}) {
 			b.Opaque = wire.JSON(delta.Reasoning.thought)
 			r.Grow(len(b.Opaque))
 		}
 	case delta.Text != "":
-		r.Write(r.at(e.Index, chat.TextPart), delta.Text)
+		r.Write(r.At(e.Index, chat.TextPart), delta.Text)
 	}
-}
-
-func (r *reader) at(index int, kind chat.PartType) *wire.Block {
-	if b := r.blocks[index]; b == nil || b.Type != kind {
-		r.blocks[index] = r.Open(kind)
-	}
-	return r.blocks[index]
 }

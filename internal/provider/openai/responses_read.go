@@ -7,6 +7,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/provider/wire"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 type responsesEvent struct {
@@ -53,8 +54,7 @@ type outputPart struct {
 
 // responsesReader knows items by their place: gateways change their ids between events.
 type responsesReader struct {
-	*wire.Reply
-	items map[int]*wire.Block
+	wire.Indexed
 
 	// llama.cpp gives no places, so they are made up, and found again by the items' ids.
 	places map[string]int
@@ -76,7 +76,7 @@ func (r *responsesReader) placeOf(e *responsesEvent) int {
 
 // Read implements [wire.Protocol].
 func (Responses) Read(body io.Reader, reply *wire.Reply) error {
-	r := &responsesReader{Reply: reply, items: map[int]*wire.Block{}, places: map[string]int{}}
+	r := &responsesReader{Indexed: reply.Indexed(), places: map[string]int{}}
 	return wire.Events(body, r.event)
 }
 
@@ -91,20 +91,20 @@ func (r *responsesReader) event(data []byte) (bool, error) {
 	place := r.placeOf(&e)
 	switch strings.TrimPrefix(e.Type, "response.") {
 	case "output_item.added":
-		delete(r.items, place)
+		delete(r.Blocks, place)
 		r.note(place, &e.Item)
 	case "output_item.done":
 		r.complete(place, &e.Item)
 	case "output_text.delta", "refusal.delta":
-		r.Write(r.at(place, chat.TextPart), e.Delta)
+		r.Write(r.At(place, chat.TextPart), e.Delta)
 	case "reasoning_summary_text.delta", "reasoning_text.delta":
-		r.Write(r.at(place, chat.ReasoningPart), e.Delta)
+		r.Write(r.At(place, chat.ReasoningPart), e.Delta)
 	case "reasoning_summary_part.added":
 		if e.SummaryIndex > 0 {
-			r.Write(r.at(place, chat.ReasoningPart), "\n\n")
+			r.Write(r.At(place, chat.ReasoningPart), "\n\n")
 		}
 	case "function_call_arguments.delta":
-		r.Write(r.at(place, chat.CallPart), e.Delta)
+		r.Write(r.At(place, chat.CallPart), e.Delta)
 	case "completed", "incomplete":
 		r.finish(&e.Response, e.Type == "response.completed")
 		return true, r.Err()
@@ -112,22 +112,15 @@ func (r *responsesReader) event(data []byte) (bool, error) {
 	return false, r.Err()
 }
 
-func (r *responsesReader) at(index int, kind chat.PartType) *wire.Block {
-	if b := r.items[index]; b == nil || b.Type != kind {
-		r.items[index] = r.Open(kind)
-	}
-	return r.items[index]
-}
-
 // note takes all of an item but its text. It returns nil for a kind that we never ask for.
 func (r *responsesReader) note(index int, it *outputItem) (b *wire.Block) {
 	switch it.Type {
 	case "message":
-		b = r.at(index, chat.TextPart)
+		b = r.At(index, chat.TextPart)
 	case "reasoning":
-		b = r.at(index, chat.ReasoningPart)
+		b = r.At(index, chat.ReasoningPart)
 	case "function_call":
-		b = r.at(index, chat.CallPart)
+		b = r.At(index, chat.CallPart)
 		b.ID = cmp.Or(it.CallID, b.ID)
 		r.Name(b, it.Name)
 	default:
@@ -153,15 +146,11 @@ func (r *responsesReader) complete(index int, it *outputItem) {
 }
 
 func joinParts(parts []outputPart, separator string) string {
-	texts := make([]string, len(parts))
-	for i, p := range parts {
-		texts[i] = p.Text + p.Refusal
-	}
-	return strings.Join(texts, separator)
+	return strings.Join(lists.Map(parts, func(p outputPart) string { return p.Text + p.Refusal }), separator)
 }
 
 func (r *responsesReader) finish(resp *response, whole bool) {
-	if len(r.items) == 0 {
+	if len(r.Blocks) == 0 {
 		for i := range resp.Output {
 			r.complete(i, &resp.Output[i])
 		}

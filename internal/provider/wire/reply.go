@@ -160,3 +160,20 @@ func (r *Reply) Parts() []chat.Part {
 	}
 	return parts
 }
+
+// Indexed is a reply from a protocol whose events name each block by its place.
+type Indexed struct {
+	*Reply
+	Blocks map[int]*Block
+}
+
+// Indexed returns the reply with no place taken yet.
+func (r *Reply) Indexed() Indexed { return Indexed{r, map[int]*Block{}} }
+
+// At returns the block at a place if it is of this kind, and else starts one there.
+func (r Indexed) At(index int, kind chat.PartType) *Block {
+	if b := r.Blocks[index]; b == nil || b.Type != kind {
+		r.Blocks[index] = r.Open(kind)
+	}
+	return r.Blocks[index]
+}

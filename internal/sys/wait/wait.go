@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// Seconds turns a number of seconds into a duration. One too large for that becomes some 30 years.
+func Seconds(n float64) time.Duration { return time.Duration(min(n, 1e9) * float64(time.Second)) }
+
 // Sleep reports whether the time passed before ctx ended.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {

@@ -18,6 +18,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/mcp/client"
 	"github.com/reeve/reeve/internal/workspace"
@@ -106,10 +107,7 @@ func (s *Servers) find(name string) *server {
 // Tools is a [tool.Source].
 func (s *Servers) Tools(ctx context.Context, scope *tool.Scope) []*tool.Tool {
 	offers := s.start(ctx)
-	groups := make([]group, len(offers))
-	for i, o := range offers {
-		groups[i] = group{o.Name, s.allowedTools(o, scope)}
-	}
+	groups := lists.Map(offers, func(o offer) group { return group{o.Name, s.allowedTools(o, scope)} })
 	tools := append(fit(groups, scope), resourceTools(offers, scope)...)
 	// A denied tool is still known, so that a call of it hears which rule refused it.
 	for _, o := range offers {

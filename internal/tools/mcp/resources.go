@@ -10,6 +10,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -53,11 +54,7 @@ func resourceTools(offers []offer, scope *tool.Scope) []*tool.Tool {
 }
 
 func (s shelves) names() string {
-	names := make([]string, len(s))
-	for i, o := range s {
-		names[i] = o.Name
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(lists.Map(s, func(o offer) string { return o.Name }), ", ")
 }
 
 // named returns the server with this name, or all for no name.

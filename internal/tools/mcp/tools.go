@@ -15,6 +15,7 @@ import (
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -29,10 +30,7 @@ func (s *Servers) toolsOf(o offer) []*tool.Tool {
 	}
 	listed := slices.SortedStableFunc(slices.Values(o.catalog.Tools), func(a, b *sdk.Tool) int { return strings.Compare(a.Name, b.Name) })
 	listed = slices.CompactFunc(listed, func(a, b *sdk.Tool) bool { return a.Name == b.Name })
-	names := make([]string, len(listed))
-	for i, t := range listed {
-		names[i] = t.Name
-	}
+	names := lists.Map(listed, func(t *sdk.Tool) string { return t.Name })
 	reserved := func(name string) bool {
 		return s.Reserved(name) || slices.Contains([]string{searchName, callName, listName, templatesName, readName}, name)
 	}

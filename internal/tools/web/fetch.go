@@ -20,6 +20,7 @@ import (
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/sys/version"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 const (
@@ -63,7 +64,7 @@ type fetcher struct {
 }
 
 func fetch(ctx context.Context, call *tool.Call, a fetchArgs) (tool.Result, error) {
-	limit := time.Duration(min(cmp.Or(max(a.Timeout, 0), defaultSeconds), maxSeconds) * float64(time.Second))
+	limit := wait.Seconds(min(cmp.Or(max(a.Timeout, 0), defaultSeconds), maxSeconds))
 	f := fetcher{call: call, format: cmp.Or(a.Format, "markdown"), limit: limit, left: limit, agreed: map[string]bool{}}
 	address, err := url.Parse(strings.TrimSpace(a.URL))
 	for hops := 0; err == nil; hops++ {

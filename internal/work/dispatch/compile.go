@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/work/dispatch/graph"
@@ -63,11 +64,7 @@ func Compile(file File, names Names) (*plan.Plan, error) {
 
 // GraphOf returns the plan's shape.
 func GraphOf(p *plan.Plan) (*graph.Graph, error) {
-	steps := make([]graph.Step, len(p.Steps))
-	for i, s := range p.Steps {
-		steps[i] = graph.Step{ID: s.ID, BlockedBy: s.BlockedBy}
-	}
-	return graph.New(steps)
+	return graph.New(lists.Map(p.Steps, func(s plan.Step) graph.Step { return graph.Step{ID: s.ID, BlockedBy: s.BlockedBy} }))
 }
 
 // flattener gathers a plan's steps into one list.

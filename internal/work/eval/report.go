@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api/receipt"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 // The verdicts of a [Result] that are not a receipt's.
@@ -45,7 +46,7 @@ func (r Result) String() string {
 	if r.Solved {
 		outcome = "solved"
 	}
-	took := time.Duration(r.Seconds * float64(time.Second)).Round(time.Second)
+	took := wait.Seconds(r.Seconds).Round(time.Second)
 	line := fmt.Sprintf("%s, verdict %s, $%.4f, %v", outcome, r.Verdict, r.Cost, took)
 	if r.TimedOutAfter > 0 {
 		line += "; it timed out, and a longer --timeout repeats it"

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/tree/undo"
 )
 
@@ -47,9 +48,5 @@ func (k *Keeper) dropUndo(s chat.Session, prompts []chat.Event) (err error) {
 }
 
 func idsOf(sessions []chat.Session) []string {
-	ids := make([]string, len(sessions))
-	for i, s := range sessions {
-		ids[i] = s.ID
-	}
-	return ids
+	return lists.Map(sessions, func(s chat.Session) string { return s.ID })
 }

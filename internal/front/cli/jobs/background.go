@@ -114,9 +114,7 @@ func (a *app) psCommand() *cobra.Command {
 			return err
 		}
 		live, unanswered := hosts.Live(c.Context())
-		slices.SortStableFunc(live, func(a, b daemon.Work) int {
-			return cmp.Or(cmp.Compare(min(b.Asks, 1), min(a.Asks, 1)), cmp.Compare(a.Since, b.Since))
-		})
+		slices.SortStableFunc(live, func(a, b daemon.Work) int { return a.Compare(b.Activity) })
 		return errors.Join(a.printLive(live, format), unanswered)
 	}
 	return c

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -77,10 +78,7 @@ func (a *App) PrintTable(rows [][]string) error {
 	const widestCell = 200
 	table := tabwriter.NewWriter(a.Stdout, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = text.Line(cell, widestCell)
-		}
+		cells := lists.Map(row, func(cell string) string { return text.Line(cell, widestCell) })
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()

@@ -14,6 +14,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 // evalFlags are those of `reeve eval`.
@@ -105,7 +106,7 @@ func (a *app) eval(ctx context.Context, f *evalFlags) error {
 		return errors.Join(err, a.PrintJSON(report))
 	}
 	rows := [][]string{{"MODEL", "SOLVED", "COST A TASK", "TIME A TASK", "WRONG VERDICTS", "TOTAL COST"}}
-	seconds := func(s float64) string { return time.Duration(s * float64(time.Second)).Round(time.Second).String() }
+	seconds := func(s float64) string { return wait.Seconds(s).Round(time.Second).String() }
 	for _, m := range report.Models {
 		rows = append(rows, []string{
 			text.Line(m.Model, 60), m.Solved.String(), m.Cost.Text(kit.Dollars), m.Seconds.Text(seconds), m.WrongVerdicts.String(), kit.Dollars(m.TotalCost),

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/front/tui/style"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wait"
 )
 
 // checking is a check of the examination under way.
@@ -125,7 +125,7 @@ func ended(e check.Evidence) string {
 	if !e.Passed || e.Seconds < 0.1 {
 		return text.Line(e.Reason, 200)
 	}
-	return Duration(time.Duration(e.Seconds * float64(time.Second)))
+	return Duration(wait.Seconds(e.Seconds))
 }
 
 func (t *Transcript) verdict(r *receipt.Receipt) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/reeve/reeve/internal/sys/diff"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // document is a text being edited by whole lines, from top to bottom.
@@ -54,10 +55,7 @@ func (d *document) lines(from, to int) []string {
 func body(line string) string { return line[:len(line)-len(endingOf(line, ""))] }
 
 func (d *document) ambiguous(found []int, l level) error {
-	numbers := make([]int, len(found))
-	for i, line := range found {
-		numbers[i] = line + 1
-	}
+	numbers := lists.Map(found, func(line int) int { return line + 1 })
 	return &AmbiguousError{Text: d.text, Lines: numbers, Ignoring: l.String()}
 }
 

@@ -1,6 +1,10 @@
 package suite
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/reeve/reeve/internal/sys/lists"
+)
 
 // rustImport is one leaf of a use declaration.
 type rustImport struct {
@@ -55,10 +59,7 @@ func leavesOf(parent string, tree []token, depth int) (leaves []rustImport) {
 }
 
 func useStatement(imports []rustImport) string {
-	paths := make([]string, len(imports))
-	for i, leaf := range imports {
-		paths[i] = leaf.path
-	}
+	paths := lists.Map(imports, func(leaf rustImport) string { return leaf.path })
 	if len(paths) == 1 {
 		return "use " + paths[0] + ";"
 	}
