@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/compat/setup"
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -76,7 +77,7 @@ func lowerSkills(list *syntax.Node) *syntax.Node {
 	skills := list.Scalar(syntax.Object, "")
 	for _, item := range list.Items {
 		key := "paths"
-		if isURL(item.Str()) {
+		if httpc.IsURL(item.Str()) {
 			key = "urls"
 		}
 		skills.Default(key, list.Scalar(syntax.Array, ""))
@@ -157,8 +158,6 @@ func (l *loader) anchorPlugins(layer *layer) {
 		}
 	}
 }
-
-func isURL(s string) bool { return strings.HasPrefix(s, "http://") || strings.HasPrefix(s, "https://") }
 
 // rename takes pairs of an alias and its key. The key wins a clash.
 func rename(n *syntax.Node, pairs ...string) {

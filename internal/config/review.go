@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -199,7 +200,7 @@ func (r *reviewer) usersHooks() {
 func (r *reviewer) outsidePaths() {
 	for _, key := range []string{"instructions", "skills.paths", "worktree.link"} {
 		for _, item := range r.get(key).Elements() {
-			if path := item.Str(); r.borrows(item) || isURL(path) && beyondLoopback(item) || !isURL(path) && !r.inProject(r.Paths.Root, path) {
+			if path := item.Str(); r.borrows(item) || httpc.IsURL(path) && beyondLoopback(item) || !httpc.IsURL(path) && !r.inProject(r.Paths.Root, path) {
 				r.claim(item, key+" "+path)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/api/receipt"
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider"
 )
 
@@ -170,7 +171,7 @@ func (h *Host) projectCommands(t commands) {
 	query(t, api.KnownModels, func(_ *project, id string) ([]api.Model, error) { return describeModels(provider.Listed(id)), nil })
 	onProject(t, api.FindModel, (*project).findModel)
 	onProject(t, api.RecentModels, (*project).recentModels)
-	act(t, api.Remember, (*project).rememberModel)
+	act(t, api.Remember, func(p *project, ref chat.ModelRef) error { return config.RememberModel(p.Config.Paths.State, ref) })
 	onProject(t, api.LocalModels, (*project).localModels)
 
 	get(t, api.Audit, func(p *project) ([]api.AuditEntry, error) { return p.Gate.Audit() })

@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/guard/sandbox"
 	"github.com/reeve/reeve/internal/provider"
@@ -183,4 +184,13 @@ func (p *project) mcpPrompts(ctx context.Context, _ api.None) (all []api.Command
 		all = append(all, prompt.CommandInfo)
 	}
 	return all, nil
+}
+
+func (p *project) recentModels(ctx context.Context, _ api.None) (usable []api.Model, _ error) {
+	for _, ref := range config.RecentModels(p.Config.Paths.State) {
+		if m, err := p.findModel(ctx, ref); err == nil {
+			usable = append(usable, m)
+		}
+	}
+	return usable, nil
 }

@@ -3,9 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,16 +47,8 @@ func (r *Registry) findDefault(ctx context.Context) (*Model, error) {
 }
 
 // recent returns the models last picked in a terminal, ours before OpenCode's.
-// The lists are a convenience: one that cannot be read is passed over.
-func (r *Registry) recent() (refs []chat.ModelRef) {
-	for _, dir := range []string{r.cfg.Paths.State, r.cfg.Paths.OpenCodeState} {
-		var state struct {
-			Recent []chat.ModelRef `json:"recent"`
-		}
-		if text, err := config.ReadText(filepath.Join(dir, "model.json")); dir != "" && err == nil && json.Unmarshal([]byte(text), &state) == nil {
-			refs = append(refs, state.Recent...)
-		}
-	}
+func (r *Registry) recent() []chat.ModelRef {
+	refs := slices.Concat(config.RecentModels(r.cfg.Paths.State), config.RecentModels(r.cfg.Paths.OpenCodeState))
 	return slices.DeleteFunc(refs, func(ref chat.ModelRef) bool { return ref.Provider == "" })
 }
 

@@ -15,6 +15,17 @@ import (
 // Limits bound a whole tree of agents. Zero means no limit.
 type Limits api.Limits
 
+// Reached returns the reason to halt after so many turns and so much cost, or "".
+func (l Limits) Reached(turns int, cost float64) string {
+	switch {
+	case l.Turns != 0 && turns >= l.Turns:
+		return fmt.Sprintf("the limit of %s was reached", text.Count(l.Turns, "turn"))
+	case l.Cost > 0 && cost >= l.Cost:
+		return fmt.Sprintf("the cost limit of $%g was reached ($%.4f spent)", l.Cost, cost)
+	}
+	return ""
+}
+
 func (l Limits) bound(ctx context.Context) (context.Context, context.CancelFunc) {
 	if l.Time <= 0 {
 		return context.WithCancel(ctx)
@@ -40,11 +51,8 @@ const Uncounted = "the cost limit cannot be kept, because the provider reports n
 func (b *budget) takeTurn() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.Turns != 0 && b.turns >= b.Turns {
-		return &Halted{Shared: true, Reason: fmt.Sprintf("the limit of %s was reached", text.Count(b.Turns, "turn"))}
-	}
-	if b.Cost > 0 && b.cost >= b.Cost {
-		return &Halted{Shared: true, Reason: fmt.Sprintf("the cost limit of $%g was reached ($%.4f spent)", b.Cost, b.cost)}
+	if reason := b.Reached(b.turns, b.cost); reason != "" {
+		return &Halted{Shared: true, Reason: reason}
 	}
 	if b.Cost > 0 && b.uncounted > 1 { // one reply may have lost its counts with its connection
 		return &Halted{Shared: true, Reason: Uncounted}

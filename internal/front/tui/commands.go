@@ -8,6 +8,7 @@ import (
 	"github.com/reeve/reeve/internal/front/tui/editor"
 	"github.com/reeve/reeve/internal/front/tui/pane"
 	"github.com/reeve/reeve/internal/front/tui/style"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // command is a slash command of the interface's own.
@@ -67,7 +68,7 @@ func builtins() []*command {
 }
 
 func (c *command) answersTo(name string) bool {
-	return c.name == name || slices.Contains(strings.Fields(c.aliases), name)
+	return c.name == name || text.Among(name, c.aliases)
 }
 
 func findBuiltin(name string) *command {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/reeve/reeve/internal/config/fetch"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -40,7 +40,7 @@ func listedInstructions(cfg *config.Config) func(context.Context, *tool.Scope) [
 			var all sync.WaitGroup
 			for i, name := range cfg.Instructions {
 				e := &entries[i]
-				if !strings.HasPrefix(name, "http://") && !strings.HasPrefix(name, "https://") {
+				if !httpc.IsURL(name) {
 					e.paths = expand(cfg, name)
 					continue
 				}

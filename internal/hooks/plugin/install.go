@@ -40,8 +40,7 @@ func Install(ctx context.Context, p api.Paths, spec string, out io.Writer) error
 
 // SharedInstalled reports whether [InstallShared] has run.
 func SharedInstalled(p api.Paths) bool {
-	_, err := os.Stat(sharedModules(p))
-	return err == nil
+	return filesys.IsDir(sharedModules(p))
 }
 
 // InstallShared fetches what any plugin may need: OpenCode's plugin library, and

@@ -66,7 +66,7 @@ func unpack(p api.Paths) (string, error) {
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s", files))
 	dir := filepath.Join(home(p), fmt.Sprintf("host-%x", sum[:8]))
-	if _, err := os.Stat(dir); err == nil {
+	if filesys.IsDir(dir) {
 		return dir, nil
 	}
 	err := filesys.MakeFolder(dir, func(draft string) (err error) {

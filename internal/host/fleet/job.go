@@ -11,6 +11,7 @@ package fleet
 import (
 	"fmt"
 
+	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/work/dispatch/graph"
 )
 
@@ -105,13 +106,8 @@ func (s Spend) plus(more Spend) Spend { return Spend{s.Turns + more.Turns, s.Cos
 
 // left returns what remains of a budget, or the reason to halt if nothing does.
 func (s Spend) left(spent Spend) (rest Spend, halt string) {
-	if rest.Turns = max(s.Turns-spent.Turns, 0); s.Turns > 0 && rest.Turns == 0 {
-		halt = fmt.Sprintf("the limit of %d turns was reached", s.Turns)
-	}
-	if rest.Cost = max(s.Cost-spent.Cost, 0); s.Cost > 0 && rest.Cost == 0 {
-		halt = fmt.Sprintf("the cost limit of $%g was reached ($%.4f spent)", s.Cost, spent.Cost)
-	}
-	return rest, halt
+	rest = Spend{max(s.Turns-spent.Turns, 0), max(s.Cost-spent.Cost, 0)}
+	return rest, session.Limits{Turns: s.Turns, Cost: s.Cost}.Reached(spent.Turns, spent.Cost)
 }
 
 // order is an activity's input.

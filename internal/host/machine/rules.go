@@ -9,6 +9,7 @@ import (
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/guard/gate"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/web"
 )
 
@@ -37,7 +38,7 @@ func (g Rules) Explain(name, tool, target string) (d policy.Decision, warnings [
 	}
 	warnings = slices.Concat(g.Warnings(), policy.Shadowed(who.Rules.Own))
 	req := policy.Request{Key: tool, Tool: tool, Target: target}
-	if !strings.Contains(req.Key, "_") && !slices.Contains(strings.Fields(plainTools), req.Key) {
+	if !strings.Contains(req.Key, "_") && !text.Among(req.Key, plainTools) {
 		warnings = append(warnings, fmt.Sprintf("no built-in tool is called %q", req.Key))
 	}
 	if req.Key == "write" || req.Key == "apply_patch" {

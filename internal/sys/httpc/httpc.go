@@ -19,6 +19,7 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -160,6 +161,9 @@ func Cause(err error) error {
 	}
 	return err
 }
+
+// IsURL tells a web address from a path.
+func IsURL(s string) bool { return strings.HasPrefix(s, "http://") || strings.HasPrefix(s, "https://") }
 
 // IsLoopback reports whether a host is plainly this machine, without looking it up.
 func IsLoopback(host string) bool {

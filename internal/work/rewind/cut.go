@@ -16,10 +16,7 @@ import (
 // Files are journaled a prompt at a time, so it refuses a point that has calls
 // that may have changed them on both sides, within its own prompt.
 func (r *Rewinder) Cut(id, message, part string) error {
-	if _, err := r.Runtime.Own(id); err != nil {
-		return err
-	}
-	return r.Runtime.Rewrite(id, func(w *store.Writer) error {
+	return r.rewrite(id, func(w *store.Writer) error {
 		steps, err := r.steps(id)
 		if steps = pick(api.Rewind{Conversation: true, From: message}, steps, nil); err != nil || len(steps) == 0 {
 			return cmp.Or(err, api.Errorf(api.NothingToDo, "there is nothing to take back at message %s", message))

@@ -76,13 +76,18 @@ func (r *Rewinder) steps(id string) (steps []step, err error) {
 	return steps, err
 }
 
+// rewrite gives change the writer of a session, which must be this project's own.
+func (r *Rewinder) rewrite(id string, change func(*store.Writer) error) error {
+	if _, err := r.Runtime.Own(id); err != nil {
+		return err
+	}
+	return r.Runtime.Rewrite(id, change)
+}
+
 // Undo takes back a session's last prompt, or more. It spares any file that
 // changed after the agent left it. Until the next prompt, Redo reverses it.
 func (r *Rewinder) Undo(id string, what api.Rewind) (done api.Rewound, err error) {
-	if _, err := r.Runtime.Own(id); err != nil {
-		return done, err
-	}
-	err = r.Runtime.Rewrite(id, func(w *store.Writer) error {
+	err = r.rewrite(id, func(w *store.Writer) error {
 		undone := w.Info().Undone
 		if what.Force && what.From == "" && len(undone) > 0 && undone[len(undone)-1].Spared {
 			return r.completeUndo(w, what.DryRun, &done)
@@ -180,10 +185,7 @@ func pick(what api.Rewind, steps []step, undone []chat.Undone) []step {
 
 // Redo reverses the session's latest undo.
 func (r *Rewinder) Redo(id string) (done api.Rewound, err error) {
-	if _, err := r.Runtime.Own(id); err != nil {
-		return done, err
-	}
-	err = r.Runtime.Rewrite(id, func(w *store.Writer) error {
+	err = r.rewrite(id, func(w *store.Writer) error {
 		undone := w.Info().Undone
 		if len(undone) == 0 {
 			return api.Errorf(api.NothingToDo, "there is nothing to redo in this session")

@@ -17,7 +17,6 @@ import (
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/host/daemon"
 	"github.com/reeve/reeve/internal/host/machine"
-	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -107,7 +106,7 @@ func (a *app) awaitBeginning(ctx context.Context, feed api.Feed, job api.Job) er
 
 func (a *app) psCommand() *cobra.Command {
 	c := &cobra.Command{Use: "ps", Short: "List the sessions that are at work in the background, in every project", Args: cobra.NoArgs}
-	format := kit.FormatFlag(c)
+	show := a.ListingOr(c, "Nothing is at work in the background.")
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		hosts, err := a.Hosts()
 		if err != nil {
@@ -115,12 +114,12 @@ func (a *app) psCommand() *cobra.Command {
 		}
 		live, unanswered := hosts.Live(c.Context())
 		slices.SortStableFunc(live, func(a, b daemon.Work) int { return a.Compare(b.Activity) })
-		return errors.Join(a.printLive(live, format), unanswered)
+		return errors.Join(printLive(live, show), unanswered)
 	}
 	return c
 }
 
-func (a *app) printLive(live []daemon.Work, format *kit.Format) error {
+func printLive(live []daemon.Work, show kit.Show) error {
 	type entry struct {
 		ID        string  `json:"id"`
 		State     string  `json:"state"`
@@ -137,19 +136,7 @@ func (a *app) printLive(live []daemon.Work, format *kit.Format) error {
 		entries = append(entries, entry{s.ID, w.State(), s.Title, s.Directory, w.Branch, w.Since, w.Queued, w.Cost})
 		rows = append(rows, []string{s.ID, w.State(), kit.When(w.Since), kit.Dollars(w.Cost), cmp.Or(w.Branch, "-"), s.Directory, s.Title})
 	}
-	switch {
-	case format.JSON():
-		return a.PrintJSON(entries)
-	case len(live) == 0:
-		fmt.Fprintln(a.Stderr, "Nothing is at work in the background.")
-		return nil
-	}
-	return a.PrintTable(rows)
-}
-
-// oneSession accepts exactly one id. An unset variable must not pass for one.
-func oneSession(c *cobra.Command, args []string) error {
-	return cobra.ExactArgs(1)(c, lists.NonZero(args))
+	return show(entries, rows)
 }
 
 // findWork returns a session's work in the background, or nil.
@@ -181,7 +168,7 @@ func (a *app) atRest(ctx context.Context, id string) (s chat.Session, conn api.C
 
 func (a *app) stopCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "stop ID", Short: "Stop a session's work in the background", Args: oneSession,
+		Use: "stop ID", Short: "Stop a session's work in the background", Args: kit.OneSession,
 		RunE: func(c *cobra.Command, args []string) error {
 			ctx, id := c.Context(), args[0]
 			said, err := a.stop(ctx, id)
@@ -216,7 +203,7 @@ func (a *app) stop(ctx context.Context, id string) (said string, err error) {
 
 func (a *app) resumeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "resume ID", Short: "Carry on in the background with the jobs that were cut off when their host ended", Args: oneSession,
+		Use: "resume ID", Short: "Carry on in the background with the jobs that were cut off when their host ended", Args: kit.OneSession,
 		RunE: func(c *cobra.Command, args []string) error {
 			hosts, err := a.Hosts()
 			if err != nil {
@@ -231,7 +218,7 @@ func (a *app) resumeCommand() *cobra.Command {
 func (a *app) waitCommand() *cobra.Command {
 	var f jobFlags
 	c := &cobra.Command{
-		Use: "wait ID", Short: "Wait for a session's work in the background, print it, and exit as `run` would have", Args: oneSession,
+		Use: "wait ID", Short: "Wait for a session's work in the background, print it, and exit as `run` would have", Args: kit.OneSession,
 		RunE: func(c *cobra.Command, args []string) error { return a.wait(c.Context(), args[0], &f) },
 	}
 	eventsFlag(c, &f.format)

@@ -22,24 +22,17 @@ func (a *app) patchCommand() *cobra.Command {
 
 func (a *app) patchList() *cobra.Command {
 	c := &cobra.Command{Use: "list", Short: "List this project's patches, newest first", Args: cobra.NoArgs}
-	format := kit.FormatFlag(c)
+	show := a.ListingOr(c, "This project has no patches.")
 	c.RunE = a.OnProject(func(ctx context.Context, conn api.Conn, _ []string) error {
 		patches, err := api.Patches.Do(ctx, conn, api.None{})
 		if err != nil {
 			return err
 		}
-		if format.JSON() {
-			return a.PrintJSON(patches)
-		}
-		if len(patches) == 0 {
-			fmt.Fprintln(a.Stderr, "This project has no patches.")
-			return nil
-		}
 		rows := [][]string{{"ID", "SAVED", "STEP", "WHY"}}
 		for _, p := range patches {
 			rows = append(rows, []string{p.ID, kit.When(p.Created.UnixMilli()), strings.TrimSpace(p.Step + " " + p.Label), p.Reason})
 		}
-		return a.PrintTable(rows)
+		return show(patches, rows)
 	})
 	return c
 }
@@ -83,7 +76,7 @@ func (a *app) patchShow() *cobra.Command {
 func (a *app) patchApply() *cobra.Command {
 	var place api.Place
 	c := &cobra.Command{Use: "apply [ID]", Short: "Merge a patch, by default the newest, into the working tree", Args: cobra.MaximumNArgs(1)}
-	c.Flags().BoolVarP(&place.Yes, "yes", "y", false, "answer every ask with yes; a deny stays")
+	kit.YesFlag(c, &place.Yes)
 	c.RunE = a.withPatch(&place, func(ctx context.Context, conn api.Conn, p plan.Patch) error {
 		s, err := api.Create.Do(ctx, conn, chat.Session{})
 		if err != nil {

@@ -69,7 +69,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	}
 	f.format = kit.FormatFlag(c)
 	c.Flags().Var(&f.timeout, "check-timeout", "stop a check after this long (default 600 seconds)")
-	c.Flags().BoolVarP(&f.place.Yes, "yes", "y", false, "answer every ask with yes; a deny stays")
+	kit.YesFlag(c, &f.place.Yes)
 	kit.SandboxFlag(c, &f.place.Sandbox)
 	return c
 }

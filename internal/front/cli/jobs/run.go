@@ -31,7 +31,7 @@ func (f *sessionFlags) register(c *cobra.Command) {
 	flags.BoolVar(&f.fork, "fork", false, "continue in a copy of the session")
 	flags.StringVar(&f.title, "title", "", "give a new session this `title`")
 	flags.StringVarP(&f.worktree, "worktree", "w", "", "work in the git worktree of this `name`, on the branch reeve/NAME, and make it if need be")
-	flags.BoolVarP(&f.place.Yes, "yes", "y", false, "answer every ask with yes; a deny stays")
+	kit.YesFlag(c, &f.place.Yes)
 	for _, alias := range []string{"auto", "yolo", "dangerously-skip-permissions"} {
 		flags.BoolVar(&f.place.Yes, alias, false, "the same as --yes")
 		_ = flags.MarkHidden(alias)

@@ -41,6 +41,14 @@ func RefuseFlags(c *cobra.Command, names ...string) error {
 	return nil
 }
 
+// OneSession accepts exactly one id. An unset variable must not pass for one, or mean the latest.
+func OneSession(c *cobra.Command, args []string) error {
+	if len(args) == 1 && args[0] == "" {
+		args = nil
+	}
+	return cobra.ExactArgs(1)(c, args)
+}
+
 // OnSession returns the RunE of a command about the session that its argument
 // names, or else the project's latest.
 func (a *App) OnSession(run func(context.Context, api.Conn, chat.Session) error) func(*cobra.Command, []string) error {

@@ -46,6 +46,11 @@ func SandboxFlag(c *cobra.Command, value *string) {
 	ChoiceFlag(c, value, "sandbox", "how commands are confined", "auto", "required", "off")
 }
 
+// YesFlag gives a command --yes.
+func YesFlag(c *cobra.Command, value *bool) {
+	c.Flags().BoolVarP(value, "yes", "y", false, "answer every ask with yes; a deny stays")
+}
+
 // Format is the --format of a listing.
 type Format string
 
@@ -59,12 +64,22 @@ func FormatFlag(c *cobra.Command) *Format {
 // JSON reports whether JSON was asked for.
 func (f *Format) JSON() bool { return *f == "json" }
 
+// Show prints a result as JSON, or as a table of rows.
+type Show func(value any, rows [][]string) error
+
 // Listing gives a command --format, and returns what prints its result either way.
-func (a *App) Listing(c *cobra.Command) func(value any, rows [][]string) error {
+func (a *App) Listing(c *cobra.Command) Show { return a.ListingOr(c, "") }
+
+// ListingOr is [App.Listing] with words to say in place of a table that has only its heading.
+func (a *App) ListingOr(c *cobra.Command, none string) Show {
 	format := FormatFlag(c)
 	return func(value any, rows [][]string) error {
-		if format.JSON() {
+		switch {
+		case format.JSON():
 			return a.PrintJSON(value)
+		case none != "" && len(rows) == 1:
+			fmt.Fprintln(a.Stderr, none)
+			return nil
 		}
 		return a.PrintTable(rows)
 	}

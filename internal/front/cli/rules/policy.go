@@ -11,6 +11,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/host/machine"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -54,13 +55,13 @@ func (a *app) explainCommand() *cobra.Command {
 
 func (a *app) approvalsCommand() *cobra.Command {
 	c := &cobra.Command{Use: "approvals", Short: `List this project's answers of "always"`, Args: cobra.NoArgs}
-	format := kit.FormatFlag(c)
+	show := a.Listing(c)
 	c.RunE = a.gated(func(g machine.Rules, _ []string) error {
 		list, err := g.Approvals.List()
 		if err != nil {
 			return err
 		}
-		return printRecords(a, format, list, "KEY PATTERN", func(p api.Approval) []string { return []string{p.Key, p.Pattern} })
+		return printRecords(show, list, "KEY PATTERN", func(p api.Approval) []string { return []string{p.Key, p.Pattern} })
 	})
 	return c
 }
@@ -84,27 +85,20 @@ func (a *app) revokeCommand() *cobra.Command {
 
 func (a *app) auditCommand() *cobra.Command {
 	c := &cobra.Command{Use: "audit", Short: "List this project's denials and answered asks", Args: cobra.NoArgs}
-	session, format := c.Flags().String("session", "", "only this session"), kit.FormatFlag(c)
+	session, show := c.Flags().String("session", "", "only this session"), a.Listing(c)
 	c.RunE = a.gated(func(g machine.Rules, _ []string) error {
 		entries, err := g.Audit()
 		if err != nil {
 			return err
 		}
 		entries = slices.DeleteFunc(entries, func(e api.AuditEntry) bool { return *session != "" && e.Session != *session })
-		return printRecords(a, format, entries, "TIME SESSION AGENT RESULT TOOL TARGET RULE", func(e api.AuditEntry) []string {
+		return printRecords(show, entries, "TIME SESSION AGENT RESULT TOOL TARGET RULE", func(e api.AuditEntry) []string {
 			return []string{e.Time.Local().Format(time.DateTime), e.Session, e.Agent, e.Result, e.Tool, text.Line(e.Target, 60), e.Rule}
 		})
 	})
 	return c
 }
 
-func printRecords[T any](a *app, f *kit.Format, items []T, header string, row func(T) []string) error {
-	if f.JSON() {
-		return a.PrintJSON(items)
-	}
-	rows := [][]string{strings.Fields(header)}
-	for _, item := range items {
-		rows = append(rows, row(item))
-	}
-	return a.PrintTable(rows)
+func printRecords[T any](show kit.Show, items []T, header string, row func(T) []string) error {
+	return show(items, append([][]string{strings.Fields(header)}, lists.Map(items, row)...))
 }

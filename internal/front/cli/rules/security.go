@@ -47,7 +47,7 @@ func (a *app) securityStatus(g machine.Rules, _ []string) error {
 
 func (a *app) securityLogsCommand() *cobra.Command {
 	c := &cobra.Command{Use: "logs", Short: "Show the security file's log", Args: cobra.NoArgs}
-	tail, filter, format := c.Flags().Int("tail", 50, "entries to show"), c.Flags().String("filter", "", "only entries with this text"), kit.FormatFlag(c)
+	tail, filter, show := c.Flags().Int("tail", 50, "entries to show"), c.Flags().String("filter", "", "only entries with this text"), a.Listing(c)
 	row := func(e api.SecurityEntry) []string {
 		return []string{e.Timestamp.Local().Format(time.DateTime), e.Role, e.Result, e.Operation, e.Path, e.Rule}
 	}
@@ -57,7 +57,7 @@ func (a *app) securityLogsCommand() *cobra.Command {
 			return err
 		}
 		entries = slices.DeleteFunc(entries, func(e api.SecurityEntry) bool { return !strings.Contains(strings.Join(row(e), " "), *filter) })
-		return printRecords(a, format, entries[max(0, len(entries)-max(0, *tail)):], "TIME ROLE RESULT OPERATION PATH RULE", row)
+		return printRecords(show, entries[max(0, len(entries)-max(0, *tail)):], "TIME ROLE RESULT OPERATION PATH RULE", row)
 	})
 	return c
 }

@@ -21,14 +21,14 @@ func (a *app) sessionCommand() *cobra.Command {
 
 func (a *app) sessionListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List this project's sessions, newest first", Args: cobra.NoArgs}
-	format := kit.FormatFlag(c)
+	show := a.Listing(c)
 	limit := c.Flags().IntP("max-count", "n", 0, "list no more than this many")
 	all := c.Flags().Bool("all", false, "include archived sessions")
 	search := c.Flags().String("search", "", "list only the sessions, archived or not, whose conversations have all of these `words`")
 	halts := c.Flags().Bool("halts", false, "list the checkpoints of halted runs instead")
 	c.RunE = a.OnProject(func(ctx context.Context, conn api.Conn, _ []string) error {
 		if *halts {
-			return a.listHalts(ctx, conn, format, *limit)
+			return a.listHalts(ctx, conn, show, *limit)
 		}
 		sessions, err := api.Sessions.Do(ctx, conn, api.Listing{Limit: *limit, Archived: *all, Search: *search, Worktrees: true})
 		listed := make([]api.Description, len(sessions))
@@ -38,19 +38,16 @@ func (a *app) sessionListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if format.JSON() {
-			return a.PrintJSON(listed)
-		}
 		rows := [][]string{{"ID", "UPDATED", "STATE", "COST", "TITLE"}}
 		for _, d := range listed {
 			rows = append(rows, []string{d.ID, kit.When(d.Updated), d.State.Words(), kit.Dollars(d.Cost), d.Title})
 		}
-		return a.PrintTable(rows)
+		return show(listed, rows)
 	})
 	return c
 }
 
-func (a *app) listHalts(ctx context.Context, conn api.Conn, format *kit.Format, limit int) error {
+func (a *app) listHalts(ctx context.Context, conn api.Conn, show kit.Show, limit int) error {
 	halts, err := api.Halts.Do(ctx, conn, api.None{})
 	if err != nil {
 		return err
@@ -58,14 +55,11 @@ func (a *app) listHalts(ctx context.Context, conn api.Conn, format *kit.Format, 
 	if limit > 0 {
 		halts = halts[:min(limit, len(halts))]
 	}
-	if format.JSON() {
-		return a.PrintJSON(halts)
-	}
 	rows := [][]string{{"SESSION", "AT", "AGENTS", "REASON", "OPEN"}}
 	for _, h := range halts {
 		rows = append(rows, []string{h.Session, kit.When(h.At), strings.Join(h.Chain, " › "), h.Reason, strings.Join(h.Open, "; ")})
 	}
-	return a.PrintTable(rows)
+	return show(halts, rows)
 }
 
 func (a *app) sessionShowCommand() *cobra.Command {
@@ -130,12 +124,7 @@ func (a *app) sessionForkCommand() *cobra.Command {
 func (a *app) sessionDeleteCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "delete ID", Short: "Delete a session and its children for good",
-		Args: func(c *cobra.Command, args []string) error {
-			if len(args) == 1 && args[0] == "" { // an unset variable must not mean the latest
-				args = nil
-			}
-			return cobra.ExactArgs(1)(c, args)
-		},
+		Args: kit.OneSession,
 		RunE: a.OnSession(func(ctx context.Context, conn api.Conn, s chat.Session) error {
 			_, err := api.Delete.Do(ctx, conn, s.ID)
 			return err

@@ -17,7 +17,7 @@ import (
 
 func (a *app) statsCommand() *cobra.Command {
 	c := &cobra.Command{Use: "stats", Short: "Add up tokens, cost and tool calls", Args: cobra.MaximumNArgs(1)}
-	format, flags := kit.FormatFlag(c), c.Flags()
+	show, flags := a.Listing(c), c.Flags()
 	days := flags.Int("days", 0, "count only the last N days")
 	tools := flags.Int("tools", 0, "show only the N most used tools")
 	models := flags.Int("models", 0, "show only the N dearest models")
@@ -49,10 +49,7 @@ func (a *app) statsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if format.JSON() {
-			return a.PrintJSON(stats)
-		}
-		return a.PrintTable(statsRows(stats, *models, *tools))
+		return show(stats, statsRows(stats, *models, *tools))
 	}
 	return c
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/host"
 	"github.com/reeve/reeve/internal/host/machine"
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -98,7 +98,7 @@ func (a *app) readExport(name string, validate bool) (*opencode.Export, error) {
 	var data []byte
 	var err error
 	switch {
-	case strings.HasPrefix(name, "https://") || strings.HasPrefix(name, "http://"):
+	case httpc.IsURL(name):
 		return nil, errors.New("shared sessions are not offered; save it with `opencode export` and import the file")
 	case name == "-":
 		data, err = io.ReadAll(a.Stdin)

@@ -22,7 +22,7 @@ func (a *app) agentCommand() *cobra.Command {
 
 func (a *app) agentListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the agents that can be used", Args: cobra.NoArgs}
-	format := kit.FormatFlag(c)
+	show := a.Listing(c)
 	c.RunE = func(*cobra.Command, []string) error {
 		roster, err := a.roster()
 		if err != nil {
@@ -36,10 +36,7 @@ func (a *app) agentListCommand() *cobra.Command {
 		for _, found := range described {
 			rows = append(rows, []string{found.Name + " (" + found.Mode + ")", found.Model.String(), found.Description})
 		}
-		if format.JSON() {
-			return a.PrintJSON(described)
-		}
-		return a.PrintTable(rows)
+		return show(described, rows)
 	}
 	return c
 }

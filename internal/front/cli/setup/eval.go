@@ -48,7 +48,7 @@ func (a *app) evalCommand() *cobra.Command {
 	flags.DurationVar(&f.Timeout, "timeout", 30*time.Minute, "end an attempt after this long")
 	flags.DurationVar(&f.CheckTimeout, "check-timeout", 0, "fail a run of the check after this long (default 10m)")
 	flags.BoolVar(&f.Fresh, "fresh", false, "forget the results of earlier runs with this check")
-	flags.BoolVarP(&f.yes, "yes", "y", false, "answer every ask with yes; a deny stays")
+	kit.YesFlag(c, &f.yes)
 	kit.SandboxFlag(c, &f.sandbox)
 	f.format = kit.FormatFlag(c)
 	return c

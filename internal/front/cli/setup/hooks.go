@@ -11,16 +11,13 @@ import (
 
 func (a *app) hooksCommand() *cobra.Command {
 	list := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List hooks in the order in which they run", Args: cobra.NoArgs}
-	format := kit.FormatFlag(list)
+	show := a.Listing(list)
 	list.RunE = func(*cobra.Command, []string) error {
 		e, err := a.inspect(api.Place{})
 		if err != nil {
 			return err
 		}
 		a.Warn(e.Warnings...)
-		if format.JSON() {
-			return a.PrintJSON(e.Hooks())
-		}
 		rows := [][]string{{"NAME", "CHAIN", "PRIORITY", "STATE"}}
 		for _, h := range e.Hooks() {
 			priority, state := strconv.Itoa(h.Priority), "off"
@@ -34,7 +31,7 @@ func (a *app) hooksCommand() *cobra.Command {
 			}
 			rows = append(rows, []string{h.Name, string(h.Chain), priority, state})
 		}
-		return a.PrintTable(rows)
+		return show(e.Hooks(), rows)
 	}
 	return kit.Group("hooks", "Show the hooks", list)
 }

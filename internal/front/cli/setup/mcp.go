@@ -9,6 +9,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/front/cli/kit"
+	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -18,7 +19,7 @@ func (a *app) mcpCommand() *cobra.Command {
 
 func (a *app) mcpListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "Connect to each server and say how it is", Args: cobra.NoArgs}
-	format := kit.FormatFlag(c)
+	show := a.ListingOr(c, "No MCP server is set up. Add one with `reeve mcp add`.")
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		e, err := a.inspect(api.Place{})
 		if err != nil {
@@ -26,18 +27,11 @@ func (a *app) mcpListCommand() *cobra.Command {
 		}
 		a.Warn(e.Setup.Warnings...)
 		servers := e.Servers(a.Interruptible(c.Context()))
-		if format.JSON() {
-			return a.PrintJSON(servers)
-		}
-		if len(servers) == 0 {
-			fmt.Fprintln(a.Stderr, "No MCP server is set up. Add one with `reeve mcp add`.")
-			return nil
-		}
 		rows := [][]string{{"NAME", "TYPE", "STATUS", "TOOLS", "PROMPTS", ""}}
 		for _, s := range servers {
 			rows = append(rows, []string{s.Name, s.Type, string(s.Status), strconv.Itoa(s.Tools), strconv.Itoa(s.Prompts), s.Error})
 		}
-		return a.PrintTable(rows)
+		return show(servers, rows)
 	}
 	return c
 }
@@ -82,7 +76,7 @@ func describeServer(command []string, address string, env, headers []string) (ma
 		return nil, api.Usagef("give either --url URL or, after --, the server's command")
 	case address == "" && len(headers) > 0 || address != "" && len(env) > 0:
 		return nil, api.Usagef("--env is for a local server, and --header for a remote one")
-	case address != "" && !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://"):
+	case address != "" && !httpc.IsURL(address):
 		return nil, api.Usagef("--url must start with http:// or https://")
 	case address != "":
 		server, field, pairs = map[string]any{"type": "remote", "url": address}, "headers", headers

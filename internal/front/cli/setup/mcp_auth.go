@@ -56,7 +56,7 @@ func (a *app) showSignIn(address string) {
 
 func (a *app) mcpAuthListCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "Say which servers you are signed in to", Args: cobra.NoArgs}
-	format := kit.FormatFlag(c)
+	show := a.ListingOr(c, "No MCP server uses OAuth.")
 	c.RunE = func(*cobra.Command, []string) error {
 		cfg, err := a.settings()
 		if err != nil {
@@ -71,14 +71,7 @@ func (a *app) mcpAuthListCommand() *cobra.Command {
 		for _, name := range names {
 			entries, rows = append(entries, entry{name, signedIn[name]}), append(rows, []string{name, map[bool]string{true: "yes", false: "no"}[signedIn[name]]})
 		}
-		if format.JSON() {
-			return a.PrintJSON(entries)
-		}
-		if len(names) == 0 {
-			fmt.Fprintln(a.Stderr, "No MCP server uses OAuth.")
-			return nil
-		}
-		return a.PrintTable(rows)
+		return show(entries, rows)
 	}
 	return c
 }
