@@ -41,7 +41,7 @@ func Stat(path string) (Status, error) {
 		return Status{}, &fs.PathError{Op: "lstat", Path: path, Err: err}
 	}
 	s := statusOf(&st)
-	s.Links = uint32(st.Nlink) //nolint:unconvert // the type differs by system
+	s.Links = uint32(st.Nlink)
 	return s, nil
 }
 

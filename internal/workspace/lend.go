@@ -64,7 +64,7 @@ func (w *Workspace) mountLent(v *View, folders []string) (err error) {
 
 // inherit has an overlay on a lent view show that view's folders too, and at the same place.
 func (v *View) inherit(outer *View, stack *sandbox.Stack) error {
-	if outer == nil || !outer.lent || outer.Copied != nil {
+	if !outer.mounted() || !outer.lent {
 		return nil
 	}
 	for _, lower := range outer.shared {
@@ -75,6 +75,9 @@ func (v *View) inherit(outer *View, stack *sandbox.Stack) error {
 	stack.Folder, stack.ShownAt = outer.root, outer.original
 	return nil
 }
+
+// mounted reports whether there is a view, and commands find it at the project's own path.
+func (v *View) mounted() bool { return v != nil && v.Copied == nil }
 
 // borrowed reports whether a path of the original is one that the view shows from there.
 func (v *View) borrowed(path string) bool {

@@ -230,7 +230,7 @@ func (w *Workspace) Written() string {
 
 // shown returns a path of the workspace as its commands know it.
 func (w *Workspace) shown(path string) string {
-	if w.view == nil || w.view.Copied != nil {
+	if !w.view.mounted() {
 		return path
 	}
 	return filesys.Rebase(path, w.root, w.view.original)
@@ -251,7 +251,7 @@ func (w *Workspace) stored(path string) string {
 // enclose adds the workspace's view, if it has one, to what the kernel must enforce.
 func (w *Workspace) enclose(spec *sandbox.Spec) {
 	v := w.view
-	if v == nil || v.Copied != nil {
+	if !v.mounted() {
 		return
 	}
 	spec.View = v.files.Name

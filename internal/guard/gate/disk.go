@@ -18,13 +18,15 @@ import (
 	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
+// tick is by how much a file's times may lag. It is shorter than [tree.Tick], since observed calls get no help from a cache meanwhile.
+const tick = 10 * time.Millisecond
+
 // A stamp changes when a file or folder does.
 type stamp filesys.Stamp
 
 // stampOf gives a path that changed within the clock's last tick a stamp that
 // will not match again, since a second change might not move its time.
 func stampOf(path string) stamp {
-	const tick = 10 * time.Millisecond
 	now := filesys.StampOf(path)
 	if time.Since(now.Time()).Abs() < tick {
 		return stamp{Modified: time.Now().UnixNano(), Size: -1}
@@ -125,6 +127,7 @@ func findNotable(root string, most int) (found []string, whole bool) {
 		for _, entry := range entries {
 			name := entry.Name()
 			notable = notable || name == protect.FileName || !installed && notableName(name)
+			// Of the built folders, only these two are searched, and only for security files.
 			if entry.IsDir() && name != ".git" && (!wellknown.Built(name) || name == "target" || name == ".venv") {
 				queue = append(queue, filepath.Join(dir, name))
 			}

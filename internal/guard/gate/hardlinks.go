@@ -28,7 +28,6 @@ type hardLinks struct {
 // secretNames returns the other names of the file at a real path that may not be plainly read.
 // Links that were made after asOf may be missed.
 func (r *Rights) secretNames(path string, asOf time.Time) []string {
-	const tick = 10 * time.Millisecond // by which a file's times may lag
 	if r.scope.Installed(path) != "" { // where package managers link every file
 		return nil
 	}

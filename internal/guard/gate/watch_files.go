@@ -25,7 +25,7 @@ const (
 	hidden
 )
 
-// A place is a real path with all that lies below it.
+// A place is a real path with all that lies below it. Unlike a region that the sandbox mounts, it need not exist.
 type place struct {
 	path   string
 	access access

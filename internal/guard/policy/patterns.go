@@ -12,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
+	"github.com/reeve/reeve/internal/guard/network"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/pathglob"
@@ -60,7 +61,7 @@ func (r *rule) matches(s subject) bool {
 }
 
 // globCovers reports whether a glob matches a path or a folder above it. A relative
-// glob sees only what is inside the project.
+// glob sees only what is inside the project. Unlike in [pathglob.Covers], one without a slash matches only at the top.
 func globCovers(glob, rel, abs string) bool {
 	name := rel
 	switch {
@@ -99,18 +100,17 @@ func hostMatches(pattern, address string) bool {
 	if err != nil {
 		return false
 	}
-	plain := func(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }
 	if name, port, ok := strings.Cut(pattern, ":"); ok && !strings.Contains(port, ":") {
 		usual := httpc.UsualPort(u)
 		if pattern = name; port != "*" && port != u.Port() && (u.Port() != "" || usual != "" && port != usual) {
 			return false
 		}
 	}
-	pattern = strings.Trim(plain(pattern), "[]")
+	pattern = strings.Trim(network.Normal(pattern), "[]")
 	if rest, ok := strings.CutPrefix(pattern, "*."); ok || pattern == "*" {
 		pattern = "*/**/" + rest
 	}
-	return pattern == "*/**/*" || doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, ".", "/"), strings.ReplaceAll(plain(u.Hostname()), ".", "/"))
+	return pattern == "*/**/*" || doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, ".", "/"), strings.ReplaceAll(network.Normal(u.Hostname()), ".", "/"))
 }
 
 // spell lists the ways in which a rule's pattern may be meant. An allow has only its

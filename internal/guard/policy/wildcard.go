@@ -20,6 +20,7 @@ func Match(pattern, text string) bool {
 }
 
 // glob goes back only to the latest star, so its time is at worst the product of the lengths.
+// Package tree has the like for git's patterns, which have classes and escapes, and go by bytes.
 func glob(pattern, text string) bool {
 	p, t, star, resume := 0, 0, -1, 0
 	for t < len(text) {

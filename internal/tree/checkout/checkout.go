@@ -163,6 +163,7 @@ func (r *Repo) List(ctx context.Context) []api.Worktree {
 }
 
 // uncommitted lists the files that git status does, apart from those that [Repo.furnish] put there.
+// Unlike history.Status it runs the user's filters, since these files are to be committed.
 func (r *Repo) uncommitted(ctx context.Context, w api.Worktree) (changed []string, err error) {
 	entries, err := r.names(ctx, w.Root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range entries {

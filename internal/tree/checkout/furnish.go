@@ -57,6 +57,7 @@ func (r *Repo) furnish(ctx context.Context, w api.Worktree, links []string) erro
 	}
 	for _, name := range ignored {
 		venv := wellknown.IsEnvironment(filepath.Join(r.main, name))
+		// A view copies or mounts every ignored folder. Here only dependencies come along, so vendor is named too.
 		installed := venv || slices.Contains([]string{"node_modules", "vendor"}, filepath.Base(name))
 		linked := slices.ContainsFunc(links, func(link string) bool { return strings.HasPrefix(name, filepath.Clean(link)+"/") })
 		if installed && !linked && err == nil && filesys.IsDir(filepath.Dir(filepath.Join(w.Root, name))) {
@@ -67,6 +68,7 @@ func (r *Repo) furnish(ctx context.Context, w api.Worktree, links []string) erro
 }
 
 // copyFolder copies, and does not link, so that an install in the worktree cannot change the main checkout.
+// A view's copy may pass over files and is thrown away. This one lasts, so it must be whole, and name its own path.
 func (r *Repo) copyFolder(ctx context.Context, copying *errgroup.Group, w api.Worktree, folder string, venv bool) error {
 	return filepath.WalkDir(filepath.Join(r.main, folder), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || ctx.Err() != nil {

@@ -17,6 +17,7 @@ const borrowBudget = 64 << 20
 
 // Installed reports whether an ignored name of the project at root is a folder of
 // installed packages, or a part of a Python environment that ignores its own content.
+// Unlike [wellknown.Installed] it looks at the disk, so an environment may have any name.
 func Installed(root, name string) bool {
 	isEnvironment := func(dir string) bool { return dir != "." && wellknown.IsEnvironment(filepath.Join(root, dir)) }
 	return path.Base(name) == "node_modules" || isEnvironment(name) || isEnvironment(path.Dir(name))
