@@ -60,7 +60,7 @@ func (o *Others) Hides(name string) bool {
 // SecretValues returns the values of those variables, given as NAME=value, that are named like credentials.
 func SecretValues(variables []string) (values []string) {
 	for _, entry := range variables {
-		if name, value, _ := strings.Cut(entry, "="); secretName(name) && !strings.HasPrefix(value, "/") {
+		if name, value, _ := strings.Cut(entry, "="); SecretName(name) && !strings.HasPrefix(value, "/") {
 			values = append(values, value)
 		}
 	}

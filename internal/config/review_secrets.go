@@ -108,7 +108,7 @@ func (r *reviewer) claimBorrowed(n *syntax.Node, name string, endpoints []*synta
 func (r *reviewer) usersAddress(n *syntax.Node) bool {
 	t, size := r.layer.syntaxes(n).tokenAt(n.Text)
 	rest := n.Text[size:]
-	return size > 0 && !t.file && !secretName(t.name) && t.fallback == "" &&
+	return size > 0 && !t.file && !SecretName(t.name) && t.fallback == "" &&
 		(rest == "" || rest[0] == '/') && !strings.Contains(rest, "{")
 }
 
@@ -201,7 +201,7 @@ func (r *reviewer) private(t token, n *syntax.Node, label string) bool {
 	isRule := strings.Contains(label, "permission.")
 	switch {
 	case strings.Contains(n.Key, "{"):
-		return !isRule || t.file || secretName(t.name)
+		return !isRule || t.file || SecretName(t.name)
 	case section == "provider" && (n.Key == "apiKey" || strings.Contains(label, ".headers.")):
 		return false // it goes to that provider alone, which providers has judged
 	case section == "provider" && r.usersAddress(n) && (n.Key == "baseURL" || n.Key == "api"):
@@ -211,7 +211,7 @@ func (r *reviewer) private(t token, n *syntax.Node, label string) bool {
 	case t.file:
 		return !r.isProjectText(t.name)
 	default:
-		return r.endpoints || secretName(t.name)
+		return r.endpoints || SecretName(t.name)
 	}
 }
 

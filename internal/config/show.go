@@ -94,11 +94,11 @@ func maskSecrets(n *syntax.Node, hidden bool) {
 			flag := item.Str()
 			maskSecrets(item, hidden || place)
 			if n.Kind == syntax.Array {
-				hidden = strings.HasPrefix(flag, "-") && secretName(flag) && !strings.Contains(flag, "=")
+				hidden = strings.HasPrefix(flag, "-") && SecretName(flag) && !strings.Contains(flag, "=")
 			}
 		}
 	case n.Text == "":
-	case hidden, secretName(n.Key), n.Secret && !slices.Contains([]string{"prompt", "prompt_append", "template"}, n.Key):
+	case hidden, SecretName(n.Key), n.Secret && !slices.Contains([]string{"prompt", "prompt_append", "template"}, n.Key):
 		n.Text = mask
 	default:
 		n.Text = maskInside(n.Text)
@@ -112,13 +112,13 @@ func maskInside(s string) string {
 			s = strings.Replace(s, u.User.String()+"@", mask+"@", 1)
 		}
 		for pair := range strings.SplitSeq(u.RawQuery, "&") {
-			if name, _, ok := strings.Cut(pair, "="); ok && secretName(name) {
+			if name, _, ok := strings.Cut(pair, "="); ok && SecretName(name) {
 				s = strings.Replace(s, pair, name+"="+mask, 1)
 			}
 		}
 		return s
 	}
-	if end := strings.IndexAny(s, "=:"); end > 0 && secretName(s[:end]) && !strings.ContainsAny(s[:end], " /") {
+	if end := strings.IndexAny(s, "=:"); end > 0 && SecretName(s[:end]) && !strings.ContainsAny(s[:end], " /") {
 		return s[:end+1] + mask
 	}
 	return s

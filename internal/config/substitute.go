@@ -123,7 +123,7 @@ func (l *loader) valueOf(t token, layer *layer, at *syntax.Node) (value string) 
 	} else if value = l.variable(layer, t.name); value == "" {
 		value = t.fallback
 	}
-	at.Secret = at.Secret || value != "" && (t.file || secretName(t.name))
+	at.Secret = at.Secret || value != "" && (t.file || SecretName(t.name))
 	if l.inserted += len(value); l.inserted > maxInserted {
 		l.check(at.Errorf("insert less", "placeholders insert more than the limit of %d MiB", maxInserted>>20))
 	}
@@ -141,9 +141,9 @@ func (l *loader) insertFile(name string, layer *layer, at *syntax.Node) string {
 	return strings.TrimSpace(text)
 }
 
-// secretName reports whether a variable, header or key of this name usually holds a credential.
+// SecretName reports whether a variable, header or key of this name usually holds a credential.
 // It errs towards yes, since it only hides a setting. Package secrets is stricter, since it masks all output.
-func secretName(name string) bool {
+func SecretName(name string) bool {
 	name = strings.ToLower(name)
 	return text.Mentions(name, "key", "token", "secret", "passw", "credential", "authoriz", "cookie") ||
 		strings.HasSuffix(name, "_pat") || strings.HasSuffix(name, "_pass") || strings.HasSuffix(name, "auth")

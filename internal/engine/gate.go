@@ -3,18 +3,22 @@ package engine
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/guard/gate"
+	"github.com/reeve/reeve/internal/guard/secrets"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/astgrep"
+	"github.com/reeve/reeve/internal/tools/web"
 )
 
-func (e *Engine) gateOptions(secrets []string) gate.Options {
-	o := gate.Options{Config: e.Config, Secrets: secrets, Refused: e.recordRefusal, Warn: e.Notice}
+func (e *Engine) gateOptions(keys []string) gate.Options {
+	o := gate.Options{Config: e.Config, Secrets: keys, Refused: e.recordRefusal, Warn: e.Notice}
 	o.Secrets = append(o.Secrets, e.options.Secrets...)
 	o.Secrets = append(o.Secrets, serviceSecrets(e.Config)...)
 	o.Veto = e.vetoAsk
@@ -43,4 +47,19 @@ func (e *Engine) recordRefusal(session string, refusal chat.Refusal) {
 	if s := e.Live(session); s != nil {
 		_ = s.Record(chat.RefusalEvent.New(refusal)) // the loop's own next write reports a failing store
 	}
+}
+
+// serviceSecrets returns the credentials of the search service and of MCP servers, to mask.
+func serviceSecrets(cfg *config.Config) []string {
+	found := []string{web.Key(cfg)}
+	for _, server := range cfg.MCP {
+		for _, values := range []map[string]string{server.Headers, server.Environment} {
+			for name, value := range values {
+				if secrets.CredentialName(name) && !filepath.IsAbs(value) {
+					found = append(found, strings.TrimPrefix(value, "Bearer "))
+				}
+			}
+		}
+	}
+	return found
 }

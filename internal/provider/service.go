@@ -222,7 +222,7 @@ func secretsIn(p config.Provider) (secrets []string) {
 	}
 	for _, set := range headers {
 		for name, value := range set {
-			if text.Mentions(strings.ToLower(name), "auth", "key", "token", "secret", "cookie") {
+			if config.SecretName(name) {
 				secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
 			}
 		}

@@ -24,7 +24,7 @@ func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
 // InVariable returns the secrets in an environment variable.
 func InVariable(name, value string) []Secret {
 	found := inAddresses(value)
-	if !credentialName(name) || filepath.IsAbs(value) || len(value) < 4 || isSetting(value) {
+	if !CredentialName(name) || filepath.IsAbs(value) || len(value) < 4 || isSetting(value) {
 		return found
 	}
 	if whole := Credential(value); whole != nil {
@@ -38,18 +38,25 @@ func isSetting(value string) bool {
 	return slices.Contains([]string{"true", "false", "none", "auto"}, strings.ToLower(value))
 }
 
-// credentialName is stricter than sensitive, since most of an environment is no secret.
-func credentialName(name string) bool {
+// CredentialName reports whether a variable or a header of this name holds a credential.
+// It is stricter than sensitive, since most of an environment is no secret.
+func CredentialName(name string) bool {
 	words := strings.FieldsFunc(strings.ToUpper(name), func(c rune) bool { return !unicode.IsLetter(c) })
 	has := func(list string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return text.Among(word, list) })
 	}
-	ends := func(word string) bool {
-		return slices.ContainsFunc([]string{"TOKEN", "SECRET", "PASSWORD", "APIKEY"}, func(end string) bool { return strings.HasSuffix(word, end) })
+	isSecret := func(word string) bool {
+		return word == "KEY" || slices.ContainsFunc([]string{"TOKEN", "SECRET", "PASSWORD", "APIKEY"}, func(end string) bool { return strings.HasSuffix(word, end) })
 	}
-	// GIT_CONFIG_KEY_0 holds the name of a setting, and PWD a folder.
-	about := has("PUBLIC FILE PATH DIR NAME TYPE SOCK CONFIG ID") || name == "PWD"
-	return !about && (slices.ContainsFunc(words, ends) || has("KEY PASS PASSWD PWD PASSPHRASE PAT CREDENTIAL CREDENTIALS AUTH DSN COOKIE WEBHOOK"))
+	switch {
+	case len(words) == 0, has("PUBLIC"), name == "PWD", strings.HasPrefix(name, "GIT_CONFIG_KEY_"): // which holds the name of a setting
+		return false
+	case isSecret(words[len(words)-1]): // the last word says what the value is: ID_TOKEN is a token, and TOKEN_ID is not
+		return true
+	case has("FILE PATH DIR NAME TYPE SOCK CONFIG ID"):
+		return false
+	}
+	return slices.ContainsFunc(words, isSecret) || has("PASS PASSWD PWD PASSPHRASE PAT CREDENTIAL CREDENTIALS AUTH AUTHORIZATION DSN COOKIE WEBHOOK")
 }
 
 // sensitive reports whether a name in a file of secrets suggests that its value is one.

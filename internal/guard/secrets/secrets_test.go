@@ -36,16 +36,21 @@ func TestNoSecretSurvivesAndTheRestDoes(t *testing.T) {
 
 func TestVariables(t *testing.T) {
 	for line, want := range map[string]string{
-		"STRIPE_KEY=sk_dummy_1234":               "STRIPE_KEY=#",
-		"SECRET_KEY_BASE=dummydummydummy":        "SECRET_KEY_BASE=#",
-		"PGPASSWORD=hunter":                      "PGPASSWORD=#",
-		"npm_token=dummy-token":                  "npm_token=#",
-		"DATABASE_URL=postgres://u:p%40ss@db/x":  "DATABASE_URL=postgres://u:#@db/x",
-		"SSH_AUTH_SOCK=/tmp/agent.1234":          "SSH_AUTH_SOCK=/tmp/agent.1234",
-		"GIT_AUTHOR_NAME=Somebody Else":          "GIT_AUTHOR_NAME=Somebody Else",
-		"GIT_CONFIG_KEY_0=safe.directory":        "GIT_CONFIG_KEY_0=safe.directory",
-		"TOKENIZERS_PARALLELISM=false":           "TOKENIZERS_PARALLELISM=false",
-		"HOMEPAGE=https://example.test:8080/a@b": "HOMEPAGE=https://example.test:8080/a@b",
+		"STRIPE_KEY=sk_dummy_1234":                    "STRIPE_KEY=#",
+		"SECRET_KEY_BASE=dummydummydummy":             "SECRET_KEY_BASE=#",
+		"PGPASSWORD=hunter":                           "PGPASSWORD=#",
+		"npm_token=dummy-token":                       "npm_token=#",
+		"DATABASE_URL=postgres://u:p%40ss@db/x":       "DATABASE_URL=postgres://u:#@db/x",
+		"ACTIONS_ID_TOKEN_REQUEST_TOKEN=dummy-123456": "ACTIONS_ID_TOKEN_REQUEST_TOKEN=#",
+		"CONFIG_SERVER_PASSWORD=dummy-123456":         "CONFIG_SERVER_PASSWORD=#",
+		"FILE_STORE_API_KEY=dummy-123456":             "FILE_STORE_API_KEY=#",
+		"AWS_ACCESS_KEY_ID=dummy-123456":              "AWS_ACCESS_KEY_ID=dummy-123456",
+		"NEXT_PUBLIC_MAP_TOKEN=dummy-123456":          "NEXT_PUBLIC_MAP_TOKEN=dummy-123456",
+		"SSH_AUTH_SOCK=/tmp/agent.1234":               "SSH_AUTH_SOCK=/tmp/agent.1234",
+		"GIT_AUTHOR_NAME=Somebody Else":               "GIT_AUTHOR_NAME=Somebody Else",
+		"GIT_CONFIG_KEY_0=safe.directory":             "GIT_CONFIG_KEY_0=safe.directory",
+		"TOKENIZERS_PARALLELISM=false":                "TOKENIZERS_PARALLELISM=false",
+		"HOMEPAGE=https://example.test:8080/a@b":      "HOMEPAGE=https://example.test:8080/a@b",
 	} {
 		name, value, _ := strings.Cut(line, "=")
 		if got := mask(secrets.InVariable(name, value), line); got != want {
