@@ -84,6 +84,15 @@ type File struct {
 	Data []byte `json:"data"`
 }
 
+// PDF is the type of the one kind of document that models read.
+const PDF = "application/pdf"
+
+// IsImage reports whether a type is that of a picture which models see. SVG is text to them.
+func IsImage(mime string) bool { return strings.HasPrefix(mime, "image/") && mime != "image/svg+xml" }
+
+// IsMedia reports whether a file of some type goes to a model as a [File], and not as text.
+func IsMedia(mime string) bool { return IsImage(mime) || mime == PDF }
+
 // URL returns the file as a data: URL.
 func (f *File) URL() string {
 	return "data:" + f.MIME + ";base64," + base64.StdEncoding.EncodeToString(f.Data)

@@ -68,9 +68,9 @@ func (c *Cache) sendable(history []*chat.Message, i int) *chat.Message {
 // withheld tells the model why it does not get a file, or returns "".
 func (c *Cache) withheld(f *chat.File, position int) string {
 	switch {
-	case wire.IsPDF(f) && !c.model.PDF:
+	case f.MIME == chat.PDF && !c.model.PDF:
 		return "this model cannot read PDFs. Extract the text with a command, or tell the user"
-	case !wire.IsPDF(f) && !c.model.Images:
+	case f.MIME != chat.PDF && !c.model.Images:
 		return "this model cannot see images. Tell the user if you need it"
 	case c.repairs.rejected[f] || len(f.Data) == 0:
 		return "the provider refused it. Convert or shrink it, or go on without it"

@@ -43,7 +43,7 @@ func (r *run) ask(ctx context.Context, params provider.Params) (*chat.Message, e
 
 	request := r.request
 	request.Session, request.Parent, request.Params = r.ID, r.scope.ParentID, params
-	request.Messages = r.history.extend(r.log, Reader{Model: model.Ref, Images: model.Images, PDF: model.PDF})
+	request.Messages = r.history.extend(r.log, model.Ref)
 	request.Cache = &r.history.cache
 	streamed, err := model.Stream(ctx, &request, func(p provider.Progress) {
 		r.noteBackoff(p)

@@ -8,16 +8,7 @@ import (
 	"github.com/reeve/reeve/internal/provider"
 )
 
-const (
-	emptyResult = "(no output)"
-	lostFile    = "(an attachment was left out: this model cannot read it)"
-)
-
-// Reader is the model that a history is for.
-type Reader struct {
-	Model       chat.ModelRef
-	Images, PDF bool
-}
+const emptyResult = "(no output)"
 
 // history is the conversation as the current epoch sends it. It is extended,
 // never rebuilt, so that the provider can reuse what it has encoded.
@@ -28,7 +19,7 @@ type history struct {
 	cache    provider.Cache
 }
 
-func (h *history) extend(log *chat.Log, to Reader) []*chat.Message {
+func (h *history) extend(log *chat.Log, to chat.ModelRef) []*chat.Message {
 	epoch, start := log.Epoch()
 	if epoch != h.epoch {
 		*h = history{epoch: epoch}
@@ -44,7 +35,7 @@ func (h *history) extend(log *chat.Log, to Reader) []*chat.Message {
 // nothing is blank, and reasoning goes only to the model that made it. Signed
 // reasoning before the index fresh is dropped too, since a signature may be
 // bound to a prefix that has changed.
-func ForWire(logged []*chat.Message, to Reader, fresh int) []*chat.Message {
+func ForWire(logged []*chat.Message, to chat.ModelRef, fresh int) []*chat.Message {
 	var wire []*chat.Message
 	for i, m := range logged {
 		if m.Role == chat.Tool {
@@ -80,7 +71,7 @@ func resultsOf(following []*chat.Message) map[string]*chat.Message {
 	return results
 }
 
-func answer(call *chat.Call, result *chat.Message, to Reader) *chat.Message {
+func answer(call *chat.Call, result *chat.Message, to chat.ModelRef) *chat.Message {
 	if result == nil {
 		return chat.Lost(call)
 	}
@@ -92,9 +83,9 @@ func answer(call *chat.Call, result *chat.Message, to Reader) *chat.Message {
 	return &filled
 }
 
-// fit returns m with only the parts that the reader can take: m itself, if that is all of them.
-func fit(m *chat.Message, to Reader, fresh bool) *chat.Message {
-	own := m.Model.Same(to.Model)
+// fit returns m with only the parts that the model can take: m itself, if that is all of them.
+func fit(m *chat.Message, to chat.ModelRef, fresh bool) *chat.Message {
+	own := m.Model.Same(to)
 	parts, changed := make([]chat.Part, 0, len(m.Parts)), false
 	for _, p := range m.Parts {
 		switch {
@@ -102,8 +93,6 @@ func fit(m *chat.Message, to Reader, fresh bool) *chat.Message {
 			p.Type == chat.ReasoningPart && (!own || !fresh && p.Opaque != nil):
 			changed = true
 			continue
-		case p.File != nil && !to.takes(p.File.MIME):
-			p, changed = chat.Text(lostFile), true
 		case p.Opaque != nil && !own:
 			p.Opaque, changed = nil, true
 		}
@@ -118,8 +107,4 @@ func fit(m *chat.Message, to Reader, fresh bool) *chat.Message {
 	fitted := *m
 	fitted.Parts = parts
 	return &fitted
-}
-
-func (r Reader) takes(mime string) bool {
-	return r.Images && strings.HasPrefix(mime, "image/") || r.PDF && mime == "application/pdf"
 }

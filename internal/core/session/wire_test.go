@@ -55,7 +55,7 @@ func someLog(t *rapid.T) (log []*chat.Message) {
 func TestHistoryIsValidAtEveryCut(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		log := someLog(t)
-		to := Reader{Model: someModel(t), Images: rapid.Bool().Draw(t, "images")}
+		to := someModel(t)
 		fresh := rapid.IntRange(0, len(log)).Draw(t, "fresh")
 		for from := range log {
 			for cut := from; cut <= len(log); cut++ {
@@ -65,7 +65,7 @@ func TestHistoryIsValidAtEveryCut(t *testing.T) {
 	})
 }
 
-func checkWire(t *rapid.T, wire []*chat.Message, to Reader) {
+func checkWire(t *rapid.T, wire []*chat.Message, to chat.ModelRef) {
 	var open []*chat.Call
 	for _, m := range wire {
 		switch {
@@ -82,8 +82,8 @@ func checkWire(t *rapid.T, wire []*chat.Message, to Reader) {
 			t.Fatalf("an empty %s message", m.Role)
 		}
 		for _, p := range m.Parts {
-			if p.Type == chat.TextPart && strings.TrimSpace(p.Text) == "" || p.File != nil && !to.Images || p.Opaque != nil && !m.Model.Same(to.Model) {
-				t.Fatalf("the reader cannot take %+v", p)
+			if p.Type == chat.TextPart && strings.TrimSpace(p.Text) == "" || p.Opaque != nil && !m.Model.Same(to) {
+				t.Fatalf("the model cannot take %+v", p)
 			}
 		}
 	}
@@ -96,7 +96,7 @@ func TestExtendingEqualsRebuilding(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var log chat.Log
 		var h history
-		to := Reader{Model: someModel(t)}
+		to := someModel(t)
 		for _, m := range someLog(t) {
 			if m.Role == chat.Assistant { // a request comes before each reply
 				if rapid.IntRange(0, 3).Draw(t, "epoch") == 0 {

@@ -1,10 +1,10 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
-	"net/url"
 	"strings"
 	"unicode/utf8"
 
@@ -12,6 +12,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/rpc"
 )
 
@@ -108,7 +109,7 @@ func (b block) addTo(p *api.Prompt) error {
 		return addData(p, b.URI, b.MimeType, b.Data)
 	case "resource_link":
 		addWords(p, nameOf(b.URI))
-		if path := pathOf(b.URI); path != "" {
+		if path := filesys.FromURI(b.URI); path != "" {
 			p.Files = append(p.Files, path)
 		}
 	case "resource":
@@ -116,7 +117,7 @@ func (b block) addTo(p *api.Prompt) error {
 		if b.Resource.Blob != "" {
 			return addData(p, b.Resource.URI, b.Resource.MimeType, b.Resource.Blob)
 		}
-		p.Excerpts = append(p.Excerpts, api.Excerpt{Name: b.Resource.URI, Path: pathOf(b.Resource.URI), Text: b.Resource.Text})
+		p.Excerpts = append(p.Excerpts, api.Excerpt{Name: b.Resource.URI, Path: filesys.FromURI(b.Resource.URI), Text: b.Resource.Text})
 	default:
 		return fmt.Errorf("reeve takes text, images and resources, not %q", b.Type)
 	}
@@ -135,27 +136,14 @@ func addData(p *api.Prompt, uri, mime, encoded string) error {
 	switch {
 	case err != nil || len(data) == 0:
 		return fmt.Errorf("an attachment of type %q is empty or not in base 64", mime)
-	case strings.HasPrefix(mime, "image/") || mime == "application/pdf":
+	case chat.IsMedia(mime):
 		p.Media = append(p.Media, chat.File{Name: nameOf(uri), MIME: mime, Data: data})
 	case utf8.Valid(data):
-		p.Excerpts = append(p.Excerpts, api.Excerpt{Name: uri, Path: pathOf(uri), Text: string(data)})
+		p.Excerpts = append(p.Excerpts, api.Excerpt{Name: uri, Path: filesys.FromURI(uri), Text: string(data)})
 	default:
 		return fmt.Errorf("%s is not text, an image or a PDF, so no model can read it", uri)
 	}
 	return nil
 }
 
-// pathOf returns the local file that a URI names, or "".
-func pathOf(uri string) string {
-	if u, err := url.Parse(uri); err == nil && u.Scheme == "file" {
-		return u.Path
-	}
-	return ""
-}
-
-func nameOf(uri string) string {
-	if path := pathOf(uri); path != "" {
-		return path
-	}
-	return uri
-}
+func nameOf(uri string) string { return cmp.Or(filesys.FromURI(uri), uri) }

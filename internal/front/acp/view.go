@@ -223,7 +223,7 @@ func blockOf(part chat.Part) (sdk.ContentBlock, bool) {
 	switch {
 	case part.Type == chat.TextPart && part.Text != "":
 		return sdk.TextBlock(part.Text), true
-	case part.File != nil && strings.HasPrefix(part.File.MIME, "image/"):
+	case part.File != nil && chat.IsImage(part.File.MIME):
 		return sdk.ImageBlock(base64.StdEncoding.EncodeToString(part.File.Data), part.File.MIME), true
 	case part.File != nil:
 		return sdk.TextBlock("[" + cmp.Or(part.File.Name, part.File.MIME) + "]"), true

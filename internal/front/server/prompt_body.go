@@ -11,6 +11,7 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // choices are what every kind of prompt may say about how it is run.
@@ -127,11 +128,11 @@ func (part *inputPart) addTo(p *api.Prompt) error {
 func (part *inputPart) attach(p *api.Prompt) error {
 	inline, isInline := strings.CutPrefix(part.URL, "data:")
 	if !isInline {
-		u, err := url.Parse(part.URL)
-		if err != nil || u.Scheme != "file" || u.Path == "" {
+		path := filesys.FromURI(part.URL)
+		if path == "" {
 			return fmt.Errorf("its url must start with file: or data:, and %.40q does not", part.URL)
 		}
-		p.Files = append(p.Files, u.Path)
+		p.Files = append(p.Files, path)
 		return nil
 	}
 	head, content, _ := strings.Cut(inline, ",")
@@ -140,7 +141,7 @@ func (part *inputPart) attach(p *api.Prompt) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("its data: url cannot be decoded: %w", err)
-	case mime == "application/pdf" || strings.HasPrefix(mime, "image/") && mime != "image/svg+xml":
+	case chat.IsMedia(mime):
 		p.Media = append(p.Media, chat.File{Name: part.Filename, MIME: mime, Data: data})
 	case utf8.Valid(data):
 		p.Extras.Notes = append(p.Extras.Notes, fmt.Sprintf("Attached %s:\n%s", cmp.Or(part.Filename, mime), data))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/sys/environ"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -114,10 +114,7 @@ func imagePath(pasted string) string {
 	path := strings.Trim(strings.TrimSpace(pasted), `'"`)
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".png", ".jpg", ".jpeg", ".gif", ".webp":
-		if u, err := url.Parse(path); err == nil && u.Scheme == "file" {
-			return u.Path
-		}
-		return strings.NewReplacer(`\ `, " ", `\(`, "(", `\)`, ")").Replace(path)
+		return cmp.Or(filesys.FromURI(path), strings.NewReplacer(`\ `, " ", `\(`, "(", `\)`, ")").Replace(path))
 	}
 	return ""
 }

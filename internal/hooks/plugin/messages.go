@@ -88,7 +88,7 @@ func textParts(was chat.Part, text string) []chat.Part {
 // file returns the image or PDF in a data: URL. A file: URL is not followed, since that would go around the gate.
 func (p part) file() (chat.File, bool) {
 	file := (&opencode.Part{URL: p.URL, MIME: p.MIME, Filename: p.Filename}).File()
-	if readable := strings.HasPrefix(p.MIME, "image/") || p.MIME == "application/pdf"; !readable || file == nil || len(file.Data) == 0 {
+	if !chat.IsMedia(p.MIME) || file == nil || len(file.Data) == 0 {
 		return chat.File{}, false
 	}
 	return *file, true

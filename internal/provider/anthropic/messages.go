@@ -124,7 +124,7 @@ func blocksOf(parts []chat.Part) (blocks []block) {
 		switch {
 		case p.Call != nil:
 			blocks = append(blocks, block{Type: "tool_use", ID: wire.PlainID(p.Call.ID, maxID), Name: wire.ToolName(p.Call.Tool), Input: chat.Object(p.Call.Args)})
-		case p.File != nil && wire.IsPDF(p.File):
+		case p.File != nil && p.File.MIME == chat.PDF:
 			blocks = append(blocks, block{Type: "document", Source: &source{"base64", p.File.MIME, p.File.Data}})
 		case p.File != nil:
 			blocks = append(blocks, block{Type: "image", Source: &source{"base64", p.File.MIME, p.File.Data}})

@@ -140,7 +140,7 @@ func blocksOf(m *chat.Message) []block {
 		switch state := wire.Opaque[thought](p); {
 		case p.Call != nil:
 			blocks = append(blocks, block{Call: &toolUse{ID: wire.PlainID(p.Call.ID, maxID), Name: wire.ToolName(p.Call.Tool), Input: chat.Object(p.Call.Args)}})
-		case p.File != nil && wire.IsPDF(p.File): // names must be plain, and differ within a request
+		case p.File != nil && p.File.MIME == chat.PDF: // names must be plain, and differ within a request
 			name := "document-" + wire.Digest(fmt.Sprint(m.ID, i, p.File.Name), 12)
 			blocks = append(blocks, block{Document: &file{"pdf", name, map[string][]byte{"bytes": p.File.Data}}})
 		case p.File != nil:

@@ -237,7 +237,7 @@ func (c Chat) user(list []chatMessage, parts []chat.Part, after chat.Role) []cha
 		switch {
 		case p.File == nil:
 			content = append(content, chatPart{Type: "text", Text: p.Text})
-		case wire.IsPDF(p.File):
+		case p.File.MIME == chat.PDF:
 			content = append(content, chatPart{Type: "file", File: map[string]string{"filename": fileName(p.File), "file_data": p.File.URL()}})
 		default:
 			content = append(content, chatPart{Type: "image_url", Image: map[string]string{"url": p.File.URL()}})

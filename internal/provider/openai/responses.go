@@ -135,7 +135,7 @@ func inputParts(m *chat.Message) []itemPart {
 		switch {
 		case p.File == nil:
 			parts[i] = itemPart{Type: "input_text", Text: p.Text}
-		case wire.IsPDF(p.File):
+		case p.File.MIME == chat.PDF:
 			parts[i] = itemPart{Type: "input_file", Filename: fileName(p.File), FileData: p.File.URL()}
 		default:
 			parts[i] = itemPart{Type: "input_image", ImageURL: p.File.URL(), Detail: "auto"}

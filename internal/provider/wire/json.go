@@ -110,9 +110,6 @@ func Digest(s string, n int) string {
 	return hex.EncodeToString(sum[:])[:n]
 }
 
-// IsPDF tells the one kind of document from images.
-func IsPDF(f *chat.File) bool { return f.MIME == "application/pdf" }
-
 // Files returns a message's images and documents.
 func Files(m *chat.Message) []*chat.File {
 	var files []*chat.File

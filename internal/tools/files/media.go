@@ -14,12 +14,11 @@ import (
 
 	_ "golang.org/x/image/webp" // for image.Decode
 
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/config"
 )
 
 const (
-	mimePDF = "application/pdf"
-
 	// The defaults are within every provider's limits, even with many images.
 	defaultSide   = 2000
 	defaultBase64 = 5_000_000
@@ -42,7 +41,7 @@ func sniff(head []byte) (mime string) {
 	case starts("RIFF") && len(head) > 12 && string(head[8:12]) == "WEBP":
 		return "image/webp"
 	case starts("%PDF-"):
-		return mimePDF
+		return chat.PDF
 	}
 	return ""
 }

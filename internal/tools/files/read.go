@@ -183,7 +183,7 @@ func renderFolder(f *workspace.File, a ReadArgs, room int) (tool.Result, error) 
 }
 
 func renderMedia(r io.Reader, f *workspace.File, mime string, w *workspace.Workspace, model *provider.Model) (tool.Result, error) {
-	switch pdf := mime == mimePDF; {
+	switch pdf := mime == chat.PDF; {
 	case pdf && !model.PDF:
 		return tool.Result{}, errors.New("this is a PDF, which the model cannot view; extract its text with a command such as pdftotext")
 	case !pdf && !model.Images:
@@ -196,7 +196,7 @@ func renderMedia(r io.Reader, f *workspace.File, mime string, w *workspace.Works
 		return tool.Result{}, err
 	}
 	text := "PDF read successfully"
-	if mime == mimePDF {
+	if mime == chat.PDF {
 		err = checkPDF(data)
 	} else {
 		var p Picture

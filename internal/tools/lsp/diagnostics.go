@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/lsp/client"
 	"github.com/reeve/reeve/internal/workspace"
@@ -92,7 +93,7 @@ func (c *checkup) add(q *query, report *client.Report, severity int) {
 		if severity != 0 && d.Severity != severity {
 			continue
 		}
-		if p, visible := q.locate(client.URI(q.file.path), d.Range.Start); visible {
+		if p, visible := q.locate(filesys.URI(q.file.path), d.Range.Start); visible {
 			c.findings = append(c.findings, finding{p, d.Range, d.Severity, strings.Join(strings.Fields(q.scrub(q.file, d.Message)), " ")})
 		} else {
 			c.unlisted++

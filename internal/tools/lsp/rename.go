@@ -63,7 +63,7 @@ func (s *Servers) prepareRename(ctx context.Context, call *tool.Call, a at) (too
 		}
 		r := cmp.Or(answer.Named, &answer.Range)
 		start, end := q.file.Offset(r.Start), q.file.Offset(r.End)
-		p, visible := q.locate(client.URI(q.file.path), r.Start)
+		p, visible := q.locate(filesys.URI(q.file.path), r.Start)
 		if !visible || start >= end || r.Start.Line != r.End.Line {
 			return "It can be renamed.", nil
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/lsp/client"
 )
@@ -75,7 +76,7 @@ func (s *Servers) symbols(ctx context.Context, call *tool.Call, a symbolsArgs) (
 
 func (l *listing) addSymbols(symbols []symbol, parent, filter string) {
 	for _, s := range symbols {
-		where := cmp.Or(s.Location, &client.Location{URI: cmp.Or(s.URI, client.URI(l.q.file.path)), Range: s.SelectionRange})
+		where := cmp.Or(s.Location, &client.Location{URI: cmp.Or(s.URI, filesys.URI(l.q.file.path)), Range: s.SelectionRange})
 		if strings.Contains(strings.ToLower(parent+s.Name), filter) {
 			l.add(where.URI, where.Range.Start, s.label(parent))
 		}

@@ -58,7 +58,7 @@ func (p *page) addResource(r *sdk.ResourceContents) {
 	case r == nil:
 	case len(r.Blob) == 0:
 		p.texts = append(p.texts, r.Text)
-	case strings.HasPrefix(r.MIMEType, "image/") && r.MIMEType != "image/svg+xml":
+	case chat.IsImage(r.MIMEType):
 		p.addImage(r.Blob)
 	case utf8.Valid(r.Blob) && !charset.Binary(r.Blob):
 		p.texts = append(p.texts, string(r.Blob))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -138,8 +137,8 @@ func checkRead(ctx context.Context, call *tool.Call, path string) error {
 
 // localPath returns the file that an argument names, going by the argument's name.
 func localPath(name, value string) (string, bool) {
-	if u, err := url.Parse(value); err == nil && u.Scheme == "file" {
-		return u.Path, true
+	if path := filesys.FromURI(value); path != "" {
+		return path, true
 	}
 	name = strings.ToLower(name)
 	named := text.Mentions(name, "path", "file", "source", "destination", "director", "folder")

@@ -26,14 +26,14 @@ const maxErrorPage = 500
 func (f *fetcher) present(ctx context.Context, got *answer, moved bool) (tool.Result, error) {
 	result := tool.Result{Title: spellings(got.url)[0]}
 	sniffed := http.DetectContentType(got.body)
-	if strings.HasPrefix(sniffed, "image/") && got.failure() == nil {
+	if chat.IsImage(sniffed) && got.failure() == nil {
 		return f.picture(result, got)
 	}
 	kind, _, _ := mime.ParseMediaType(got.header.Get("Content-Type"))
 	body := decode(got)
 	var err error
 	switch isHTML := kind == "text/html" || kind == "application/xhtml+xml" || kind == "" && strings.HasPrefix(sniffed, "text/html"); {
-	case sniffed == "application/pdf" || charset.Binary([]byte(text.Head(body, 4096))):
+	case sniffed == chat.PDF || charset.Binary([]byte(text.Head(body, 4096))):
 		body, err = "", fmt.Errorf("this is not text but %d bytes of %s; download it with a command", len(got.body), sniffed)
 	case isHTML && f.format != "html":
 		body, err = convert(ctx, body, got.url.String(), f.format)

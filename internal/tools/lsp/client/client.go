@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/rpc"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/sys/version"
@@ -80,7 +81,7 @@ func Start(ctx context.Context, child *workspace.Process, o Options) (*Client, e
 	err := c.conn.Call(ctx, "initialize", map[string]any{
 		// In the sandbox reeve's id means nothing, and the server ends with reeve in any case.
 		"processId": nil, "clientInfo": map[string]string{"name": "reeve", "version": version.String()},
-		"rootUri": URI(o.Root), "rootPath": o.Root, "workspaceFolders": c.folders(),
+		"rootUri": filesys.URI(o.Root), "rootPath": o.Root, "workspaceFolders": c.folders(),
 		"capabilities": json.RawMessage(capabilities), "initializationOptions": o.Settings,
 	}, &hello)
 	if err != nil {
@@ -95,7 +96,7 @@ func Start(ctx context.Context, child *workspace.Process, o Options) (*Client, e
 }
 
 func (c *Client) folders() []map[string]string {
-	return []map[string]string{{"uri": URI(c.Root), "name": filepath.Base(c.Root)}}
+	return []map[string]string{{"uri": filesys.URI(c.Root), "name": filepath.Base(c.Root)}}
 }
 
 // Close asks the server to shut down and exit, and then ends it and all that it started.

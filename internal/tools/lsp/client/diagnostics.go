@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/sys/wait"
 )
@@ -140,7 +141,7 @@ func (c *Client) askTSServer(ctx context.Context, path string) (*Report, error) 
 				Text, Category string
 			}
 		}
-		params := map[string]any{"command": tsserverRequest, "arguments": []any{command, map[string]string{"file": URI(path)}}}
+		params := map[string]any{"command": tsserverRequest, "arguments": []any{command, map[string]string{"file": filesys.URI(path)}}}
 		if err := c.Call(ctx, "workspace/executeCommand", params, &answer); err != nil {
 			return nil, err
 		}

@@ -83,14 +83,14 @@ func (c *Client) announce(stamps map[string]Stamp) (open []string) {
 		if known {
 			kind = fileChanged
 		}
-		events = append(events, map[string]any{"uri": URI(path), "type": kind})
+		events = append(events, map[string]any{"uri": filesys.URI(path), "type": kind})
 		if c.Language(path) != "" && !stamp.Ignored && len(open) < maxOpenedByChange {
 			open = append(open, path)
 		}
 	}
 	for path := range last {
 		if _, kept := stamps[path]; !kept {
-			events = append(events, map[string]any{"uri": URI(path), "type": fileDeleted})
+			events = append(events, map[string]any{"uri": filesys.URI(path), "type": fileDeleted})
 		}
 	}
 	if len(events) > 0 {
@@ -114,7 +114,7 @@ func (c *Client) refresh(path string) error {
 			d = &document{text: content, version: c.closed + 1, sentAt: c.changes, used: time.Now()}
 			c.documents[path] = d
 			c.notify("textDocument/didOpen", map[string]any{"textDocument": map[string]any{
-				"uri": URI(path), "languageId": cmp.Or(c.Language(path), "plaintext"), "version": d.version, "text": content,
+				"uri": filesys.URI(path), "languageId": cmp.Or(c.Language(path), "plaintext"), "version": d.version, "text": content,
 			}})
 		case d.text != content:
 			c.changes++
@@ -129,7 +129,7 @@ func (c *Client) refresh(path string) error {
 func (c *Client) send(path string, d *document) {
 	d.version, d.sentAt, d.report = d.version+1, c.changes, nil
 	c.notify("textDocument/didChange", map[string]any{
-		"textDocument": map[string]any{"uri": URI(path), "version": d.version}, "contentChanges": []map[string]string{{"text": d.text}},
+		"textDocument": map[string]any{"uri": filesys.URI(path), "version": d.version}, "contentChanges": []map[string]string{{"text": d.text}},
 	})
 	c.notify("textDocument/didSave", map[string]any{"textDocument": Identifier(path)})
 }

@@ -2,8 +2,9 @@ package client
 
 import (
 	"encoding/json"
-	"net/url"
 	"path/filepath"
+
+	"github.com/reeve/reeve/internal/sys/filesys"
 )
 
 // Position is a place in a document: a line from 0, and UTF-16 code units into it.
@@ -64,21 +65,17 @@ type Diagnostic struct {
 	Message  string `json:"message"`
 }
 
-// URI returns the address of a file.
-func URI(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
-
 // Path returns the file at an address, or "" if it is no file's. Servers escape
 // addresses in their own ways, so only paths may be compared.
 func Path(uri string) string {
-	u, err := url.Parse(uri)
-	if err != nil || u.Scheme != "file" || !filepath.IsAbs(u.Path) {
-		return ""
+	if path := filesys.FromURI(uri); path != "" {
+		return filepath.Clean(path)
 	}
-	return filepath.Clean(u.Path)
+	return ""
 }
 
 // Identifier returns the parameter that names a document.
-func Identifier(path string) map[string]any { return map[string]any{"uri": URI(path)} }
+func Identifier(path string) map[string]any { return map[string]any{"uri": filesys.URI(path)} }
 
 // capabilities is what this client can do.
 const capabilities = `{

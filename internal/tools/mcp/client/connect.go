@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/httpc"
 	"github.com/reeve/reeve/internal/sys/version"
 	"github.com/reeve/reeve/internal/sys/wait"
@@ -142,7 +143,6 @@ func (s *Server) client(l *link) *sdk.Client {
 			}
 		},
 	})
-	root := url.URL{Scheme: "file", Path: s.Config.Paths.Root}
-	c.AddRoots(&sdk.Root{URI: root.String()}) //nolint:staticcheck // deprecated in the newest protocol, but servers in use still ask
+	c.AddRoots(&sdk.Root{URI: filesys.URI(s.Config.Paths.Root)}) //nolint:staticcheck // deprecated in the newest protocol, but servers in use still ask
 	return c
 }
