@@ -237,10 +237,7 @@ func (w *Workspace) Tidy(names []string) {
 	for _, name := range names {
 		if dir := filepath.Dir(filepath.Join(w.root, name)); !done[dir] {
 			done[dir] = true
-			leftovers, _ := fs.Glob(os.DirFS(dir), ".reeve-*"+strings.Repeat("[0-9a-f]", 16)+".tmp")
-			for _, leftover := range leftovers {
-				_ = os.Remove(filepath.Join(dir, leftover)) // it harms nothing if it stays
-			}
+			filesys.RemoveLeftovers(dir, ".reeve-*"+strings.Repeat("[0-9a-f]", 16)+".tmp")
 		}
 	}
 }

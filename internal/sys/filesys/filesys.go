@@ -97,6 +97,15 @@ func ReadRecords[T any](paths ...string) ([]T, error) {
 	return records, nil
 }
 
+// RemoveLeftovers deletes the files in dir whose names match a pattern. It is for
+// the temporary files of a killed process, which harm nothing if they stay.
+func RemoveLeftovers(dir, pattern string) {
+	names, _ := fs.Glob(os.DirFS(dir), pattern)
+	for _, name := range names {
+		_ = os.Remove(filepath.Join(dir, name))
+	}
+}
+
 // Create writes a file under a name that must be free: if not, the error is [fs.ErrExist].
 func Create(path string, content []byte, mode os.FileMode) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)

@@ -165,10 +165,15 @@ func Among(word, list string) bool {
 
 // List names the first of some items, and counts the rest: "a, b and 3 more".
 func List(items []string, shown int) string {
-	if len(items) <= shown {
-		return strings.Join(items, ", ")
+	return ListOf(items[:min(len(items), shown)], len(items))
+}
+
+// ListOf is [List] for a caller that has only the first items, and the number of all.
+func ListOf(first []string, total int) string {
+	if total <= len(first) {
+		return strings.Join(first, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	return fmt.Sprintf("%s and %d more", strings.Join(first, ", "), total-len(first))
 }
 
 // Mentions reports whether s contains any of the phrases.

@@ -45,7 +45,7 @@ type grepArgs struct {
 }
 
 // Grep returns the tool that searches the content of files.
-func Grep() *tool.Tool { return grepThrough(newSieve(settleTime)) }
+func Grep() *tool.Tool { return grepThrough(newSieve(time.Now)) }
 
 func grepThrough(known *sieve) *tool.Tool {
 	return tool.New(tool.Spec[grepArgs]{
@@ -89,7 +89,7 @@ func grep(ctx context.Context, w *workspace.Workspace, a grepArgs, known *sieve)
 		return tool.Result{}, err
 	}
 	s := searcher{found: results{limit: bounded(a.MaxCount, 500, 10_000)}}
-	if s.sieve, s.began = known, time.Now(); !p.multiline { // a multiline search sees CRLF as LF
+	if s.sieve, s.began = known, known.now(); !p.multiline { // a multiline search sees CRLF as LF
 		s.literals = p.literals
 	}
 	s.allowance = known.allowance()

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -39,11 +39,7 @@ func (s *sample) note(w *workspace.Workspace, sentence string) string {
 	for _, path := range s.first {
 		names = append(names, showPath(w.Rel(path)))
 	}
-	list := strings.Join(names, ", ")
-	if more := s.count - len(names); more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	return "\n(" + fmt.Sprintf(sentence, list) + ")"
+	return "\n(" + fmt.Sprintf(sentence, text.ListOf(names, s.count)) + ")"
 }
 
 // passedOver gathers what a search leaves out by design.

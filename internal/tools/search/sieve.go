@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -18,18 +19,14 @@ const (
 	// and starts afresh only after so many searches: in a huge tree it would else forget all that it learns.
 	sieveRoom    = 16 << 20
 	fullSearches = 50
-	// A file that changed more recently than this could change again and keep its
-	// times. Where those are in whole seconds, it takes coarseClock longer.
-	settleTime  = 100 * time.Millisecond
-	coarseClock = 2 * time.Second
 )
 
 // sieve remembers which runs of three bytes each small file holds, so that a later
 // search can rule most files out with one look at their status instead of opening
 // them. It never rules out a file that has changed, and is safe for concurrent use.
 type sieve struct {
-	settle time.Duration
-	seed   maphash.Seed
+	now  func() time.Time
+	seed maphash.Seed
 
 	mu      sync.RWMutex
 	digests map[uint64]digest // by path and status
@@ -58,20 +55,17 @@ func (s *sieve) searched(files int64) {
 	}
 }
 
-func newSieve(settle time.Duration) *sieve { return &sieve{settle: settle, seed: maphash.MakeSeed()} }
+func newSieve(now func() time.Time) *sieve { return &sieve{now: now, seed: maphash.MakeSeed()} }
 
 // digest has a bit set for each trigram of a text, in any case. Its length is a power of two.
 type digest []uint64
 
 // look reports whether a file cannot hold any of the literals. Otherwise, if the
 // sieve would like to know the file, it returns the key under which to tell it.
-func (s *sieve) look(f workspace.WalkFile, literals [][]byte, now time.Time) (ruledOut bool, key uint64) {
+func (s *sieve) look(f workspace.WalkFile, literals [][]byte, began time.Time) (ruledOut bool, key uint64) {
 	status, ok := f.Status()
-	changed, settle := status.Changed(), s.settle
-	if changed.Nanosecond() == 0 {
-		settle += coarseClock
-	}
-	if !ok || status.Size > largestSieved || now.Sub(changed) < settle {
+	// A file that has only just changed could change again and keep its times.
+	if !ok || status.Size > largestSieved || !tree.Predates(status.Changed(), began) {
 		return false, 0
 	}
 	key = maphash.String(s.seed, f.Path) ^ maphash.Comparable(s.seed, status)

@@ -16,7 +16,7 @@ func TestADigestHoldsEveryPartOfItsText(t *testing.T) {
 		text := rapid.SliceOfN(rapid.Byte(), 0, 300).Draw(t, "text")
 		from := rapid.IntRange(0, len(text)).Draw(t, "from")
 		part := text[from:rapid.IntRange(from, len(text)).Draw(t, "to")]
-		s := newSieve(0)
+		s := newSieve(time.Now)
 		s.learn(1, text)
 		if lowered, _ := lower(nil, part); !s.digests[1].mayHold(part) || !s.digests[1].mayHold(lowered) {
 			t.Fatalf("%q was ruled out", part)
@@ -31,7 +31,7 @@ func TestRepeatedSearchesFindWhatFirstOnesDo(t *testing.T) {
 	p := newProject(t, map[string]string{
 		"plain": "Walrus\n", "kelvin": "20 \u212aelvin\n", "wide": "\xff\xfew\x00i\x00d\x00e\x00\n\x00", "dos": "one\r\ntwo\r\n", "other": "nothing\n",
 	}, false)
-	s := newSieve(-time.Hour)
+	s := newSieve(func() time.Time { return time.Now().Add(time.Hour) })
 	remembering := grepThrough(s)
 	compare := func(queries ...string) {
 		for _, args := range append(queries, queries...) {

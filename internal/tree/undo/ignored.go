@@ -2,14 +2,13 @@ package undo
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 )
 
@@ -76,10 +75,7 @@ func (j *Journal) noteVanished() {
 		}
 		return true
 	})
-	if len(lost) > named {
-		lost = append(lost[:named], fmt.Sprint(len(lost)-named, " more"))
-	}
 	if len(lost) > 0 {
-		j.note("These were moved or deleted, and the snapshot has no copy of them: " + strings.Join(lost, ", ") + ".")
+		j.note("These were moved or deleted, and the snapshot has no copy of them: " + text.List(lost, named) + ".")
 	}
 }

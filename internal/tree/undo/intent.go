@@ -92,7 +92,7 @@ func (j *Journal) finishWrites() {
 		}
 		if prefix := filepath.Join(filepath.Dir(path), in.scratch); !swept[prefix] && in.scratch != "" && direct(path) {
 			swept[prefix] = true
-			removeScratch(filepath.Dir(path), in.scratch)
+			filesys.RemoveLeftovers(filepath.Dir(path), in.scratch+"*")
 		}
 	}
 	back := map[string]move{}
@@ -115,13 +115,4 @@ func (j *Journal) finishWrites() {
 	r := restorer{Journal: j, redo: true} // which moves files to the versions that their changes end with
 	r.apply(slices.SortedFunc(maps.Values(back), func(a, b move) int { return strings.Compare(a.name, b.name) }))
 	j.mended = slices.Sorted(slices.Values(slices.Concat(r.Restored, r.Removed)))
-}
-
-func removeScratch(dir, prefix string) {
-	entries, _ := os.ReadDir(dir) // what cannot be removed does no harm
-	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), prefix) {
-			_ = os.Remove(filepath.Join(dir, e.Name()))
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/report"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -172,9 +173,5 @@ func inOneOf(file string, paths []string) bool {
 // few lists the first of many names.
 func few(names []string) string {
 	const shown = 5
-	list := text.Line(strings.Join(names[:min(len(names), shown)], ", "), 400)
-	if len(names) > shown {
-		list += fmt.Sprintf(" and %d more", len(names)-shown)
-	}
-	return list
+	return text.ListOf(lists.Map(names[:min(len(names), shown)], func(name string) string { return text.Line(name, 200) }), len(names))
 }
