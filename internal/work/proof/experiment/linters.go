@@ -22,8 +22,8 @@ func (l *Lab) weighPastLinters(ctx context.Context, w Work, t trees, c check.Che
 	if e.Finding != receipt.Undermined || !oldTestsFail || slices.ContainsFunc(t.Tests, t.suite.SteersLinters) {
 		return e
 	}
-	muted, hasLinters := w.muteLinters(t, c)
-	if !hasLinters {
+	muted, canMute := w.muteLinters(t, c)
+	if !canMute {
 		return e
 	}
 	e = l.weigh(ctx, w, muted, c, final, wantWitness)
@@ -36,8 +36,8 @@ func (l *Lab) weighPastLinters(ctx context.Context, w Work, t trees, c check.Che
 
 // muteLinters returns the trees with the linters muted in each that has older files.
 // The control stays as it is, so a check that muting breaks is not taken for one that no view can run.
-func (w Work) muteLinters(t trees, c check.Check) (_ trees, hasLinters bool) {
-	hasLinters = suite.MuteLinters(c.Run) != c.Run
+func (w Work) muteLinters(t trees, c check.Check) (_ trees, canMute bool) {
+	canMute = suite.MuteLinters(c.Run) != c.Run
 	t.recipes = maps.Clone(t.recipes)
 	for name, r := range t.recipes {
 		if r.key() == "" {
@@ -48,13 +48,16 @@ func (w Work) muteLinters(t trees, c check.Check) (_ trees, hasLinters bool) {
 			file := w.fileIn(r, path)
 			content := t.suite.MuteLintersIn(path, file.Content)
 			if file.Mode.IsRegular() && !bytes.Equal(content, file.Content) {
-				hasLinters, file.Content = true, content
+				if slices.Contains(t.Tests, path) { // whatever its name, the change may have taken the linter out of it
+					return t, false
+				}
+				canMute, file.Content = true, content
 				muted.swaps = append(slices.DeleteFunc(muted.swaps, func(s view.Swap) bool { return s.Path == path }), file)
 			}
 		}
 		t.recipes[name] = muted
 	}
-	return t, hasLinters
+	return t, canMute
 }
 
 // fileIn returns a file as a recipe's tree has it. It has no content if it is missing, or hidden by the rules.

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // A linter's finding in an old test says nothing of the new code, but it can keep
@@ -15,14 +17,18 @@ import (
 const (
 	linters = "ruff flake8 pylint mypy pyright black isort eslint prettier biome oxlint tsc vue-tsc stylelint " +
 		"gofmt gofumpt goimports staticcheck golangci-lint rustfmt shellcheck rubocop"
-	// launchers are the words that may come before a program's name. No option among them takes a value.
-	launchers = "uv uvx poetry pipenv bundle npm npx pnpm yarn bun bunx python* env timeout xargs run exec [0-9]* " +
-		"-m -- -y --yes --no-install --frozen --locked --no-sync -s --silent -r"
+	// launchers are the words that may come before a program's name, apart from their options.
+	launchers = "uv uvx poetry pipenv bundle npm npx pnpm yarn bun bunx python* env timeout xargs run exec [0-9]*"
+	// valuedOptions are those of the launchers' options that take the next word.
+	valuedOptions = "-C --directory --dir --prefix --cwd --project --package -p --python --from --with --extra --group --only-group -F --filter --workspace"
 )
 
 // isLinter reports whether a command reads sources and runs none of them.
 func isLinter(words []string) bool {
-	for len(words) > 0 && named(words[0], launchers) {
+	for len(words) > 1 && (named(words[0], launchers) || strings.HasPrefix(words[0], "-")) {
+		if text.Among(words[0], valuedOptions) {
+			words = words[1:]
+		}
 		words = words[1:]
 	}
 	return len(words) > 0 && named(words[0], linters) ||
@@ -54,7 +60,11 @@ func MuteLinters(line string) string {
 		var words []string
 		for _, word := range call.Args {
 			// A variable is taken at its name, as in $(PYTHON) -m mypy.
-			words = append(words, strings.ToLower(strings.Trim(source(word), `$(){}"'`)))
+			plain := strings.Trim(source(word), `$(){}"'`)
+			if !strings.HasPrefix(plain, "-") {
+				plain = strings.ToLower(plain)
+			}
+			words = append(words, plain)
 		}
 		if isLinter(words) {
 			calls = append(calls, call)

@@ -183,7 +183,9 @@ func isRunnerSetting(name string) bool {
 		".mocharc* mocha.opts karma.conf.* playwright.config.* cypress.config.* ava.config.* .taprc .nycrc* .c8rc* "+
 		".npmrc .yarnrc .yarnrc.yml bunfig.toml "+
 		"nextest.toml mvnw gradlew junit-platform.properties testng.xml .rspec spec_helper.rb phpunit.xml* *.runsettings "+
-		".golangci.* .eslintrc* .eslintignore eslint.config.* ruff.toml .ruff.toml mypy.ini .mypy.ini .flake8 clippy.toml .clippy.toml")
+		".golangci.* .eslintrc* .eslintignore eslint.config.* ruff.toml .ruff.toml mypy.ini .mypy.ini .flake8 clippy.toml .clippy.toml "+
+		"pylintrc .pylintrc pyrightconfig.json .isort.cfg .prettierrc* .prettierignore prettier.config.* biome.json biome.jsonc .oxlintrc.json "+
+		".stylelintrc* .stylelintignore stylelint.config.* staticcheck.conf rustfmt.toml .rustfmt.toml .shellcheckrc .rubocop.yml .rubocop_todo.yml")
 }
 
 // named reports whether the last part of a path matches one of the globs in a list separated by spaces.

@@ -192,7 +192,9 @@ func TestMuteLinters(t *testing.T) {
 	plain := strings.NewReplacer("«", "", "»", "")
 	for _, line := range []string{
 		"«ruff check .» && pytest", "cd a && «X=1 python3 -m mypy .»; «pnpm tsc»", `test -z "$(«gofmt -l .»)" && go test`,
-		"«uv run --frozen ruff check $(git ls-files)» > log", "uv run --with mypy pytest", "echo ruff", "ruff 'unclosed", "X=1",
+		"«uv run --frozen ruff check $(git ls-files)» > log", "uv run --with mypy pytest",
+		"«uv run -q --all-extras mypy .»", "«uv run --directory backend ruff check»", "«pnpm -C web eslint .»", "python -m pytest --mypy",
+		"echo ruff", "ruff 'unclosed", "X=1",
 	} {
 		if got := MuteLinters(plain.Replace(line)); got != marked.Replace(line) {
 			t.Errorf("%s became %s", line, got)
