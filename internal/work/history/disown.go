@@ -7,6 +7,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/check"
 	"github.com/reeve/reeve/api/opencode"
+	"github.com/reeve/reeve/api/plan"
 	"github.com/reeve/reeve/api/receipt"
 )
 
@@ -17,7 +18,7 @@ func disown(x *opencode.Export) (dropped []check.Check) {
 	if x.Reeve == nil {
 		return nil
 	}
-	var standing, unfinished []check.Check
+	var standing, unfinished, planned []check.Check
 	var kept []opencode.Record
 	for _, record := range x.Reeve.Events {
 		event := chat.Event{Kind: record.Kind, Data: record.Data}
@@ -34,9 +35,17 @@ func disown(x *opencode.Export) (dropped []check.Check) {
 			list.Given, list.MayChangeTests = nil, nil
 			record.Data, _ = json.Marshal(list) // it has just been read as JSON
 		}
-		kept = append(kept, record)
+		if run, ok := plan.RunEvent.Of(event); ok && run.Plan != nil {
+			planned = append(planned, run.Plan.Checks...)
+			run.Plan.Checks, run.Plan.MayChangeTests = nil, nil
+			run.Plan.ByModel = true // so that its steps' checks pass the gate
+			record.Data, _ = json.Marshal(run)
+		}
+		if record.Kind != string(plan.LegEvent) { // which would have a resumed plan fetch work from other machines
+			kept = append(kept, record)
+		}
 	}
-	x.Reeve.Events, dropped = kept, slices.Concat(standing, unfinished)
+	x.Reeve.Events, dropped = kept, slices.Concat(standing, unfinished, planned)
 	for i := range x.Reeve.Children {
 		dropped = append(dropped, disown(&x.Reeve.Children[i])...)
 	}

@@ -61,7 +61,7 @@ func (r *Records) archive(from string) (a archive, err error) {
 		}
 		return a, err
 	default:
-		err = fmt.Errorf("sessions come from opencode, claude or codex, not from %q", from)
+		err = api.Usagef("sessions come from opencode, claude or codex, not from %q", from)
 	}
 	return a, err
 }
@@ -106,9 +106,6 @@ func (r *Records) Importable() (offers []api.Offer) {
 // that program's. A session that is here already gets only the messages that it
 // lacks. Mask hides secrets in what a model may be sent again.
 func (r *Records) ImportFrom(from string, roster *agent.Roster, mask func(string) string) (done api.Imported, err error) {
-	if !slices.ContainsFunc(Programs(), func(p [2]string) bool { return p[0] == from }) {
-		return done, api.Usagef("sessions come from opencode, claude or codex, not from %q", from)
-	}
 	a, err := r.archive(from)
 	defer a.close()
 	pending := r.pending(a.sessions)
