@@ -1,12 +1,15 @@
 package workspace
 
 import (
+	"context"
 	_ "embed"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/tree"
 )
 
 //go:embed sitecustomize.py
@@ -29,6 +32,10 @@ func (w *Workspace) followCheckout(env []string) []string {
 		if len(folders) > 0 {
 			env = overlayEnv(env, []string{name + "=" + strings.Join(folders, ":")})
 		}
+	}
+	// Makefiles give PYTHONPATH a default, so it is set only where it may be needed.
+	if len(envList(env, "PYTHONPATH")) == 0 && !w.project.installable() {
+		return env
 	}
 	hook, err := w.project.pythonFolder()
 	if err != nil {
@@ -58,6 +65,15 @@ func envList(env []string, name string) []string {
 		}
 	}
 	return nil
+}
+
+// findPythonPackage reports whether the project has something of which there can be an editable install.
+func (p *Project) findPythonPackage() bool {
+	const depth = 4
+	manifests, _ := tree.ParseGlobs("pyproject.toml", "setup.py", "setup.cfg") // they are sound
+	found := errors.New("found")
+	options := tree.Options{Env: p.Config.Env, Include: manifests, MaxDepth: depth}
+	return tree.Walk(context.Background(), p.Config.Paths.Root, options, func(tree.File) error { return found }) != nil
 }
 
 // writePythonFolder puts sitecustomize.py where commands can read it and cannot change it.

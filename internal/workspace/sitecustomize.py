@@ -15,14 +15,17 @@ def follow(here: str, *others: str) -> None:
     def within(folder: str, path: str) -> bool:
         return (path + "/").startswith(folder + "/")
 
-    def moved(path: str) -> str:
+    def moved(path: str, is_module: bool = False) -> str:
+        """A folder that this checkout lacks, such as an ignored clone, stays."""
         real = os.path.realpath(path)
         is_installed = within(library, real) or "/site-packages/" in real + "/"
         if is_installed or within(here, real):
             return path
         for other in others:
-            if within(other, real):
-                return here + real[len(other):]
+            own = here + real[len(other):]
+            folder = os.path.dirname(own) if is_module else own
+            if within(other, real) and os.path.exists(folder):
+                return own
         return path
 
     sys.path[:] = map(moved, sys.path)
@@ -31,7 +34,7 @@ def follow(here: str, *others: str) -> None:
     for name, finder in list(sys.modules.items()):
         if name.startswith("__editable__"):
             for package, path in getattr(finder, "MAPPING", {}).items():
-                finder.MAPPING[package] = moved(path)
+                finder.MAPPING[package] = moved(path, is_module=True)
             for paths in getattr(finder, "NAMESPACES", {}).values():
                 paths[:] = map(moved, paths)
 

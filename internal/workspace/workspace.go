@@ -41,6 +41,7 @@ type Project struct {
 	locks        pathLocks
 	exported     atomic.Pointer[[]string] // variables that hooks have set for commands
 	chosenShell  func() string
+	installable  func() bool
 	pythonFolder func() (string, error)
 }
 
@@ -48,6 +49,7 @@ type Project struct {
 func NewProject(o Options) *Project {
 	p := &Project{Options: o}
 	p.chosenShell = sync.OnceValue(p.shell)
+	p.installable = sync.OnceValue(p.findPythonPackage)
 	p.pythonFolder = sync.OnceValues(p.writePythonFolder)
 	return p
 }
