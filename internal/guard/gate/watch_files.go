@@ -150,7 +150,7 @@ func (w *Watch) exec(call *sandbox.Call) syscall.Errno {
 // change judges a call that changes a file.
 func (w *Watch) change(call *sandbox.Call) (errno syscall.Errno, done bool) {
 	path, from := w.stored(call.Path), w.stored(call.From)
-	if call.Action == sandbox.Remove && w.removesOwnFolder(path) || w.probesStore(call, path) {
+	if call.Action == sandbox.Remove && w.removesOwnFolder(path) || call.Folder && w.makesWay(path) || w.probesStore(call, path) {
 		call.Skip()
 		return 0, true
 	}

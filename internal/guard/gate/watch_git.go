@@ -65,9 +65,7 @@ func (w *Watch) readObject(call *sandbox.Call) syscall.Errno {
 		r := w.repoAt(w.stored(call.Resolve(".")))
 		call.Yield()
 		w.nearSecrets.Store(true)
-		if w.restrictsReads() {
-			w.maskLinks()
-		}
+		w.maskLinks()
 		search, _ := w.learnt.LoadOrStore(r.root, sync.OnceValue(func() error { return w.learnHistory(r) }))
 		if err := search.(func() error)(); err != nil {
 			w.note(&w.refusals, "git's history could not be searched for the secrets to mask: "+err.Error())

@@ -3,6 +3,7 @@ package gate
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/reeve/reeve/internal/guard/policy"
@@ -26,11 +27,21 @@ func (w *Watch) findUnopened() (paths []string) {
 	return paths
 }
 
+// makesWay makes a folder above one of those paths for a caller that the kernel would refuse. The path itself may be meant for a file.
+func (w *Watch) makesWay(path string) bool {
+	return slices.ContainsFunc(w.unopened, func(wanted string) bool {
+		return path != wanted && filesys.Within(path, wanted) && w.mayMake(wanted) && os.Mkdir(path, 0o750) == nil
+	})
+}
+
+func (w *Watch) mayMake(wanted string) bool {
+	return w.placeOf(wanted).access == writable && filesys.Resolve(wanted) == wanted
+}
+
 // makeUnopened refuses a call that needs one of those paths. If the call makes a folder, the path is made for the next command.
 func (w *Watch) makeUnopened(call *sandbox.Call, path string) syscall.Errno {
 	for _, wanted := range w.unopened {
-		onTheWay := call.Folder && filesys.Within(path, wanted) && !filesys.Exists(path)
-		if !onTheWay && !filesys.Within(wanted, path) || w.placeOf(wanted).access != writable || filesys.Resolve(wanted) != wanted {
+		if !filesys.Within(wanted, path) || !w.mayMake(wanted) {
 			continue
 		}
 		if call.Folder {

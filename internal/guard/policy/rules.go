@@ -102,6 +102,11 @@ type ruleset struct {
 // Of two that are as strict, the one that singles the subject out is named.
 func (rs *ruleset) decide(key string, s subject) Decision {
 	d := rs.ordered(key, s)
+	if d.Action == config.Deny && !d.Specific() {
+		if top, _ := rs.top.last(key, s); top != nil && top.Action == config.Deny && rs.by(*top, FromSettings).Specific() {
+			d = rs.by(*top, FromSettings)
+		}
+	}
 	for i := range rs.top.firm {
 		r := &rs.top.firm[i]
 		firm := rs.by(r.Rule, FromSettings)
