@@ -159,6 +159,8 @@ const tests = {
     for (const n of [1, 2, 3]) await ok(client.session.shell({ sessionID, agent: "build", command: `seq ${n} 3000` }));
     await ok(client.session.summarize({ sessionID, providerID: "scripted", modelID: "model" }));
     await until("session.compacted");
+    await until("session.idle");
+    assert.equal((await ok(client.session.status()))[sessionID], undefined);
   },
 
   async "sessions are renamed, found and deleted"() {

@@ -104,13 +104,10 @@ func (r *run) shrink(ctx context.Context, how hook.Compaction, manual bool) erro
 		return cmp.Or(r.forgo(c, restated), ErrCannotShrink)
 	}
 	c.TokensBefore, c.TokensAfter = tokens, min(int(float64(after)/float64(size)*float64(tokens)), tokens-1)
-	events := append([]chat.Event{chat.CompactionEvent.New(c), chat.StateEvent.New(chat.Compacted)}, restated...)
-	if !manual {
-		events = append(events, chat.StateEvent.New(chat.Executing))
-	}
-	if err := r.Record(events...); err != nil {
+	if err := r.Record(append([]chat.Event{chat.CompactionEvent.New(c)}, restated...)...); err != nil {
 		return err
 	}
+	r.justCompacted = manual
 	r.rt.Logger.Info("compacted", "session", r.ID, "before", c.TokensBefore, "after", c.TokensAfter, "summary", c.Summary != nil)
 	r.tools = nil // the new epoch may offer others
 	_, err = r.fire(ctx, &hook.Compacted{Scope: r.scope, Compactions: r.compactions})

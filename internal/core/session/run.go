@@ -42,8 +42,10 @@ type run struct {
 	lastWords   string // the text of the latest reply that counts as an answer
 	cutShort    int    // replies in a row whose last call the output limit cut
 	compactions int    // tried since the last reply
-	failure     error  // of the last request that failed
-	switches    int    // how many of the log's agent switches it has heeded
+	// justCompacted says that the run was a compaction that the user asked for.
+	justCompacted bool
+	failure       error // of the last request that failed
+	switches      int   // how many of the log's agent switches it has heeded
 
 	tools   map[string]*tool.Tool // nil until the epoch has been checked
 	request provider.Request
@@ -211,7 +213,7 @@ func (r *run) ending(cause error) (events []chat.Event) {
 		return []chat.Event{chat.StateEvent.New(chat.Interrupted)}
 	case r.Info().State == chat.Interrupted: // the prompt never began, so the session is still to be resumed
 		state = chat.Interrupted
-	case r.Info().State == chat.Compacted: // only a compaction that the user asked for leaves this state
+	case r.justCompacted:
 		state = chat.Compacted
 	}
 	if cause != nil {

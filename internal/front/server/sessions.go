@@ -116,7 +116,7 @@ func (c *call) listSessions() ([]opencode.Session, error) {
 	return lists.Map(found[:min(int64(len(found)), cmp.Or(limit, listed))], opencode.SessionOf), cmp.Or(limitErr, startErr, err)
 }
 
-func atWork(s chat.Session) bool { return s.State == chat.Executing || s.State == chat.Compacted }
+func atWork(s chat.Session) bool { return s.State == chat.Executing }
 
 func (c *call) statuses() (map[string]opencode.Status, error) {
 	statuses, busy := map[string]opencode.Status{}, opencode.Status{Type: "busy"}

@@ -31,7 +31,7 @@ export function ago(time) {
 export const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 /** @param {Session | undefined} session */
-export const atWork = (session) => session?.state === "executing" || session?.state === "compacted";
+export const atWork = (session) => session?.state === "executing";
 
 /** @param {string} id of a session, or "" for a view of the project */
 export const link = (id, tab = "") => `#/s/${encodeURIComponent(id)}${tab && `/${tab}`}`;
