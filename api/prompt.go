@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/receipt"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 )
 
 // MaxPrompt is the most bytes that a prompt may have, with all that is attached.
@@ -59,6 +61,19 @@ type Limits struct {
 	Time  time.Duration `json:"time,omitzero"`
 	// Used is what the work had taken before it was cut off. It counts against the limits.
 	Used Used `json:"used,omitzero"`
+}
+
+// Validate refuses a limit or a glob that would otherwise be passed over, and so bind nothing.
+func (p *Prompt) Validate() error {
+	if l := p.Limits; l.Cost < 0 || math.IsNaN(l.Cost) || l.Time < 0 {
+		return Usagef("a limit must be a positive number, or 0 for none")
+	}
+	for _, glob := range slices.Concat(p.Proof.Protect, p.Proof.MayChangeTests) {
+		if !pathglob.Valid(glob) {
+			return Usagef("%q is not a glob; write one like '**/*_test.go'", glob)
+		}
+	}
+	return nil
 }
 
 // Used is how much of each of the [Limits] some work has taken.

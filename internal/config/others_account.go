@@ -63,6 +63,7 @@ func (o *Others) whyOverruled(note setup.Note) string {
 	}
 	grants := setup.Reasons{
 		{"hooks", "hooks.*"}, {"allows", "permissions.allow allowedTools"}, {"env", "env shell_environment_policy.set"}, {"hosts", "sandbox.network.allowedDomains"},
+		{"models", "availableModels"},
 		{"folders", "permissions.additionalDirectories sandbox.filesystem.allowWrite sandbox_workspace_write.writable_roots"},
 	}
 	return o.overruled[overruled{Pos{File: note.File}, grants.For(note.Key, "nothing")}]

@@ -57,16 +57,6 @@ func (o *Others) Hides(name string) bool {
 	})
 }
 
-// SecretValues returns the values of those variables, given as NAME=value, that are named like credentials.
-func SecretValues(variables []string) (values []string) {
-	for _, entry := range variables {
-		if name, value, _ := strings.Cut(entry, "="); SecretName(name) && !strings.HasPrefix(value, "/") {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
 func ruleOf(r setup.Rule) Rule {
 	return Rule{
 		Key: r.Key, Pattern: r.Pattern, Action: Action(r.Action), Mapped: r.Pattern != "*", File: r.File, Line: r.Line,

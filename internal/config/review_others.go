@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/compat/setup"
@@ -38,9 +39,18 @@ func (r *reviewer) otherProgram() {
 	for _, v := range s.Variables.Members() {
 		add("env."+v.Key, v.Text, overruled{whole, "env"})
 	}
+	if slices.ContainsFunc(r.layers, limitsModels) { // without a list of the user's, the project's only narrows
+		for _, model := range s.Models.Allowed {
+			add("the models in "+r.relative(s.File), model, overruled{whole, "models"})
+		}
+	}
 	if s.Mode != nil && r.relaxes(s.Mode) {
 		add("the laxer mode in "+r.relative(s.File), fmt.Sprint(s.Mode.Describe(), s.Mode.Paths))
 	}
+}
+
+func limitsModels(l *layer) bool {
+	return !l.project && l.source != nil && l.source.Models.Available != nil
 }
 
 // relaxes reports whether a mode is laxer in any way than one of the user's.

@@ -142,7 +142,8 @@ func (l *loader) insertFile(name string, layer *layer, at *syntax.Node) string {
 }
 
 // SecretName reports whether a variable, header or key of this name usually holds a credential.
-// It errs towards yes, since it only hides a setting. Package secrets is stricter, since it masks all output.
+// It errs towards yes, since it judges the few names that a user wrote in the settings.
+// Package secrets is stricter, since it judges a whole environment.
 func SecretName(name string) bool {
 	name = strings.ToLower(name)
 	return text.Mentions(name, "key", "token", "secret", "passw", "credential", "authoriz", "cookie") ||

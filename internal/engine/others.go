@@ -30,9 +30,9 @@ func hiddenByOthers(cfg *config.Config) (names []string) {
 
 // wireOwnHooks adds the user's hooks in Claude Code's format.
 func (e *Engine) wireOwnHooks() *claude.Runner {
-	e.Gate.Conceal(config.SecretValues(e.Config.Others.Variables)...)
+	e.Gate.ConcealVariables(e.Config.Others.Variables)
 	own := claude.New(claude.Options{Config: e.Config, Roster: e.Roster, Export: func(variables []string) {
-		e.Gate.Conceal(config.SecretValues(variables)...)
+		e.Gate.ConcealVariables(variables)
 		e.Project.Export(slices.Clone(variables))
 	}})
 	e.addHooks(own.Hooks()...)

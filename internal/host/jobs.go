@@ -29,7 +29,7 @@ func (p *project) queue(job api.Job, resumed keptFile) (id string, err error) {
 	if err := refuseYes(p.Config, job.Yes || job.Asks == api.ApproveAsks); err != nil {
 		return "", err
 	}
-	if err := checkID(job.Prompt.Extras.MessageID, "msg", "messageID"); err != nil {
+	if err := cmp.Or(job.Prompt.Validate(), checkID(job.Prompt.Extras.MessageID, "msg", "messageID")); err != nil {
 		return "", err
 	}
 	session := job.Prompt.Session

@@ -15,6 +15,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/engine"
+	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/sys/environ"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
@@ -303,14 +304,19 @@ func (h *Host) configure(_ context.Context, c *conn, overlay api.Overlay) (json.
 	return shown, errors.Join(err, h.closeProject(trial))
 }
 
-func (h *Host) setKey(_ context.Context, c *conn, key api.Key) (api.None, error) {
+func (h *Host) setKey(ctx context.Context, c *conn, key api.Key) (_ api.None, err error) {
+	if key.Credential != nil {
+		err = config.SaveAuth(h.Config.Paths, key.Provider, *key.Credential)
+	} else {
+		var warning string
+		if warning, err = provider.New(h.Config, nil).SignOut(ctx, key.Provider); warning != "" {
+			h.Logger.Warn(warning)
+		}
+	}
 	if c.pinned == nil { // a plugin may be calling while its project opens
-		h.opening.Lock() // one that is being opened may have read what is about to be out of date
+		h.opening.Lock() // one that is being opened may have read what is now out of date
 		defer h.opening.Unlock()
-		defer h.outdate("")
+		h.outdate("")
 	}
-	if key.Credential == nil {
-		return api.None{}, config.RemoveAuth(h.Config.Paths, key.Provider)
-	}
-	return api.None{}, config.SaveAuth(h.Config.Paths, key.Provider, *key.Credential)
+	return api.None{}, err
 }

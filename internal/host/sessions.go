@@ -260,12 +260,12 @@ func (p *project) note(prompt api.Prompt) (m *chat.Message, err error) {
 	if err := checkID(prompt.Extras.MessageID, "msg", "messageID"); err != nil {
 		return nil, err
 	}
-	holder := p.holding(prompt.Session)
+	holder, mask := p.holding(prompt.Session), p.SharedWorkspace().Rights().Mask
 	if p.host.busy(prompt.Session) || holder.Crew.Running(prompt.Session) != nil {
-		return holder.Intake.Note(prompt, true)
+		return holder.Intake.Note(prompt, true, mask)
 	}
 	err = p.chore(prompt.Session, func() (err error) {
-		m, err = p.Intake.Note(prompt, false)
+		m, err = p.Intake.Note(prompt, false, mask)
 		return err
 	})
 	return m, err

@@ -124,7 +124,7 @@ func describeModel(m *provider.Model) api.Model {
 	return api.Model{
 		Ref: m.Ref, ID: m.ID, Name: m.Name, Context: m.Context, Input: m.Input, Output: m.Output, Variants: m.Variants(),
 		Tools: m.Tools, Reasoning: m.Reasoning, Images: m.Images, PDF: m.PDF, Temperature: m.Temperature,
-		Price: api.Price{Input: m.Price.Input, Output: m.Price.Output, CacheRead: m.Price.CacheRead, CacheWrite: m.Price.CacheWrite},
+		Price: api.Price{Input: m.Price().Input, Output: m.Price().Output, CacheRead: m.Price().CacheRead, CacheWrite: m.Price().CacheWrite},
 	}
 }
 

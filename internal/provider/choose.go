@@ -65,9 +65,12 @@ func (s *service) defaultModel(ctx context.Context) (string, error) {
 		if s.offers(usual.ID) {
 			return usual.ID, nil
 		}
-		for _, m := range s.table().Models(s.id) { // the newest come first
-			if s.offers(m.ID) {
-				return m.ID, nil
+		// A limit on Claude's models is no wish for another vendor's.
+		for _, family := range []string{"claude", ""} {
+			for _, m := range s.table().Models(s.id) { // the newest come first
+				if strings.Contains(usual.ID, family) && strings.Contains(m.ID, family) && s.offers(m.ID) {
+					return m.ID, nil
+				}
 			}
 		}
 	}

@@ -100,7 +100,7 @@ func (m *Model) remedy(e *Error) string {
 			return "This key has no allowance: turn on billing for its project."
 		}
 		return fmt.Sprintf("This key has no allowance for this model. A free key can use --model %s/%s; for this one, turn on billing.", m.Ref.Provider, free)
-	case e.Status == 403 && m.manner.has(keepsFreeModels) && m.Priced() && m.Price.Output == 0:
+	case e.Status == 403 && m.manner.has(keepsFreeModels) && m.Priced() && m.Price().Output == 0:
 		return "This provider serves its free models only to its own program: use a paid model."
 	case e.Kind == Auth && m.service.plan != nil:
 		return signin.Again

@@ -54,10 +54,12 @@ func configuredPrice(c *config.Cost) *Price {
 // setPrice gives the model the first of the prices that is not nil.
 func (m *Model) setPrice(prices ...*Price) {
 	if price := cmp.Or(prices...); price != nil {
-		m.Price = *price
 		m.price.Store(price)
 	}
 }
+
+// Price returns zeros if the price is unknown: see [Model.Priced].
+func (m *Model) Price() Price { return *cmp.Or(m.price.Load(), &Price{}) }
 
 // Priced reports whether the model's price is known. It may be known to be zero.
 func (m *Model) Priced() bool { return m.price.Load() != nil }

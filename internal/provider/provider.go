@@ -33,9 +33,6 @@ type Model struct {
 	// adaptively and takes an effort. Its Version is zero for other models.
 	Claude wire.Claude
 
-	// Price is zero if it is unknown: see [Model.Priced].
-	Price Price
-
 	// Warning is for the user: the model is not listed, so it is tried on trust.
 	Warning string
 

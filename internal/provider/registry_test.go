@@ -11,8 +11,10 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/provider"
+	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
 func TestChoosingAModel(t *testing.T) {
@@ -58,7 +60,7 @@ func TestChoosingAModel(t *testing.T) {
 		if setup, ok := errors.AsType[*provider.SetupError](err); ok {
 			expect(t, setup.Message, c.want)
 		} else {
-			expect(t, fmt.Sprintln("ok", must(m, err).Ref, m.Context, m.Input, m.Price, m.Warning), c.want)
+			expect(t, fmt.Sprintln("ok", must(m, err).Ref, m.Context, m.Input, m.Price(), m.Warning), c.want)
 		}
 	}
 }
@@ -137,5 +139,13 @@ func TestOpenCodesVariables(t *testing.T) {
 	cfg := configure(t, settings, "OPENCODE_ENABLE_EXPERIMENTAL_MODELS=1", "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX=50000")
 	if models := must(provider.New(cfg, nil).List(t.Context(), "p")); len(models) != 1 || models[0].MaxOutput() != 50000 {
 		t.Errorf("got %+v", models)
+	}
+}
+
+func TestALimitOnClaudeKeepsTheDefaultWithClaude(t *testing.T) {
+	cfg := configure(t, `{}`, "OPENROUTER_API_KEY=x")
+	cfg.Others.Models = setup.ModelLimits{Available: &syntax.Pos{File: "settings.json"}, Allowed: []string{"opus"}}
+	if m := resolve(t, cfg, ""); !strings.Contains(m.ID, "claude-opus") {
+		t.Error(m.Ref)
 	}
 }

@@ -54,7 +54,7 @@ func (r *run) ask(ctx context.Context, params provider.Params) (*chat.Message, e
 		return nil, err
 	}
 	r.steps, r.compactions = r.steps+1, 0
-	r.budget.count(streamed, model.Price)
+	r.budget.count(streamed, model.Price())
 	reply := *step
 	reply.Add(streamed.Parts...)
 	reply.Usage, reply.Cost, reply.Finish, reply.End = streamed.Usage, streamed.Cost, streamed.Finish, time.Now().UnixMilli()

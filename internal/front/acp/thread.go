@@ -171,8 +171,10 @@ func (t *thread) options() []sdk.SessionConfigOption {
 	var agents, models sdk.SessionConfigSelectOptionsUngrouped
 	for _, a := range t.agents() {
 		agents = append(agents, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(a.Name), Name: a.Name, Description: &a.Description})
-		if a.Name == mode && slices.Contains(t.models, a.Model.String()) {
-			model = cmp.Or(model, a.Model.String())
+	}
+	if model == "" {
+		if next, err := do(t, api.Resolve, api.Choice{Session: t.id, Agent: mode}); err == nil && slices.Contains(t.models, next.Model.Ref.String()) {
+			model = next.Model.Ref.String()
 		}
 	}
 	for _, name := range t.models {

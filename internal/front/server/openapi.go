@@ -7,9 +7,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/reeve/reeve/api"
-	"github.com/reeve/reeve/api/plan"
-	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/sys/bind"
 	"github.com/reeve/reeve/internal/sys/version"
 )
@@ -83,7 +80,7 @@ func (s *schemas) of(t reflect.Type) object {
 	case t.Kind() != reflect.Struct:
 		return s.generate(t)
 	}
-	name := cmp.Or(releasedName(t), t.String())
+	name := t.String()
 	if s.named[name] == nil {
 		if schema := s.generate(t); s.named[name] == nil { // a type that contains itself has just been named
 			s.named[name] = schema
@@ -106,22 +103,4 @@ func (s *schemas) generate(t reflect.Type) (schema object) {
 		delete(schema, key)
 	}
 	return schema
-}
-
-// releasedName returns the name under which a type was first published, if that
-// is not its name in Go. Generated clients name their own types after these.
-func releasedName(t reflect.Type) string {
-	return map[reflect.Type]string{
-		reflect.TypeFor[api.AuditEntry]():    "gate.Entry",
-		reflect.TypeFor[api.Credential]():    "config.Credential",
-		reflect.TypeFor[api.Description]():   "history.Description",
-		reflect.TypeFor[api.Outcome]():       "server.Outcome",
-		reflect.TypeFor[api.Rewind]():        "engine.Rewind",
-		reflect.TypeFor[api.Rewound]():       "engine.Rewound",
-		reflect.TypeFor[api.SkillInfo]():     "agent.Skill",
-		reflect.TypeFor[api.Task]():          "delegate.Task",
-		reflect.TypeFor[jobBody]():           "server.Job",
-		reflect.TypeFor[plan.Patch]():        "worktree.Patch",
-		reflect.TypeFor[receipt.Checklist](): "proof.Checklist",
-	}[t]
 }

@@ -144,7 +144,7 @@ func (part *inputPart) attach(p *api.Prompt) error {
 	case chat.IsMedia(mime):
 		p.Media = append(p.Media, chat.File{Name: part.Filename, MIME: mime, Data: data})
 	case utf8.Valid(data):
-		p.Extras.Notes = append(p.Extras.Notes, fmt.Sprintf("Attached %s:\n%s", cmp.Or(part.Filename, mime), data))
+		p.Excerpts = append(p.Excerpts, api.Excerpt{Name: cmp.Or(part.Filename, mime), Text: string(data)})
 	default:
 		return fmt.Errorf("a model cannot read %s; send text, an image or a PDF", mime)
 	}

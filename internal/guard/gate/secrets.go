@@ -184,14 +184,19 @@ func (g *Gate) Conceal(values ...string) {
 	}
 }
 
+// ConcealVariables is [Gate.Conceal] for the secrets in some variables, each given as NAME=value.
+func (g *Gate) ConcealVariables(variables []string) {
+	for _, entry := range variables {
+		name, value, _ := strings.Cut(entry, "=")
+		g.known.credentials.Add(secrets.InVariable(name, value)...)
+	}
+}
+
 // findSecrets conceals the credentials that reeve was given or that its environment and
 // the user's tools hold, and notes the env files from the root to the starting folder.
 func (g *Gate) findSecrets() {
 	g.Conceal(g.Secrets...)
-	for _, entry := range os.Environ() {
-		name, value, _ := strings.Cut(entry, "=")
-		g.known.credentials.Add(secrets.InVariable(name, value)...)
-	}
+	g.ConcealVariables(os.Environ())
 	for _, path := range g.known.files(g) {
 		g.known.noteCredentials(path)
 	}

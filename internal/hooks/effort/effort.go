@@ -92,9 +92,6 @@ func keywords(_ context.Context, in *hook.Request) (out hook.Outcome, _ error) {
 		return out, nil
 	}
 	in.Params.Variant = chosen.Variant
-	if own := in.Model.Variants(); chosen.Variant == most && in.Model.Claude.Version == 0 && len(own) > 0 && !slices.Contains(own, most) {
-		in.Params.Variant = own[len(own)-1]
-	}
 	return out, nil
 }
 

@@ -11,36 +11,41 @@ import (
 	"github.com/reeve/reeve/internal/core/session/compact"
 	"github.com/reeve/reeve/internal/guard/policy/protect"
 	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/workspace"
 )
 
 // Hooks returns the package's hooks.
 func Hooks(limits config.ToolOutput) []hook.Hook {
-	return []hook.Hook{truncator(limits), commentChecker()}
-}
-
-func truncator(limits config.ToolOutput) hook.Hook {
 	// Tools page their own output at the default number of lines, so only another number binds here.
 	if limits.MaxLines == config.Defaults().ToolOutput.MaxLines {
 		limits.MaxLines = 0
 	}
+	return []hook.Hook{truncator(limits), commentChecker()}
+}
+
+func truncator(limits config.ToolOutput) hook.Hook {
 	return hook.Hook{Name: "tool-output-truncator", Options: &limits, Called: func(_ context.Context, in *hook.Called) (hook.Outcome, error) {
-		whole := in.Result.Text
 		limits := limits
 		if !in.Result.Pinned { // instructions are of no use in part, so only the user's limit binds them
 			limits.MaxBytes = min(limits.MaxBytes, compact.ResultRoom(in.Log, in.Model))
 		}
-		head, tail := ends(whole, limits)
-		if len(head)+len(tail) >= len(whole) {
-			return hook.Outcome{}, nil
-		}
-		where := ""
-		if path, err := in.Workspace.Spill(whole); err == nil {
-			where = fmt.Sprintf("; read or grep %s for all of it", path)
-		}
-		marker := protect.LeftOut(strings.Contains(whole, protect.Marker), head, tail)
-		in.Result.Text = fmt.Sprintf("%s\n[%d bytes left out%s]%s\n%s", head, len(whole)-len(head)-len(tail), where, marker, tail)
+		in.Result.Text = Cut(in.Workspace, in.Result.Text, limits)
 		return hook.Outcome{}, nil
 	}}
+}
+
+// Cut holds a masked text to the limits, and says where all of it can be found.
+func Cut(w *workspace.Workspace, whole string, limits config.ToolOutput) string {
+	head, tail := ends(whole, limits)
+	if len(head)+len(tail) >= len(whole) {
+		return whole
+	}
+	where := ""
+	if path, err := w.Spill(whole); err == nil {
+		where = fmt.Sprintf("; read or grep %s for all of it", path)
+	}
+	marker := protect.LeftOut(strings.Contains(whole, protect.Marker), head, tail)
+	return fmt.Sprintf("%s\n[%d bytes left out%s]%s\n%s", head, len(whole)-len(head)-len(tail), where, marker, tail)
 }
 
 // ends returns the start and the end of s that fit the limits. They overlap if all of it does.

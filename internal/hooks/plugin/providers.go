@@ -77,7 +77,7 @@ func (h *Host) providerOf(id string) object {
 		all[listed.ID] = listed
 	}
 	for name, listed := range all {
-		m, price := own.Models[name], listed.Price
+		m, price := own.Models[name], listed.Price()
 		models[name] = object{
 			"id": name, "providerID": id, "name": cmp.Or(m.Name, listed.Name, name), "api": object{"id": cmp.Or(m.ID, name)},
 			"limit": object{"context": cmp.Or(m.Limit.Context, listed.Context), "output": cmp.Or(m.Limit.Output, listed.Output)},

@@ -9,7 +9,7 @@ import (
 	"github.com/reeve/reeve/internal/core/agent"
 )
 
-// Agent is an agent with its rules: the built-in ones, then the user's.
+// Agent is an agent with its rules: the built-in ones, then those that the user gave this agent.
 type Agent struct {
 	*agent.Agent
 	Options    json.RawMessage `json:"options,omitempty"` // masked

@@ -26,7 +26,7 @@ func modelEntries(models []*provider.Model) []Model {
 	for i, m := range models {
 		entries[i] = Model{
 			ID: m.Ref.String(), Provider: m.Ref.Provider, Model: m.Ref.Model, Name: m.Name,
-			Limit: config.Limit{Context: m.Context, Input: m.Input, Output: m.Output}, Cost: m.Price,
+			Limit: config.Limit{Context: m.Context, Input: m.Input, Output: m.Output}, Cost: m.Price(),
 			Capabilities: capabilities(m), Variants: append([]string{}, m.Variants()...), Priced: m.Priced(),
 		}
 	}

@@ -33,6 +33,9 @@ func Covers(glob, name string) bool {
 	return glob != "" && path.Clean(glob) == "."
 }
 
+// Valid reports whether a text is a glob.
+func Valid(glob string) bool { return glob != "" && doublestar.ValidatePattern(glob) }
+
 func spells(glob, name string) bool { return glob == name || doublestar.MatchUnvalidated(glob, name) }
 
 // Escape keeps a path from being read as a glob.

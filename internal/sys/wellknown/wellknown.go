@@ -14,6 +14,9 @@ import (
 // Settings are the files and folders that hold a project's own settings for reeve, with spaces between them.
 const Settings = "opencode.json opencode.jsonc reeve.json reeve.jsonc .opencode .reeve"
 
+// AllSettings adds the security file, and the settings of the other programs whose set-ups reeve opens.
+const AllSettings = Settings + " .opencode-security.json .claude .codex .mcp.json"
+
 // Bytecode is the folder that holds only what Python makes of the files beside it.
 const Bytecode = "__pycache__"
 

@@ -22,7 +22,7 @@ import (
 )
 
 // settingsPaths are where a project keeps its agents' settings and instructions, which are often not committed.
-const settingsPaths = wellknown.Settings + " .opencode-security.json .claude .mcp.json AGENTS.md CLAUDE.md"
+const settingsPaths = wellknown.AllSettings + " AGENTS.md CLAUDE.md CLAUDE.local.md"
 
 func isSettings(name string) bool {
 	first, _, _ := strings.Cut(name, "/")

@@ -9,11 +9,13 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/session/compact"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/guard/policy"
+	"github.com/reeve/reeve/internal/hooks/output"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -99,15 +101,7 @@ func (c *Crew) clip(s *tool.Scope, t api.Task) string {
 		return "[background_output has the start]\n" + text.Tail(t.Result, shellTail)
 	}
 	limit := min(c.rt.Config.ToolOutput.MaxBytes, compact.ResultRoom(s.Log, s.Model))
-	if len(t.Result) <= limit {
-		return t.Result
-	}
-	masked := s.Workspace.Rights().Mask(t.Result)
-	note := "\n[cut]\n"
-	if path, err := s.Workspace.Spill(masked); err == nil {
-		note = fmt.Sprintf("\n[cut; all of it is in %s]\n", path)
-	}
-	return text.Ends(masked, limit/2, limit/2, note)
+	return output.Cut(s.Workspace, s.Workspace.Rights().Mask(t.Result), config.ToolOutput{MaxBytes: limit})
 }
 
 // hold keeps a run going until the model has seen every background agent's result.

@@ -13,8 +13,8 @@ import (
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/core/agent"
 	"github.com/reeve/reeve/internal/sys/lists"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/work/dispatch/graph"
 )
 
@@ -149,7 +149,7 @@ func vetPattern(s *plan.Step) error {
 		s.Pattern = plan.Tournament
 	}
 	s.Pattern = cmp.Or(s.Pattern, plan.Specialist)
-	_, badGlob := tree.ParseGlobs(s.Protect...)
+	badGlob := slices.IndexFunc(s.Protect, func(glob string) bool { return !pathglob.Valid(glob) })
 	switch {
 	case s.Pattern != plan.Gate && strings.TrimSpace(s.Prompt+s.State) == "":
 		return stepFault(*s, "add a prompt and a state", "nothing says what to do")
@@ -161,8 +161,8 @@ func vetPattern(s *plan.Step) error {
 		return stepFault(*s, "add checks", "the pattern %s has nothing to decide by", s.Pattern)
 	case s.Pattern == plan.Escalation && s.Agent+s.Category != "":
 		return stepFault(*s, "leave agent and category out", "an escalation has its own three agents")
-	case badGlob != nil:
-		return stepFault(*s, "correct protect", "%v", badGlob)
+	case badGlob >= 0:
+		return stepFault(*s, "correct protect", "%q is not a glob", s.Protect[badGlob])
 	}
 	return nil
 }

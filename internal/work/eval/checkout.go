@@ -26,7 +26,7 @@ const copiesFolder = "trials"
 
 // settingNames are the files and folders that set agents up. A task has them as they are
 // today, since the old ones may not even know the models that are to be compared.
-const settingNames = wellknown.Settings + " .claude .codex .mcp.json .opencode-security.json"
+const settingNames = wellknown.AllSettings
 
 // checkout is a task's copy of the project. Only one exists at a time.
 type checkout struct {

@@ -132,9 +132,12 @@ func attachExcerpt(ctx context.Context, scope *tool.Scope, m *chat.Message, exce
 			return err
 		}
 	}
-	text := strings.ToValidUTF8("Attached "+excerpt.Name+":\n"+excerpt.Text, "\uFFFD")
-	m.Add(chat.Note(rights.Mask(text)))
+	m.Add(noteOf(excerpt, rights.Mask))
 	return nil
+}
+
+func noteOf(excerpt api.Excerpt, mask func(string) string) chat.Part {
+	return chat.Note(mask(strings.ToValidUTF8("Attached "+excerpt.Name+":\n"+excerpt.Text, "\uFFFD")))
 }
 
 // maxListed is the most files that are offered for completion.

@@ -20,8 +20,8 @@ func (x *Intake) Steer(id, text string) error {
 }
 
 // Note adds a user's message to a session without asking the model. A session that is
-// at work gets it at its next step. Files are not attached.
-func (x *Intake) Note(p api.Prompt, atWork bool) (*chat.Message, error) {
+// at work gets it at its next step. Files are not attached, but excerpts of no file are, masked.
+func (x *Intake) Note(p api.Prompt, atWork bool, mask func(string) string) (*chat.Message, error) {
 	info, err := x.Runtime.Own(p.Session)
 	if err != nil {
 		return nil, err
@@ -29,6 +29,11 @@ func (x *Intake) Note(p api.Prompt, atWork bool) (*chat.Message, error) {
 	m := messageOf(&p)
 	if m.Agent, m.Model = cmp.Or(p.Agent, info.Agent), info.Model; p.Model.Model != "" {
 		m.Model = p.Model
+	}
+	for _, excerpt := range p.Excerpts {
+		if excerpt.Path == "" {
+			m.Add(noteOf(excerpt, mask))
+		}
 	}
 	applyExtras(p.Extras, m)
 	if atWork {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
 	"github.com/reeve/reeve/api"
@@ -18,6 +17,7 @@ import (
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -59,7 +59,7 @@ func (f *proofFlags) options() (o receipt.Options, err error) {
 	}
 	for flag, globs := range map[string][]string{"--protect": f.protect, "--may-change-tests": f.mayChange} {
 		for _, glob := range globs {
-			if glob == "" || !doublestar.ValidatePattern(glob) {
+			if !pathglob.Valid(glob) {
 				return o, api.Usagef("%s %q is not a glob; write one like '**/*_test.go'", flag, glob)
 			}
 		}
