@@ -1,7 +1,7 @@
 package undo
 
 import (
-	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -172,7 +172,9 @@ func setFolderMode(m move) error {
 // replace puts a file or link in place in one step. A file that had several
 // names before the prompt too is rewritten in place, so that its other names follow.
 func replace(m move, content io.Reader, modified time.Time) (err error) {
-	temp := filepath.Join(filepath.Dir(m.path), fmt.Sprintf(".reeve-%s.tmp", rand.Text()))
+	// The name is the same at each try, so that an undo clears up after one that was killed.
+	temp := filepath.Join(filepath.Dir(m.path), fmt.Sprintf(".reeve-undo-%.8x.tmp", sha256.Sum256([]byte(m.name))))
+	_ = os.Remove(temp)
 	if m.to.Mode&fs.ModeSymlink != 0 {
 		var target []byte
 		if target, err = io.ReadAll(content); err == nil {
