@@ -69,4 +69,6 @@ type Answer struct {
 	Message string     `json:"message,omitempty"` // the reason for a rejection
 	Answers [][]string `json:"answers,omitempty"` // one list for each question
 	Plan    string     `json:"plan,omitempty"`    // the plan as the user edited it, if they did
+	// Unattended marks a rejection that no person gave, since the job has nobody to ask.
+	Unattended bool `json:"-"`
 }

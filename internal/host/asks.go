@@ -31,7 +31,7 @@ func (p *project) ask(ctx context.Context, ask chat.Ask) chat.Answer {
 	case policy == api.ApproveAsks && ask.Approval != nil && !ask.Approval.Insist:
 		return chat.Answer{Reply: chat.Once}
 	case policy == api.ApproveAsks, policy == api.RefuseAsks:
-		return chat.Answer{Reply: chat.Reject, Message: "Nobody is here to answer; go on without it, and say so in your answer."}
+		return chat.Answer{Reply: chat.Reject, Unattended: true, Message: "Nobody is here to answer; go on without it, and say so in your answer."}
 	}
 	ask.ID = chat.NewID("per")
 	if ask.Approval == nil {

@@ -104,7 +104,7 @@ func (s *submitter) catchUp(ctx context.Context) error {
 		return cmp.Or(err, context.Cause(ctx))
 	}
 	s.note("", "goes on from where it stopped ("+end.err().Error()+")")
-	return nil
+	return s.Host.Reconsider(ctx, s.Run)
 }
 
 // nextLeg names a new leg, on the last one's remote and queue unless others are given.

@@ -83,6 +83,9 @@ func (r *Runner) approveStep(ctx context.Context, s *tool.Scope, question, evide
 		return ErrUnanswered
 	}
 	answer := r.Runtime.Gate.Ask(ctx, chat.Ask{Session: s.SessionID, Agent: s.Agent.Name, Approval: approval})
+	if answer.Unattended {
+		return ErrUnanswered
+	}
 	if ctx.Err() == nil {
 		s.Workspace.Rights().AuditAnswer(approval, answer.Reply != chat.Reject, string(answer.Reply))
 	}

@@ -46,8 +46,8 @@ func (r *Runner) Dispatch() *tool.Tool {
 	return tool.New(tool.Spec[dispatchArgs]{
 		Name: "dispatch", Effect: chat.Dispatches, Key: policy.Task, Doc: strings.TrimSpace(dispatchDoc), Needs: tool.ThroughWorkspace[dispatchArgs], Run: r.dispatch,
 		Offer: func(s *tool.Scope) bool {
-			cfg := r.Runtime.Config
-			return s.Level == 1 && s.Agent.Name == agent.Sisyphus && cfg.Delegation.MaxDepth > 0 && cfg.Algorithm.Mode != "off"
+			mode, _ := r.Prover.Terms(s.PromptID)
+			return s.Level == 1 && s.Agent.Name == agent.Sisyphus && r.Runtime.Config.Delegation.MaxDepth > 0 && mode != receipt.Off
 		},
 	})
 }
@@ -122,6 +122,7 @@ func (r *Runner) admit(ctx context.Context, call *tool.Call, args dispatchArgs) 
 		return nil, err
 	}
 	p.ByModel = true
+	_, p.CheckTimeout = r.Prover.Terms(call.PromptID)
 	var needs []policy.Request
 	for _, s := range p.Steps {
 		agents, _ := agentsOf(s, names.Roster) // Parse has checked them

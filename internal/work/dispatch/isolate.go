@@ -23,6 +23,7 @@ func (r *Runner) Isolate(ctx context.Context, parent *tool.Scope, req delegate.R
 		return done, err
 	}
 	t := Task{Step: plan.Step{ID: req.Description, Pattern: plan.Specialist, Checks: req.Checks}, Terms: plan.Terms{ByModel: true}}
+	_, t.Terms.CheckTimeout = r.Prover.Terms(parent.PromptID)
 	for t.Attempt = 1; ; t.Attempt++ {
 		if t.Base, err = h.Snapshot(ctx); err != nil {
 			return done, err

@@ -79,8 +79,12 @@ func (r *Runner) HostIn(ctx context.Context, p api.Prompt, keyless bool, work fu
 
 // requestedPlan returns the run to resume, or one that has only its Plan, and the words to log.
 func (r *Runner) requestedPlan(ctx context.Context, p *api.Prompt) (run *plan.Run, words string, err error) {
+	var log chat.Log
+	if err := r.Runtime.Store.Walk(p.Session, log.Apply); err != nil {
+		return nil, "", err
+	}
 	terms := plan.Terms{CheckTimeout: p.Proof.CheckTimeout, NoMerge: p.Plan.NoMerge, Dir: r.Runtime.Config.Paths.Below(r.Runtime.Config.Paths.Dir)}
-	terms.Add(plan.Terms{Checks: slices.Concat(p.Proof.Checks, r.Prover.Checks), Protect: slices.Concat(p.Proof.Protect, r.Runtime.Config.Algorithm.Protect)})
+	terms.Add(plan.Terms{Checks: r.Prover.ChecksFor(&log, p.Proof.Checks), Protect: slices.Concat(p.Proof.Protect, r.Runtime.Config.Algorithm.Protect)})
 	terms.MayChangeTests = p.Proof.MayChangeTests
 	switch run = new(plan.Run); {
 	case p.Schema != nil || p.Command != "" || len(p.Media) > 0:

@@ -160,7 +160,7 @@ func (j *Case) approve(ctx context.Context, call *tool.Call, a criteriaArgs) err
 	question := chat.Question{Header: "Criteria", Question: strings.Join(lines, "\n"), Options: []chat.Option{{Label: yes}, {Label: "Reject"}}}
 	answer := j.prover.Ask(ctx, chat.Ask{Session: call.SessionID, Agent: call.Agent.Name, CallID: call.ID, Questions: []chat.Question{question}})
 	words := slices.Concat(answer.Answers...)
-	if answer.Reply != chat.Reject && slices.Equal(words, []string{yes}) {
+	if answer.Unattended || answer.Reply != chat.Reject && slices.Equal(words, []string{yes}) {
 		return nil
 	}
 	return fmt.Errorf("the user did not approve these criteria (%s); revise them, or ask what is wanted", strings.Join(append(words, answer.Message), " "))

@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -12,6 +11,8 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/receipt"
 	"github.com/reeve/reeve/internal/guard/policy/shell"
+	"github.com/reeve/reeve/internal/sys/gitcmd"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/work/proof/experiment"
 	"github.com/reeve/reeve/internal/workspace"
@@ -127,5 +128,6 @@ func (j *Case) uncommitted(ctx context.Context, paths []string) []string {
 	if err != nil || out.Exit != 0 {
 		return paths
 	}
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !bytes.Contains(out.Stdout, []byte(path+"\x00")) })
+	dirty := lists.Map(gitcmd.Records(string(out.Stdout)), func(record string) string { return record[min(len(record), len("XY ")):] })
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !slices.Contains(dirty, path) })
 }

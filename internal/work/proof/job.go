@@ -148,12 +148,8 @@ func (j *Case) gather() {
 	if last.Open && len(j.Protect) == 0 {
 		j.Protect = last.Protect
 	}
-	var all []check.Check
-	for _, c := range slices.Concat(j.Checks, Standing(j.session.Log()), j.prover.Checks) {
-		if !slices.Contains(all, c) {
-			all = append(all, c)
-			j.criteria = append(j.criteria, UserCriterion(len(all), c))
-		}
+	for i, c := range j.prover.ChecksFor(j.session.Log(), j.Checks) {
+		j.criteria = append(j.criteria, UserCriterion(i+1, c))
 	}
 	failed := slices.ContainsFunc(last.Criteria, func(c receipt.Criterion) bool { return c.Status == receipt.Fails })
 	j.reopened = j.Mode == receipt.Strict && !last.Open && last.Planned && !failed

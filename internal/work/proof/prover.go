@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/check"
@@ -14,6 +15,7 @@ import (
 	"github.com/reeve/reeve/internal/core/session"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/lists"
 )
 
 // ReceiptIn returns the receipt's path from a project's root, or "" if it is not inside.
@@ -117,6 +119,19 @@ func anchor(_ context.Context, in *hook.Compacting) (hook.Outcome, error) {
 		in.Anchors = append(in.Anchors, chat.Section{Name: "criteria", Text: in.Workspace.Rights().Mask(strings.Join(lines, "\n"))})
 	}
 	return hook.Outcome{}, nil
+}
+
+// ChecksFor returns all of the user's checks for a prompt, each once: those given with it, the session's and the settings'.
+func (p *Prover) ChecksFor(log *chat.Log, given []check.Check) []check.Check {
+	return lists.Union(nil, slices.Concat(given, Standing(log), p.Checks))
+}
+
+// Terms returns the mode and the time for each check that hold for a prompt and for all its agents.
+func (p *Prover) Terms(promptID string) (mode string, checkTimeout time.Duration) {
+	if top := p.job(promptID); top != nil {
+		return top.Mode, top.CheckTimeout
+	}
+	return p.Runtime.Config.Algorithm.Mode, 0
 }
 
 // Standing returns the checks that the user has added to a session.

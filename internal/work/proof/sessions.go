@@ -42,8 +42,11 @@ func (p *Prover) Verify(ctx context.Context, id string) (r *receipt.Receipt, err
 		if len(last.Criteria)+len(Standing(s.Log()))+len(p.Checks) == 0 {
 			return api.Usagef("there is no check to run; add one with /check COMMAND, or with `reeve init`")
 		}
+		if err := p.StaysIn(last.Dir); err != nil && len(last.Given) > 0 {
+			return err
+		}
 		var in session.Input
-		job := p.Begin(s, receipt.Options{Checks: last.Given, MayChangeTests: last.MayChangeTests}, &in)
+		job := p.Begin(s, receipt.Options{Checks: last.Given, CheckTimeout: last.CheckTimeout, MayChangeTests: last.MayChangeTests}, &in)
 		err := s.Do(ctx, in, job.Recheck)
 		r, err = job.Finish(ctx, err)
 		return err

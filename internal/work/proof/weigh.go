@@ -84,9 +84,14 @@ func (j *Case) askLeave(ctx context.Context) error {
 	if len(files) == 0 { // the code is what keeps tests from running
 		files = described.Changed
 	}
-	answer := j.prover.Ask(ctx, chat.Ask{Session: j.session.ID, Agent: j.scope.Agent.Name, Approval: &chat.Approval{
-		Tool: "verify", Key: "tests", Targets: files, Preview: work.Diff(files), Rule: j.rights.Mask(question), Insist: true,
-	}})
+	approval := &chat.Approval{Tool: "verify", Key: "tests", Targets: files, Preview: work.Diff(files), Rule: j.rights.Mask(question), Insist: true}
+	answer := j.prover.Ask(ctx, chat.Ask{Session: j.session.ID, Agent: j.scope.Agent.Name, Approval: approval})
+	if answer.Unattended {
+		return nil
+	}
+	if ctx.Err() == nil {
+		j.rights.AuditAnswer(approval, answer.Reply != chat.Reject, string(answer.Reply))
+	}
 	if answer.Reply == chat.Reject {
 		j.refusedLeave = append(j.refusedLeave, question)
 		j.refusal = text.Line(answer.Message, 2000)
