@@ -2,7 +2,6 @@ package gate
 
 import (
 	"bytes"
-	"encoding/gob"
 	"os"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/gitcmd"
+	"github.com/reeve/reeve/internal/sys/packed"
 )
 
 const (
@@ -96,15 +96,22 @@ func (h *history) addVersions(commits string) error {
 // loadSearched returns nothing for a file that is missing or damaged, and the search starts over.
 func loadSearched(file string) (s searched) {
 	content, _ := os.ReadFile(file)
-	if gob.NewDecoder(bytes.NewReader(content)).Decode(&s) != nil {
+	r := packed.Reader{Rest: content}
+	s = searched{Tips: r.List(), Shallow: r.Text(), Versions: map[string][]byte{}}
+	for range r.Count(2) {
+		name := r.Text()
+		s.Versions[name] = slices.Clip(r.Bytes(r.Count(1)))
+	}
+	if r.Err != nil || len(r.Rest) > 0 {
 		return searched{}
 	}
 	return s
 }
 
 func (s searched) save(file string) {
-	var content bytes.Buffer
-	if gob.NewEncoder(&content).Encode(s) == nil {
-		_ = filesys.Replace(file, content.Bytes(), 0o600) // without it, the next process searches again
+	w := packed.Writer{}.List(s.Tips).Text(s.Shallow).Number(uint64(len(s.Versions)))
+	for name, blobs := range s.Versions {
+		w = w.Text(name).Text(string(blobs))
 	}
+	_ = filesys.Replace(file, w, 0o600) // without it, the next process searches again
 }
