@@ -132,6 +132,12 @@ func (c *Config) SaveTrust() error {
 	return updateFile(trustFile(c.Paths), func(all map[string]any) { all[trustedRoot(c.Paths)] = record })
 }
 
+// TrustedSince returns when the user last trusted the project, or the zero time.
+func (c *Config) TrustedSince() time.Time {
+	records, _ := readTrust(c.Paths) // loading the settings has reported a fault
+	return records[trustedRoot(c.Paths)].Since
+}
+
 // RevokeTrust forgets that the user trusts the project whose root is folder.
 func RevokeTrust(p api.Paths, folder string) error {
 	return updateFile(trustFile(p), func(all map[string]any) { delete(all, folder) })

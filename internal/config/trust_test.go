@@ -120,6 +120,18 @@ func TestTrustEndsWhenEntriesChange(t *testing.T) {
 	contains(t, w.load().Warnings, "is not trusted")
 }
 
+func TestAWorktreeIsTrustedWithItsCheckout(t *testing.T) {
+	w := newWorld(t, map[string]string{
+		"linked/.git": "gitdir: ../project/.git/worktrees/linked\n", "project/.git/worktrees/linked/commondir": "../..\n",
+		"project/.git/worktrees/linked/HEAD": "", "project/.git/worktrees/linked/gitdir": "../../../../linked/.git\n",
+	})
+	w.dir = "linked"
+	c := w.load()
+	before := c.TrustedSince()
+	must(t, c.SaveTrust())
+	equal(t, []any{c.Paths.Checkout, before.IsZero(), c.TrustedSince().IsZero()}, []any{w.top + "/project", true, false})
+}
+
 func TestUsersDeniesSurviveAnUntrustedProject(t *testing.T) {
 	c := newWorld(t, map[string]string{
 		global:                         `{"permission": {"bash": {"*": "allow", "rm *": "deny"}}, "agent": {"a": {"permission": {"edit": "deny"}}}}`,

@@ -67,7 +67,7 @@ func (g *Gate) holdRules(scope *policy.Scope, path string) error {
 	if scope.Root() != g.Config.Paths.Root || filesys.Exists(g.earlierFile()) {
 		return nil // a copy's settings are never loaded, and the oldest rules are the user's
 	}
-	record := earlierRecord{Version: earlierVersion, Trusted: g.trustedAt(), File: strings.TrimPrefix(path, scope.Root()+"/")}
+	record := earlierRecord{Version: earlierVersion, Trusted: g.Config.TrustedSince(), File: strings.TrimPrefix(path, scope.Root()+"/")}
 	record.Top, record.Own = toStored(g.Config.Permission), map[string][]storedRule{}
 	for name, agent := range g.Config.Agent {
 		record.Own[name] = toStored(agent.Permission)
@@ -87,7 +87,7 @@ func (g *Gate) earlierRules() (policy.Earlier, error) {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return policy.Earlier{}, nil
 	}
-	if trusted := g.trustedAt(); err == nil {
+	if trusted := g.Config.TrustedSince(); err == nil {
 		if err = json.Unmarshal(content, &record); trusted.After(record.Trusted) {
 			return policy.Earlier{}, os.Remove(g.earlierFile())
 		}
@@ -107,17 +107,6 @@ func (g *Gate) earlierRules() (policy.Earlier, error) {
 			"To use the new settings alone, look them over and run `reeve trust`", record.File))
 	}
 	return earlier, nil
-}
-
-// trustedAt returns when the user last trusted the project.
-func (g *Gate) trustedAt() (since time.Time) {
-	folders, _ := config.TrustedFolders(g.Config.Paths) // loading the settings has reported a fault
-	for _, folder := range folders {
-		if folder.Path == g.Config.Paths.Root {
-			since = folder.Since
-		}
-	}
-	return since
 }
 
 // differs reports whether earlier rules may have been stricter than those in cfg.
