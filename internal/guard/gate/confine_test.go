@@ -27,6 +27,26 @@ func confine(t *testing.T, g *gate.Gate, line string) sandbox.Spec {
 	return spec
 }
 
+func TestSettingsGovernAndTheWorkBesideThemDoesNot(t *testing.T) {
+	g := open(t, gate.Options{}, map[string]string{".omo/omo.json": "{}", "web/.mcp.json": "{}", "shared/keep": ""})
+	root := g.Config.Paths.Root
+	if err := os.Symlink("shared", root+"/.claude"); err != nil {
+		t.Fatal(err)
+	}
+	g = must(gate.Open(g.Options))
+	for name, governs := range map[string]bool{
+		".omo/omo.json": true, ".omo/plans/a.md": false, "shared/settings.json": true, "shared/skills/a/SKILL.md": false,
+	} {
+		if d := g.For("s", policy.Agent{}).Judge(policy.Request{Key: policy.Edit, Target: name}); d.Insist != governs {
+			t.Errorf("%s: %s", name, d.Reason())
+		}
+	}
+	locked := confine(t, g, "make").ReadOnly
+	if !slices.Contains(locked, root+"/.omo/omo.json") || !slices.Contains(locked, root+"/web/.mcp.json") || slices.Contains(locked, root+"/.omo") {
+		t.Errorf("read-only: %q", locked)
+	}
+}
+
 func TestANestedSecurityFileIsFoundAnywhereInARepository(t *testing.T) {
 	files := map[string]string{".git/HEAD": "ref: refs/heads/main\n", "z/target/key": "", "z/target/" + protect.FileName: `{"version": "1.0", "rules": [{"pattern": "key", "deniedOperations": ["read"]}]}`}
 	g := open(t, gate.Options{}, files)

@@ -65,9 +65,15 @@ func (g *Gate) governing() []string {
 		[]string{p.Config, p.Data, p.State, p.Cache, p.OpenCodeConfig, p.OpenCodeData, g.env("OPENCODE_CONFIG"), g.env("OPENCODE_CONFIG_DIR")},
 		under(p.Home, ".opencode .reeve .claude.json .claude/settings.json .claude/agents .claude/hooks .gitconfig .config/git"),
 	)...)
-	for _, path := range under(p.Root, wellknown.Settings+" .opencode-security.json .git/hooks") {
-		if target := filesys.Resolve(path); target != path {
-			paths = append(paths, target)
+	for name := range strings.FieldsSeq(wellknown.Settings + " .git/hooks") {
+		if _, err := os.Lstat(filepath.Join(p.Root, name)); err != nil {
+			continue
+		}
+		for entry := range strings.FieldsSeq(cmp.Or(wellknown.Deciding(name), ".")) {
+			rel := filepath.Join(name, entry)
+			if target := filesys.ResolveBelow(p.Root, rel); target != filepath.Join(p.Root, rel) {
+				paths = append(paths, target)
+			}
 		}
 	}
 	return paths

@@ -96,8 +96,8 @@ func (s *survey) settings(dir string) {
 			if !entry.IsDir() {
 				s.governs = append(s.governs, path)
 			}
-		case name == ".claude":
-			s.governs = append(s.governs, under(path, "settings.json settings.local.json agents hooks")...)
+		case name == ".claude", name == ".omo": // agents keep their own work beside the settings
+			s.governs = append(s.governs, under(path, wellknown.Deciding(name))...)
 		case s.scope.Governs(path):
 			s.governs = append(s.governs, path)
 			if name == protect.FileName {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
+	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 // Governs reports whether path is among the files that govern reeve: settings,
@@ -32,17 +34,19 @@ func governingName(path, rel string) bool {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		next, _, _ := strings.Cut(rest, "/")
-		switch name {
-		case ".opencode", ".reeve":
+		switch deciding := wellknown.Deciding(name); {
+		case deciding != "":
+			if next == "" || text.Among(next, deciding) {
+				return true
+			}
+			if name != ".omo" { // in which a folder of work may have settings of its own
+				return false
+			}
+		case name == ".opencode", name == ".reeve":
 			return next != "plans"
-		case ".claude":
-			return next == "" || next == "agents" || next == "hooks" || strings.HasPrefix(next, "settings")
-		case ".codex":
-			return next == "" || next == "rules" || next == "config.toml" || strings.HasPrefix(next, "hooks")
-		case ".git":
+		case name == ".git":
 			return rest == "" || GovernsGit(strings.TrimSuffix(path, rest), rest)
-		case "opencode.json", "opencode.jsonc", "reeve.json", "reeve.jsonc", ".mcp.json",
-			".opencode-security.json", ".opencode-role.token":
+		case name == ".opencode-role.token", text.Among(name, wellknown.Settings):
 			return true
 		}
 	}

@@ -6,16 +6,39 @@ package wellknown
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
-// Settings are the files and folders that hold a project's own settings for reeve, with spaces between them.
-const Settings = "opencode.json opencode.jsonc reeve.json reeve.jsonc .opencode .reeve"
+// Settings are the files and folders that hold a project's settings, for reeve and for the programs whose set-ups it opens.
+const Settings = "opencode.json opencode.jsonc reeve.json reeve.jsonc .opencode .reeve .opencode-security.json .claude .codex .mcp.json .omo"
 
-// AllSettings adds the security file, and the settings of the other programs whose set-ups reeve opens.
-const AllSettings = Settings + " .opencode-security.json .claude .codex .mcp.json"
+// Deciding returns the entries of another program's folder that hold rules or start programs. The rest
+// of such a folder is ordinary work. It returns nothing for the [Settings] that decide as a whole.
+func Deciding(folder string) string {
+	switch folder {
+	case ".claude":
+		return "settings.json settings.local.json agents hooks"
+	case ".codex":
+		return "config.toml rules hooks hooks.json"
+	case ".omo":
+		return "omo.json omo.jsonc"
+	}
+	return ""
+}
+
+// SetUp returns the paths that set up agents in a copy of a project. They are the [Settings],
+// without the plans and notes that agents keep in .omo.
+func SetUp() []string {
+	paths := slices.DeleteFunc(strings.Fields(Settings), func(name string) bool { return name == ".omo" })
+	for name := range strings.FieldsSeq(Deciding(".omo")) {
+		paths = append(paths, ".omo/"+name)
+	}
+	return paths
+}
 
 // Bytecode is the folder that holds only what Python makes of the files beside it.
 const Bytecode = "__pycache__"

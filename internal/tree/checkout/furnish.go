@@ -16,18 +16,16 @@ import (
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/internal/sys/filesys"
-	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/sys/wellknown"
 	"github.com/reeve/reeve/internal/tree"
 )
 
-// settingsPaths are where a project keeps its agents' settings and instructions, which are often not committed.
-const settingsPaths = wellknown.AllSettings + " AGENTS.md CLAUDE.md CLAUDE.local.md"
-
-func isSettings(name string) bool {
-	first, _, _ := strings.Cut(name, "/")
-	return text.Among(first, settingsPaths)
+// settingsPaths lists where a project keeps its agents' settings and instructions, which are often not committed.
+func settingsPaths() []string {
+	return append(wellknown.SetUp(), "AGENTS.md", "CLAUDE.md", "CLAUDE.local.md")
 }
+
+func isSettings(name string) bool { return filesys.WithinAny(settingsPaths(), name) }
 
 // furnish gives a new worktree what git does not: the installed dependencies, the paths
 // that the user wants linked, and the settings that are not committed, whose rules must hold there too.
@@ -40,7 +38,7 @@ func (r *Repo) furnish(ctx context.Context, w api.Worktree, links []string) erro
 			}
 		}
 	}
-	untracked, err := r.names(ctx, r.main, append([]string{"ls-files", "-z", "--others", "--"}, strings.Fields(settingsPaths)...)...)
+	untracked, err := r.names(ctx, r.main, append([]string{"ls-files", "-z", "--others", "--"}, settingsPaths()...)...)
 	if err != nil {
 		return err
 	}

@@ -24,10 +24,6 @@ import (
 // copiesFolder, in the data folder, has the copy that each running eval works on.
 const copiesFolder = "trials"
 
-// settingNames are the files and folders that set agents up. A task has them as they are
-// today, since the old ones may not even know the models that are to be compared.
-const settingNames = wellknown.AllSettings
-
 // checkout is a task's copy of the project. Only one exists at a time.
 type checkout struct {
 	run      *run
@@ -80,7 +76,8 @@ func (r *run) checkOut(ctx context.Context, t task, reuse bool) (_ *checkout, er
 	if c.fixed, err = history.Versions(ctx, project, t.ID, t.touched); err != nil {
 		return nil, err
 	}
-	c.settings = slices.DeleteFunc(strings.Fields(settingNames), func(name string) bool { return !filesys.Exists(filepath.Join(project, name)) })
+	// A task has today's settings, since the old ones may not even know the models that are to be compared.
+	c.settings = slices.DeleteFunc(wellknown.SetUp(), func(name string) bool { return !filesys.Exists(filepath.Join(project, name)) })
 	borrowed := slices.DeleteFunc(slices.Clone(r.ignored), c.givesAway)
 	submodules, err := history.Replay(ctx, project, t.Parent, c.root, slices.Concat(c.settings, borrowed))
 	if err != nil {
@@ -165,10 +162,7 @@ func (c *checkout) write(names []string, versions map[string]history.Version) er
 		return err
 	}
 	defer root.Close()
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		top, _, _ := strings.Cut(name, "/")
-		return slices.Contains(c.settings, top)
-	})
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return filesys.WithinAny(c.settings, name) })
 	for _, name := range names {
 		for dir := name; dir != "."; dir = filepath.Dir(dir) {
 			// A link or a file may stand where a folder on the way is needed.
