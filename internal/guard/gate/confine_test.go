@@ -47,6 +47,25 @@ func TestSettingsGovernAndTheWorkBesideThemDoesNot(t *testing.T) {
 	}
 }
 
+func TestOtherProgramsHomesAreGuardedWhereverTheyLie(t *testing.T) {
+	o := open(t, gate.Options{}, nil).Options
+	home := o.Config.Paths.Home
+	o.Config.Env = func(name string) string {
+		return map[string]string{"CLAUDE_CONFIG_DIR": "~/cc", "CODEX_HOME": home + "/cx", "AWS_SHARED_CREDENTIALS_FILE": home + "/aws"}[name]
+	}
+	rights := must(gate.Open(o)).For("s", policy.Agent{})
+	for name := range strings.FieldsSeq(".codex/hooks.json cx/config.toml .omo/omo.json cc/settings.json .claude/hooks/a") {
+		if d := rights.Judge(policy.Request{Key: policy.Edit, Target: home + "/" + name}); !d.Insist {
+			t.Errorf("%s: %s", name, d.Reason())
+		}
+	}
+	for name := range strings.FieldsSeq("cc/.credentials.json cx/auth.json aws") {
+		if rights.CanRead(home + "/" + name) {
+			t.Errorf("%s can be read", name)
+		}
+	}
+}
+
 func TestANestedSecurityFileIsFoundAnywhereInARepository(t *testing.T) {
 	files := map[string]string{".git/HEAD": "ref: refs/heads/main\n", "z/target/key": "", "z/target/" + protect.FileName: `{"version": "1.0", "rules": [{"pattern": "key", "deniedOperations": ["read"]}]}`}
 	g := open(t, gate.Options{}, files)

@@ -55,6 +55,8 @@ type Gate struct {
 	network  reach
 	// hiddenAtHome lists the credentials in the home folder, as they were when the first command ran.
 	hiddenAtHome func() []string
+	// movedCredentials is [Gate.findMovedCredentials], run once.
+	movedCredentials func() []string
 	// printed lists the files that running servers have printed their passwords into.
 	printed atomic.Pointer[[]string]
 	// guarded says that the project is known to have a security file.
@@ -73,6 +75,7 @@ func Open(o Options) (*Gate, error) {
 	}
 	g := &Gate{Options: o, Security: security, Approvals: &Approvals{file: projectFile(shared(p), "approvals", ".jsonl")}}
 	g.network.Map, g.hiddenAtHome = network.NewMap(g.env), sync.OnceValue(g.homeCredentials)
+	g.movedCredentials = sync.OnceValue(g.findMovedCredentials)
 	g.repos.ignored, g.repos.histories = map[string]ignored{}, map[string]*history{}
 	earlier, err := g.earlierRules()
 	if err != nil {

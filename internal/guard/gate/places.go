@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reeve/reeve/internal/compat/claude"
+	"github.com/reeve/reeve/internal/compat/codex"
+	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/wellknown"
 )
@@ -58,13 +61,27 @@ func (g *Gate) freeFolders() []string {
 	return resolved(free...)
 }
 
+// place is what other programs find their folders by.
+func (g *Gate) place() setup.Place {
+	return setup.Place{Home: g.Config.Paths.Home, Dir: g.Config.Paths.Dir, Env: g.env}
+}
+
 // governing lists what governs reeve from outside the project, and where links among the project's own settings lead.
 func (g *Gate) governing() []string {
 	p := g.Config.Paths
 	paths := resolved(slices.Concat(
 		[]string{p.Config, p.Data, p.State, p.Cache, p.OpenCodeConfig, p.OpenCodeData, g.env("OPENCODE_CONFIG"), g.env("OPENCODE_CONFIG_DIR")},
-		under(p.Home, ".opencode .reeve .claude.json .claude/settings.json .claude/agents .claude/hooks .gitconfig .config/git"),
+		under(p.Home, ".opencode .reeve .claude.json .gitconfig .config/git"),
 	)...)
+	for _, program := range [][2]string{{".claude", claude.Home(g.place())}, {".codex", codex.Home(g.place())}, {".omo", ""}} {
+		// The usual folder counts too, since a later run may lack the variable that names another.
+		for _, home := range resolved(filepath.Join(p.Home, program[0]), program[1]) {
+			for name := range strings.FieldsSeq(wellknown.Deciding(program[0])) {
+				paths = append(paths, filesys.ResolveBelow(home, name))
+			}
+		}
+	}
+	paths = append(paths, resolved(under(claude.Home(g.place()), ".claude.json")...)...)
 	for name := range strings.FieldsSeq(wellknown.Settings + " .git/hooks") {
 		if _, err := os.Lstat(filepath.Join(p.Root, name)); err != nil {
 			continue
@@ -113,6 +130,9 @@ func (g *Gate) hidden(path string) bool {
 	if printed := g.printed.Load(); printed != nil && slices.Contains(*printed, path) {
 		return true
 	}
+	if slices.Contains(g.movedCredentials(), path) {
+		return true
+	}
 	if rest, ok := strings.CutPrefix(path, p.Home+"/"); ok && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "Library/")) {
 		if name, ok := strings.CutPrefix(rest, ".ssh/"); ok {
 			public := strings.HasPrefix(name, "known_hosts") || strings.HasPrefix(name, "config") || name == "allowed_signers" || strings.HasSuffix(name, ".pub")
@@ -133,9 +153,17 @@ func (g *Gate) hidden(path string) bool {
 	return false
 }
 
+// findMovedCredentials lists the credentials that variables can put in another place than [hiddenNames] has.
+func (g *Gate) findMovedCredentials() []string {
+	paths := resolved(slices.Concat(
+		under(g.env("AWS_SHARED_CREDENTIALS_FILE"), "."),
+		under(claude.Home(g.place()), ".credentials.json .claude.json"), under(codex.Home(g.place()), "auth.json"),
+	)...)
+	return slices.DeleteFunc(paths, func(path string) bool { return path == os.DevNull })
+}
+
 func (g *Gate) homeCredentials() []string {
-	named := slices.Concat(under(g.env("AWS_SHARED_CREDENTIALS_FILE"), "."), under(g.env("CODEX_HOME"), "auth.json"))
-	return existing(append(under(g.Config.Paths.Home, hiddenNames), named...))
+	return existing(append(under(g.Config.Paths.Home, hiddenNames), g.movedCredentials()...))
 }
 
 // credentials lists the existing paths that are hidden from commands.
