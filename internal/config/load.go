@@ -92,7 +92,7 @@ func (l *loader) decode() {
 func (l *loader) finish() {
 	l.Permission = slices.Concat(Rules(l.Tools), l.Permission)
 	for _, tool := range l.DisabledTools {
-		l.Permission = append(l.Permission, Rule{Key: tool, Pattern: "*", Action: Deny, File: "disabled_tools"})
+		l.disableTool(tool)
 	}
 	l.finishServers()
 	l.finishPaths()
@@ -104,6 +104,18 @@ func (l *loader) finish() {
 	for _, s := range l.scripts {
 		*s.list = append(*s.list, s.path)
 	}
+}
+
+// disableTool denies a tool under its name as written, which may be a plugin's, and as it may be meant.
+// Such lists are shared with programs that have other tools, so a name that no tool can have is only a warning.
+func (l *loader) disableTool(name string) {
+	at := &syntax.Node{Pos: Pos{File: "disabled_tools"}}
+	written := Rule{Key: name, Pattern: "*", Action: Deny, File: at.File}
+	meant := written
+	if checkRule(&l.decoder, at, &meant) != nil {
+		l.decoder.Warnf(at, `no tool is called %q, so this entry restricts nothing; put a pattern below "permission"`, name)
+	}
+	l.Permission = append(l.Permission, slices.Compact(append(Rules{written}, withMeant(&l.decoder, at, meant)...))...)
 }
 
 func (l *loader) finishServers() {

@@ -125,6 +125,13 @@ func TestRulesKeepTheirPlaceWhenMerged(t *testing.T) {
 	equal(t, spell(c.Permission), "webfetch(*)=deny bash(*)=deny bash(git *)=allow bash(ls)=allow edit(*)=ask read(*)=deny")
 }
 
+func TestDisabledToolsAreReadAsRulesAre(t *testing.T) {
+	c := newWorld(t, map[string]string{global: `{"disabled_tools": ["shell", "mcp__shop__pay", "look_at", "a b"]}`}).load()
+	equal(t, spell(c.Permission), "shell(*)=deny bash(*)=deny mcp__shop__pay(*)=deny shop_pay(*)=deny look_at(*)=deny a b(*)=deny")
+	equal(t, len(c.Warnings), 1)
+	contains(t, c.Warnings, `no tool is called "a b"`)
+}
+
 func TestOtherSpellings(t *testing.T) {
 	c := newWorld(t, map[string]string{global: `{
 		"model": {"providerID": "p", "model": "a/b", "variant": "max"},
