@@ -43,10 +43,19 @@ func readHooks(dir string) hookFolder {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && !info.IsDir() {
-			files[entry.Name()] = hookFile{readSecrets(filepath.Join(dir, entry.Name())), info.Mode()}
+			files[entry.Name()] = hookFile{hookBytes(filepath.Join(dir, entry.Name())), info.Mode()}
 		}
 	}
 	return files
+}
+
+// hookBytes returns a hook exactly as it is stored, or nothing if it is not a readable file.
+func hookBytes(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	content, _ := os.ReadFile(path) // a folder with an empty hook is not left to installers
+	return string(content)
 }
 
 func (f hookFolder) write(dir string, now hookFolder) (err error) {
