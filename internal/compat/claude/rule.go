@@ -23,16 +23,39 @@ type Anchors struct {
 	Plain []string // the folders in which a path with no anchor starts
 }
 
-// keys maps Claude Code's tools, in lower case, to the keys of reeve's rules.
-func keys() map[string][]string {
-	return map[string][]string{
-		"bash": {"bash"}, "read": {"read"}, "edit": {"edit"}, "multiedit": {"edit"}, "write": {"write"},
-		"glob": {"glob"}, "grep": {"grep", "ast_grep_search"}, "webfetch": {"webfetch"}, "websearch": {"websearch", "codesearch"},
-		"task": {"task"}, "agent": {"task"}, "skill": {"skill"}, "todowrite": {"todowrite"}, "askuserquestion": {"question"},
-		"lsp": {"lsp", "lsp_*"}, "enterplanmode": {"plan_enter"}, "exitplanmode": {"plan_exit"},
-		"listmcpresourcestool": {"list_mcp_resources", "list_mcp_resource_templates"}, "readmcpresourcetool": {"read_mcp_resource"},
-		"taskoutput": {"background_output"}, "taskstop": {"background_cancel"},
+// counterparts pairs Claude Code's tools with the keys of reeve's rules, the closest first on each side.
+func counterparts() [][2]string {
+	return [][2]string{
+		{"Bash", "bash"}, {"Read", "read"}, {"Edit", "edit"}, {"MultiEdit", "edit"}, {"Write", "write"},
+		{"Glob", "glob"}, {"Grep", "grep ast_grep_search"}, {"WebFetch", "webfetch"}, {"WebSearch", "websearch codesearch"},
+		{"Task", "task"}, {"Agent", "task"}, {"Skill", "skill"}, {"TodoWrite", "todowrite"}, {"AskUserQuestion", "question"},
+		{"LSP", "lsp lsp_*"}, {"EnterPlanMode", "plan_enter"}, {"ExitPlanMode", "plan_exit"},
+		{"ListMcpResourcesTool", "list_mcp_resources list_mcp_resource_templates"}, {"ReadMcpResourceTool", "read_mcp_resource"},
+		{"TaskOutput", "background_output"}, {"TaskStop", "background_cancel"},
 	}
+}
+
+// keys returns the keys of reeve's rules for one of Claude Code's tools, or nil.
+func keys(tool string) []string {
+	for _, pair := range counterparts() {
+		if strings.EqualFold(pair[0], tool) {
+			return strings.Fields(pair[1])
+		}
+	}
+	return nil
+}
+
+// ToolName returns the tool of Claude Code's that does the job of one of reeve's, if there is one.
+// Same reports whether reeve's is its closest counterpart, and so goes by that name.
+func ToolName(id string) (name string, same bool) {
+	for _, pair := range counterparts() {
+		for i, key := range strings.Fields(pair[1]) {
+			if ok, _ := path.Match(key, id); ok { // the keys are valid patterns
+				return pair[0], i == 0
+			}
+		}
+	}
+	return "", false
 }
 
 // absentTools are Claude Code's tools that reeve has nothing like.
@@ -73,16 +96,16 @@ func (a Anchors) Rules(at syntax.Pos, written, action string) ([]setup.Rule, err
 		return withKeys(base, ServerKey(name)), nil
 	case strings.Contains(name, "*"):
 		return globbedTools(base, tool, specifier)
-	case keys()[tool] == nil && !text.Among(tool, absentTools):
+	case keys(tool) == nil && !text.Among(tool, absentTools):
 		return nil, unknownTool(base, name, specifier)
 	case specifier != "":
 		return a.scoped(base, tool, specifier)
-	case keys()[tool] == nil:
+	case keys(tool) == nil:
 		return nil, ErrNoSuchTool
 	case tool == "write" && action == setup.Allow:
 		return withKeys(base, "edit"), nil
 	}
-	return withKeys(base, keys()[tool]...), nil
+	return withKeys(base, keys(tool)...), nil
 }
 
 func cannot(r setup.Rule, why, remedy string) error {
@@ -125,9 +148,9 @@ func globbedTools(base setup.Rule, glob, specifier string) (rules []setup.Rule, 
 		return withKeys(base, "*"), nil
 	}
 	var found []string
-	for tool, its := range keys() {
-		if ok, _ := path.Match(glob, tool); ok { // the glob holds only letters, digits and stars
-			found = append(found, its...)
+	for _, pair := range counterparts() {
+		if ok, _ := path.Match(glob, strings.ToLower(pair[0])); ok { // the glob holds only letters, digits and stars
+			found = append(found, strings.Fields(pair[1])...)
 		}
 	}
 	if ok, _ := path.Match(glob, "mcp__server__tool"); ok {
@@ -186,7 +209,7 @@ func (a Anchors) scoped(base setup.Rule, tool, specifier string) ([]setup.Rule, 
 	case "websearch":
 		return withPatterns(base, "websearch", specifier), nil
 	}
-	if keys()[tool] == nil {
+	if keys(tool) == nil {
 		return nil, ErrNoSuchTool
 	}
 	return nil, cannot(base, "that tool takes no pattern", "name the tool alone")
@@ -297,7 +320,7 @@ func ToolIDs(name string) []string {
 	if strings.HasPrefix(name, "mcp__") {
 		return []string{strings.Replace(ServerKey(name), setup.AnyServer, "*_*", 1)}
 	}
-	if ids := keys()[name]; ids != nil {
+	if ids := keys(name); ids != nil {
 		return ids
 	}
 	return []string{name}

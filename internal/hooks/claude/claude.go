@@ -69,7 +69,7 @@ func (r *Runner) Hooks() (hooks []hook.Hook) {
 
 // adapt returns a declared hook as one of reeve's, if reeve has its event.
 func (r *Runner) adapt(declared config.ClaudeHook) (hook.Hook, bool) {
-	c := command{declared, r, newMatcher(declared.Matcher), newCondition(declared.If)}
+	c := command{declared, r, newMatcher(declared.Matcher), newCondition(declared)}
 	h := hook.Hook{Name: name, External: true}
 	switch declared.Event {
 	case "PreToolUse":

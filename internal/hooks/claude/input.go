@@ -38,8 +38,7 @@ func (c command) inputsFor(s *tool.Scope, call *chat.Call, fields object) []obje
 	input := c.input(s, fields)
 	input["tool_name"], input["tool_input"], input["tool_use_id"] = names[0], arguments, call.ID
 	return slices.DeleteFunc(perFile(s, call, input), func(one object) bool {
-		arguments, _ := one["tool_input"].(object)
-		return !c.only.holds(s.Workspace, names, arguments)
+		return !c.only.holds(s.Workspace, call.Tool, names, one)
 	})
 }
 

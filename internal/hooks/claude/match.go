@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reeve/reeve/internal/compat/claude"
+	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/workspace"
@@ -44,20 +46,27 @@ func newMatcher(text string) matcher {
 // condition is a hook's "if", such as Bash(git push *) or Edit(*.ts).
 type condition struct {
 	tool     matcher
+	kin      []string // the ids of further tools that it covers
 	pattern  string
 	narrowed bool // it has a pattern
 }
 
-func newCondition(text string) condition {
-	name, pattern, narrowed := strings.Cut(strings.TrimSuffix(text, ")"), "(")
-	return condition{newMatcher(name), pattern, narrowed}
+func newCondition(h config.ClaudeHook) condition {
+	name, pattern, narrowed := strings.Cut(strings.TrimSuffix(h.If, ")"), "(")
+	c := condition{tool: newMatcher(name), pattern: pattern, narrowed: narrowed}
+	// A skill refuses the same tools as an agent does. A command's pattern says nothing of the tools for its output.
+	if h.Type == config.DenyHook && (!narrowed || !strings.EqualFold(name, "Bash")) {
+		c.kin = claude.ToolIDs(name)
+	}
+	return c
 }
 
-// holds tests a call. Where it cannot tell, the hook runs.
-func (c condition) holds(w *workspace.Workspace, names []string, arguments map[string]any) bool {
-	if !c.tool(names) {
+// holds tests a call of the tool with this id. Where it cannot tell, the hook runs.
+func (c condition) holds(w *workspace.Workspace, id string, names []string, input object) bool {
+	if !c.tool(names) && !slices.Contains(c.kin, id) {
 		return false
 	}
+	arguments, _ := input["tool_input"].(object)
 	pattern := c.pattern
 	command, _ := arguments["command"].(string)
 	path, _ := arguments["file_path"].(string)

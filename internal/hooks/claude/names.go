@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/reeve/reeve/internal/compat/claude"
 	"github.com/reeve/reeve/internal/core/tool"
 )
 
@@ -13,23 +14,22 @@ import (
 // matcher may know it by. servers are the MCP servers, sorted.
 func toolNames(name string, servers []string) []string {
 	switch name {
-	case "webfetch":
-		return []string{"WebFetch"}
-	case "websearch":
-		return []string{"WebSearch"}
-	case "todowrite":
-		return []string{"TodoWrite"}
 	case "task", "delegate_task":
 		return []string{"Task", "Agent", name}
-	case "question":
-		return []string{"AskUserQuestion", name}
 	case "apply_patch": // a guard on edits must not miss it
 		return []string{"ApplyPatch", "Edit", "Write", "MultiEdit", name}
+	}
+	theirs, same := claude.ToolName(name)
+	if same {
+		return []string{theirs, name}
 	}
 	for _, server := range slices.Backward(servers) { // git_hub before git
 		if rest, ok := strings.CutPrefix(name, server+"_"); ok {
 			return []string{"mcp__" + server + "__" + rest, name}
 		}
+	}
+	if theirs != "" {
+		return []string{camel("_" + name), theirs, name}
 	}
 	return []string{camel("_" + name), name}
 }
