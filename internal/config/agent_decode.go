@@ -190,7 +190,7 @@ func (a *Agent) decodeToolList(d *bind.Decoder, n *syntax.Node, only bool) error
 			return err
 		}
 		for _, r := range translated {
-			rule := ruleOf(r)
+			rule := RuleOf(r)
 			rule.Mapped, rule.Untrusted = true, d.Untrusted
 			rules = append(rules, rule)
 		}

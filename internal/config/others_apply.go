@@ -57,7 +57,8 @@ func (o *Others) Hides(name string) bool {
 	})
 }
 
-func ruleOf(r setup.Rule) Rule {
+// RuleOf returns another program's rule as one of reeve's.
+func RuleOf(r setup.Rule) Rule {
 	return Rule{
 		Key: r.Key, Pattern: r.Pattern, Action: Action(r.Action), Mapped: r.Pattern != "*", File: r.File, Line: r.Line,
 		Written: r.Written, Syntax: r.Syntax, Except: r.Except, Unless: r.Unless, Direct: r.Direct,
@@ -114,7 +115,7 @@ func (l *loader) applyOthers() {
 		for _, s := range program.Sources {
 			grants := !s.Project || l.Trusted
 			for _, r := range s.Rules {
-				switch rule := ruleOf(r); {
+				switch rule := RuleOf(r); {
 				case rule.Action != Allow && rule.Key == setup.AnyServer:
 					rule.Firm = true
 					o.forServers = append(o.forServers, rule)
@@ -130,7 +131,7 @@ func (l *loader) applyOthers() {
 			if grants {
 				allows = append(allows, l.openFolders(s.Folders)...)
 				for _, host := range s.Hosts {
-					allows = append(allows, ruleOf(setup.Rule{
+					allows = append(allows, RuleOf(setup.Rule{
 						Pos: host.Pos, Key: setup.Network, Pattern: host.Text, Action: setup.Allow, Syntax: setup.Host, Written: "the host " + host.Text,
 					}))
 				}
@@ -217,7 +218,7 @@ func modeRules(modes []*setup.Mode) (rules Rules) {
 	}
 	for _, m := range modes {
 		for _, r := range m.Paths {
-			rules = append(rules, ruleOf(r))
+			rules = append(rules, RuleOf(r))
 		}
 	}
 	return rules

@@ -227,7 +227,7 @@ func (r *reviewer) isProjectText(name string) bool {
 	for _, layer := range r.layers {
 		if layer.source != nil {
 			for _, rule := range layer.source.Rules {
-				denies = append(denies, ruleOf(rule))
+				denies = append(denies, RuleOf(rule))
 			}
 		}
 	}

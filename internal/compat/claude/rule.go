@@ -215,6 +215,20 @@ func (a Anchors) scoped(base setup.Rule, tool, specifier string) ([]setup.Rule, 
 	return nil, cannot(base, "that tool takes no pattern", "name the tool alone")
 }
 
+// Restricted returns the wildcard patterns that Claude Code's reading of a restriction on commands or addresses
+// comes to. It returns none for a host, which is not a wildcard pattern.
+func Restricted(key, pattern string) (patterns []string) {
+	if key == "bash" {
+		return prefixes(pattern, setup.Deny)
+	}
+	for _, rule := range address(setup.Rule{}, pattern) {
+		if rule.Syntax == setup.Wildcard {
+			patterns = append(patterns, rule.Pattern)
+		}
+	}
+	return patterns
+}
+
 // prefixes spells a command's pattern in reeve's wildcards. A final :* is a word
 // boundary, but people also write it after an unfinished word, as in dd if=:* or
 // npm run db:*, and a restriction must catch those too.

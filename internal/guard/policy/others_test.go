@@ -212,13 +212,13 @@ filesystem = {":root" = "read", "~" = "read", "~/notes" = "write", "~/notes/fina
 
 func TestARestrictionHoldsInAnotherProgramsSpelling(t *testing.T) {
 	s, _ := loaded(t, map[string]string{usersReeve: `{"permission": {
-		"Bash": {"git push:*": "deny", "git {tag,gc} *": "ask"}, "mcp__shop__pay": "deny", "websaerch": "ask", "webfetch": {"domain:a.example": "deny", "b.example/x/*": "deny"},
+		"Bash": {"git push:*": "deny", "dd if=:*": "deny", "git {tag,gc} *": "ask"}, "mcp__shop__pay": "deny", "websaerch": "ask", "webfetch": {"domain:a.example": "deny", "b.example/x/*": "deny", "c.example/admin": "deny"},
 		"read": {"/secrets/*": "deny", "*.{txt,md}": "deny", "//opt/x/*": "deny", "key[12]": "deny"},
 		"edit": {"*": "deny", "/src/*": "allow"}}}`})
-	expect(t, s, policy.Bash, verdicts{deny: {"git push", "git push -u a"}, ask: {"git gc"}, allow: {"git pull"}})
+	expect(t, s, policy.Bash, verdicts{deny: {"git push", "git push -u a", "dd if=/dev/zero"}, ask: {"git gc"}, allow: {"git pull"}})
 	expect(t, s, policy.Read, verdicts{deny: {"secrets/a", "/secrets/a", "d/a.md", "/opt/x/a", "key1"}, allow: {"a.go", "key3"}})
 	expect(t, s, policy.Edit, verdicts{deny: {"src/a"}}) // an allow is never widened
-	expect(t, s, "webfetch", verdicts{deny: {"https://a.example/x", "https://b.example/x/y"}, allow: {"https://b.example/"}})
+	expect(t, s, "webfetch", verdicts{deny: {"https://a.example/x", "https://b.example/x/y", "https://c.example/admin/users"}, allow: {"https://b.example/"}})
 	expect(t, s, "shop_pay", verdicts{deny: {"*"}})
 	expect(t, s, "websearch", verdicts{ask: {"x"}})
 }

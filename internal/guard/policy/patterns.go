@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/reeve/reeve/internal/compat/claude"
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/network"
@@ -156,21 +157,21 @@ func (p *Policy) spell(r config.Rule) rule {
 
 // otherwise returns what a pattern would mean in Claude Code, if that differs.
 func (p *Policy) otherwise(key, pattern string) (patterns []string) {
-	if prefix, ok := strings.CutSuffix(pattern, ":*"); ok && (key == Bash || key == "*") {
-		patterns = append(patterns, strings.TrimSpace(prefix)+" *")
+	if key == Bash || key == "*" {
+		patterns = claude.Restricted(Bash, pattern)
 	}
 	rest, rooted := strings.CutPrefix(pattern, "/")
 	first, _, _ := strings.Cut(rest, "/")
 	switch {
-	case key == "webfetch" && !strings.Contains(pattern, "://") && strings.Contains(pattern, "/"):
-		patterns = append(patterns, "http://"+pattern, "https://"+pattern)
+	case key == "webfetch":
+		patterns = claude.Restricted(key, pattern)
 	case !rooted || !isPathKey(key):
 	case first == "":
 		patterns = append(patterns, rest)
 	case key != External && !Match(first, topFolder(p.Root)) && !Match(first, topFolder(p.Home)):
 		patterns = append(patterns, rest) // from the project's root
 	}
-	return patterns
+	return slices.DeleteFunc(patterns, func(other string) bool { return other == pattern })
 }
 
 func topFolder(path string) string {

@@ -1,16 +1,20 @@
 package claude
 
 import (
-	"path/filepath"
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/reeve/reeve/internal/compat/claude"
+	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/guard/policy"
 	"github.com/reeve/reeve/internal/guard/policy/shell"
+	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -66,32 +70,42 @@ func (c condition) holds(w *workspace.Workspace, id string, names []string, inpu
 	if !c.tool(names) && !slices.Contains(c.kin, id) {
 		return false
 	}
-	arguments, _ := input["tool_input"].(object)
-	pattern := c.pattern
-	command, _ := arguments["command"].(string)
-	path, _ := arguments["file_path"].(string)
-	switch {
-	case c.narrowed && names[0] == "Bash":
-		return runs(command, w.Dir(), pattern)
-	case c.narrowed && path != "" && !strings.ContainsAny(pattern, "[{"):
-		switch pattern = strings.ReplaceAll(pattern, "**/", "*"); {
-		case strings.HasPrefix(pattern, "~/"), strings.HasPrefix(pattern, "//"):
-			pattern = w.Abs(pattern)
-		case strings.Contains(strings.TrimSuffix(pattern, "/"), "/"):
-			pattern = filepath.Join(w.Root(), pattern)
-		default: // a bare name is meant at any depth
-			pattern, path = "*"+filepath.Join("/", pattern), strings.TrimPrefix(path, w.Root())
-		}
-		return policy.Match(pattern, path) || policy.Match(pattern+"/*", path)
+	if !c.narrowed {
+		return true
 	}
-	return true
+	arguments, _ := input["tool_input"].(object)
+	path, _ := arguments["file_path"].(string)
+	var anchors claude.Anchors
+	if path != "" && !filesys.Within(w.Root(), path) {
+		anchors.Plain = []string{"/"} // a bare name is meant at any depth, also outside the project
+	}
+	rules, err := anchors.Rules(config.Pos{}, fmt.Sprintf("%s(%s)", input["tool_name"], c.pattern), setup.Deny)
+	if err != nil {
+		return !errors.Is(err, claude.ErrException)
+	}
+	key := rules[0].Key
+	target, _ := arguments[targetArgument(key)].(string)
+	switch {
+	case target == "":
+		return true
+	case key == policy.Bash:
+		return slices.ContainsFunc(rules, func(r setup.Rule) bool { return runs(target, w.Dir(), r.Pattern) })
+	}
+	// The pattern fits if, as the only rule, it would deny the call.
+	alone := policy.New(policy.Options{Root: w.Root(), Dir: w.Dir(), Home: w.Config().Paths.Home, Rules: lists.Map(rules, config.RuleOf)})
+	return policy.Strictest(alone.For(policy.Agent{}).Judge(policy.Request{Key: key, Target: target})).Action == config.Deny
+}
+
+// targetArgument returns the argument of a call that the patterns of a rule's key are about.
+func targetArgument(key string) string {
+	return map[string]string{
+		policy.Bash: "command", policy.Read: "file_path", policy.Edit: "file_path", policy.Task: "subagent_type",
+		"webfetch": "url", "websearch": "query", "skill": "name",
+	}[key]
 }
 
 // runs reports whether a shell line may run a command that fits pattern.
 func runs(command, dir, pattern string) bool {
-	if prefix, ok := strings.CutSuffix(pattern, ":*"); ok {
-		pattern = prefix + " *"
-	}
 	line, err := shell.Analyse(command, dir, func(string) string { return "" })
 	return err != nil || policy.Match(pattern, command) || slices.ContainsFunc(line.Commands, func(c shell.Command) bool {
 		unknown := slices.ContainsFunc(c.Words, func(w shell.Word) bool { return w.Unknown })
