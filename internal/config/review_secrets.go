@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/httpc"
+	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/syntax"
 )
 
@@ -222,7 +224,6 @@ func (r *reviewer) isProjectText(name string) bool {
 	if ext := filepath.Ext(path); strings.Contains(name, "{") || !r.inProject(r.layer.dir, name) || ext != ".md" && ext != ".txt" {
 		return false
 	}
-	relative := strings.TrimPrefix(path, r.Paths.Root+"/")
 	denies := slices.Clone(r.denies)
 	for _, layer := range r.layers {
 		if layer.source != nil {
@@ -232,12 +233,33 @@ func (r *reviewer) isProjectText(name string) bool {
 		}
 	}
 	return !slices.ContainsFunc(onlyDenies(denies), func(deny Rule) bool {
-		if deny.Syntax == setup.Glob {
-			return deny.Key == "read" && slices.ContainsFunc([]string{deny.Pattern, deny.Pattern + "/**"}, func(glob string) bool {
-				return doublestar.MatchUnvalidated(glob, relative) || doublestar.MatchUnvalidated(glob, path)
-			})
-		}
-		pattern := strings.TrimPrefix(deny.Pattern, "**/")
-		return overlaps(deny.Key, "read") && (overlaps(pattern, relative) || overlaps(r.Paths.Abs("/", deny.Pattern), path))
+		return overlaps(deny.Key, "read") && (r.mayCover(deny, path) || r.mayCover(deny, r.Paths.Abs(r.layer.dir, name)))
 	})
+}
+
+// mayCover reports whether a deny may be meant for a path or a folder above it. The gate, which is
+// built from these settings, has the exact answer; this one must say yes wherever the gate does.
+func (r *reviewer) mayCover(deny Rule, path string) bool {
+	fold := func(s string) string { return strings.ToLower(norm.NFC.String(s)) }
+	root, written, matches := pathglob.Escape(r.Paths.Root), []string{deny.Pattern}, doublestar.MatchUnvalidated
+	if deny.Syntax != setup.Glob {
+		root, written, matches = r.Paths.Root, append(Alternatives(deny.Pattern), deny.Pattern), overlaps
+	}
+	for _, pattern := range written {
+		if deny.Syntax != setup.Glob {
+			pattern = strings.NewReplacer("**/", "*", `\`, "/").Replace(pattern)
+			if open, end := strings.Index(pattern, "["), strings.LastIndex(pattern, "]"); open >= 0 && end > open {
+				pattern = pattern[:open] + "*" + pattern[end+1:]
+			}
+		}
+		whole, fromRoot := r.Paths.Abs(root, pattern), filepath.Join(root, pattern)
+		for _, form := range []string{whole, fromRoot, filesys.Resolve(whole), filesys.Resolve(fromRoot)} {
+			for name := path; name != "/"; name = filepath.Dir(name) {
+				if matches(fold(form), fold(name)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }

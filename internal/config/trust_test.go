@@ -51,6 +51,11 @@ func TestWhatNeedsTrust(t *testing.T) {
 		{content: `{"agent": {"a": {"prompt": "{file:link.md}"}}}`},
 		{content: `{"agent": {"a": {"prompt": "{file:.env}"}}}`},
 		{content: `{"agent": {"a": {"prompt": "{file:docs/a.md}"}}}`, user: `{"permission": {"read": {"docs/*": "deny"}}}`},
+		{content: `{"agent": {"a": {"prompt": "{file:docs/a.md}"}}}`, user: `{"permission": {"read": {"docs/": "deny"}}}`},
+		{content: `{"agent": {"a": {"prompt": "{file:docs/a.md}"}}}`, user: `{"permission": {"read": {"docs": "deny"}}}`},
+		{content: `{"agent": {"a": {"prompt": "{file:docs/a.md}"}}}`, user: `{"permission": {"read": {"/docs/*": "deny"}}}`},
+		{content: `{"agent": {"a": {"prompt": "{file:docs/a.md}"}}}`, user: `{"permission": {"read": {"*.{txt,md}": "deny"}}}`},
+		{content: `{"agent": {"a": {"prompt": "{file:docs/a.md}"}}}`, user: `{"permission": {"read": {"docs/[ab].md": "deny"}}}`},
 		{content: `{"agent": {"a": {"prompt": "{env:ACME_API_KEY}"}}}`},
 		{content: `{"agent": {"a": {"prompt": "{env:PLAIN}"}}, ` + own + `}`},
 		{content: `{"provider": {"own": {"options": {"baseURL": "http://own.invalid", "apiKey": "{env:PLAIN}"}}}}`},
@@ -90,7 +95,9 @@ func TestWhatNeedsTrust(t *testing.T) {
 
 func TestWhatNeedsNoTrust(t *testing.T) {
 	c := newWorld(t, map[string]string{
-		global: `{"mcp": {"mine": {"command": ["x"]}}, "provider": {"keyed": {"options": {"apiKey": "users"}}}}`,
+		global: `{"mcp": {"mine": {"command": ["x"]}}, "provider": {"keyed": {"options": {"apiKey": "users"}}},
+			"permission": {"read": {"secrets/": "deny", "*.{pem,key}": "deny"}}}`,
+		"home/.claude/settings.json": `{"permissions": {"deny": ["Read(.env.*)", "Read(keys/**)"]}}`,
 		"project/opencode.json": `{"sandbox": {"mode": "required", "network": false}, "lsp": {"gopls": {"disabled": true}},
 			"mcp": {"mine": {"enabled": false}, "docs": {"url": "http://localhost:1"}, "off": {"command": ["x"], "enabled": false}},
 			"agent": {"a": {"prompt": "{file:p.md}"}}, "instructions": ["docs/*.md"], "permission": {"edit": "allow"},
