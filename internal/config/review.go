@@ -18,6 +18,10 @@ type claim struct {
 	content string       // what the user's approval covers
 	node    *syntax.Node // what to leave out, if it is part of a layer
 	notes   []overruled  // the keys of another program that it stands for
+	hook    bool         // it is a hook in frontmatter, and content is its identity
+	// late marks a claim from a place that trust records without a version know nothing of:
+	// a linked folder of agents, or a skill or command outside the usual places in .claude.
+	late bool
 }
 
 // reviewer finds the claims in a project's settings, before any placeholder is

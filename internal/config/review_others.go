@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/reeve/reeve/internal/compat/setup"
-	"github.com/reeve/reeve/internal/sys/filesys"
-	"github.com/reeve/reeve/internal/sys/pathglob"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -74,20 +74,48 @@ func (r *reviewer) relaxes(m *setup.Mode) bool {
 
 // skillHooks claims the hooks of the project's skills and commands.
 func (r *reviewer) skillHooks() {
+	skills, commands := r.skillAndCommandFolders()
+	var paths []string
+	for _, dir := range skills {
+		paths = append(paths, SkillFiles(dir)...)
+	}
+	for _, dir := range commands {
+		paths = append(paths, MarkdownFiles(dir)...)
+	}
+	for _, path := range paths {
+		var front Skill
+		if head, before := frontmatterOf(path), len(r.claims); strings.Contains(head, "\nhooks:") {
+			_, _, _ = ParseMarkdown(path, head, &front) // the roster reports a broken file, and never runs it
+			r.ownHooks(path, front.Hooks)
+			r.markLate(before, !doublestar.MatchUnvalidated("/**/.claude/{skills/*/SKILL.md,commands/*.md,commands/*/*.md}", path))
+		}
+	}
+}
+
+// skillAndCommandFolders lists where the project keeps those two.
+func (r *reviewer) skillAndCommandFolders() (skills, commands []string) {
 	for _, dir := range r.Place().Chain {
-		if !filesys.IsDir(dir + "/.claude") {
-			continue
+		skills = append(skills, filepath.Join(dir, ".claude/skills"), filepath.Join(dir, ".codex/skills"), filepath.Join(dir, ".agents/skills"))
+		commands = append(commands, filepath.Join(dir, ".claude/commands"), filepath.Join(dir, ".codex/prompts"))
+	}
+	for _, folder := range r.Folders {
+		if folder.Project {
+			skills = append(skills, filepath.Join(folder.Path, "skill"), filepath.Join(folder.Path, "skills"))
+			commands = append(commands, filepath.Join(folder.Path, "command"), filepath.Join(folder.Path, "commands"))
 		}
-		for _, pattern := range []string{"skills/*/SKILL.md", "commands/*.md", "commands/*/*.md"} {
-			paths, _ := filepath.Glob(pathglob.Escape(dir) + "/.claude/" + pattern) // the pattern is valid
-			for _, path := range paths {
-				var front Skill
-				if head := frontmatterOf(path); strings.Contains(head, "\nhooks:") {
-					_, _, _ = ParseMarkdown(path, head, &front) // the roster reports a broken file, and never runs it
-					r.ownHooks(path, front.Hooks)
-				}
-			}
+	}
+	for _, path := range r.all.Get("skills", "paths").Elements() {
+		if r.inProject(r.Paths.Dir, path.Str()) {
+			skills = append(skills, r.Paths.Abs(r.Paths.Dir, path.Str()))
 		}
+	}
+	return skills, commands
+}
+
+// markLate sets [claim.late] on the claims from an index on.
+func (r *reviewer) markLate(from int, late bool) {
+	for i := from; i < len(r.claims); i++ {
+		r.claims[i].late = late
 	}
 }
 
@@ -98,7 +126,6 @@ func (r *reviewer) ownHooks(path string, hooks ClaudeHooks) {
 			continue
 		}
 		label := fmt.Sprintf("%s hook in %s (%s)", hook.Event, r.relative(path), text.Line(hook.Command+hook.URL, 100))
-		r.claims = append(r.claims, claim{label: label, file: path, content: hook.identity()})
-		r.reviewed = append(r.reviewed, path+hook.identity())
+		r.claims = append(r.claims, claim{label: label, file: path, content: hook.identity(), hook: true})
 	}
 }

@@ -2,12 +2,12 @@ package config
 
 import (
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/sys/bind"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -77,12 +77,14 @@ func (r *reviewer) agentDenies(name string) Rules {
 // denies something, it parses only those that name outside folders or hooks.
 func (r *reviewer) agentFiles() {
 	for _, dir := range r.agentFolders(true) {
-		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-			if name, ok := strings.CutSuffix(strings.TrimPrefix(path, dir+"/"), ".md"); ok && err == nil && !entry.IsDir() {
-				r.agentFile(path, name)
+		for _, path := range MarkdownFiles(dir) {
+			name, before := strings.TrimSuffix(path[len(dir)+1:], ".md"), len(r.claims)
+			r.agentFile(path, name)
+			if below := filepath.Dir(filepath.Join(filepath.Base(dir), name)); len(r.claims) > before {
+				parent := filesys.Resolve(filepath.Dir(dir))
+				r.markLate(before, filesys.ResolveBelow(parent, below) != filepath.Join(parent, below))
 			}
-			return nil
-		})
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/syntax"
 	"github.com/reeve/reeve/internal/sys/text"
 )
@@ -24,8 +25,17 @@ type TrustedFolder struct {
 // trustRecord holds a hash of each entry that the user approved, so that taking
 // an entry out of the project does not ask again, and adding or changing one does.
 type trustRecord struct {
+	Version int       `json:"version,omitempty"`
 	Since   time.Time `json:"since"`
 	Entries []string  `json:"entries"`
+}
+
+const trustVersion = 1
+
+// excuses reports whether the record holds although it lacks a claim, because it could not have had it.
+// A hook then still does not run. An agent's rules were in force, and stay so while its file is unchanged.
+func (r trustRecord) excuses(c claim) bool {
+	return r.Version == 0 && c.late && (c.hook || filesys.StampOf(c.file).Time().Before(r.Since.Add(time.Second)))
 }
 
 func trustFile(p api.Paths) string { return filepath.Join(p.Data, "trust.json") }
@@ -49,23 +59,35 @@ func (l *loader) applyTrust() {
 		sum := sha256.Sum256([]byte(inCheckout(l.Paths, c.file) + "\x00" + c.label + "\x00" + c.content))
 		l.approvals = append(l.approvals, hex.EncodeToString(sum[:16]))
 	}
-	if l.Trusted {
-		return
+	var record trustRecord
+	forRun, known := l.Trusted, false
+	if !forRun {
+		records, err := readTrust(l.Paths)
+		l.check(err)
+		record, known = records[trustedRoot(l.Paths)]
+		slices.Sort(record.Entries)
+		l.Trusted = known
 	}
-	records, err := readTrust(l.Paths)
-	l.check(err)
-	record, known := records[trustedRoot(l.Paths)]
-	slices.Sort(record.Entries)
-	l.Trusted = known && !slices.ContainsFunc(l.approvals, func(hash string) bool {
-		_, found := slices.BinarySearch(record.Entries, hash)
-		return !found
-	})
-	if l.Trusted {
-		return
+	for i, c := range claims {
+		_, approved := slices.BinarySearch(record.Entries, l.approvals[i])
+		switch approved = approved || forRun; {
+		case !approved && !record.excuses(c):
+			l.Trusted = false
+		case c.hook && approved:
+			l.reviewed = append(l.reviewed, c.file+c.content)
+		case c.hook:
+			l.Withheld = append(l.Withheld, c.label)
+		}
 	}
-	l.withhold(claims)
+	why := "your trust does not cover everything in this folder"
+	if !l.Trusted {
+		l.Withheld, why = nil, "this folder is not trusted"
+		if l.withhold(claims); known {
+			why = "this folder's settings changed since you trusted it"
+		}
+	}
 	if len(l.Withheld) > 0 {
-		l.Warnings = append(l.Warnings, trustWarning(l.Withheld, known))
+		l.Warnings = append(l.Warnings, why+", so these are left out: "+text.List(l.Withheld, 12)+". To use them, run `reeve trust`, or pass --trust")
 	}
 }
 
@@ -98,14 +120,6 @@ func (l *loader) withhold(claims []claim) {
 	l.withholdKeys()
 }
 
-func trustWarning(withheld []string, changed bool) string {
-	why := "this folder is not trusted"
-	if changed {
-		why = "this folder's settings changed since you trusted it"
-	}
-	return why + ", so these are left out: " + text.List(withheld, 12) + ". To use them, run `reeve trust`, or pass --trust"
-}
-
 func readTrust(p api.Paths) (map[string]trustRecord, error) {
 	root, err := readJSON(trustFile(p))
 	if root == nil || err != nil {
@@ -128,7 +142,7 @@ func (c *Config) SaveTrust() error {
 	// Earlier approvals stay: they may belong to another folder or branch of the project.
 	entries := slices.Concat(records[trustedRoot(c.Paths)].Entries, c.approvals)
 	slices.Sort(entries)
-	record := trustRecord{Since: time.Now().UTC().Truncate(time.Second), Entries: slices.Compact(entries)}
+	record := trustRecord{Version: trustVersion, Since: time.Now().UTC().Truncate(time.Second), Entries: slices.Compact(entries)}
 	return updateFile(trustFile(c.Paths), func(all map[string]any) { all[trustedRoot(c.Paths)] = record })
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -137,6 +138,35 @@ func TestAWorktreeIsTrustedWithItsCheckout(t *testing.T) {
 	before := c.TrustedSince()
 	must(t, c.SaveTrust())
 	equal(t, []any{c.Paths.Checkout, before.IsZero(), c.TrustedSince().IsZero()}, []any{w.top + "/project", true, false})
+}
+
+func TestTrustCoversLinkedAgentsAndEverySkill(t *testing.T) {
+	const (
+		opens  = "---\npermission:\n  external_directory: allow\n---\n"
+		hooked = "---\nhooks:\n  Stop:\n    - command: make\n---\n"
+	)
+	w := newWorld(t, map[string]string{
+		"project/team/a.md": opens, "project/.reeve/skills/s/SKILL.md": hooked, "project/.agents/skills/t/SKILL.md": hooked,
+	})
+	must(t, os.Symlink("../team", w.top+"/project/.reeve/agents"))
+	equal(t, len(w.load().Withheld), 3)
+
+	// A record without a version holds for the files of its time, and approves no hook that it lacks.
+	unversioned := func(since time.Time) *config.Config {
+		w.write(map[string]string{"home/.local/share/reeve/trust.json": fmt.Sprintf(`{"%s/project": {"since": %q}}`, w.top, since.Format(time.RFC3339))})
+		return w.load()
+	}
+	equal(t, unversioned(time.Now().Add(-time.Hour)).Trusted, false)
+	var skill config.Skill
+	_, _, err := config.ParseMarkdown(w.top+"/project/.reeve/skills/s/SKILL.md", hooked, &skill)
+	must(t, err)
+	c := unversioned(time.Now())
+	equal(t, []any{c.Trusted, len(c.Withheld), c.MayRun(skill.Hooks[0])}, []any{true, 2, false})
+
+	must(t, c.SaveTrust())
+	equal(t, w.load().MayRun(skill.Hooks[0]), true)
+	w.write(map[string]string{"project/team/b.md": opens})
+	equal(t, w.load().Trusted, false)
 }
 
 func TestUsersDeniesSurviveAnUntrustedProject(t *testing.T) {

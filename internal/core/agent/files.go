@@ -2,22 +2,16 @@ package agent
 
 import (
 	"embed"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/config"
-	"github.com/reeve/reeve/internal/sys/wellknown"
 )
 
 //go:embed builtin
 var builtinFiles embed.FS
-
-// maxFolderDepth is how far below a folder files are looked for.
-const maxFolderDepth = 8
 
 // builtins returns the text of each built-in file of one kind, by name.
 func builtins(kind string) map[string]string {
@@ -58,42 +52,11 @@ func markdown(folder config.Folder, subfolders ...string) []file {
 	var files []file
 	for _, sub := range subfolders {
 		root := filepath.Join(folder.Path, sub)
-		walk(root, nil, func(dir string, entries []fs.DirEntry) bool {
-			for _, e := range entries {
-				if name, ok := strings.CutSuffix(filepath.Join(dir, e.Name()), ".md"); ok && defines(e) {
-					files = append(files, file{path: name + ".md", name: name[len(root)+1:], project: folder.Project})
-				}
-			}
-			return true
-		})
-	}
-	return files
-}
-
-// defines reports whether a file could define something. An empty one must not
-// become an agent with every right.
-func defines(e fs.DirEntry) bool {
-	info, err := e.Info()
-	return err == nil && !e.IsDir() && info.Size() > 0 && e.Name() != "README.md"
-}
-
-// walk visits dir and, while visit returns true, the folders below it. It
-// follows links, except those that lead back to a folder above.
-func walk(dir string, above []fs.FileInfo, visit func(dir string, entries []fs.DirEntry) bool) {
-	info, err := os.Stat(dir)
-	if err != nil || !info.IsDir() || len(above) > maxFolderDepth ||
-		slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
-		return
-	}
-	entries, _ := os.ReadDir(dir) // what cannot be listed defines nothing
-	if !visit(dir, entries) {
-		return
-	}
-	for _, e := range entries {
-		if !e.Type().IsRegular() && !wellknown.Unsearched(e.Name()) {
-			walk(filepath.Join(dir, e.Name()), append(above, info), visit)
+		for _, path := range config.MarkdownFiles(root) {
+			files = append(files, file{path: path, name: strings.TrimSuffix(path[len(root)+1:], ".md"), project: folder.Project})
 		}
 	}
+	return files
 }
 
 // parse reads f into front, of which hooks is a field, and returns its body. On a fault it warns, and

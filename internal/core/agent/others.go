@@ -96,7 +96,7 @@ func (r *Roster) admitHooks(f file, kind string, hooks *config.ClaudeHooks) erro
 		if barred(hook) && hook.Event == "PreToolUse" {
 			err := hook.Pos.Errorf("run `reeve trust`", "its guard cannot run, since this folder is not trusted")
 			if r.cfg.Trusted {
-				err = hook.Pos.Errorf("keep the file in its usual place under .claude, and start reeve again", "its guard was not among what you trusted")
+				err = hook.Pos.Errorf("keep the file in the project, run `reeve trust`, and start reeve again", "its guard was not among what you trusted")
 			}
 			r.warn(fmt.Sprintf("this %s is disabled: %v", kind, err))
 			return err

@@ -90,7 +90,7 @@ func readIndex(ctx context.Context, base *url.URL) (names []string, err error) {
 		return nil, fmt.Errorf("%s is not a list of skills: %w", indexFile, err)
 	}
 	for _, skill := range index.Skills {
-		if !slices.Contains(skill.Files, skillFile) {
+		if !slices.Contains(skill.Files, config.SkillFile) {
 			continue
 		}
 		for _, file := range skill.Files {

@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	skillFile     = "SKILL.md"
 	builtinSkill  = "<built-in>"
 	maxSkillFiles = 10 // listed with a loaded skill
 )
@@ -47,9 +46,9 @@ func (s *Skill) Render() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "<skill_content name=%q>\n# Skill: %s\n\n%s\n\nPaths in this skill are relative to %s\n", s.Name, s.Name, s.Content, s.Dir())
 	var files []string
-	walk(s.Dir(), nil, func(dir string, entries []fs.DirEntry) bool {
+	config.Walk(s.Dir(), func(dir string, entries []fs.DirEntry) bool {
 		for _, e := range entries {
-			if e.Type().IsRegular() && e.Name() != skillFile && len(files) < maxSkillFiles {
+			if e.Type().IsRegular() && e.Name() != config.SkillFile && len(files) < maxSkillFiles {
 				files = append(files, "<file>"+filepath.Join(dir, e.Name())+"</file>\n")
 			}
 		}
@@ -82,15 +81,9 @@ func (r *Roster) loadSkills() *shelf[*Skill] {
 		s.items[name] = &Skill{SkillInfo: api.SkillInfo{Name: name, Description: field(text, "description"), Location: builtinSkill, Content: body(text)}}
 	}
 	search := func(folder config.Folder, plugin *setup.Plugin) {
-		walk(folder.Path, nil, func(dir string, entries []fs.DirEntry) bool {
-			if filepath.Base(dir) == ".system" { // Codex's own skills, which need its tools
-				return false
-			}
-			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == skillFile && defines(e) }) {
-				r.readSkill(s, file{path: filepath.Join(dir, skillFile), name: filepath.Base(dir), project: folder.Project, plugin: plugin})
-			}
-			return true
-		})
+		for _, path := range config.SkillFiles(folder.Path) {
+			r.readSkill(s, file{path: path, name: filepath.Base(filepath.Dir(path)), project: folder.Project, plugin: plugin})
+		}
 	}
 	claude, codex := r.cfg.Others.Claude, r.cfg.Others.Codex
 	for i, plugin := range claude.Plugins {
