@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/compat/claude"
 	"github.com/reeve/reeve/internal/compat/setup"
 	"github.com/reeve/reeve/internal/sys/bind"
 	"github.com/reeve/reeve/internal/sys/filesys"
@@ -30,12 +31,13 @@ type layer struct {
 // nothing that it has gathered is used.
 type loader struct {
 	*Config
-	decoder  bind.Decoder
-	scripts  []script
-	auth     map[string]api.Credential
-	hookIDs  map[string]bool
-	inserted int // bytes that substitution has added
-	err      error
+	decoder   bind.Decoder
+	scripts   []script
+	auth      map[string]api.Credential
+	hookIDs   map[string]bool
+	claudeOff claude.Options // what was left out of Claude Code's set-up
+	inserted  int            // bytes that substitution has added
+	err       error
 }
 
 // Load reads every layer of settings. The error is an [*Error].
@@ -76,7 +78,6 @@ func (l *loader) decode() {
 	l.dropReplaced()
 	l.gatherVariables()
 	codex := l.Codex
-	defer func() { l.Codex = codex }() // only the user's layers have a say
 	for _, layer := range l.layers {
 		warnRepeats(&l.decoder, layer.root)
 		l.substitute(layer)
@@ -86,6 +87,9 @@ func (l *loader) decode() {
 		l.check(l.decoder.Decode(layer.root, &l.Settings))
 		l.decodeHooks(layer)
 	}
+	// These were decided before the other programs' files were read, and not by the last layer.
+	cc, off := &l.ClaudeCode, l.claudeOff
+	l.Codex, cc.Permissions, cc.Plugins, cc.MCP, cc.Hooks = codex, !off.NoRules, !off.NoPlugins, !off.NoServers, !off.NoProjectHooks
 }
 
 // finish applies what depends on the merged settings and on the environment.
@@ -158,13 +162,13 @@ func (l *loader) applyEnvironment() {
 	off := func(setting *bool, variables ...string) {
 		*setting = *setting && !slices.ContainsFunc(variables, l.Env.Flag)
 	}
-	const claude = "OPENCODE_DISABLE_CLAUDE_CODE"
+	const all = "OPENCODE_DISABLE_CLAUDE_CODE"
 	off(&l.Compaction.Auto, "OPENCODE_DISABLE_AUTOCOMPACT")
 	off(&l.Compaction.Prune, "OPENCODE_DISABLE_PRUNE")
-	off(&l.ClaudeCode.Prompt, claude, claude+"_PROMPT")
-	off(&l.ClaudeCode.Skills, claude, claude+"_SKILLS", "OPENCODE_DISABLE_EXTERNAL_SKILLS")
+	off(&l.ClaudeCode.Prompt, all, all+"_PROMPT")
+	off(&l.ClaudeCode.Skills, all, all+"_SKILLS", "OPENCODE_DISABLE_EXTERNAL_SKILLS")
 	for _, setting := range []*bool{&l.ClaudeCode.Agents, &l.ClaudeCode.Commands, &l.ClaudeCode.MCP, &l.ClaudeCode.Hooks, &l.ClaudeCode.Plugins, &l.ClaudeCode.Permissions} {
-		off(setting, claude)
+		off(setting, all)
 	}
 	if l.Env.Flag("REEVE_DISABLE_INTERCEPTION") || !l.Features.MessageInterception {
 		l.Pressure.Mode = "off"

@@ -236,7 +236,15 @@ func TestOhMyOpenCode(t *testing.T) {
 	equal(t, main.FallbackModels.List()[1].Variant, "max")
 	equal(t, []config.ModelName{c.Categories["quick"].Model, c.Categories["quick"].FallbackModels[0].Model}, []config.ModelName{"p/q", "p/r"})
 	equal(t, append(c.DisabledHooks, c.DisabledAgents...), []string{"context-window-limit-recovery", "b", "prometheus"})
-	equal(t, []any{c.Delegation.MaxDepth, c.ClaudeCode.Skills}, []any{5, false})
+	equal(t, []any{c.Delegation.MaxDepth, c.ClaudeCode.Skills, c.ClaudeCode.Plugins}, []any{5, false, false})
+}
+
+func TestClaudeCodesSwitchesAreShownAsDecided(t *testing.T) {
+	cc := newWorld(t, map[string]string{
+		global:               `{"claude_code": {"mcp": false, "hooks": false}}`,
+		"project/reeve.json": `{"claude_code": {"mcp": true, "hooks": true, "permissions": false, "plugins": false}}`,
+	}).load().ClaudeCode
+	equal(t, []bool{cc.MCP, cc.Hooks, cc.Permissions, cc.Plugins}, []bool{false, false, true, true})
 }
 
 func TestClaudeCode(t *testing.T) {

@@ -100,7 +100,7 @@ func (l *loader) lowerOMO(omo *syntax.Node) *syntax.Node {
 		case "background_task":
 			root.Set(m.Key, only(m, "defaultConcurrency", "providerConcurrency", "modelConcurrency", "staleTimeoutMs", "maxDepth", "persist_on_exit"))
 		case "claude_code":
-			root.Set(m.Key, only(m, "mcp", "commands", "skills", "agents", "hooks"))
+			root.Set(m.Key, only(m, "mcp", "commands", "skills", "agents", "hooks", "plugins"))
 		case "lsp":
 			for _, server := range m.Members() {
 				server.Take("priority")

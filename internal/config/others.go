@@ -39,11 +39,12 @@ func (l *loader) discoverOthers() {
 	l.Others.Codex, err = codex.Read(at, !l.Codex)
 	l.check(err)
 	off := func(project bool, key string) bool { return l.switchedOff(project, "claude_code", key) }
-	l.Others.Claude, err = claude.Read(at, claude.Options{
+	l.claudeOff = claude.Options{
 		ManagedOnly: l.Env.Flag("OPENCODE_DISABLE_CLAUDE_CODE"),
 		NoRules:     off(false, "permissions"), NoServers: off(true, "mcp"), NoPlugins: off(false, "plugins"),
 		NoUserHooks: off(false, "hooks"), NoProjectHooks: off(true, "hooks"),
-	})
+	}
+	l.Others.Claude, err = claude.Read(at, l.claudeOff)
 	l.check(err)
 	var found []*layer
 	for _, program := range l.Others.all() {
