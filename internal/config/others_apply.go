@@ -131,9 +131,11 @@ func (l *loader) applyOthers() {
 			if grants {
 				allows = append(allows, l.openFolders(s.Folders)...)
 				for _, host := range s.Hosts {
-					allows = append(allows, RuleOf(setup.Rule{
-						Pos: host.Pos, Key: setup.Network, Pattern: host.Text, Action: setup.Allow, Syntax: setup.Host, Written: "the host " + host.Text,
-					}))
+					for _, pattern := range setup.HostPatterns(host.Text) {
+						allows = append(allows, RuleOf(setup.Rule{
+							Pos: host.Pos, Key: setup.Network, Pattern: pattern, Action: setup.Allow, Syntax: setup.Host, Written: "the host " + host.Text,
+						}))
+					}
 				}
 			}
 		}

@@ -34,7 +34,7 @@ func (r *reviewer) otherProgram() {
 		}
 	}
 	for _, host := range s.Hosts {
-		add("the hosts in "+r.relative(s.File), host.Text, overruled{whole, "hosts"})
+		add("the hosts in "+r.relative(s.File), setup.HostPatterns(host.Text)[0], overruled{whole, "hosts"}) // as trust records spell it
 	}
 	for _, v := range s.Variables.Members() {
 		add("env."+v.Key, v.Text, overruled{whole, "env"})

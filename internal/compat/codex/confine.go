@@ -219,7 +219,7 @@ func (r *reader) network(s *setup.Source, section *syntax.Node, grants bool) {
 		if n.Str() != setup.Allow {
 			s.Rules = append(s.Rules, setup.DenyHost(n.Pos, "network.domains", n.Key)...)
 		} else if grants {
-			s.Hosts = append(s.Hosts, setup.Value{Pos: n.Pos, Text: strings.Replace(n.Key, "**.", "*.", 1)})
+			s.Hosts = append(s.Hosts, setup.Value{Pos: n.Pos, Text: n.Key})
 		}
 	}
 	for _, n := range r.Strings(section.Get("denied_domains")) {

@@ -76,17 +76,20 @@ func (p Place) Inside(folder string, globs []string) string {
 	return strings.Join(inside, "\n")
 }
 
-// DenyHost returns the rules that keep commands and the web tool from a host.
-func DenyHost(at syntax.Pos, key, host string) []Rule {
-	rule := Rule{Pos: at, Key: "webfetch", Pattern: strings.Replace(host, "**.", "*.", 1), Action: Deny, Syntax: Host, Written: key + " " + host}
-	rules := []Rule{rule}
-	if apex, ok := strings.CutPrefix(host, "**."); ok {
-		rule.Pattern = apex
-		rules = append(rules, rule)
+// HostPatterns returns the [Host] patterns for a domain. **.example.com stands for *.example.com, and for example.com itself.
+func HostPatterns(domain string) []string {
+	if bare, ok := strings.CutPrefix(domain, "**."); ok {
+		return []string{"*." + bare, bare}
 	}
-	for _, rule := range rules {
-		rule.Key = Network
-		rules = append(rules, rule)
+	return []string{domain}
+}
+
+// DenyHost returns the rules that keep commands and the web tool from a host.
+func DenyHost(at syntax.Pos, key, host string) (rules []Rule) {
+	for _, restricted := range []string{"webfetch", Network} {
+		for _, pattern := range HostPatterns(host) {
+			rules = append(rules, Rule{Pos: at, Key: restricted, Pattern: pattern, Action: Deny, Syntax: Host, Written: key + " " + host})
+		}
 	}
 	return rules
 }

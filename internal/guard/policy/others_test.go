@@ -204,10 +204,11 @@ func TestCodexKeepsAFolderReadOnlyInsideAWritableOne(t *testing.T) {
 default_permissions = "work"
 [permissions.work]
 extends = ":workspace"
-filesystem = {":root" = "read", "~" = "read", "~/notes" = "write", "~/notes/final" = "read"}`,
+filesystem = {":root" = "read", "~" = "read", "~/notes" = "write", "~/notes/final" = "read"}
+network.domains = {"**.good.example" = "allow"}`,
 	})
 	expect(t, s, policy.Edit, verdicts{allow: {"a", home + "/notes/a"}, deny: {home + "/notes/final/a"}})
-	expect(t, s, policy.Network, verdicts{deny: {"bad.example"}})
+	expect(t, s, policy.Network, verdicts{deny: {"bad.example"}, allow: {"good.example", "a.good.example"}})
 }
 
 func TestARestrictionHoldsInAnotherProgramsSpelling(t *testing.T) {
