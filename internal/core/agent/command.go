@@ -37,10 +37,7 @@ func (c *Command) InChild(a *Agent) bool {
 // [*UnavailableError]. Claude Code's dir:name finds dir/name.
 func (r *Roster) Command(name string) (*Command, error) {
 	commands := r.commands()
-	name = strings.TrimPrefix(name, "/")
-	if c := commands.items[strings.ReplaceAll(name, ":", "/")]; c != nil && commands.items[name] == nil {
-		return c, nil
-	}
+	name = commandName(commands, name)
 	c, err := commands.get(name)
 	if err != nil && commands.missing[name] == nil { // Claude Code calls a skill by its folder
 		for _, skill := range r.Skills() {
@@ -50,6 +47,15 @@ func (r *Roster) Command(name string) (*Command, error) {
 		}
 	}
 	return c, err
+}
+
+// commandName drops a name's slash, and turns Claude Code's dir:name into dir/name if only that exists.
+func commandName(s *shelf[*Command], name string) string {
+	name = strings.TrimPrefix(name, "/")
+	if nested := strings.ReplaceAll(name, ":", "/"); s.items[name] == nil && (s.items[nested] != nil || s.missing[nested] != nil) {
+		return nested
+	}
+	return name
 }
 
 // Commands returns every command, sorted by name. Skills whose names are free are among them.
@@ -86,7 +92,7 @@ func (r *Roster) loadCommands() *shelf[*Command] {
 		}
 	}
 	for _, name := range r.cfg.DisabledCommands {
-		s.remove(name, errDisabled)
+		s.disable(commandName(s, name))
 	}
 	return s
 }

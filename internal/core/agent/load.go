@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/reeve/reeve/internal/compat/setup"
@@ -63,11 +62,12 @@ func (r *Roster) loadAgents() *shelf[*entry] {
 		switch off := e.user.Enabled != nil && !*e.user.Enabled; {
 		case s.missing[name] != nil:
 			delete(s.items, name)
-		case off || isSet(e.user.Disable) || containsFold(r.cfg.DisabledAgents, name):
+		case off || isSet(e.user.Disable):
 			s.remove(name, errDisabled)
 		}
 		e.agent = sync.OnceValue(func() *Agent { return r.resolve(e) })
 	}
+	s.disable(r.cfg.DisabledAgents...)
 	dropUnwanted(s)
 	if e := s.items[prometheus]; e != nil && e.builtin != "" && s.items[Plan] != nil {
 		plan := s.items[Plan].user // what the user forbade while planning stays forbidden
@@ -182,8 +182,4 @@ func (r *Roster) checkReferences(s *shelf[*entry]) {
 			}
 		}
 	}
-}
-
-func containsFold(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

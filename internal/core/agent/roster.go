@@ -118,3 +118,12 @@ func (s *shelf[T]) remove(name string, why error) {
 	delete(s.items, name)
 	s.missing[name] = why
 }
+
+// disable removes what the settings name, in any case, as [shelf.get] would find it.
+func (s *shelf[T]) disable(names ...string) {
+	for _, name := range slices.Concat(s.names(), names) {
+		if slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) }) {
+			s.remove(name, errDisabled)
+		}
+	}
+}

@@ -209,6 +209,17 @@ func TestSkillsAndCommands(t *testing.T) {
 	}
 }
 
+func TestANameDisablesWhatItWouldFind(t *testing.T) {
+	r := Load(project(t, map[string]string{
+		".claude/commands/git/push.md": "Push.",
+		"reeve.json":                   `{"disabled_skills": ["Council"], "disabled_commands": ["/review", "git:push"], "disabled_agents": ["Oracle"]}`,
+	}))
+	refused(t, r.Skill, "council", "disable")
+	refused(t, r.Command, "review", "disable")
+	refused(t, r.Command, "git/push", "disable")
+	refused(t, r.Agent, "oracle", "disable")
+}
+
 func BenchmarkDefaultPrompt(b *testing.B) {
 	cfg := project(b, nil)
 	for b.Loop() {

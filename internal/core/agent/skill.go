@@ -102,9 +102,7 @@ func (r *Roster) loadSkills() *shelf[*Skill] {
 			s.remove(name, errDisabled)
 		}
 	}
-	for _, name := range r.cfg.DisabledSkills {
-		s.remove(name, errDisabled)
-	}
+	s.disable(r.cfg.DisabledSkills...)
 	return s
 }
 
