@@ -47,6 +47,7 @@ func TestExpand(t *testing.T) {
 		{template: "!`echo \"<$ARGUMENTS>\" '<$1>'`", args: `it's "$HOME"`, want: `<it's "$HOME"> <it's $HOME>`},
 		{template: "!`echo one two | awk '{print $2}'`", want: "two"},
 		{template: "(@a.go) or @app/(auth)? @c:", want: "(@a.go) or @app/(auth)? @c:", mentions: []string{"a.go", "app/(auth)", "c"}},
+		{template: "!`env -u X A=b echo $1`", args: "a", want: "a"},
 		{template: "!`refused`", want: "[`refused` was not run: a rule denies it]"},
 		{
 			template: "See @a.go, @docs/b.md. Not me@x.org, `@c` or !`echo @d`; $1", args: "@e",
@@ -70,6 +71,7 @@ func TestArgumentsNeverBecomeCode(t *testing.T) {
 	for _, source := range []string{
 		"$ARGUMENTS", "eval $1", `sh -c "echo $1"`, "echo $1 | bash", "env A=b $1", "timeout 5 $1",
 		"echo $(( $1 ))", "x=$1; $x", "$(echo $1)", "node -e 'f($1)'", "echo $'$1'", "cat <<E\n$1\nE",
+		"timeout -s KILL 5 $1", "env -u X sh -c $1", "setsid $1", "stdbuf -oL $1", "ksh -c $1", "watch echo $1", "flock f -c $1",
 	} {
 		got, _ := (&Command{CommandInfo: api.CommandInfo{Template: "!`" + source + "`"}}).Expand("id", func(command string) (string, error) {
 			t.Errorf("%q ran as %q", source, command)

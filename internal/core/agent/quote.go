@@ -8,6 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/reeve/reeve/internal/guard/policy/shell"
+	"github.com/reeve/reeve/internal/sys/lists"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -118,19 +120,20 @@ func evaluates(args []*syntax.Word, filled func(syntax.Node) bool) bool {
 	if name == "" || filled(args[0]) {
 		return true
 	}
-	switch path.Base(name) {
-	case "eval":
+	switch name = path.Base(name); {
+	case name == "eval":
 		return true
-	case "sh", "bash", "zsh", "dash", "source", ".", "python", "python3", "node", "perl", "ruby":
+	case shell.IsShell(name), text.Among(name, "python python3 node perl ruby"):
 		return len(args) == 1 || strings.HasPrefix(args[1].Lit(), "-") || filled(args[1])
-	case "env", "command", "exec", "sudo", "nice", "nohup", "timeout", "xargs":
-		program := slices.IndexFunc(args[1:], func(w *syntax.Word) bool {
-			s := literal(w)
-			return filled(w) || s == "" || !strings.Contains(s, "=") && !strings.ContainsAny(s[:1], "-0123456789")
-		})
-		return program >= 0 && evaluates(args[1+program:], filled)
 	}
-	return false
+	wrapped, ok := shell.Unwrap(name, lists.Map(args[1:], func(w *syntax.Word) shell.Word { return shell.Word{Text: literal(w)} }))
+	if !ok {
+		return false
+	}
+	// An unknown word among the wrapper's own could move the place where the program's name stands.
+	program := len(args) - len(wrapped.Words)
+	unknown := slices.ContainsFunc(args[1:program], func(w *syntax.Word) bool { return filled(w) || literal(w) == "" })
+	return unknown || wrapped.Code || program < len(args) && evaluates(args[program:], filled)
 }
 
 // literal returns the fixed text of a word, without what it expands.

@@ -127,6 +127,39 @@ func wrapperSyntax(name string) (short, long string, skip int, ok bool) {
 	return "", "", 0, false
 }
 
+// IsShell reports whether a program runs shell code that it is given.
+func IsShell(name string) bool { return text.Among(name, "sh bash zsh dash ksh ash source .") }
+
+// Wrapped is what a wrapper such as env or timeout starts.
+type Wrapped struct {
+	// Words are the last of the wrapper's arguments.
+	Words []Word
+	// Code means that they are run as shell code, and not as a program and its arguments.
+	Code bool
+
+	env     []string
+	options map[string]Word
+}
+
+// Unwrap takes apart a program's arguments, if it is a wrapper.
+func Unwrap(name string, args []Word) (w Wrapped, ok bool) {
+	short, long, skip, ok := wrapperSyntax(name)
+	if !ok {
+		return w, false
+	}
+	args, w.options = skipOptions(args, short, long)
+	args = args[min(skip, len(args)):]
+	for len(args) > 0 && text.Among(name, "env sudo") && strings.Contains(args[0].Text, "=") {
+		w.env, args = append(w.env, args[0].Text), args[1:]
+	}
+	w.Words = args
+	w.Code = name == "watch" || name == "env" && w.split().Text != "" || name == "flock" && len(args) > 0 && args[0].Text == "-c"
+	return w, true
+}
+
+// split returns the text that env is to split into a command.
+func (w Wrapped) split() Word { return cmp.Or(w.options["-S"], w.options["--split-string"]) }
+
 // list adds a command to the line, and reports whether the walk may go on.
 func (w *walker) list(c Command) bool {
 	c.Dir = w.dir
@@ -172,15 +205,16 @@ func (w *walker) unwrap(c Command, stdin *Word) bool {
 			}
 			w.apart(func() { w.code(arg) })
 		}
-	case "sh", "bash", "zsh", "dash", "ksh", "ash", "source", ".":
-		return w.shell(args, stdin)
 	case "su":
 		w.su(args, stdin)
 	case "find":
 		w.find(args)
 	default:
-		if _, _, _, ok := wrapperSyntax(name); ok {
-			return w.wrapper(name, args, stdin) && !text.Among(name, "sudo doas chroot strace ltrace")
+		if IsShell(name) {
+			return w.shell(args, stdin)
+		}
+		if wrapped, ok := Unwrap(name, args); ok {
+			return w.wrapper(name, wrapped, stdin) && !text.Among(name, "sudo doas chroot strace ltrace")
 		}
 		w.arguments(c)
 	}
@@ -233,28 +267,23 @@ func (w *walker) su(args []Word, stdin *Word) {
 	w.shell(args, stdin)
 }
 
-func (w *walker) wrapper(name string, args []Word, stdin *Word) bool {
-	short, long, skip, _ := wrapperSyntax(name)
-	args, options := skipOptions(args, short, long)
-	args = args[min(skip, len(args)):]
+func (w *walker) wrapper(name string, wrapped Wrapped, stdin *Word) bool {
+	args, options := wrapped.Words, wrapped.options
 	_, lookup := options["-v"]
 	if _, verbose := options["-V"]; name == "command" && (lookup || verbose) {
 		return false
 	}
-	inner := Command{Env: slices.Clone(w.outer)}
-	for len(args) > 0 && text.Among(name, "env sudo") && strings.Contains(args[0].Text, "=") {
-		inner.Env, args = append(inner.Env, args[0].Text), args[1:]
-	}
+	inner := Command{Env: slices.Concat(w.outer, wrapped.env)}
 	if dir := cmp.Or(options["-C"], options["--chdir"]); name == "env" && dir.Text != "" {
 		defer func(p place) { w.place = p }(w.place)
 		w.cd([]Word{dir})
 	}
-	if split := cmp.Or(options["-S"], options["--split-string"]); (name == "env" && split.Text != "") || name == "watch" {
+	if wrapped.Code && name == "flock" {
+		return w.shell(args, stdin)
+	}
+	if split := wrapped.split(); wrapped.Code {
 		w.code(Word{split.Text + " " + Join(args), split.Unknown})
 		return true
-	}
-	if name == "flock" && len(args) > 0 && args[0].Text == "-c" {
-		return w.shell(args, stdin)
 	}
 	if len(args) == 0 {
 		return false
