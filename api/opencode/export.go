@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // ExportVersion is the newest version of reeve's part of an export.
@@ -138,16 +139,36 @@ func (x *Export) Mask(mask func(string) string) {
 				m.Parts[i].Text = new(mask(*p.Text))
 			}
 			if p.State != nil {
-				p.State.Error = mask(p.State.Error)
-				if p.State.Output != nil {
-					p.State.Output = new(mask(*p.State.Output))
-				}
+				p.State.mask(mask)
 			}
 		}
 	}
 	for i := range valueOf(x.Reeve).Children {
 		x.Reeve.Children[i].Mask(mask)
 	}
+}
+
+func (s *ToolState) mask(mask func(string) string) {
+	s.Error, s.Input, s.Metadata = mask(s.Error), maskJSON(s.Input, mask), maskJSON(s.Metadata, mask)
+	for _, words := range []**string{&s.Raw, &s.Output, &s.Title} {
+		if *words != nil {
+			*words = new(mask(**words))
+		}
+	}
+}
+
+var jsonString = text.Pattern(`"(?:[^"\\]|\\.)*"`)
+
+// maskJSON masks each string as it reads once decoded, and leaves all else byte for byte.
+func maskJSON(value json.RawMessage, mask func(string) string) json.RawMessage {
+	return jsonString().ReplaceAllFunc(value, func(quoted []byte) []byte {
+		var plain string
+		_ = json.Unmarshal(quoted, &plain) // it is part of valid JSON
+		if masked := mask(plain); masked != plain {
+			quoted, _ = json.Marshal(masked) // strings always encode
+		}
+		return quoted
+	})
 }
 
 // Sanitize blanks everything that a user, a model or a tool wrote, and keeps the
