@@ -84,7 +84,7 @@ func (p *Prompt) Render(ctx context.Context, scope *tool.Scope, words []string) 
 	}
 	answer, err := p.server.Prompt(ctx, p.listed.Name, args)
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, failure(scope.Workspace, err, p.server.Confined)
 	}
 	page := page{scope: scope}
 	for _, message := range answer.Messages {

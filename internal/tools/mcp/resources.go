@@ -69,13 +69,13 @@ func (s shelves) named(name string) (shelves, error) {
 func (s shelves) listTool(name, doc string, list func(context.Context, offer) ([]string, error)) *tool.Tool {
 	return tool.New(tool.Spec[listArgs]{
 		Name: name, Key: policy.Read, Doc: doc, Effect: chat.Reads, Needs: tool.ThroughWorkspace[listArgs],
-		Run: func(ctx context.Context, _ *tool.Call, a listArgs) (tool.Result, error) {
+		Run: func(ctx context.Context, call *tool.Call, a listArgs) (tool.Result, error) {
 			servers, err := s.named(a.Server)
 			var lines []string
 			for _, o := range servers {
 				rows, err := list(ctx, o)
 				if err != nil {
-					rows = []string{err.Error()}
+					rows = []string{failure(call.Workspace, err, o.Confined).Error()}
 				}
 				lines = append(append(lines, "Server "+o.Name+":"), cmp.Or(strings.Join(rows, "\n"), "(none)"))
 			}
