@@ -2,7 +2,11 @@ package server
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
+	"fmt"
+	"image"
+	"image/png"
 	"io"
 	"maps"
 	"net/http"
@@ -17,6 +21,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/internal/config"
 	"github.com/reeve/reeve/internal/host"
@@ -211,6 +216,28 @@ func TestBadRequestsGetOpenCodesErrors(t *testing.T) {
 		if json.Unmarshal(body, &got) != nil || status != c.status || got.Name != name || !strings.Contains(got.Data.Message, c.says) {
 			t.Errorf("%s %s %.40s: %d %s", c.method, c.path, c.body, status, body)
 		}
+	}
+}
+
+// attach sends a prompt with one file, and returns the session's messages.
+func (f *fixture) attach(file chat.File, noReply bool) (messages []opencode.Message) {
+	prompt := fmt.Sprintf(`{"noReply": %t, "parts": [{"type": "text", "text": "look"}, {"type": "file", "url": %q}]}`, noReply, file.URL())
+	if status, body := f.do("POST", f.session+"/message", prompt); status != http.StatusOK {
+		f.Fatalf("%d: %s", status, body)
+	}
+	_, body := f.do("GET", f.session+"/message", "")
+	if err := json.Unmarshal(body, &messages); err != nil {
+		f.Fatal(err)
+	}
+	return messages
+}
+
+func TestAnAttachedImageIsShrunk(t *testing.T) {
+	var wide bytes.Buffer
+	_ = png.Encode(&wide, image.NewGray(image.Rect(0, 0, 4000, 2)))
+	file := newFixture(t, "").attach(chat.File{MIME: "image/png", Data: wide.Bytes()}, false)[0].Parts[1].File()
+	if got := must(png.DecodeConfig(bytes.NewReader(file.Data))); got.Width != 2000 {
+		t.Errorf("it is %d wide", got.Width)
 	}
 }
 

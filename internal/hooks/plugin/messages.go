@@ -3,6 +3,7 @@ package plugin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
 	"github.com/reeve/reeve/internal/sys/lists"
+	"github.com/reeve/reeve/internal/tools/files"
 )
 
 const emptied = "(A plugin left this message empty.)"
@@ -65,10 +67,10 @@ func (h *Host) setParts(u *unit, m *chat.Message, parts []part) {
 		}
 		if p.Type == "text" && !p.Ignored {
 			m.Add(textParts(was, p.Text)...)
-		} else if file, ok := p.file(); ok {
+		} else if file, err := h.fileOf(p); err == nil {
 			m.Add(chat.Part{Type: chat.FilePart, File: &file})
 		} else if !p.Ignored {
-			h.report("plugin %s: a part of type %q was left out; reeve takes text, and images and PDFs as data: URLs", u.Name, p.Type)
+			h.report("plugin %s: a part of type %q was left out: %v", u.Name, p.Type, err)
 		}
 	}
 	if len(m.Parts) == 0 {
@@ -85,13 +87,13 @@ func textParts(was chat.Part, text string) []chat.Part {
 	return slices.DeleteFunc(parts, func(p chat.Part) bool { return strings.TrimSpace(p.Text) == "" })
 }
 
-// file returns the image or PDF in a data: URL. A file: URL is not followed, since that would go around the gate.
-func (p part) file() (chat.File, bool) {
+// fileOf returns the image or PDF in a data: URL. A file: URL is not followed, since that would go around the gate.
+func (h *Host) fileOf(p part) (chat.File, error) {
 	file := (&opencode.Part{URL: p.URL, MIME: p.MIME, Filename: p.Filename}).File()
 	if !chat.IsMedia(p.MIME) || file == nil || len(file.Data) == 0 {
-		return chat.File{}, false
+		return chat.File{}, errors.New("it is not an image or a PDF in a data: URL")
 	}
-	return *file, true
+	return files.FitAttachment(*file, h.Workspace.Config().Attachment)
 }
 
 // editReply lets the plugins change a reply's text before it is logged. Text that a provider has signed stays.

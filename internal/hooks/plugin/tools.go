@@ -128,10 +128,10 @@ func (h *Host) execute(ctx context.Context, call *tool.Call, u *unit, name strin
 		result.Detail = chat.PluginDetail{RawMessage: out.Metadata}
 	}
 	for _, attachment := range out.Attachments {
-		if file, ok := attachment.file(); ok {
+		if file, err := h.fileOf(attachment); err == nil {
 			result.Files = append(result.Files, file)
 		} else {
-			result.Text += "\n(An attachment was left out: it is not an image or a PDF in a data: URL.)"
+			result.Text += "\n(An attachment was left out: " + err.Error() + ".)"
 		}
 	}
 	return result, err

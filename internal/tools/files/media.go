@@ -68,6 +68,24 @@ type Picture struct {
 	Size, Original image.Point
 }
 
+// These refusals follow from the user's settings.
+var (
+	errNoResize = errors.New("this image is over the limits in attachment.image, and auto_resize is off")
+	errNoFit    = errors.New("this image cannot be made to fit attachment.image.max_base64_bytes")
+)
+
+// FitAttachment is [FitImage] for a file that a user or a plugin attaches. It refuses only what the
+// limits forbid. A PDF or an image that cannot be decoded here, such as HEIC, is left for the provider to judge.
+func FitAttachment(file chat.File, limits config.Attachment) (chat.File, error) {
+	switch p, err := FitImage(file.Data, limits); {
+	case err == nil:
+		file.MIME, file.Data = p.MIME, p.Data
+	case errors.Is(err, errNoResize) || errors.Is(err, errNoFit):
+		return chat.File{}, err
+	}
+	return file, nil
+}
+
 // FitImage checks that data is a whole PNG, JPEG, GIF or WebP image, and shrinks
 // it if it is over the limits.
 func FitImage(data []byte, limits config.Attachment) (Picture, error) {
@@ -91,7 +109,7 @@ func FitImage(data []byte, limits config.Attachment) (Picture, error) {
 	case fits && format != "gif": // some providers refuse animation
 		return p, nil
 	case !fits && !l.AutoResize:
-		return Picture{}, errors.New("this image is over the limits in attachment.image, and auto_resize is off")
+		return Picture{}, errNoResize
 	}
 	for ; scale*float64(max(size.X, size.Y)) >= 1; scale *= 0.7 {
 		p.Size = image.Pt(max(1, int(float64(size.X)*scale+0.5)), max(1, int(float64(size.Y)*scale+0.5)))
@@ -100,7 +118,7 @@ func FitImage(data []byte, limits config.Attachment) (Picture, error) {
 			return p, err
 		}
 	}
-	return Picture{}, errors.New("this image cannot be made to fit attachment.image.max_base64_bytes")
+	return Picture{}, errNoFit
 }
 
 // encode prefers PNG, which keeps text sharp, unless the image is a photograph

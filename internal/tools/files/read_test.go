@@ -151,6 +151,12 @@ func TestALargeImageIsShrunk(t *testing.T) {
 	if _, err := FitImage([]byte(pngOf(t, 400, 100)), limits); err == nil {
 		t.Error("an image over the limit passed with auto_resize off")
 	}
+	if _, err := FitAttachment(chat.File{Data: []byte(pngOf(t, 400, 100))}, limits); err == nil {
+		t.Error("an attachment over the limit passed with auto_resize off")
+	}
+	if got, err := FitAttachment(chat.File{MIME: "image/heic", Data: []byte("ftypheic")}, limits); err != nil || string(got.Data) != "ftypheic" {
+		t.Errorf("a kind that only a provider reads became %q, %v", got.Data, err)
+	}
 }
 
 func TestTheDescriptionsStaySmall(t *testing.T) {

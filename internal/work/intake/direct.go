@@ -15,7 +15,10 @@ import (
 // Steer hands a session the user's words, which the model gets at its next step.
 // If the session has stopped meanwhile, they wait for its next run.
 func (x *Intake) Steer(id, text string) error {
-	m := messageOf(&api.Prompt{Text: text})
+	m, err := x.messageOf(&api.Prompt{Text: text})
+	if err != nil {
+		return err
+	}
 	return x.Runtime.Post(id, m.ID, chat.MessageEvent.New(m))
 }
 
@@ -26,7 +29,10 @@ func (x *Intake) Note(p api.Prompt, atWork bool, mask func(string) string) (*cha
 	if err != nil {
 		return nil, err
 	}
-	m := messageOf(&p)
+	m, err := x.messageOf(&p)
+	if err != nil {
+		return nil, err
+	}
 	if m.Agent, m.Model = cmp.Or(p.Agent, info.Agent), info.Model; p.Model.Model != "" {
 		m.Model = p.Model
 	}

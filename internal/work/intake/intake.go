@@ -19,6 +19,7 @@ import (
 	"github.com/reeve/reeve/internal/hooks/claude"
 	"github.com/reeve/reeve/internal/hooks/effort"
 	"github.com/reeve/reeve/internal/hooks/plugin"
+	"github.com/reeve/reeve/internal/tools/files"
 	"github.com/reeve/reeve/internal/tools/mcp"
 	"github.com/reeve/reeve/internal/tools/structured"
 	"github.com/reeve/reeve/internal/work/delegate"
@@ -36,15 +37,18 @@ type Intake struct {
 
 // Input turns a prompt into a session's work. Nothing is read or run until the session has its agent's rights.
 func (x *Intake) Input(ctx context.Context, p *api.Prompt) (session.Input, error) {
-	in := session.Input{Message: messageOf(p), Model: p.Model, Limits: session.Limits(p.Limits)}
+	in := session.Input{Model: p.Model, Limits: session.Limits(p.Limits)}
 	if len(p.Text) > api.MaxPrompt {
 		return in, api.Usagef("the prompt is over the limit of 32 MiB; put the text in a file and name that instead")
+	}
+	var err error
+	if in.Message, err = x.messageOf(p); err != nil {
+		return in, err
 	}
 	if p.AskBeforeEdits {
 		in.Confine = func(w *workspace.Workspace) *workspace.Workspace { return w.With(w.Rights().AskBeforeEdits()) }
 	}
 	if p.Agent != "" {
-		var err error
 		if in.Agent, err = x.Runtime.Roster.Agent(p.Agent); err != nil {
 			return in, api.Usage(err)
 		}
@@ -65,12 +69,16 @@ func (x *Intake) Input(ctx context.Context, p *api.Prompt) (session.Input, error
 // ownWords returns the part of the text that a person wrote.
 func ownWords(p *api.Prompt) string { return strings.TrimSuffix(p.Text, p.Piped) }
 
-func messageOf(p *api.Prompt) *chat.Message {
+func (x *Intake) messageOf(p *api.Prompt) (*chat.Message, error) {
 	m := chat.NewMessage(chat.User, chat.Text(strings.ToValidUTF8(p.Text, "\uFFFD")))
-	for _, file := range p.Media {
+	for _, given := range p.Media {
+		file, err := files.FitAttachment(given, x.Runtime.Config.Attachment)
+		if err != nil {
+			return nil, api.Usagef("cannot attach %s: %w", cmp.Or(given.Name, "an image"), err)
+		}
 		m.Add(chat.Part{Type: chat.FilePart, File: &file})
 	}
-	return m
+	return m, nil
 }
 
 func requireSchema(_ context.Context, p *api.Prompt, in *session.Input) error {
