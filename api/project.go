@@ -27,6 +27,8 @@ type AgentSummary struct {
 	Primary     bool   `json:"primary"`  // the user can talk to it
 	Subagent    bool   `json:"subagent"` // other agents can start it
 	HasModel    bool   `json:"hasModel"` // it names a model of its own
+	Plans       bool   `json:"plans"`    // the plan mode stands for it
+	Builds      bool   `json:"builds"`   // it takes over from a planner, unless the session had another agent before
 }
 
 // SlashCommand is a command or a skill as a menu shows it.

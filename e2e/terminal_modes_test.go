@@ -49,11 +49,14 @@ func TestTerminalPlanIsReadEditedAndApproved(t *testing.T) {
 
 func TestTerminalAsksBeforeEditsAndEscStops(t *testing.T) {
 	w := newWindow(t, `{"call": "task", "args": {"description": "Move it", "prompt": "move it", "subagent_type": "general"}}`+
-		editPort+editPort+`{"text": "Moved."}`, "app.conf", "port = 8080\n")
+		editPort+editPort+`{"text": "Moved."}`, "app.conf", "port = 8080\n",
+		userSettings, `{"agent": {"prometheus": {"enabled": true}}}`)
 	w.commitAll()
 	w.open("")
+	w.say("/mode plan")
+	w.see(`^  prometheus · `)
 	w.say("/mode ask")
-	w.see(`ask before edits`)
+	w.see(`sisyphus.*ask before edits`)
 	w.say("move the port")
 	w.see(`general wants to edit`, `Why: .*ask before edits`, `❯ y  Yes, once\n.*n  No`)
 	w.keys("Escape")

@@ -15,14 +15,16 @@ import (
 	"github.com/reeve/reeve/internal/provider"
 	"github.com/reeve/reeve/internal/provider/catalog"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/tools/ask"
 )
 
 func (p *project) describe() (described api.Project, err error) {
+	builder, _ := ask.UsualBuilder(p.Roster) // without one, a screen offers the first that does not plan
 	for _, a := range p.Roster.Agents() {
 		if !a.Hidden {
 			described.Agents = append(described.Agents, api.AgentSummary{
 				Name: a.Name, Description: a.Description, HasModel: a.Model.Provider != "",
-				Primary: a.Mode != agent.Subagent, Subagent: a.Mode != agent.Primary,
+				Primary: a.Mode != agent.Subagent, Subagent: a.Mode != agent.Primary, Plans: a.Plans(), Builds: a == builder,
 			})
 		}
 	}

@@ -12,9 +12,6 @@ import (
 	"github.com/reeve/reeve/internal/sys/version"
 )
 
-// planner is the agent that the plan mode stands for.
-const planner = "plan"
-
 // mode is how much the agent may do without asking.
 type mode struct{ name, label, detail string }
 
@@ -24,9 +21,22 @@ var modes = [...]mode{
 	{"free", "work freely", "do all that your rules allow"},
 }
 
+// planner returns the agent that the plan mode stands for. A hidden one is not listed, but answers to "plan".
+func (a *app) planner() string {
+	if i := slices.IndexFunc(a.project.Agents, func(agent api.AgentSummary) bool { return agent.Plans }); i >= 0 {
+		return a.project.Agents[i].Name
+	}
+	return "plan"
+}
+
+func (a *app) planning() bool {
+	return a.chosen.Agent == a.planner() ||
+		slices.ContainsFunc(a.project.Agents, func(agent api.AgentSummary) bool { return agent.Name == a.chosen.Agent && agent.Plans })
+}
+
 func (a *app) mode() mode {
 	switch {
-	case a.chosen.Agent == planner:
+	case a.planning():
 		return modes[0]
 	case a.askBeforeEdits:
 		return modes[1]
@@ -43,15 +53,16 @@ func (a *app) pickMode(name string) {
 }
 
 func (a *app) setMode(m mode) {
-	planning := a.chosen.Agent == planner
 	a.askBeforeEdits = m.name == "ask"
-	switch {
-	case m.name == planner && !planning:
+	switch wanted := m.name == "plan"; {
+	case wanted && !a.planning():
 		a.beforePlanning = a.chosen.Agent
-		a.setAgent(planner)
-	case m.name != planner && planning:
-		others := slices.DeleteFunc(a.primaries(), func(agent api.AgentSummary) bool { return agent.Name == planner })
-		usual := slices.IndexFunc(others, func(agent api.AgentSummary) bool { return agent.Name == cmp.Or(a.beforePlanning, "sisyphus") })
+		a.setAgent(a.planner())
+	case !wanted && a.planning():
+		others := slices.DeleteFunc(a.primaries(), func(agent api.AgentSummary) bool { return agent.Plans })
+		usual := slices.IndexFunc(others, func(agent api.AgentSummary) bool {
+			return agent.Name == a.beforePlanning || a.beforePlanning == "" && agent.Builds
+		})
 		if len(others) > 0 {
 			a.setAgent(others[max(usual, 0)].Name)
 		}

@@ -55,6 +55,11 @@ func builderFor(log *chat.Log, roster *agent.Roster) (*agent.Agent, error) {
 			return a, nil
 		}
 	}
+	return UsualBuilder(roster)
+}
+
+// UsualBuilder returns the agent that takes over in a session that has only planned: the default one, unless that plans too.
+func UsualBuilder(roster *agent.Roster) (*agent.Agent, error) {
 	if a, err := roster.Default(); err != nil || !a.Plans() {
 		return a, err
 	}

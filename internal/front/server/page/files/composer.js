@@ -6,7 +6,7 @@ import { badge, button, control, fill, h, toast } from "./dom.js";
 import { atWork } from "./format.js";
 import { start } from "./jobs.js";
 
-/** The agent that the plan mode stands for. */
+/** The plan mode, and a name that the agent behind it always answers to. */
 const planner = "plan";
 const modes = [["free", "Work freely"], ["ask", "Ask before edits"], [planner, "Plan"]];
 const fields = /** @type {const} */ (["text", "check", "agent", "model", "worktree"]);
@@ -23,6 +23,10 @@ export class Composer {
   steering = Promise.resolve();
   /** @type {Map<string, {description: string}>} the project's commands, which win over the page's own */
   commands = new Map();
+  /** The agents that plan. */
+  planners = new Set([planner]);
+  /** The agent that takes over from those. */
+  builder = "";
   ownCommands = ownCommands(this);
   /** @type {Map<string, Draft>} */
   drafts = new Map(JSON.parse(sessionStorage.getItem("drafts") ?? "[]"));
@@ -45,9 +49,11 @@ export class Composer {
 
   async load() {
     addEventListener("pagehide", () => sessionStorage.setItem("drafts", JSON.stringify([...this.drafts].map(([id, draft]) => [id, { ...draft, media: [] }]))));
-    /** @type {{agents: {name: string, description: string, primary: boolean}[], commands: {name: string, description: string}[]}} */
+    /** @type {{agents: {name: string, description: string, primary: boolean, plans: boolean, builds: boolean}[], commands: {name: string, description: string}[]}} */
     const { agents, commands } = await command("describe");
-    const offered = agents.filter((a) => a.primary && a.name !== planner);
+    const offered = agents.filter((a) => a.primary && !a.plans);
+    for (const a of agents) if (a.plans) this.planners.add(a.name);
+    this.builder = (offered.find((a) => a.builds) ?? offered[0])?.name ?? "";
     fill(this.agent, h("option", { value: "" }, "Agent"), offered.map((a) => h("option", { title: a.description }, a.name)));
     this.commands = new Map(commands.map((c) => [c.name, c]));
     await this.loadModels();
@@ -68,6 +74,10 @@ export class Composer {
     return draft;
   }
 
+  planning() {
+    return this.planners.has(this.session?.agent ?? "");
+  }
+
   save() {
     for (const name of fields) this.draft(this.id)[name] = this[name].value;
     this.drawMenu();
@@ -76,7 +86,7 @@ export class Composer {
   draw() {
     const draft = this.draft(this.id), busy = atWork(this.session);
     for (const name of fields) if (this[name].value !== draft[name]) this[name].value = draft[name];
-    this.mode.value = draft.mode || (this.session?.agent === planner ? planner : "free");
+    this.mode.value = draft.mode || (this.planning() ? planner : "free");
     this.stop.hidden = this.queue.hidden = !busy;
     this.worktree.hidden = Boolean(this.id);
     this.mode.disabled = this.agent.disabled = this.model.disabled = this.check.disabled = busy;
@@ -234,7 +244,7 @@ export class Composer {
   async begin(id, text, { kind, prompt }) {
     const draft = this.draft(id), { model, check, media } = draft, mode = this.mode.value;
     let agent = mode === planner ? planner : draft.agent;
-    if (!agent && this.session?.agent === planner) agent = (await command("find-agent", "", { session: id })).name; // or it would go on planning
+    if (!agent && this.planning()) agent = this.builder; // or it would go on planning
     const checks = check.trim() && prompt.command !== "review" ? [check.trim()] : [];
     const job = { kind, prompt: { ...prompt, agent, media, askBeforeEdits: mode === "ask" && !kind, model: model ? JSON.parse(model) : undefined, proof: { checks } } };
     draft.media = [];
