@@ -8,7 +8,6 @@ import (
 
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
-	"github.com/reeve/reeve/internal/tools/files"
 )
 
 // Hooks returns write-existing-file-guard and edit-error-recovery.
@@ -20,13 +19,16 @@ func Hooks() []hook.Hook {
 }
 
 func guard(_ context.Context, in *hook.Calling) (hook.Outcome, error) {
-	for _, path := range files.Overwrites(in.Call.Tool, in.Call.Args) {
-		now, ok := in.Workspace.Replaces(in.Workspace.Respell(path))
+	for _, intent := range Intents(in.Call) {
+		if !intent.Overwrites {
+			continue
+		}
+		now, ok := in.Workspace.Replaces(in.Workspace.Respell(intent.Path))
 		if !ok {
 			continue
 		}
 		if problem := unseen(in.Log, now); problem != "" {
-			reason := in.Workspace.Rel(path) + " " + problem + ", so nothing was written. Read it first, or change only part of it."
+			reason := in.Workspace.Rel(intent.Path) + " " + problem + ", so nothing was written. Read it first, or change only part of it."
 			return hook.Outcome{Action: hook.Refuse, Reason: reason}, nil
 		}
 	}

@@ -118,29 +118,3 @@ func editOf(file textedit.FilePatch, loose *[]textedit.Loose) workspace.Edit {
 	}
 	return e
 }
-
-// Overwrites returns the paths whose whole content a call of write or
-// apply_patch would replace. It returns none for any other call, or a broken one.
-func Overwrites(toolName, args string) (paths []string) {
-	if toolName != "write" && toolName != "apply_patch" {
-		return nil
-	}
-	object, _ := tool.Object(args)
-	if path, ok := object["filePath"].(string); ok && toolName == "write" {
-		return []string{path}
-	}
-	patch, _ := object["patchText"].(string)
-	files, _ := textedit.ParsePatch(patch)
-	vacated := map[string]bool{}
-	for _, file := range files {
-		target := file.MoveTo
-		if file.Action == textedit.Add {
-			target = file.Path
-		}
-		vacated[file.Path] = vacated[file.Path] || file.MoveTo != "" || file.Action == textedit.Delete
-		if target != "" && !vacated[target] {
-			paths = append(paths, target)
-		}
-	}
-	return paths
-}

@@ -12,6 +12,7 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/core/hook"
 	"github.com/reeve/reeve/internal/core/tool"
+	"github.com/reeve/reeve/internal/hooks/edits"
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tools/lsp/client"
@@ -139,30 +140,29 @@ func (s *Servers) Hooks() []hook.Hook {
 		return &series{reply: in.Log.LastReply(), baselines: map[string]checkup{}}
 	}
 	before := func(ctx context.Context, in *hook.Calling) (hook.Outcome, error) {
-		if w := in.Workspace; (in.Call.Tool == "edit" || in.Call.Tool == "write") && s.reportsTo(w) {
-			edits, path := take(&in.Scope), w.RealPath(w.Respell(in.Call.Subject()))
-			if !slices.Contains(edits.changed, path) {
-				if c := s.errorsIn(ctx, w, path); len(c.unknown) == 0 {
-					edits.baselines[path] = c
-				}
-			}
-			open.Store(in.SessionID, edits)
+		if !s.reportsTo(in.Workspace) {
+			return hook.Outcome{}, nil
+		}
+		if intents := edits.Intents(in.Call); intents != nil {
+			run := take(&in.Scope)
+			s.beforeEdit(ctx, in.Workspace, run, intents)
+			open.Store(in.SessionID, run)
 		}
 		return hook.Outcome{}, nil
 	}
 	after := func(ctx context.Context, in *hook.Called) (hook.Outcome, error) {
-		edits := take(&in.Scope)
+		run := take(&in.Scope)
 		for _, touch := range in.Workspace.Touched() {
-			if touch.Changed && !slices.Contains(edits.changed, touch.Path) {
-				edits.changed = append(edits.changed, touch.Path)
+			if touch.Changed && !slices.Contains(run.changed, touch.Path) {
+				run.changed = append(run.changed, touch.Path)
 			}
 		}
 		switch {
-		case len(edits.changed) == 0 || !s.reportsTo(in.Workspace):
-		case editFollows(edits.reply, in.Call.ID):
-			open.Store(in.SessionID, edits)
+		case len(run.changed) == 0 || !s.reportsTo(in.Workspace):
+		case editFollows(run.reply, in.Call.ID):
+			open.Store(in.SessionID, run)
 		default:
-			in.Result.Text += s.afterEdit(ctx, in.Workspace, edits, in.Result.Detail)
+			in.Result.Text += s.afterEdit(ctx, in.Workspace, run, in.Result.Detail)
 		}
 		return hook.Outcome{}, nil
 	}
@@ -180,7 +180,7 @@ type series struct {
 func editFollows(reply *chat.Message, callID string) bool {
 	calls := reply.Calls()
 	next := slices.IndexFunc(calls, func(c *chat.Call) bool { return c.ID == callID }) + 1
-	return next > 0 && next < len(calls) && slices.Contains([]string{"edit", "write", "apply_patch"}, calls[next].Tool)
+	return next > 0 && next < len(calls) && edits.Intents(calls[next]) != nil
 }
 
 // reportsTo reports whether there is a server, and the agent may hear its diagnostics.
@@ -198,12 +198,31 @@ func (s *Servers) errorsIn(ctx context.Context, w *workspace.Workspace, path str
 	return s.check(ctx, w, s.upFor(w, path), path, client.Error, editWait)
 }
 
+// beforeEdit notes the errors of the files that a call is the first of its series to change.
+func (s *Servers) beforeEdit(ctx context.Context, w *workspace.Workspace, run *series, intents []edits.Intent) {
+	ctx, cancel := context.WithTimeout(ctx, 2*editWait)
+	defer cancel()
+	for _, intent := range intents {
+		path, source := w.RealPath(w.Respell(intent.Path)), w.RealPath(w.Respell(cmp.Or(intent.From, intent.Path)))
+		if slices.Contains(run.changed, path) || len(s.upFor(w, path)) == 0 {
+			continue
+		}
+		if c, known := run.baselines[source]; known && source != path {
+			run.baselines[path] = c
+		} else if len(run.baselines) < maxEdited {
+			if c := s.errorsIn(ctx, w, source); len(c.unknown) == 0 {
+				run.baselines[path] = c
+			}
+		}
+	}
+}
+
 // afterEdit describes the errors of the files that a series changed, and puts those that it lists in the call's detail.
-func (s *Servers) afterEdit(ctx context.Context, w *workspace.Workspace, edits *series, detail chat.Detail) (note string) {
+func (s *Servers) afterEdit(ctx context.Context, w *workspace.Workspace, run *series, detail chat.Detail) (note string) {
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*editWait, fmt.Errorf("no report within %v", 2*editWait))
 	defer cancel()
 	checked := 0
-	for _, path := range edits.changed {
+	for _, path := range run.changed {
 		if len(s.upFor(w, path)) == 0 {
 			continue
 		}
@@ -211,7 +230,7 @@ func (s *Servers) afterEdit(ctx context.Context, w *workspace.Workspace, edits *
 			return note + "\n\nThe other files were not checked for errors."
 		}
 		c, heading, old := s.errorsIn(ctx, w, path), "Errors:", 0
-		if earlier, known := edits.baselines[path]; known {
+		if earlier, known := run.baselines[path]; known {
 			heading, old = "New errors:", c.without(earlier)
 		}
 		lines := c.lines(w.Rel(path), maxAfterEdit)
