@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -58,7 +57,7 @@ func (s *Servers) Tools() []*tool.Tool {
 	rename.Offer = func(scope *tool.Scope) bool {
 		return s.offered(scope) && scope.Workspace.Rights().Offers(rename.Name, policy.Edit)
 	}
-	old := declare(s, key, "", s.old)
+	old := declare(s, key, "", unknownOperation)
 	prepare := declare(s, "lsp_prepare_rename", "", s.prepareRename)
 	implementations := declare(s, "lsp_implementation", "", s.implementation)
 	calls := declare(s, "lsp_call_hierarchy", "", s.calls)
@@ -66,26 +65,47 @@ func (s *Servers) Tools() []*tool.Tool {
 		t.Offer = func(*tool.Scope) bool { return false }
 	}
 	references := declare(s, "lsp_find_references", "Find a symbol's uses.", s.references)
-	references.Forward = func(args string) (*tool.Tool, string) {
+	references.Forward = forwardBy("only", map[string]route{
+		"implementations": {to: implementations},
+		"callers":         {to: calls},
+		"callees":         {calls, "direction", "outgoing"},
+	})
+	definition := declare(s, "lsp_goto_definition", "Find a symbol's definition. In lsp tools, line and character count from 1.", s.definition)
+	hover := declare(s, "lsp_hover", "A symbol's type and docs.", s.hover)
+	symbols := declare(s, "lsp_symbols", "Outline a file, or find names in its language.", s.symbols)
+	diagnostics := declare(s, "lsp_diagnostics", "A file's errors and warnings.", s.diagnostics)
+	old.Forward = forwardBy("operation", map[string]route{
+		"goToDefinition":       {to: definition},
+		"goToImplementation":   {to: implementations},
+		"hover":                {to: hover},
+		"findReferences":       {to: references},
+		"documentSymbol":       {symbols, "scope", "document"},
+		"workspaceSymbol":      {symbols, "scope", "workspace"},
+		"prepareCallHierarchy": {calls, "direction", "prepare"},
+		"incomingCalls":        {calls, "direction", "incoming"},
+		"outgoingCalls":        {calls, "direction", "outgoing"},
+	})
+	return []*tool.Tool{definition, hover, symbols, diagnostics, references, rename, prepare, implementations, calls, old}
+}
+
+// route is the tool that a call is forwarded to, and an argument to set on the way, if any.
+type route struct {
+	to          *tool.Tool
+	name, value string
+}
+
+// forwardBy returns a [tool.Tool.Forward] that picks a route by the value of one argument.
+func forwardBy(argument string, routes map[string]route) func(string) (*tool.Tool, string) {
+	return func(args string) (*tool.Tool, string) {
 		object, _ := tool.Object(args) // broken arguments get their error from the tool itself
-		switch object["only"] {
-		case "implementations":
-			return implementations, args
-		case "callers":
-			return calls, args
-		case "callees":
-			object["direction"] = "outgoing"
-			outgoing, _ := json.Marshal(object) // it came from JSON
-			return calls, string(outgoing)
+		choice, _ := object[argument].(string)
+		r := routes[choice]
+		if r.name == "" {
+			return r.to, args
 		}
-		return nil, ""
-	}
-	return []*tool.Tool{
-		declare(s, "lsp_goto_definition", "Find a symbol's definition. In lsp tools, line and character count from 1.", s.definition),
-		declare(s, "lsp_hover", "A symbol's type and docs.", s.hover),
-		declare(s, "lsp_symbols", "Outline a file, or find names in its language.", s.symbols),
-		declare(s, "lsp_diagnostics", "A file's errors and warnings.", s.diagnostics),
-		references, rename, prepare, implementations, calls, old,
+		object[r.name] = r.value
+		completed, _ := json.Marshal(object) // it came from JSON
+		return r.to, string(completed)
 	}
 }
 
@@ -105,6 +125,7 @@ func declare[A any](s *Servers, name, doc string, run func(context.Context, *too
 	})
 }
 
+// oldArgs are those of OpenCode's tool.
 type oldArgs struct {
 	Operation string `json:"operation" enum:"goToDefinition,findReferences,hover,documentSymbol,workspaceSymbol,goToImplementation,prepareCallHierarchy,incomingCalls,outgoingCalls"`
 	FilePath  string `json:"filePath"`
@@ -113,30 +134,7 @@ type oldArgs struct {
 	Query     string `json:"query,omitempty"`
 }
 
-// old answers OpenCode's tool through its successor.
-func (s *Servers) old(ctx context.Context, call *tool.Call, a oldArgs) (tool.Result, error) {
-	here := at{a.FilePath, a.Line, a.Character}
-	successor, run := "lsp_call_hierarchy", func() (tool.Result, error) {
-		direction := map[string]string{"incomingCalls": "incoming", "outgoingCalls": "outgoing"}[a.Operation]
-		return s.calls(ctx, call, callsArgs{here, cmp.Or(direction, "prepare")})
-	}
-	switch a.Operation {
-	case "goToDefinition":
-		successor, run = "lsp_goto_definition", func() (tool.Result, error) { return s.definition(ctx, call, here) }
-	case "goToImplementation":
-		successor, run = "lsp_implementation", func() (tool.Result, error) { return s.implementation(ctx, call, here) }
-	case "hover":
-		successor, run = "lsp_hover", func() (tool.Result, error) { return s.hover(ctx, call, here) }
-	case "findReferences":
-		successor, run = "lsp_find_references", func() (tool.Result, error) { return s.references(ctx, call, referencesArgs{at: here}) }
-	case "documentSymbol", "workspaceSymbol":
-		args := symbolsArgs{FilePath: a.FilePath, Scope: strings.TrimSuffix(a.Operation, "Symbol"), Query: a.Query}
-		successor, run = "lsp_symbols", func() (tool.Result, error) { return s.symbols(ctx, call, args) }
-	}
-	if !call.Workspace.Rights().Offers(successor, key) {
-		return tool.Result{}, fmt.Errorf("%s is denied; go on without it", successor)
-	}
-	result, err := run()
-	result.Text += fmt.Sprintf("\n(The lsp tool is deprecated: use %s.)", successor)
-	return result, err
+// unknownOperation answers a call of OpenCode's tool that has no route.
+func unknownOperation(_ context.Context, _ *tool.Call, a oldArgs) (tool.Result, error) {
+	return tool.Result{}, fmt.Errorf("there is no operation %q; use one of the lsp_ tools", a.Operation)
 }
