@@ -139,14 +139,13 @@ func (r *rule) body(s *tool.Scope, path string) (string, error) {
 	return content, err
 }
 
-// covers reports whether one of the files matches a pattern, and none that starts with "!".
+// covers reports whether one of the files, or a folder above it, matches a pattern, and none that starts with "!".
 func (r *rule) covers(root string, files []string) bool {
 	return slices.ContainsFunc(files, func(file string) (covered bool) {
 		rel, inside := strings.CutPrefix(file, root+"/")
 		for _, pattern := range r.patterns() {
 			pattern, excludes := strings.CutPrefix(pattern, "!")
-			pattern = strings.TrimPrefix(pattern, "./")
-			if pathglob.Match(pattern, rel) {
+			if pathglob.Covers(pattern, rel) {
 				if excludes {
 					return false
 				}
