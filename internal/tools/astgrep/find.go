@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/reeve/reeve/internal/sys/text"
-	"github.com/reeve/reeve/internal/tree"
+	grep "github.com/reeve/reeve/internal/tools/search"
 	"github.com/reeve/reeve/internal/workspace"
 )
 
@@ -135,12 +135,10 @@ func (f *findings) candidates(ctx context.Context, w *workspace.Workspace, q que
 			withheld++
 		}
 	}}
-	if o.Include, err = tree.ParseGlobs(include...); err == nil {
-		o.Exclude, err = tree.ParseGlobs(exclude...)
-	}
+	err = grep.SetGlobs(&o, include, exclude)
 	for i := 0; err == nil && i < max(len(q.Paths), 1); i++ {
 		if len(q.Paths) > 0 {
-			o.Path = q.Paths[i]
+			o.Path = w.Respell(q.Paths[i])
 		}
 		named := w.RealPath(o.Path)
 		err = w.Walk(ctx, o, func(file workspace.WalkFile) error {

@@ -61,6 +61,7 @@ func (s *Servers) ask(ctx context.Context, w *workspace.Workspace, name, capabil
 
 // admit has the gate judge a read of a file, and returns its real path and its servers.
 func (s *Servers) admit(ctx context.Context, w *workspace.Workspace, name string) (path string, kinds []*kind, err error) {
+	name = w.Respell(name)
 	f, err := w.Untouched().Open(ctx, name) // a touch would say that the model has seen the file
 	if err != nil {
 		return "", nil, err

@@ -117,8 +117,13 @@ func selectFiles(w *workspace.Workspace, o *workspace.WalkOptions, include, excl
 			o.Path, include = include[:cut], include[cut:]
 		}
 	}
-	if o.Include, err = tree.ParseGlobs(readings(include)...); err == nil {
-		o.Exclude, err = tree.ParseGlobs(readings(excludes...)...)
+	return SetGlobs(o, []string{include}, excludes)
+}
+
+// SetGlobs limits a walk by patterns that a model wrote.
+func SetGlobs(o *workspace.WalkOptions, include, exclude []string) (err error) {
+	if o.Include, err = tree.ParseGlobs(readings(include...)...); err == nil {
+		o.Exclude, err = tree.ParseGlobs(readings(exclude...)...)
 	}
 	return err
 }
