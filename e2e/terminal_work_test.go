@@ -155,6 +155,7 @@ func TestTerminalSendsTheUsersOwnCommandToTheBackground(t *testing.T) {
 	w.see(`it runs\n\n  ◐ job .*in the background\n\n❯`)
 	w.asked("last", "task_id: job_")
 	w.say("!sleep 601 &")
+	w.see(`A process that it started is still running`)
 	w.see(`◐ job +sleep 601`)
 }
 

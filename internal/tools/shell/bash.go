@@ -149,28 +149,40 @@ func jobNote(id string) string {
 	return "Read it with background_output and stop it with background_cancel.\ntask_id: " + id
 }
 
+// remark is something that a command's output does not tell, and what a model should do about it.
+type remark struct{ fact, advice string }
+
+func remarks(outcome workspace.Outcome, taskID string) (all []remark) {
+	if outcome.TimedOut {
+		all = append(all, remark{
+			fmt.Sprintf("Timed out after %s and was stopped.", outcome.Duration.Round(10*time.Millisecond)),
+			"If it needs longer, leave timeout out; if it waits for input, set tty: true.",
+		})
+	} else if outcome.Exit != 0 {
+		all = append(all, remark{fact: fmt.Sprintf("Exit code %d", outcome.Exit)})
+	}
+	if strings.Contains(outcome.Output, "apply_patch: command not found") || strings.Contains(outcome.Output, "apply_patch: not found") {
+		all = append(all, remark{"apply_patch is a tool, not a program, so nothing was patched.", "Call the apply_patch tool with the patch as patchText."})
+	}
+	for _, refusal := range outcome.Refusals {
+		all = append(all, remark{fact: "A call of it was refused: " + refusal})
+	}
+	if outcome.Sandbox != "" {
+		all = append(all, remark{outcome.Sandbox, "Do not work around it. If the task needs this, run the command again with unsandboxed: true, which asks the user."})
+	}
+	if taskID != "" {
+		all = append(all, remark{"A process that it started is still running.", jobNote(taskID)})
+	} else if outcome.Survivors != nil {
+		all = append(all, remark{fact: "A process that it started is still running; its further output is not shown."})
+	}
+	return all
+}
+
 // report returns the output, followed by whatever else the model must know.
 func report(outcome workspace.Outcome, taskID string) string {
 	var notes []string
-	if outcome.TimedOut {
-		notes = append(notes, fmt.Sprintf("Timed out after %s and was stopped. If it needs longer, leave timeout out; if it waits for input, set tty: true.",
-			outcome.Duration.Round(10*time.Millisecond)))
-	} else if outcome.Exit != 0 {
-		notes = append(notes, fmt.Sprintf("Exit code %d", outcome.Exit))
-	}
-	if strings.Contains(outcome.Output, "apply_patch: command not found") || strings.Contains(outcome.Output, "apply_patch: not found") {
-		notes = append(notes, "apply_patch is a tool, not a program, so nothing was patched. Call the apply_patch tool with the patch as patchText.")
-	}
-	for _, refusal := range outcome.Refusals {
-		notes = append(notes, "A call of it was refused: "+refusal)
-	}
-	if outcome.Sandbox != "" {
-		notes = append(notes, outcome.Sandbox+" Do not work around it. If the task needs this, run the command again with unsandboxed: true, which asks the user.")
-	}
-	if taskID != "" {
-		notes = append(notes, "A process that it started is still running. "+jobNote(taskID))
-	} else if outcome.Survivors != nil {
-		notes = append(notes, "A process that it started is still running; its further output is not shown.")
+	for _, r := range remarks(outcome, taskID) {
+		notes = append(notes, strings.TrimSuffix(r.fact+" "+r.advice, " "))
 	}
 	output := outcome.Output
 	if strings.TrimSpace(output) == "" {

@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/reeve/reeve/api/chat"
@@ -50,9 +49,11 @@ func (b bash) own(ctx context.Context, call *tool.Call, line string) (tool.Resul
 	if err == nil && outcome.Detached {
 		return b.detached(call, outcome)
 	}
-	text := outcome.Output
-	if err == nil && outcome.Exit != 0 {
-		text += fmt.Sprintf("\nExit code %d. %s", outcome.Exit, outcome.Sandbox)
+	text, detail := outcome.Output, b.ended(call, outcome)
+	if err == nil {
+		for _, r := range remarks(outcome, detail.TaskID) {
+			text += "\n" + r.fact // the user reads this too, and the advice is not for them
+		}
 	}
-	return tool.Result{Text: text, Detail: b.ended(call, outcome)}, err
+	return tool.Result{Text: text, Detail: detail}, err
 }
