@@ -12,6 +12,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+
+	"github.com/reeve/reeve/internal/sys/httpc"
 )
 
 // PlaceHeader carries a request's [Place], as JSON in base 64.
@@ -45,6 +47,7 @@ func NewClient(address, dir string, login Login) (*Client, error) {
 	}
 	base.User, base.Fragment = nil, ""
 	c := &Client{base: base, place: encodePlace(Place{Dir: dir}), login: login}
+	c.http.Transport = httpc.Shared()
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.unreachable = func(err error) error {
 		return fmt.Errorf("cannot reach %s: %w; is `reeve serve` running there?", base, err)

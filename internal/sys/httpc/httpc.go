@@ -87,6 +87,27 @@ func NewTransport(o Options) *Transport {
 	return t
 }
 
+// Through returns a transport that trusts what t does, and keeps no connection open. It uses
+// only the given proxy, if any, and makes its connections with dial, unless that is nil.
+func (t *Transport) Through(proxy *url.URL, dial func(ctx context.Context, network, address string) (net.Conn, error)) *Transport {
+	routed := func(base *http.Transport) *http.Transport {
+		if base == nil {
+			return nil
+		}
+		clone := base.Clone()
+		clone.Proxy, clone.DisableKeepAlives = http.ProxyURL(proxy), true
+		if dial != nil {
+			clone.DialContext = dial
+		}
+		return clone
+	}
+	return &Transport{
+		plain: func() *http.Transport { return routed(t.plain()) },
+		quick: func() (*http.Transport, error) { base, err := t.quick(); return routed(base), err },
+		full:  func() *http.Transport { return routed(t.full()) },
+	}
+}
+
 // readBundle reads the named file or else, on Linux, the one where Go looks first.
 func readBundle(certFile string) ([]byte, error) {
 	if certFile != "" {

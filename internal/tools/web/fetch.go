@@ -105,7 +105,6 @@ func (f *fetcher) get(ctx context.Context, address *url.URL) (got *answer, err e
 	if err != nil {
 		return nil, err
 	}
-	defer transport.CloseIdleConnections()
 	req.Header.Set("User-Agent", "Mozilla/5.0 (compatible; reeve/"+version.String()+")")
 	req.Header.Set("Accept", accepts(f.format))
 	err = f.timed(ctx, func(ctx context.Context) error {

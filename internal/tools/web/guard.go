@@ -24,7 +24,7 @@ import (
 const fallbackDelay = 3 * time.Second
 
 // route has the gate judge a request, and returns a transport that can reach only what was judged.
-func (f *fetcher) route(ctx context.Context, req *http.Request) (*http.Transport, error) {
+func (f *fetcher) route(ctx context.Context, req *http.Request) (*httpc.Transport, error) {
 	names := spellings(req.URL)
 	if err := f.check(ctx, "webfetch", names[0], names[1:]); err != nil {
 		return nil, err
@@ -59,11 +59,11 @@ func (f *fetcher) route(ctx context.Context, req *http.Request) (*http.Transport
 		f.agreed[target] = true
 	}
 	if proxy != nil {
-		return &http.Transport{Proxy: http.ProxyURL(proxy), ForceAttemptHTTP2: true}, nil
+		return httpc.Shared().Through(proxy, nil), nil
 	}
-	return &http.Transport{ForceAttemptHTTP2: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+	return httpc.Shared().Through(nil, func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return dial(ctx, addresses, port)
-	}}, nil
+	}), nil
 }
 
 // Judge returns the verdict on fetching an address, as far as it can be known without the network:
