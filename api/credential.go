@@ -1,5 +1,18 @@
 package api
 
+import (
+	"strings"
+	"unicode"
+)
+
+// MaxKeySize is far more than any provider's key.
+const MaxKeySize = 16 << 10
+
+// IsKey reports whether a text could be an API key: one word of printable ASCII.
+func IsKey(key string) bool {
+	return key != "" && len(key) <= MaxKeySize && !strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII })
+}
+
 // Credential is an entry of auth.json.
 type Credential struct {
 	Type     string            `json:"type"` // api, oauth or wellknown

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reeve/reeve/api/chat"
+	"github.com/reeve/reeve/api/opencode"
 	"github.com/reeve/reeve/api/receipt"
 )
 
@@ -218,4 +219,4 @@ func Run(ctx context.Context, conn Conn, job Job) (Reply, error) {
 const CannotShrink = "CannotShrinkError"
 
 // StructuredEvent holds an answer that fits the prompt's schema.
-const StructuredEvent chat.Kind[json.RawMessage] = "structured"
+const StructuredEvent = opencode.StructuredEvent

@@ -295,17 +295,19 @@ func TestTerminalCheckFailsThenPasses(t *testing.T) {
 	w.say("/check")
 	w.say("sh check.sh")
 	w.see(`CHECK +sh check.sh must pass`, `· 1 check`)
+	w.say("/check sh check.sh")
 	w.say("/verify")
 	w.idle(`FAILED  no file changed`)
+	w.see(`· 1 check`)
 	w.say("move the port")
 	text := w.idle(`PROVEN  1 file changed`)
 	w.see(`(?s)all done.*VERIFY  ✗ .*sh check.sh.*│ wrong port.*retry 1 of 3.*really done.*VERIFY  ✓ .*sh check.sh`)
 	w.once(text, "retry 1", "PROVEN")
 	w.say("/receipt")
 	w.see(`Receipt: proven`)
-	w.say("/receipt proof.md")
+	w.say("/receipt proof.MD")
 	w.see(`Saved`)
-	w.once(w.read("proof.md"), "## Receipt: proven")
+	w.once(w.read("proof.MD"), "## Receipt: proven")
 }
 
 func TestTerminalShowsCriteriaAndAPlan(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"github.com/reeve/reeve/api/chat"
 )
 
-// structuredEvent holds an answer that fits a prompt's schema.
-const structuredEvent chat.Kind[json.RawMessage] = "structured"
+// StructuredEvent holds an answer that fits a prompt's schema.
+const StructuredEvent chat.Kind[json.RawMessage] = "structured"
 
 // thread follows one session's log, and holds only its newest reply.
 type thread struct {
@@ -30,7 +30,7 @@ func (t *thread) apply(e chat.Event) change {
 	if m, ok := chat.MessageEvent.Of(e); ok {
 		return t.add(m)
 	}
-	if answer, ok := structuredEvent.Of(e); ok {
+	if answer, ok := StructuredEvent.Of(e); ok {
 		if t.structured = answer; t.reply != nil {
 			t.reply.Info.Structured = answer
 		}

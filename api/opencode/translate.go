@@ -209,7 +209,7 @@ func (s *stream) logged(e chat.Event) {
 		s.added(c.added, e.Time)
 	case c.part != nil:
 		s.answered(c.part, e)
-	case e.Kind == string(structuredEvent) && s.reply != nil:
+	case e.Kind == string(StructuredEvent) && s.reply != nil:
 		s.emit("message.updated", Properties{Info: s.reply.Info})
 	case e.Kind == string(chat.CompactionEvent):
 		s.emit("session.compacted", Properties{})

@@ -31,13 +31,18 @@ func (r *Receipt) Digest() string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Write saves the receipt: as Markdown if the name ends in .md, else as JSON. It
-// replaces a link at that path, which an agent could have planted, and does not follow it.
-func (r *Receipt) Write(path string) error {
-	data := r.JSON()
-	if strings.EqualFold(filepath.Ext(path), ".md") {
-		data = []byte(r.Markdown())
+// Content returns the receipt as a file of this name holds it: as Markdown if the name ends in .md, else as JSON.
+func (r *Receipt) Content(name string) []byte {
+	if strings.EqualFold(filepath.Ext(name), ".md") {
+		return []byte(r.Markdown())
 	}
+	return r.JSON()
+}
+
+// Write saves the receipt as [Receipt.Content] gives it. It replaces a link at that
+// path, which an agent could have planted, and does not follow it.
+func (r *Receipt) Write(path string) error {
+	data := r.Content(path)
 	if strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/") {
 		device, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {

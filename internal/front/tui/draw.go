@@ -134,8 +134,8 @@ func (a *app) status() style.Line {
 	if v.cost > 0 {
 		facts = append(facts, style.Muted.Text(transcript.Dollars(v.cost)))
 	}
-	if v.checks > 0 {
-		facts = append(facts, style.Muted.Text(text.Count(v.checks, "check")))
+	if len(v.checks) > 0 {
+		facts = append(facts, style.Muted.Text(text.Count(len(v.checks), "check")))
 	}
 	if a.here.Branch != "" {
 		facts = append(facts, style.Muted.Text(text.Line(a.here.Branch, 30)))

@@ -18,7 +18,7 @@ type view struct {
 	family  map[string]*chat.Session // it and its descendants
 	cost    float64                  // of the whole family
 	used    int                      // tokens of the context window
-	checks  int                      // that the user has added
+	checks  []string                 // that the user has added
 	said    *chat.Message            // the last reply with text
 
 	undoing    bool        // this terminal has asked for an undo, and has not seen its event
@@ -83,7 +83,7 @@ func (a *app) tail() api.Tail {
 // restore takes from a history all but its transcript.
 func (a *app) restore(h api.History) {
 	v := a.view
-	v.used, v.checks, v.said, v.running, v.handedOver = 0, 0, nil, h.Busy, h.Backlog.Queued
+	v.used, v.checks, v.said, v.running, v.handedOver = 0, nil, nil, h.Busy, h.Backlog.Queued
 	v.undoing = false // the event may come later, and then tells nothing new
 	for _, s := range h.Family {
 		v.note(s)
@@ -281,9 +281,9 @@ func (v *view) measure(e chat.Event) {
 	} else if c, ok := chat.CompactionEvent.Of(e); ok {
 		v.used = c.TokensAfter
 	} else if command, ok := receipt.StandingEvent.Of(e); ok && command == "" {
-		v.checks = 0
-	} else if ok {
-		v.checks++
+		v.checks = nil
+	} else if ok && !slices.Contains(v.checks, command) {
+		v.checks = append(v.checks, command)
 	}
 }
 

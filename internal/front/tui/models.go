@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
@@ -162,7 +161,7 @@ func (a *app) askForKey(provider string) {
 
 func (a *app) saveKey(provider, key string) {
 	t := a.view.transcript
-	if key == "" || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
+	if !api.IsKey(key) {
 		t.Fail("That is not an API key, so nothing was saved. Paste the key alone.")
 		a.askForKey(provider)
 		return

@@ -20,18 +20,16 @@ func (a *app) verify(string) { a.order(api.VerifyJob) }
 
 func (a *app) showReceipt(name string) {
 	send(a, api.Receipt, a.view.id, func(r *receipt.Receipt) {
-		switch t := a.view.transcript; {
-		case strings.HasSuffix(name, ".md"):
-			a.save(name, r.Markdown(), nil)
-		case name != "":
-			a.save(name, string(r.JSON()), nil)
-		default:
-			var rows []style.Line
-			for line := range strings.Lines(r.Text()) {
-				body := strings.TrimLeft(line, " ")
-				rows = append(rows, style.Hang(style.Plain.Text(line[:len(line)-len(body)]), style.Plain.Text(strings.TrimSpace(body)), t.Inner())...)
-			}
-			t.Note(rows...)
+		if name != "" {
+			a.save(name, string(r.Content(name)), nil)
+			return
 		}
+		t := a.view.transcript
+		var rows []style.Line
+		for line := range strings.Lines(r.Text()) {
+			body := strings.TrimLeft(line, " ")
+			rows = append(rows, style.Hang(style.Plain.Text(line[:len(line)-len(body)]), style.Plain.Text(strings.TrimSpace(body)), t.Inner())...)
+		}
+		t.Note(rows...)
 	})
 }

@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"strings"
@@ -11,12 +9,12 @@ import (
 	"github.com/reeve/reeve/api/chat"
 	"github.com/reeve/reeve/internal/front/tui/editor"
 	"github.com/reeve/reeve/internal/front/tui/style"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/version"
 )
 
 func historyFile(p api.Paths) string {
-	sum := sha256.Sum256([]byte(p.Root))
-	return filepath.Join(p.State, "history", fmt.Sprintf("%x.jsonl", sum[:8]))
+	return filepath.Join(p.State, "history", filesys.NameFor(p.Root)+".jsonl")
 }
 
 func homeless(p api.Paths, path string) string {

@@ -67,7 +67,7 @@ var thanks = text.Pattern(`(?i)\b(sponsor|backer|donat|supported by|special than
 func withoutAdverts(markdown string) string {
 	var kept strings.Builder
 	block, inThanks := "", false
-	for paragraph := range strings.SplitAfterSeq(strings.ReplaceAll(markdown, "\r\n", "\n"), "\n\n") {
+	for paragraph := range strings.SplitAfterSeq(markdown, "\n\n") {
 		block += paragraph
 		start, _, _ := strings.Cut(strings.TrimSpace(block), "\n")
 		html := strings.HasPrefix(start, "<")

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -18,9 +17,6 @@ import (
 	"github.com/reeve/reeve/internal/front/cli/kit"
 	"github.com/reeve/reeve/internal/sys/text"
 )
-
-// maxKeySize is far more than any provider's key.
-const maxKeySize = 16 << 10
 
 func (a *app) authCommand() *cobra.Command {
 	c := kit.Group("auth", "Sign in to providers, and store and remove their API keys", a.loginCommand(), a.authListCommand(), &cobra.Command{
@@ -89,11 +85,10 @@ func (a *app) readKey(provider string, offerBrowser bool) (key string, err error
 		}
 	} else {
 		var piped []byte
-		piped, err = io.ReadAll(io.LimitReader(a.Stdin, maxKeySize+1))
+		piped, err = io.ReadAll(io.LimitReader(a.Stdin, api.MaxKeySize+1))
 		key = strings.TrimSpace(strings.TrimPrefix(string(piped), "\ufeff"))
 	}
-	odd := func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }
-	if err == nil && (key == "" || len(key) > maxKeySize || strings.ContainsFunc(key, odd)) {
+	if err == nil && !api.IsKey(key) {
 		err = api.Usagef("that is not an API key, so nothing was saved; give the key alone, on one line")
 	}
 	return key, err
