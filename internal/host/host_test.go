@@ -120,6 +120,18 @@ func TestEveryCommandTakesAnEmptyRequest(t *testing.T) {
 	}
 }
 
+func TestAJobWhoseLimitOrGlobWouldBindNothingIsRefused(t *testing.T) {
+	f := newFixture(t, "")
+	var costly, unprotected api.Prompt
+	costly.Limits.Cost, unprotected.Proof.Protect = -1, []string{"src/[a"}
+	for want, p := range map[string]api.Prompt{"must be a positive number": costly, "is not a glob": unprotected} {
+		p.Session, p.Text = f.session, "go"
+		if _, err := api.Start.Do(t.Context(), f.conn, api.Job{Prompt: p}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestJobsTakeTurnsAndOneCanBeDropped(t *testing.T) {
 	f := newFixture(t, write+`{"text": "one"} {"text": "three"}`)
 	first := f.start("first", "")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -100,6 +101,17 @@ func pages(byPath map[string]string) http.HandlerFunc {
 			http.NotFound(w, r)
 		}
 	}
+}
+
+func TestAPriceThatIsLookedUpLateIsTheModels(t *testing.T) {
+	server := httptest.NewServer(pages(map[string]string{"/api.json": `{"deepseek": {"models": {"deepseek-next":
+		{"release_date": "2099-01-01", "tool_call": true, "limit": {"context": 123456}, "cost": {"input": 7, "output": 9}}}}}`}))
+	defer server.Close()
+	settings := `{"provider": {"deepseek": {"options": {"apiKey": "none", "baseURL": "` + server.URL + `"}, "models": {"deepseek-next": {"limit": {"context": 9000}}}}}}`
+	cfg := configure(t, settings, "OPENCODE_MODELS_URL="+server.URL)
+	cfg.Paths.Cache = t.TempDir()
+	m := resolve(t, cfg, "deepseek/deepseek-next")
+	expect(t, fmt.Sprintln(m.Priced(), m.Countable(t.Context()), m.Price().Input, m.Price().Output), "false <nil> 7 9")
 }
 
 func TestLocalServersListTheirModels(t *testing.T) {

@@ -241,6 +241,18 @@ func TestAnAttachedImageIsShrunk(t *testing.T) {
 	}
 }
 
+func TestAnAttachedTextIsMasked(t *testing.T) {
+	const madeUpToken = "made-up-7f3a9c41"
+	t.Setenv("SHOP_TOKEN", madeUpToken)
+	f := newFixture(t, "")
+	for _, noReply := range []bool{true, false} {
+		messages := f.attach(chat.File{MIME: "text/plain", Data: fmt.Appendf(nil, "%t is %s", noReply, madeUpToken)}, noReply)
+		if stored := string(must(json.Marshal(messages))); strings.Contains(stored, madeUpToken) || !strings.Contains(stored, fmt.Sprint(noReply, " is [REDACTED")) {
+			t.Errorf("with noReply %t: %s", noReply, stored)
+		}
+	}
+}
+
 // endless is a body that never stops.
 type endless struct{}
 
