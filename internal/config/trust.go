@@ -129,6 +129,11 @@ func readTrust(p api.Paths) (map[string]trustRecord, error) {
 	if json.Unmarshal(root.JSON(), &records) != nil {
 		return nil, root.Errorf("delete it, and trust your projects again", "this is not a list of trusted folders")
 	}
+	for folder, record := range records {
+		if record.Version > trustVersion {
+			return nil, root.Errorf("upgrade reeve", "a newer reeve recorded your trust in %s", folder)
+		}
+	}
 	return records, nil
 }
 

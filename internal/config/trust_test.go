@@ -167,6 +167,15 @@ func TestTrustCoversLinkedAgentsAndEverySkill(t *testing.T) {
 	equal(t, w.load().MayRun(skill.Hooks[0]), true)
 	w.write(map[string]string{"project/team/b.md": opens})
 	equal(t, w.load().Trusted, false)
+
+	const file = "home/.local/share/reeve/trust.json"
+	w.write(map[string]string{file: `{"/a": {"version": 1, "since": "2026-01-02T03:04:05Z", "entries": ["00"]}}`})
+	folders, err := config.TrustedFolders(c.Paths)
+	equal(t, fmt.Sprint(folders, err), "[{/a 2026-01-02 03:04:05 +0000 UTC}] <nil>")
+	w.write(map[string]string{file: `{"/a": {"version": 2}}`})
+	if _, err := config.TrustedFolders(c.Paths); err == nil || !strings.Contains(err.Error(), "upgrade reeve") {
+		t.Errorf("a newer record gave %v", err)
+	}
 }
 
 func TestUsersDeniesSurviveAnUntrustedProject(t *testing.T) {
