@@ -24,6 +24,7 @@ const queuedWork = `
 
 // TestKillOfTheHostLosesNoJob kills the background host a seeded moment after a seeded request.
 func TestKillOfTheHostLosesNoJob(t *testing.T) {
+	testenv.Need(t, "ps")
 	eachSeed(t, func(t *testing.T, random *rand.Rand) {
 		testenv.Need(t, "flock")
 		p := newProject(t)
@@ -66,6 +67,7 @@ func TestKillOfTheHostLosesNoJob(t *testing.T) {
 
 // TestKillOfTheHostDoublesNoJob kills the host while it takes over the jobs that another left.
 func TestKillOfTheHostDoublesNoJob(t *testing.T) {
+	testenv.Need(t, "ps")
 	eachSeed(t, func(t *testing.T, random *rand.Rand) {
 		p := newProject(t)
 		_, err := p.Model(strings.Repeat(`{"when": "STALL", "stall": true}`, 3), modelOptions{})

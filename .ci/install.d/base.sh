@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 from_apt gcc gcc libc6-dev # for the race detector
 from_apt flock util-linux
+from_apt ps procps
 from_apt rg ripgrep
 from_conda ruff ruff=0.16.9
 if have micromamba; then
