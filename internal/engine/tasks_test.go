@@ -132,7 +132,11 @@ func TestEachResultArrivesOnceAcrossStopsAndCrashes(t *testing.T) {
 			defer stop()
 			var requests atomic.Int32
 			stopAt := 2 + random.Int32N(14)
-			f.received = func(*scripted.Request) {
+			var later atomic.Pointer[scripted.Request] // a request of the stopped run may reach the server after these
+			f.received = func(r *scripted.Request) {
+				if r.Route == "LATER" {
+					later.Store(r)
+				}
 				if requests.Add(1) == stopAt {
 					stop()
 				}
@@ -143,7 +147,8 @@ func TestEachResultArrivesOnceAcrossStopsAndCrashes(t *testing.T) {
 			if random.IntN(4) > 0 {
 				f.restartAt(random.IntN)
 			}
-			transcript := f.run("LATER")
+			f.run("LATER")
+			transcript := later.Load().Transcript()
 			tasks, err := f.Crew.Tasks(f.session)
 			f.check(err)
 			for _, task := range tasks {
