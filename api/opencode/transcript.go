@@ -45,7 +45,7 @@ func (t *thread) apply(e chat.Event) change {
 	switch state, _ := chat.StateEvent.Of(e); state {
 	case chat.Executing:
 		t.running = true
-	case chat.Interrupted, chat.BetweenTurn, chat.Compacted, chat.Custom:
+	case chat.Interrupted, chat.BetweenTurn, chat.Custom:
 		if state == chat.Interrupted && t.running && !t.failed {
 			c = t.fail(e, chat.Failure{Name: "MessageAbortedError", Data: chat.FailureData{Message: "The prompt was interrupted."}})
 		}

@@ -217,7 +217,7 @@ func (s *stream) logged(e chat.Event) {
 	switch state, _ := chat.StateEvent.Of(e); {
 	case state == chat.Executing && !wasRunning:
 		s.status(Status{Type: "busy"})
-	case state == chat.BetweenTurn || state == chat.Interrupted || state == chat.Compacted:
+	case state == chat.BetweenTurn || state == chat.Interrupted:
 		s.dropStep()
 		s.status(Status{Type: "idle"})
 		s.emit("session.idle", Properties{})

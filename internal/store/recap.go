@@ -40,7 +40,7 @@ func (f *feed) remember(project string, e chat.Event) {
 	r.project = project
 	switch data := e.Data.(type) {
 	case chat.State:
-		if data != chat.Executing {
+		if data != chat.Executing && data != chat.Compacted {
 			r.events = nil
 		}
 	case *chat.Message:

@@ -104,7 +104,11 @@ func (r *run) shrink(ctx context.Context, how hook.Compaction, manual bool) erro
 		return cmp.Or(r.forgo(c, restated), ErrCannotShrink)
 	}
 	c.TokensBefore, c.TokensAfter = tokens, min(int(float64(after)/float64(size)*float64(tokens)), tokens-1)
-	if err := r.Record(append([]chat.Event{chat.CompactionEvent.New(c)}, restated...)...); err != nil {
+	events := append([]chat.Event{chat.CompactionEvent.New(c)}, restated...)
+	if !manual { // the session's history of states shows it, and the work goes on
+		events = append(events, chat.StateEvent.New(chat.Compacted), chat.StateEvent.New(chat.Executing))
+	}
+	if err := r.Record(events...); err != nil {
 		return err
 	}
 	r.justCompacted = manual

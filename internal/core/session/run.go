@@ -213,8 +213,8 @@ func (r *run) ending(cause error) (events []chat.Event) {
 		return []chat.Event{chat.StateEvent.New(chat.Interrupted)}
 	case r.Info().State == chat.Interrupted: // the prompt never began, so the session is still to be resumed
 		state = chat.Interrupted
-	case r.justCompacted:
-		state = chat.Compacted
+	case r.justCompacted && cause == nil: // clients take only the first of these for the end of the work
+		return []chat.Event{chat.StateEvent.New(chat.BetweenTurn), chat.StateEvent.New(chat.Compacted)}
 	}
 	if cause != nil {
 		events = append(events, chat.ErrorEvent.New(Failure(cause, r.scope.Model.Ref.Provider)))

@@ -240,7 +240,7 @@ func (a *app) applyOwn(e chat.Event) {
 		a.work.reported = true
 	}
 	v.transcript.Apply(e)
-	if state, ok := chat.StateEvent.Of(e); ok {
+	if state, ok := chat.StateEvent.Of(e); ok && state != chat.Compacted {
 		if state == chat.Executing && !a.busy() {
 			a.work.since = e.Time
 		}
