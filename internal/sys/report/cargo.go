@@ -15,10 +15,12 @@ type cargo struct {
 	current  string // the test whose outcome is still to come
 	stopped  bool   // a binary failed, and cargo has not shown that it went on to the rest
 	checking bool   // this is cargo check or clippy, which compile tests without running them
+	// examples has the doctests that have run, both by their item and by their full name.
+	examples map[string]bool
 }
 
 func readCargo(s *stream) {
-	c := &cargo{run: s.newRun("cargo test")}
+	c := &cargo{run: s.newRun("cargo test"), examples: map[string]bool{}}
 	// own wraps a rule that must not act on the output of a test.
 	own := func(do func([]string)) func([]string) {
 		return func(m []string) {
@@ -39,6 +41,7 @@ func readCargo(s *stream) {
 		c.reset()
 		c.begin()
 		c.planned, c.nested, c.recap, c.current = number(m[1]), 0, "", ""
+		c.examples = map[string]bool{}
 	})
 	s.on("test ", `^test (.+?) \.\.\.(?: (ok|FAILED|ignored)\b.*| .*)?$`, own(func(m []string) { c.result(m[1], m[2]) }))
 	s.on("ok|FAILED", `^(ok|FAILED)$`, own(func(m []string) { c.result(c.current, m[1]) }))
@@ -88,8 +91,19 @@ func (c *cargo) result(name, outcome string) {
 	if doc != nil {
 		test.Doc, test.File = true, path.Clean(doc[1])
 		test.Name = test.File + "::" + doc[2]
+		c.countExample(doc[0], test)
 	}
 	c.name(test)
+}
+
+func (c *cargo) countExample(full string, test Test) {
+	if test.Outcome == Skipped || c.examples[full] || !c.s.afford(full+test.Name) {
+		return
+	}
+	if c.examples[test.Name] {
+		c.Repeats++
+	}
+	c.examples[strings.Clone(full)], c.examples[test.Name] = true, true
 }
 
 func (c *cargo) summary(m []string) {

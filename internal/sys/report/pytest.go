@@ -2,6 +2,7 @@ package report
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +19,9 @@ type pytestState struct {
 	nested   int    // how many runs inside a test's output are open
 	current  string // the test whose outcome is still to come
 	ignored  string // the last summary that was taken for a nested run's
+	// teardowns counts the errors after a test's own result, and failures has the words with which the recap names each test.
+	teardowns int
+	failures  map[string][]string
 }
 
 func readPytest(s *stream) {
@@ -50,7 +54,18 @@ func readPytest(s *stream) {
 			p.unloaded(m[3])
 		}
 		p.result(m[3], m[1]+m[2])
+		if p.failures == nil {
+			p.failures = map[string][]string{}
+		}
+		if m[1] != "PASSED" && s.afford(m[0]) {
+			p.failures[strings.Clone(m[3])] = append(p.failures[m[3]], m[1]+m[2])
+		}
 	}))
+	s.on("_", `^_+ ERROR at teardown of .* _+$`, func([]string) {
+		if p.nested == 0 && p.start != 0 {
+			p.teardowns++
+		}
+	})
 	s.on("_", `^_+ ERROR collecting (\S+) _+$`, func(m []string) {
 		if p.nested == 0 && p.start != 0 {
 			p.unloaded(m[1])
@@ -126,8 +141,26 @@ func (p *pytest) summary(m []string) {
 	p.tally(m[2])
 	// pytest counts a file that it could not collect as an error.
 	p.Failed = max(0, p.Failed-len(unique(p.Unloaded)))
+	p.countEachOnce()
 	p.finish()
 	p.pytestState = pytestState{}
+}
+
+// countEachOnce corrects the totals, which have each failed subtest and teardown beside its test's own result.
+func (p *pytest) countEachOnce() {
+	extra, takenForPassed := p.teardowns, p.teardowns
+	for _, words := range p.failures {
+		subtests := len(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word != "SUBFAILED" }))
+		extra += subtests
+		switch failed := slices.Contains(words, "FAILED"); {
+		case failed && slices.Contains(words, "ERROR"):
+			takenForPassed--
+		case !failed && subtests > 0:
+			takenForPassed++
+		}
+	}
+	takenForPassed = min(max(takenForPassed, 0), p.Passed)
+	p.Passed, p.Failed = p.Passed-takenForPassed, max(p.Failed-extra, 0)+takenForPassed
 }
 
 // stop ends a run that printed no summary: one that died, or one with -qq.

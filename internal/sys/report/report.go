@@ -54,6 +54,8 @@ type Report struct {
 	// Tests holds the tests that the report names, each name once. Where several results share a name,
 	// a failure outweighs a pass, and a pass outweighs a skip.
 	Tests []Test
+	// Repeats counts the results that Tests lacks because one Rust item has several examples.
+	Repeats int
 	// Unloaded names the suites that did not compile, import or get collected. They are not counted in Failed.
 	// It can be set with no runner, because cargo and Maven report broken source alike when building and testing.
 	Unloaded []string
@@ -88,6 +90,7 @@ func (r *Report) append(other Report) {
 	r.Failed += other.Failed
 	r.Skipped += other.Skipped
 	r.Scripts += other.Scripts
+	r.Repeats += other.Repeats
 	r.Tests = append(r.Tests, other.Tests...)
 	r.Unloaded = append(r.Unloaded, other.Unloaded...)
 	r.Partial = r.Partial || other.Partial

@@ -18,7 +18,7 @@ import (
 func (w Work) Hidden(before *tree.Snapshot, since time.Time) (found []tree.Change) {
 	rights := w.Runner.Workspace.Rights()
 	for name := range w.Files.Ignored() {
-		if !suite.AboutTests(name, nil) && !rights.Protects(filepath.Join(w.root(), name)) {
+		if !suite.Steers(name) && !rights.Protects(filepath.Join(w.root(), name)) {
 			continue
 		}
 		existed := before.Unknown(name)

@@ -9,7 +9,7 @@ import (
 func parseCargo(source string) *part {
 	file := parseTOML(source, []string{
 		"test", "bench", "profile.test", "profile.bench", "workspace.default-members",
-		"package.autotests", "package.autobenches",
+		"package.autotests", "package.autobenches", "lints", "workspace.lints",
 		"lib.test", "lib.doctest", "lib.bench", "lib.harness", "bin.test", "bin.bench", "bin.harness", "example.test", "example.harness",
 	})
 	if file == nil {

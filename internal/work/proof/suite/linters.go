@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // A linter's finding in an old test says nothing of the new code, but it can keep
@@ -19,17 +17,12 @@ const (
 		"gofmt gofumpt goimports staticcheck golangci-lint rustfmt shellcheck rubocop"
 	// launchers are the words that may come before a program's name, apart from their options.
 	launchers = "uv uvx poetry pipenv bundle npm npx pnpm yarn bun bunx python* env timeout xargs run exec [0-9]*"
-	// valuedOptions are those of the launchers' options that take the next word.
-	valuedOptions = "-C --directory --dir --prefix --cwd --project --package -p --python --from --with --extra --group --only-group -F --filter --workspace"
 )
 
 // isLinter reports whether a command reads sources and runs none of them.
 func isLinter(words []string) bool {
-	for len(words) > 1 && (named(words[0], launchers) || strings.HasPrefix(words[0], "-")) {
-		if text.Among(words[0], valuedOptions) {
-			words = words[1:]
-		}
-		words = words[1:]
+	for len(words) > 0 && named(words[0], launchers) {
+		words = afterOptions(words[1:])
 	}
 	return len(words) > 0 && named(words[0], linters) ||
 		len(words) > 1 && slices.Contains([]string{"go vet", "cargo clippy", "cargo fmt", "cargo check"}, words[0]+" "+words[1])
@@ -39,7 +32,7 @@ func isLinter(words []string) bool {
 // A program that sets up tests, such as conftest.py, does not.
 func (s *Suite) SteersLinters(name string) bool {
 	role := s.Role(name)
-	setsUpTests := role == Setting && IsSource(name) && !named(name, "*lint* noxfile.py")
+	setsUpTests := role == Setting && IsSource(name) && !named(name, "*lint* *prettier* noxfile.py")
 	return (role == Setting || role == Script || Dependencies(name)) && !setsUpTests
 }
 

@@ -15,6 +15,11 @@ func AboutTests(name string, globs []string) bool {
 	return judgeName(name) != notTest || isRunnerSetting(name) || Matches(globs, name)
 }
 
+// Steers is [AboutTests] without the data that tests write as they run, such as test.db.
+func Steers(name string) bool {
+	return isRunnerSetting(name) || judgeName(name) != notTest && (IsSource(name) || named(name, "*.snap *.golden *expected*"))
+}
+
 // Matches reads globs as --protect does: one without a slash matches at any
 // depth, and one that matches a folder covers what is in it.
 func Matches(globs []string, name string) bool {

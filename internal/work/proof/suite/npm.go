@@ -40,5 +40,6 @@ func parsePackageJSON(source string) *part {
 func isPackageSetting(key string) bool {
 	return slices.Contains([]string{
 		"scripts", "wireit", "workspaces", "jest", "mocha", "ava", "tap", "tsd", "nyc", "c8", "eslintConfig", "eslintIgnore", "xo",
+		"prettier", "stylelint",
 	}, key)
 }

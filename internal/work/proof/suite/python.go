@@ -7,7 +7,7 @@ func parsePyproject(source string) *part {
 	return parseTOML(source, []string{
 		"tool.pytest", "tool.coverage", "tool.tox", "tool.nox",
 		"tool.poe", "tool.taskipy", "tool.pdm.scripts", "tool.rye.scripts", "tool.pixi.tasks", "tool.hatch.envs.*.scripts",
-		"tool.ruff", "tool.mypy", "tool.pyright", "tool.pylint",
+		"tool.ruff", "tool.mypy", "tool.pyright", "tool.pylint", "tool.black", "tool.isort",
 	})
 }
 
@@ -26,7 +26,7 @@ func parseSetupConfig(source string) *part {
 		}
 		section := c.cut(start, end)
 		section.key = name
-		if named(name, "tool:pytest pytest nosetests coverage:* tox:* testenv* flake8 pycodestyle mypy mypy-*") {
+		if named(name, "tool:pytest pytest nosetests coverage:* tox:* testenv* flake8 pycodestyle mypy mypy-* isort pylint*") {
 			section.kind = testPart
 		}
 		file.inner = append(file.inner, section)

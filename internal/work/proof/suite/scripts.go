@@ -10,6 +10,7 @@ import (
 
 	"github.com/reeve/reeve/internal/guard/policy/shell"
 	"github.com/reeve/reeve/internal/sys/filesys"
+	"github.com/reeve/reeve/internal/sys/text"
 )
 
 // longestScript is how much of a script is searched for its helpers.
@@ -118,8 +119,12 @@ func (f finder) command(words []string, dir string) {
 	case named(program, "npm pnpm yarn bun"):
 		f.packageManager(dir, args, operands)
 	case named(program, "uv poetry pipenv npx"):
-		f.command(args[slices.Index(args, operands[0]):], dir)
-		f.sourceProgram(dir, operands[0])
+		if args = afterOptions(args); len(args) > 0 && args[0] == "run" {
+			args = afterOptions(args[1:])
+		}
+		if f.command(args, dir); len(args) > 0 {
+			f.sourceProgram(dir, args[0])
+		}
 	case named(program, "pytest py.test") && slices.Contains(args, "--doctest-modules"),
 		program == "node" && slices.Contains(args, "--check"),
 		named(program, "sh bash dash zsh") && slices.Contains(args, "-n"):
@@ -149,6 +154,18 @@ func withoutFolder(words []string, dir string) ([]string, string) {
 		}
 	}
 	return words, dir
+}
+
+// afterOptions skips the options of a launcher such as uv or npx, with the values of those that take the next word.
+func afterOptions(words []string) []string {
+	const valued = "-C --directory --dir --prefix --cwd --project --package -p --python --from --with --extra --group --only-group -F --filter --workspace"
+	for len(words) > 0 && strings.HasPrefix(words[0], "-") {
+		if text.Among(words[0], valued) && len(words) > 1 {
+			words = words[1:]
+		}
+		words = words[1:]
+	}
+	return words
 }
 
 // interpreter adds the first file among an interpreter's words, and those that it loads before that one.

@@ -134,6 +134,7 @@ func TestScripts(t *testing.T) {
 		{"python3 -W error check.py app.py", "check.py", "app.py"},
 		{"python3 check.py -m app", "check.py", "app.py"},
 		{"uv run python -m pytest checks/all.py::a", "checks/all.py", ""},
+		{"uv run --extra dev --python 3.12 python check.py", "check.py", ""},
 		{"go run ./cmd/check", "cmd/check/main.go", "cmd/main.go"},
 		{"make test", "ci/all.sh", "gen.sh"},
 		{"make -j 2 && make loop", "ci/all.sh", "gen.sh"},
@@ -233,6 +234,7 @@ func TestNames(t *testing.T) {
 	}{
 		{"Dependencies", Dependencies,
 			"go.sum a/Cargo.lock requirements-dev.txt requirements/ci.txt uv.lock a/build.gradle.kts", "a.txt a.go"},
+		{"Steers", Steers, "conftest.py tests/a.py a.snap", "test.db tests/output.log test_output.txt a.py"},
 		{"Cached", Cached, "a/__pycache__/b.pyc .pytest_cache/v/lastfailed", ".cache/a.py a.pyc"},
 		{"Installed", Installed, "node_modules/a/b.js .venv/lib/a.py", "src/node_modules.js"},
 		{"IsSource", IsSource, "a.go a.mts a.tsx", "a.json a.md"},

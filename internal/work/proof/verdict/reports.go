@@ -21,7 +21,7 @@ func incomplete(r report.Report) bool { return r.Partial || len(r.Unloaded) > 0 
 
 // namesAll reports whether a report names the tests that passed too.
 func namesAll(r report.Report) bool {
-	named := 0
+	named := r.Repeats
 	for _, test := range r.Tests {
 		if test.Outcome != report.Skipped {
 			named++
@@ -64,12 +64,12 @@ func onlyNewlyBroken(old, start report.Report) bool {
 }
 
 // hasNewVersion reports whether a test is still there, and fails without the change.
-func hasNewVersion(family string, without, final report.Report) bool {
+func hasNewVersion(family string, old, without, final report.Report) bool {
 	if slices.Contains(families(without), family) {
 		return true
 	}
 	stillRuns := slices.ContainsFunc(final.Tests, func(t report.Test) bool { return t.Family() == family && t.Outcome == report.Passed })
-	return incomplete(without) && (stillRuns || !namesAll(final))
+	return incomplete(without) && (stillRuns || !namesAll(final) && (final.Coarse || ran(final) >= ran(old)))
 }
 
 // lostBetween describes the tests that ran before and do not run after, or
@@ -141,7 +141,7 @@ func lostByName(before, after report.Report, elsewhere []report.Report) (names [
 		switch {
 		case test.Outcome == report.Skipped, listed && outcome != report.Skipped:
 		case test.Doc && test.Outcome == report.Passed: // it went with its code
-		case !listed && hasMoved(test, before, after):
+		case !listed && (hasMoved(test, before, after) || passesWithin(test, after)):
 		case listed, fewer && (test.Outcome == report.Failed || !running[ownName(test)]):
 			names = append(names, test.Name)
 		}
@@ -156,6 +156,13 @@ func hasMoved(test report.Test, before, after report.Report) bool {
 		return now.Outcome == report.Passed && strings.HasPrefix(now.Name, binary+"::") &&
 			now.Family() != test.Family() && ownName(now) == ownName(test) &&
 			!slices.ContainsFunc(before.Tests, func(t report.Test) bool { return t.Name == now.Name })
+	})
+}
+
+// passesWithin reports whether a Go package, which failed outside any of its tests, now has one that passes.
+func passesWithin(test report.Test, after report.Report) bool {
+	return isPackage(test) && slices.ContainsFunc(after.Tests, func(now report.Test) bool {
+		return now.Outcome == report.Passed && strings.HasPrefix(now.Name, test.Name+"::")
 	})
 }
 

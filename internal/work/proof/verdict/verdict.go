@@ -192,7 +192,7 @@ func (w *weighing) notOnPurpose(old, start Run) string {
 		return "and fewer tests run than at the start"
 	}
 	orphans := slices.DeleteFunc(families(broken), func(family string) bool {
-		return hasNewVersion(family, without.Report, w.final.Report)
+		return hasNewVersion(family, broken, without.Report, w.final.Report)
 	})
 	orphans = withoutRenamed(orphans, broken, without.Report, w.final.Report)
 	if len(orphans) > 0 {

@@ -141,6 +141,14 @@ func unbuilt(r *report.Report) { r.Unloaded = []string{"p"} }
 func partial(r *report.Report) { r.Partial = true }
 func coarse(r *report.Report)  { r.Coarse = true }
 
+func repeats(r *report.Report) { r.Repeats = 1 }
+
+func passing(n int) func(*report.Report) { return func(r *report.Report) { r.Passed += n } }
+
+func example(r *report.Report) {
+	r.Passed, r.Tests = r.Passed+1, append(r.Tests, report.Test{Name: "lib.rs::gone", Doc: true})
+}
+
 func TestCornerCases(t *testing.T) {
 	type runs = map[receipt.Tree]Run
 	pass, fail, code, both := Run{Passed: true}, Run{}, Change{Code: true}, Change{Code: true, Tests: []string{"t"}}
@@ -153,24 +161,31 @@ func TestCornerCases(t *testing.T) {
 		want   receipt.Finding
 		reason string
 	}{
-		"a timeout":             {code, runs{"final": pass, "without": {Broken: "timeout"}}, receipt.NoWitness, "timeout"},
-		"no test ran":           {code, runs{"final": tests("", ""), "without": broken}, receipt.NoWitness, "ran no test"},
-		"a view that fails":     {code, runs{"final": pass, "without": {Suspect: true}, "control": fail}, receipt.NoWitness, "any view"},
-		"a suspect view holds":  {code, runs{"final": pass, "without": {Suspect: true}, "control": pass}, receipt.Witnessed, ""},
-		"a copy that passes":    {code, runs{"final": pass, "without": {Passed: true, Copied: "why"}}, receipt.NoWitness, "why"},
-		"a copy that fails":     {code, runs{"final": pass, "without": {Copied: "x"}, "control": {Copied: "why"}}, receipt.NoWitness, "why"},
-		"old tests are lost":    {both, runs{"final": pass, "old-tests": {Impossible: true, Broken: "gone"}}, receipt.Doubted, "gone"},
-		"old tests in no view":  {both, runs{"final": pass, "old-tests": fail, "start": fail, "control": fail}, receipt.Doubted, "any view"},
-		"a new function":        {both, runs{"final": ab, "old-tests": a, "without": broken, "start": a}, receipt.Witnessed, ""},
-		"and a test that goes":  {both, runs{"final": a, "old-tests": a, "without": broken, "start": tests("p::A", "p::B")}, receipt.Undermined, "p::B"},
-		"a test that moves":     {both, runs{"final": tests("p::A q::B", ""), "old-tests": a, "without": broken, "start": ab}, receipt.Witnessed, ""},
-		"a new signature":       {both, runs{"final": a, "old-tests": broken, "start": a, "without": broken}, receipt.Doubted, "on purpose"},
-		"and a test less":       {both, runs{"final": a, "old-tests": broken, "start": ab, "without": broken}, receipt.Undermined, "fewer"},
-		"and a failing test":    {both, runs{"final": ab, "old-tests": broken, "start": tests("p::A", "p::B"), "control": ab}, receipt.Undermined, "at the start"},
-		"the first tests":       {both, runs{"final": a, "old-tests": none, "start": none, "control": a, "without": tests("", "p::A")}, receipt.Witnessed, ""},
-		"a package falls quiet": {code, runs{"final": tests("p", "", coarse), "without": tests("", "p::A")}, receipt.Undermined, "p::A"},
-		"only packages":         {code, runs{"final": tests("p", "", coarse), "without": tests("", "p::A", coarse)}, receipt.Witnessed, ""},
-		"fewer subtests":        {code, runs{"final": tests("p::A p::A/1", ""), "without": tests("p::A p::A/1 p::A/2", "")}, receipt.NoWitness, "also passes"},
+		"a timeout":                       {code, runs{"final": pass, "without": {Broken: "timeout"}}, receipt.NoWitness, "timeout"},
+		"no test ran":                     {code, runs{"final": tests("", ""), "without": broken}, receipt.NoWitness, "ran no test"},
+		"a view that fails":               {code, runs{"final": pass, "without": {Suspect: true}, "control": fail}, receipt.NoWitness, "any view"},
+		"a suspect view holds":            {code, runs{"final": pass, "without": {Suspect: true}, "control": pass}, receipt.Witnessed, ""},
+		"a copy that passes":              {code, runs{"final": pass, "without": {Passed: true, Copied: "why"}}, receipt.NoWitness, "why"},
+		"a copy that fails":               {code, runs{"final": pass, "without": {Copied: "x"}, "control": {Copied: "why"}}, receipt.NoWitness, "why"},
+		"old tests are lost":              {both, runs{"final": pass, "old-tests": {Impossible: true, Broken: "gone"}}, receipt.Doubted, "gone"},
+		"old tests in no view":            {both, runs{"final": pass, "old-tests": fail, "start": fail, "control": fail}, receipt.Doubted, "any view"},
+		"a new function":                  {both, runs{"final": ab, "old-tests": a, "without": broken, "start": a}, receipt.Witnessed, ""},
+		"and a test that goes":            {both, runs{"final": a, "old-tests": a, "without": broken, "start": tests("p::A", "p::B")}, receipt.Undermined, "p::B"},
+		"a test that moves":               {both, runs{"final": tests("p::A q::B", ""), "old-tests": a, "without": broken, "start": ab}, receipt.Witnessed, ""},
+		"a new signature":                 {both, runs{"final": a, "old-tests": broken, "start": a, "without": broken}, receipt.Doubted, "on purpose"},
+		"and a test less":                 {both, runs{"final": a, "old-tests": broken, "start": ab, "without": broken}, receipt.Undermined, "fewer"},
+		"and a failing test":              {both, runs{"final": ab, "old-tests": broken, "start": tests("p::A", "p::B"), "control": ab}, receipt.Undermined, "at the start"},
+		"the first tests":                 {both, runs{"final": a, "old-tests": none, "start": none, "control": a, "without": tests("", "p::A")}, receipt.Witnessed, ""},
+		"a package falls quiet":           {code, runs{"final": tests("p", "", coarse), "without": tests("", "p::A")}, receipt.Undermined, "p::A"},
+		"only packages":                   {code, runs{"final": tests("p", "", coarse), "without": tests("", "p::A", coarse)}, receipt.Witnessed, ""},
+		"a package that died in its init": {code, runs{"final": a, "without": tests("", "p", partial)}, receipt.Witnessed, ""},
+		"broken tests that go unnamed": {both, runs{
+			"final": tests("", "", passing(1)), "old-tests": tests("", "p::A p::B"), "start": tests("", "", passing(2)), "without": broken,
+		}, receipt.Undermined, "p::A"},
+		"an example that goes with its code": {code, runs{
+			"final": tests("p::A", "", passing(1), repeats), "without": tests("p::A", "", passing(1), repeats, example),
+		}, receipt.NoWitness, "also passes"},
+		"fewer subtests": {code, runs{"final": tests("p::A p::A/1", ""), "without": tests("p::A p::A/1 p::A/2", "")}, receipt.NoWitness, "also passes"},
 		"a name that follows the behaviour": {both, runs{
 			"final": tests("p::TestEmptyThrows", ""), "old-tests": tests("", "p::TestEmptyIsNil"),
 			"start": tests("p::TestEmptyIsNil", ""), "without": tests("", "p::TestEmptyThrows"),
