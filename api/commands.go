@@ -149,7 +149,8 @@ const (
 	// Configure changes settings until the host ends, and returns the result. No file is written.
 	Configure Command[Overlay, json.RawMessage] = "configure"
 	// SetKey stores or removes a provider's key. Each project takes it up when it is next idle.
-	SetKey Command[Key, None] = "set-key"
+	// It returns what to tell the user.
+	SetKey Command[Key, string] = "set-key"
 	// BeginSignIn starts a sign-in to a provider through the browser, and ends any earlier one.
 	// AwaitSignIn and CancelSignIn take its id. AwaitSignIn returns what to tell the user, once
 	// the credential is stored as by SetKey. PasteSignIn is for a browser that cannot reach the host.

@@ -304,19 +304,23 @@ func (h *Host) configure(_ context.Context, c *conn, overlay api.Overlay) (json.
 	return shown, errors.Join(err, h.closeProject(trial))
 }
 
-func (h *Host) setKey(ctx context.Context, c *conn, key api.Key) (_ api.None, err error) {
-	if key.Credential != nil {
-		err = config.SaveAuth(h.Config.Paths, key.Provider, *key.Credential)
-	} else {
-		var warning string
-		if warning, err = provider.New(h.Config, nil).SignOut(ctx, key.Provider); warning != "" {
-			h.Logger.Warn(warning)
+func (h *Host) setKey(ctx context.Context, c *conn, key api.Key) (said string, err error) {
+	providers := provider.New(h.Config, nil)
+	if key.Credential == nil {
+		if said, err = providers.SignOut(ctx, key.Provider); said != "" {
+			h.Logger.Warn(said)
 		}
+	} else {
+		said = "Saved the key for " + key.Provider + ". It is first tried with your next prompt."
+		if why := providers.WhyUnused(key.Provider); why != nil {
+			said = "Saved the key for " + key.Provider + ", but " + why[0] + "."
+		}
+		err = config.SaveAuth(h.Config.Paths, key.Provider, *key.Credential)
 	}
 	if c.pinned == nil { // a plugin may be calling while its project opens
 		h.opening.Lock() // one that is being opened may have read what is now out of date
 		defer h.opening.Unlock()
 		h.outdate("")
 	}
-	return api.None{}, err
+	return said, err
 }

@@ -84,3 +84,14 @@ func (s *service) planModels(ctx context.Context) (map[string]servedModel, []str
 	s.planList.Store(&models)
 	return models, order, nil
 }
+
+// WhyUnused says why a key that was stored for a provider would not be sent, if there is a reason.
+func (r *Registry) WhyUnused(id string) []string {
+	switch {
+	case !r.Knows(id):
+		return []string{"there is no provider " + id + " yet; check the spelling, or set provider." + id + ".options.baseURL in the settings"}
+	case r.cfg.Provider[id].Options.APIKey != nil:
+		return []string{"provider." + id + ".options.apiKey in the settings outranks what was stored"}
+	}
+	return nil
+}

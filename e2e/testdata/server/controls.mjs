@@ -27,8 +27,13 @@ await follow("New session");
 await see("h1:text-is('New session')");
 await send("SLOW");
 await see(".prose:has-text('The reply begins')");
+await page.getByLabel("Prompt").fill("for afterwards");
+await press("Queue");
+await see(".waiting:has-text('Queued: for afterwards')");
 await page.reload();
 await see(".prose:has-text('The reply begins')");
+await press("Cancel");
+await draftIs("for afterwards");
 await see("button:text-is('Steer')");
 await send("a late thought");
 await see(".waiting:has-text('a late thought')");
@@ -36,6 +41,11 @@ await look("steer");
 await press("Stop");
 await draftIs("a late thought");
 await see("button:text-is('Send')");
+
+// Words after a command that takes none are kept.
+await send("/compact but keep this");
+await see(".toast:has-text('takes nothing')");
+await draftIs("/compact but keep this");
 
 // A picked model, a typed answer, and every kind of change.
 await page.getByLabel("Model").selectOption({ label: "scripted/other" });
@@ -95,6 +105,14 @@ await look("approval");
 await press("For this session");
 await see(".prose:has-text('Both are made')");
 assert.deepEqual(await command("approvals", null) ?? [], []);
+
+// A fork keeps the mode.
+await page.getByLabel("Mode", { exact: true }).selectOption("ask");
+const original = page.url();
+await press("Fork here");
+await draftIs("TWICE");
+assert.notEqual(page.url(), original);
+assert.equal(await page.getByLabel("Mode", { exact: true }).inputValue(), "ask");
 
 // Work that a plain `reeve run` does cannot be reached. The page says so, and keeps the words.
 const run = spawn("reeve", ["run", "ELSEWHERE"], { stdio: "ignore" });

@@ -72,8 +72,8 @@ func get[Out any](c *call, command api.Command[api.None, Out]) (Out, error) {
 	return do(c, command, api.None{})
 }
 
-// act sends a command that has no result. OpenCode's routes answer those with true.
-func act[In any](c *call, command api.Command[In, api.None], in In) (bool, error) {
+// act sends a command whose result does not matter. OpenCode's routes answer those with true.
+func act[In, Out any](c *call, command api.Command[In, Out], in In) (bool, error) {
 	_, err := do(c, command, in)
 	return err == nil, err
 }

@@ -166,8 +166,8 @@ func (a *app) saveKey(provider, key string) {
 		a.askForKey(provider)
 		return
 	}
-	send(a, api.SetKey, api.Key{Provider: provider, Credential: &api.Credential{Type: "api", Key: key}}, func(api.None) {
-		t.Say("Saved the key for " + provider + ". It is first tried with your next prompt.")
+	send(a, api.SetKey, api.Key{Provider: provider, Credential: &api.Credential{Type: "api", Key: key}}, func(said string) {
+		t.Say(said)
 		a.resolve(func() { a.pickModel("") })
 	})
 }

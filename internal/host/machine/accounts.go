@@ -19,13 +19,7 @@ func (s *Setup) SaveKey(id, key string) error {
 
 // WhyUnused says why a key that was stored would not be sent, if there is a reason.
 func (s *Setup) WhyUnused(id string) []string {
-	switch {
-	case !provider.New(s.Config, nil).Knows(id):
-		return []string{"there is no provider " + id + " yet; check the spelling, or set provider." + id + ".options.baseURL in the settings"}
-	case s.Provider[id].Options.APIKey != nil:
-		return []string{"provider." + id + ".options.apiKey in the settings outranks what was stored"}
-	}
-	return nil
+	return provider.New(s.Config, nil).WhyUnused(id)
 }
 
 // SignIn starts a sign-in through the browser.

@@ -37,7 +37,7 @@ const tabs = new Map([
 
 /** @type {Map<string, Destination>} the views of the project */
 const places = new Map(/** @type {[string, Destination][]} */ ([
-  ["", { name: "New session", open: homeView }],
+  ["", { name: "New session", open: (_id, _, composer) => homeView(composer) }],
   ["board", { name: "Board", open: boardView }],
   ["worktrees", { name: "Worktrees", open: (_id, _, composer) => worktreesView((name) => composer.startWith({ worktree: name })) }],
   ["changes", { name: "Changes", open: changesView }],
@@ -47,10 +47,11 @@ const places = new Map(/** @type {[string, Destination][]} */ ([
   ["audit", { name: "Audit log", open: auditView }],
 ]));
 
-function homeView() {
+/** @param {Composer} composer */
+function homeView(composer) {
   return fetched(["/reeve/warnings"], [], (/** @type {string[]} */ warnings) => [
     empty("What should be true when this is done?", "Describe the work below. Add a check, and reeve runs it before the work counts as done. Or start from a plan file."),
-    planForm(""),
+    planForm("", composer),
     warnings.map((warning) => h("p", "problem warning", warning)),
   ]);
 }
@@ -64,9 +65,9 @@ export class App {
   session;
   /** @type {Whereabouts | undefined} where the session works */
   here;
-  view = homeView();
   asks = asksView(() => this.id, (all) => this.noteAsks(all));
   composer = new Composer();
+  view = homeView(this.composer);
   title = h("div", "title grow");
   tabs = h("nav", "tabs");
   stage = h("div", "view");

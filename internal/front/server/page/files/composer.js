@@ -1,10 +1,10 @@
-import { undo } from "./actions.js";
+import { fork, undo } from "./actions.js";
 import { command, order } from "./api.js";
 import { BacklogView } from "./backlog.js";
 import { ownCommands } from "./commands.js";
 import { badge, button, control, fill, h, toast } from "./dom.js";
 import { atWork } from "./format.js";
-import { start } from "./jobs.js";
+import { keepAcrossReloads, start } from "./jobs.js";
 
 /** The plan mode, and a name that the agent behind it always answers to. */
 const planner = "plan";
@@ -49,6 +49,7 @@ export class Composer {
 
   async load() {
     addEventListener("pagehide", () => sessionStorage.setItem("drafts", JSON.stringify([...this.drafts].map(([id, draft]) => [id, { ...draft, media: [] }]))));
+    keepAcrossReloads((id, text) => this.giveBack(id, text));
     /** @type {{agents: {name: string, description: string, primary: boolean, plans: boolean, builds: boolean}[], commands: {name: string, description: string}[]}} */
     const { agents, commands } = await command("describe");
     const offered = agents.filter((a) => a.primary && !a.plans);
@@ -166,11 +167,40 @@ export class Composer {
     this.giveBack(id, await undo(id, how));
   }
 
+  /**
+   * Goes on in a copy of a session, with the same choices, and returns its id.
+   * @param {string} id
+   * @param {string} [before] the message at which the copy ends
+   */
+  async fork(id, before) {
+    const copy = await fork(id, before);
+    this.carryChoices(this.draft(id), copy);
+    return copy;
+  }
+
+  /**
+   * Holds a session's next prompt to what was chosen in another draft.
+   * @param {Draft} from
+   * @param {string} id
+   */
+  carryChoices({ agent, mode, model, check }, id) {
+    Object.assign(this.draft(id), { agent, mode, model, check });
+  }
+
+  /**
+   * Returns what a draft says of any job, be it a prompt or a plan.
+   * @param {string} id
+   */
+  terms(id) {
+    const { mode, model, check } = this.draft(id);
+    return { askBeforeEdits: mode === "ask", model: model ? JSON.parse(model) : undefined, proof: { checks: check.trim() ? [check.trim()] : [] } };
+  }
+
   /** @param {ReeveEvent} event */
   hear(event) {
     const { kind, data, sessionID = "" } = event, draft = this.drafts.get(sessionID);
     this.backlog.hear(event);
-    if (kind === "switch" && draft) Object.assign(draft, { mode: "", agent: "" }); // a plan was approved
+    if (kind === "switch" && draft) Object.assign(draft, { mode: draft.mode === "ask" ? "ask" : "", agent: "" }); // planning began or ended
     if (kind === "job" && data.state === "ended" && draft?.steered) this.takeBack(sessionID).catch(toast);
   }
 
@@ -225,6 +255,7 @@ export class Composer {
     const [, name = "", rest = ""] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
     const own = !this.commands.has(name) && this.ownCommands.get(name);
     if (own && !own.anywhere && !id) throw new Error("Nothing has happened in this session yet.");
+    if (own && rest && !own.takes) throw new Error(`/${name} takes nothing after its name.`);
     if (own) return own.run(id, rest);
     if (this.commands.has(name) || (name && !name.includes("/"))) return this.begin(id, text, { prompt: { command: name, text: rest } }); // the host knows more, or says that it does not
     if (text.startsWith("!")) return this.begin(id, text, { kind: "shell", prompt: { text: text.slice(1) } });
@@ -242,20 +273,20 @@ export class Composer {
    * @param {{kind?: string, prompt: {command?: string, text: string, mentions?: boolean}}} job
    */
   async begin(id, text, { kind, prompt }) {
-    const draft = this.draft(id), { model, check, media } = draft, mode = this.mode.value;
-    let agent = mode === planner ? planner : draft.agent;
+    const draft = this.draft(id), { media } = draft, chosen = { ...draft }, terms = this.terms(id);
+    let agent = this.mode.value === planner ? planner : draft.agent;
     if (!agent && this.planning()) agent = this.builder; // or it would go on planning
-    const checks = check.trim() && prompt.command !== "review" ? [check.trim()] : [];
-    const job = { kind, prompt: { ...prompt, agent, media, askBeforeEdits: mode === "ask" && !kind, model: model ? JSON.parse(model) : undefined, proof: { checks } } };
+    if (prompt.command === "review") terms.proof.checks = [];
+    const job = { kind, prompt: { ...prompt, ...terms, agent, media, askBeforeEdits: terms.askBeforeEdits && !kind } };
     draft.media = [];
     /** @param {string} session */
     const refused = (session) => {
       this.draft(session).media.unshift(...media);
       this.giveBack(session, text);
     };
-    const session = await start(id, job, { worktree: draft.worktree.trim(), refused });
+    const session = await start(id, job, { worktree: draft.worktree.trim(), text, refused });
     if (!id && session) {
-      Object.assign(this.draft(session), { agent: draft.agent, mode: draft.mode, model, check }); // its next prompt is held to the same
+      this.carryChoices(chosen, session);
       Object.assign(draft, { agent: "", check: "", worktree: "" });
     }
     this.draw();

@@ -39,9 +39,9 @@ function storeKey({ id }, connected) {
   const explanation = h("p", "quiet", "It is stored on the server's machine, where only you can read it.");
   const dialog = askForSecret(`API key for ${id}`, explanation, "API key", async (key) => {
     if (!/^[!-~]+$/.test(key)) throw new Error("That is not an API key, so nothing was saved. Paste the key alone.");
-    await command("set-key", { provider: id, credential: { type: "api", key } });
+    const said = await command("set-key", { provider: id, credential: { type: "api", key } });
     dialog.close();
-    connected(`Saved the key for ${id}. It is first tried with your next prompt.`);
+    connected(said);
   });
 }
 

@@ -1,4 +1,3 @@
-import { fork } from "./actions.js";
 import { get, sessionPath } from "./api.js";
 import { CallRow } from "./calls.js";
 import { badge, control, fill, fold, h, mark } from "./dom.js";
@@ -103,7 +102,7 @@ export class Conversation {
     if (m.result) return this.calls.get(m.result.callID)?.finish(m);
     if (m.role === "assistant") return h("div", "reply", parts.map((part) => this.said(part)));
     if (m.source) return fold("aside", `Told by ${m.source}`, () => h("pre", "", parts.map((part) => part.text).join("\n")));
-    const forkHere = async () => this.composer.giveBack(await fork(this.id, m.id), parts[0]?.text ?? "");
+    const forkHere = async () => this.composer.giveBack(await this.composer.fork(this.id, m.id), parts[0]?.text ?? "");
     return h("div", "asked",
       h("div", "prompt", parts.map((part) => (part.file || part.synthetic ? attachment(part) : h("p", "", part.text)))),
       h("div", "line", control("Undo from here", () => this.composer.undo(this.id, { from: m.id })), control("Fork here", forkHere)));

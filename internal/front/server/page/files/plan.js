@@ -10,14 +10,16 @@ import { coalesced } from "./view.js";
 /**
  * Asks for a plan file, and runs it in a session, or with none in a new one.
  * @param {string} id
+ * @param {import("./composer.js").Composer} composer whose choices hold for the plan too
  */
-export function planForm(id) {
+export function planForm(id, composer) {
   const file = h("input", { placeholder: "plan.yaml", required: true, "aria-label": "Plan file" });
   /** @param {Event} event */
   const onsubmit = async (event) => {
     event.preventDefault();
     run.disabled = true; // so that a double click starts one
-    await start(id, { prompt: { plan: { file: file.value.trim() } } }, { tab: "plan", refused: () => (run.disabled = false) });
+    const prompt = { ...composer.terms(id), plan: { file: file.value.trim() } };
+    await start(id, { prompt }, { tab: "plan", worktree: composer.draft(id).worktree.trim(), refused: () => (run.disabled = false) });
   };
   const run = h("button", "", "Run plan");
   return h("form", { className: "inline", onsubmit }, file, run);
@@ -85,10 +87,12 @@ class Board {
 
 /**
  * @param {string} id
+ * @param {string} _detail
+ * @param {import("./composer.js").Composer} composer
  * @returns {View}
  */
-export function planView(id) {
-  const page = h("div", "page"), nothing = [empty("No plan in this session", "Name a plan file, or ask the agent to dispatch steps."), planForm(id)];
+export function planView(id, _detail, composer) {
+  const page = h("div", "page"), nothing = [empty("No plan in this session", "Name a plan file, or ask the agent to dispatch steps."), planForm(id, composer)];
   /** @type {Map<string, Board>} */
   const boards = new Map();
   const refresh = coalesced(async () => {
