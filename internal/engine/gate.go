@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/reeve/reeve/api"
@@ -55,7 +54,7 @@ func serviceSecrets(cfg *config.Config) []string {
 	for _, server := range cfg.MCP {
 		for _, values := range []map[string]string{server.Headers, server.Environment} {
 			for name, value := range values {
-				if secrets.CredentialName(name) && !filepath.IsAbs(value) {
+				if secrets.IsCredential(name, value) {
 					found = append(found, strings.TrimPrefix(value, "Bearer "))
 				}
 			}

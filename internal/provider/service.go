@@ -222,7 +222,7 @@ func secretsIn(p config.Provider) (secrets []string) {
 	}
 	for _, set := range headers {
 		for name, value := range set {
-			if config.SecretName(name) {
+			if config.SecretName(name) || strings.Contains(strings.ToLower(name), "auth") {
 				secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
 			}
 		}

@@ -3,11 +3,11 @@ package secrets
 import (
 	"cmp"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/text"
 )
 
@@ -24,7 +24,7 @@ func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
 // InVariable returns the secrets in an environment variable.
 func InVariable(name, value string) []Secret {
 	found := inAddresses(value)
-	if !CredentialName(name) || filepath.IsAbs(value) || len(value) < 4 || isSetting(value) {
+	if !IsCredential(name, value) {
 		return found
 	}
 	if whole := Credential(value); whole != nil {
@@ -33,20 +33,25 @@ func InVariable(name, value string) []Secret {
 	return append(found, Secret{name + "=", value})
 }
 
+// IsCredential reports whether a variable or a header holds a credential, and not a switch or the path to one.
+func IsCredential(name, value string) bool {
+	top, _, _ := strings.Cut(strings.TrimPrefix(value, "/"), "/") // a key in base 64 may start with a slash too
+	return credentialName(name) && len(value) >= 4 && !isSetting(value) && (value[0] != '/' || !filesys.Exists("/"+top))
+}
+
 // isSetting reports whether a value only switches something on or off.
 func isSetting(value string) bool {
 	return slices.Contains([]string{"true", "false", "none", "auto"}, strings.ToLower(value))
 }
 
-// CredentialName reports whether a variable or a header of this name holds a credential.
-// It is stricter than sensitive, since most of an environment is no secret.
-func CredentialName(name string) bool {
+// credentialName is stricter than sensitive, since most of an environment is no secret.
+func credentialName(name string) bool {
 	words := strings.FieldsFunc(strings.ToUpper(name), func(c rune) bool { return !unicode.IsLetter(c) })
 	has := func(list string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return text.Among(word, list) })
 	}
 	isSecret := func(word string) bool {
-		return word == "KEY" || slices.ContainsFunc([]string{"TOKEN", "SECRET", "PASSWORD", "APIKEY"}, func(end string) bool { return strings.HasSuffix(word, end) })
+		return slices.ContainsFunc([]string{"TOKEN", "SECRET", "PASSWORD", "KEY"}, func(end string) bool { return strings.HasSuffix(word, end) })
 	}
 	switch {
 	case len(words) == 0, has("PUBLIC"), name == "PWD", strings.HasPrefix(name, "GIT_CONFIG_KEY_"): // which holds the name of a setting

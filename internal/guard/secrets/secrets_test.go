@@ -44,6 +44,8 @@ func TestVariables(t *testing.T) {
 		"ACTIONS_ID_TOKEN_REQUEST_TOKEN=dummy-123456": "ACTIONS_ID_TOKEN_REQUEST_TOKEN=#",
 		"CONFIG_SERVER_PASSWORD=dummy-123456":         "CONFIG_SERVER_PASSWORD=#",
 		"FILE_STORE_API_KEY=dummy-123456":             "FILE_STORE_API_KEY=#",
+		"secretKey=/dummy/123456":                     "secretKey=#",
+		"TLS_KEY=/etc/ssl/dummy-123456":               "TLS_KEY=/etc/ssl/dummy-123456",
 		"AWS_ACCESS_KEY_ID=dummy-123456":              "AWS_ACCESS_KEY_ID=dummy-123456",
 		"NEXT_PUBLIC_MAP_TOKEN=dummy-123456":          "NEXT_PUBLIC_MAP_TOKEN=dummy-123456",
 		"SSH_AUTH_SOCK=/tmp/agent.1234":               "SSH_AUTH_SOCK=/tmp/agent.1234",
