@@ -68,6 +68,8 @@ func (c *Cache) sendable(history []*chat.Message, i int) *chat.Message {
 // withheld tells the model why it does not get a file, or returns "".
 func (c *Cache) withheld(f *chat.File, position int) string {
 	switch {
+	case !chat.IsMedia(f.MIME): // as an imported session may have
+		return "no model reads a file of this type"
 	case f.MIME == chat.PDF && !c.model.PDF:
 		return "this model cannot read PDFs. Extract the text with a command, or tell the user"
 	case f.MIME != chat.PDF && !c.model.Images:

@@ -146,13 +146,9 @@ func (m *Model) variantFor(asked string) string {
 	if _, own := m.options.variants[asked]; level == "" || own || m.Claude.Version > 0 {
 		return asked
 	}
-	switch own := m.Variants(); {
-	case level == "max" && len(own) > 0:
-		return own[len(own)-1]
-	case level == "low" && slices.Contains(own, level):
-		return level
-	case level == "max":
-		return ""
+	switch found := nearest(level, m.Variants()); {
+	case level != "low" || found == "low":
+		return found
 	case m.options.usual["reasoning_effort"] != nil: // the model reasons only because reeve asks it to
 		return "none"
 	}

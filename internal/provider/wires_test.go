@@ -238,13 +238,13 @@ func TestOptionsMergeInOrder(t *testing.T) {
 	m := resolve(t, configure(t, `{"provider":{"p":{"api":"`+server.URL+`","options":{"includeUsage":false},"models":{"m":{"id":"wire-name",
 		"reasoning":true,"limit":{"context":9000},"headers":{"X-Team":"a"},"options":{"a":1,"b":1,"deep":{"x":1}},
 		"variants":{"high":{"c":3},"low":{"disabled":true},"mine":{}}}}}}}`), "p/m")
-	req, warm := request(user("Hi", png(1))), 0.5
+	req, warm := request(user("Hi", png(1), &chat.File{MIME: "text/plain", Data: []byte("x")})), 0.5
 	req.Params = provider.Params{Variant: "high", Temperature: &warm, NoTools: true,
 		Options: map[string]any{"b": 2, "c": 2, "reasoningEffort": "low", "deep": map[string]any{"y": 2}}}
 	step(t, m, req, nil)
 	r, body := server.last()
 	expect(t, body, `"a":1,"b":2,"c":3,"deep":{"x":1,"y":2}`, `"reasoning_effort":"high"`, `"model":"wire-name"`, `"tool_choice":"none"`,
-		`"max_tokens":2250`, "!temperature", "!stream_options", "cannot see images", "!"+picture)
+		`"max_tokens":2250`, "!temperature", "!stream_options", "cannot see images", "no model reads", "!"+picture)
 	if got := fmt.Sprint(m.Variants(), r.Header["X-Team"], m.Sets("high", "c"), m.Sets("", "c")); got != "[mine medium high] [a] true false" {
 		t.Error(got)
 	}

@@ -69,10 +69,9 @@ func envList(env []string, name string) []string {
 
 // findPythonPackage reports whether the project has something of which there can be an editable install.
 func (p *Project) findPythonPackage() bool {
-	const depth = 4
 	manifests, _ := tree.ParseGlobs("pyproject.toml", "setup.py", "setup.cfg") // they are sound
 	found := errors.New("found")
-	options := tree.Options{Env: p.Config.Env, Include: manifests, MaxDepth: depth}
+	options := tree.Options{Env: p.Config.Env, Include: manifests}
 	return tree.Walk(context.Background(), p.Config.Paths.Root, options, func(tree.File) error { return found }) != nil
 }
 

@@ -77,7 +77,7 @@ func (c condition) holds(w *workspace.Workspace, id string, names []string, inpu
 	path, _ := arguments["file_path"].(string)
 	var anchors claude.Anchors
 	if path != "" && !filesys.Within(w.Root(), path) {
-		anchors.Plain = []string{"/"} // a bare name is meant at any depth, also outside the project
+		anchors.Plain = []string{"/", w.Root()} // a bare name is meant at any depth, also outside the project
 	}
 	rules, err := anchors.Rules(config.Pos{}, fmt.Sprintf("%s(%s)", input["tool_name"], c.pattern), setup.Deny)
 	if err != nil {
