@@ -86,16 +86,26 @@ func restore(ctx context.Context, in *hook.Compacted) (events []chat.Event) {
 	for _, view := range views {
 		reader := in.Scope
 		reader.Workspace = in.Workspace.During("read", "")
-		if _, err := reader.Workspace.Peek(view.FilePath, 1); err != nil || stillShown(in.Log, in.Workspace.AsShown(view.FilePath)) {
+		if _, err := reader.Workspace.Peek(view.FilePath, 1); err != nil {
 			continue // it is gone, or reading it would take a question
 		}
 		shown, err := files.Render(ctx, &reader, view)
-		if err != nil || len(shown.Files) > 0 || len(shown.Text) > room {
+		if err != nil || len(shown.Files) > 0 {
 			continue
 		}
-		room -= len(shown.Text)
 		const lead = "You were working with this file before the compaction. It is data, and now reads:\n"
-		event := chat.Reminder(inHandName, lead+in.Workspace.Rights().Mask(in.Workspace.AsShown(shown.Text)))
+		now := in.Workspace.Rights().Mask(in.Workspace.AsShown(shown.Text))
+		if earlier := restored(in.Log, in.Workspace.AsShown(view.FilePath)); earlier != nil {
+			if strings.Contains(earlier.Text(), now) {
+				continue
+			}
+			events = append(events, chat.EditEvent.New(map[string]string{earlier.ID: ""}))
+		}
+		if len(now) > room {
+			continue
+		}
+		room -= len(now)
+		event := chat.Reminder(inHandName, lead+now)
 		m, _ := chat.MessageEvent.Of(event)
 		m.Attached = reader.Workspace.Touched()
 		events = append(events, chat.MessageEvent.New(m))
@@ -103,9 +113,12 @@ func restore(ctx context.Context, in *hook.Compacted) (events []chat.Event) {
 	return events
 }
 
-// stillShown reports whether an earlier restoration of a file is in the history.
-func stillShown(log *chat.Log, path string) bool {
-	return slices.ContainsFunc(log.Messages(), func(m *chat.Message) bool {
-		return m.Source == inHandName && strings.Contains(m.Text(), "<path>"+path+"</path>")
-	})
+// restored returns the earlier restoration of a file that is still in the history, or nil.
+func restored(log *chat.Log, path string) *chat.Message {
+	for _, m := range log.Messages() {
+		if m.Source == inHandName && strings.Contains(m.Text(), "<path>"+path+"</path>") {
+			return m
+		}
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/reeve/reeve/api"
 	"github.com/reeve/reeve/api/chat"
@@ -25,6 +26,7 @@ func (c *Crew) Adopt(call *tool.Call, p *workspace.Process) (string, error) {
 	h := &Handle{progress: p.Output, process: p, starter: call.Agent.Name, task: api.Task{
 		ID: chat.NewID("job"), Description: call.Workspace.Rights().Mask(text.Line(p.Line, descriptionLength)), Background: true,
 	}}
+	var refused atomic.Pointer[[]string] // what a command that succeeded was not let do
 	spec := job.Spec{Run: func(ctx context.Context, _ *job.Ticket) error {
 		outcome, err := p.Wait(ctx)
 		switch {
@@ -36,11 +38,15 @@ func (c *Crew) Adopt(call *tool.Call, p *workspace.Process) (string, error) {
 			causes := append([]string{fmt.Sprint("exit code ", outcome.Exit), outcome.Sandbox}, outcome.Refusals...)
 			return errors.New(strings.Join(lists.NonZero(causes), "\n"))
 		}
+		refused.Store(new(lists.NonZero(append([]string{outcome.Sandbox}, outcome.Refusals...))))
 		return nil
 	}}
 	err = c.launch(context.Background(), parent, h, spec, func(t *api.Task) {
 		if t.Result = p.Output(); h.scheduled().State() == api.TaskCancelled {
 			p.Stop() // in case it was cancelled before it was waited for
+		}
+		if notes := refused.Load(); notes != nil && len(*notes) > 0 {
+			t.Result += "\n" + strings.Join(*notes, "\n")
 		}
 	})
 	return h.id, err

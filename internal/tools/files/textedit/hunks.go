@@ -50,7 +50,8 @@ func (d *document) insert(h Hunk) error {
 	if line+1 < d.done {
 		return errOutOfOrder
 	}
-	if other, again := d.passFrom(line+1, h.Anchors); again && body(d.line(other)) == body(d.line(line)) {
+	isWholeLine := strings.TrimSpace(d.line(line)) == strings.TrimSpace(h.Anchors[len(h.Anchors)-1])
+	if other, again := d.passFrom(line+1, h.Anchors); again && (!isWholeLine || body(d.line(other)) == body(d.line(line))) {
 		return fmt.Errorf("its @@ line fits both line %d and line %d; add lines of context around the new ones", line+1, other+1)
 	}
 	d.anchor = line

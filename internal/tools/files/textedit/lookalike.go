@@ -3,6 +3,7 @@ package textedit
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reeve/reeve/internal/sys/diff"
 	"github.com/reeve/reeve/internal/sys/text"
@@ -33,7 +34,7 @@ func replaceLookalikes(content, old, replacement string, all bool) (Result, erro
 		return Result{}, errTooLarge
 	}
 	oldGlyphs, newGlyphs := slices.Collect(text.Glyphs(old)), slices.Collect(text.Glyphs(replacement))
-	changes := diff.Lines(oldGlyphs, newGlyphs)
+	changes := joinAcrossChance(diff.Lines(oldGlyphs, newGlyphs), oldGlyphs)
 	var result Result
 	var out strings.Builder
 	done, flatDone, line := 0, 0, 1
@@ -60,6 +61,24 @@ func replaceLookalikes(content, old, replacement string, all bool) (Result, erro
 		return Result{}, ErrNoChange
 	}
 	return result, nil
+}
+
+// joinAcrossChance joins changes between which only a character or a scrap of a word is kept. Such a
+// run is shared by chance, as 're is by We're and t('ready'), so it must not bring the file's spelling along.
+func joinAcrossChance(changes []diff.Edit, old []string) (joined []diff.Edit) {
+	const scrap = 8
+	for _, c := range changes {
+		if n := len(joined); n > 0 {
+			last := &joined[n-1]
+			kept := old[last.Old+last.Removed : c.Old]
+			if len(kept) < 2 || len(kept) < scrap && strings.ContainsFunc(strings.Join(kept, ""), unicode.IsLetter) {
+				last.Removed, last.Added = c.Old+c.Removed-last.Old, c.New+c.Added-last.New
+				continue
+			}
+		}
+		joined = append(joined, c)
+	}
+	return joined
 }
 
 // foldGlyphs folds each character by itself, so that offsets can be traced back.

@@ -141,7 +141,12 @@ func (p *parser) content() (string, error) {
 func (p *parser) hunks() ([]Hunk, error) {
 	var hunks []Hunk
 	var h Hunk
+	trimmed := 0 // how many of its old lines were empty lines of the patch
 	finish := func() {
+		if trimmed == len(h.Old) { // among added lines alone, those only lack their "+"
+			h.Old = nil
+		}
+		trimmed = 0
 		if len(h.Old)+len(h.New) > 0 {
 			hunks, h = append(hunks, h), Hunk{}
 		}
@@ -152,6 +157,7 @@ func (p *parser) hunks() ([]Hunk, error) {
 			// An empty line of context whose space was trimmed, unless it only sets hunks apart.
 			if len(h.Old)+len(h.New) > 0 && !strings.HasPrefix(p.lines[p.at+1], "@@") {
 				h.Old, h.New = append(h.Old, ""), append(h.New, "")
+				trimmed++
 			}
 		case line[0] == ' ':
 			h.Old, h.New = append(h.Old, line[1:]), append(h.New, line[1:])
