@@ -108,8 +108,10 @@ func (c *checkout) furnish(ctx context.Context, spare string, borrowed, submodul
 	if err := view.Duplicate(ctx, paths.Root, c.root, paths.Data, slices.Concat(c.settings, submodules, borrowed)); err != nil {
 		return err
 	}
-	// Claude Code keeps checkouts of later commits there, and a submodule's git folder is the project's.
-	err = root.RemoveAll(filepath.Join(own, ".claude", "worktrees"))
+	// These hold checkouts of later commits and the plans for them, and a submodule's git folder is the project's.
+	for name := range strings.FieldsSeq(".claude/worktrees .claude/plans .reeve/plans .opencode/plans") {
+		err = errors.Join(err, root.RemoveAll(filepath.Join(own, name)))
+	}
 	for _, name := range submodules {
 		err = errors.Join(err, root.RemoveAll(filepath.Join(own, name, ".git")))
 	}

@@ -27,6 +27,9 @@ func (c *checkout) program(who Contender) (workspace.Program, error) {
 		p.Env = append(p.Env, "REEVE_EVAL_PROMPT="+text.Head(brief, longestArgument))
 	} else {
 		p.Argv = append([]string{sandbox.Self(), "run", "--format=json", "--check=" + r.Check, "--timeout=" + r.Timeout.String()}, who.Args...)
+		if r.CheckTimeout > 0 {
+			p.Argv = append(p.Argv, fmt.Sprint("--check-timeout=", r.CheckTimeout))
+		}
 		if r.MaxCost > 0 {
 			p.Argv = append(p.Argv, fmt.Sprint("--max-cost=", r.MaxCost-r.spent))
 		}
@@ -43,7 +46,7 @@ func (c *checkout) program(who Contender) (workspace.Program, error) {
 func (r *run) standIn(root string) (sandbox.StandIn, error) {
 	paths := r.workspace.Config().Paths
 	later, _ := filepath.Glob(filepath.Join(paths.Data, "*.db*")) // the pattern is sound
-	for _, name := range []string{recordsFolder, "undo", "worktrees", "checkouts", "views", "tool-output"} {
+	for _, name := range []string{recordsFolder, "undo", "worktrees", "checkouts", "views", "tool-output", "plans"} {
 		path := filepath.Join(paths.Data, name)
 		if filesys.Within(path, paths.Root) {
 			continue // covering it would cover the copy too
@@ -52,6 +55,9 @@ func (r *run) standIn(root string) (sandbox.StandIn, error) {
 			return sandbox.StandIn{}, err
 		}
 		later = append(later, path)
+	}
+	if plans := filepath.Join(paths.OpenCodeData, "plans"); filesys.IsDir(plans) {
+		later = append(later, plans)
 	}
 	// The project may be a linked worktree, whose commits are kept in another.
 	if common := tree.FindGit(paths.Root).Common; !filesys.Within(paths.Root, common) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api/check"
+	"github.com/reeve/reeve/internal/sys/report"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree/history"
 	"github.com/reeve/reeve/internal/work/proof/suite"
@@ -122,7 +123,7 @@ func (r *run) examine(ctx context.Context, t task) (examination, error) {
 	if err != nil {
 		return examination{}, err
 	}
-	found := examination{Failing: after.Report.Failing(), Passed: after.Report.Passed}
+	found := examination{Failing: after.Report.Failing(), Passed: passedTests(after.Report)}
 	switch {
 	case !found.metBy(after):
 		cause := cmp.Or(strings.Join(slices.Concat(after.Report.Unloaded, found.Failing), ", "), text.Tail(after.Content, 200))
@@ -147,10 +148,21 @@ func (r *run) checkCommit(ctx context.Context, t task, withCode bool) (check.Evi
 	return c.check(ctx)
 }
 
+// passedTests leaves doctests out of the count, since they lie in the commit's code, which no attempt is given.
+func passedTests(r report.Report) int {
+	passed := r.Passed - r.Repeats
+	for _, test := range r.Tests {
+		if test.Doc && test.Outcome == report.Passed {
+			passed--
+		}
+	}
+	return passed
+}
+
 // metBy reports whether a run of the check did as well as the commit itself.
 func (x examination) metBy(e check.Evidence) bool {
 	// A run that ends early may well exit 0.
-	if e.Report.Passed < x.Passed {
+	if passedTests(e.Report) < x.Passed {
 		return false
 	}
 	if e.Passed {

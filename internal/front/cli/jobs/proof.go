@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,7 +24,7 @@ import (
 type proofFlags struct {
 	checks, protect, mayChange []string
 	challenge                  bool
-	timeout                    seconds
+	timeout                    kit.Seconds
 	require, mode, receipt     string
 }
 
@@ -77,27 +76,6 @@ func (f *proofFlags) options() (o receipt.Options, err error) {
 		return o, api.Usagef("cannot write the receipt to %s: %w", f.receipt, err)
 	}
 	return o, nil
-}
-
-// seconds is a duration flag that also takes a bare number, as a check's own timeout does.
-type seconds time.Duration
-
-func (s *seconds) Type() string { return "seconds" }
-
-func (s *seconds) String() string {
-	return strconv.FormatFloat(time.Duration(*s).Seconds(), 'f', -1, 64)
-}
-
-func (s *seconds) Set(value string) error {
-	d, err := time.ParseDuration(value)
-	if err != nil {
-		d, err = time.ParseDuration(value + "s")
-	}
-	if err != nil || d <= 0 {
-		return errors.New("write seconds, such as 90, or a duration, such as 20m")
-	}
-	*s = seconds(d)
-	return nil
 }
 
 // deliver writes a job's receipt where it was asked for, and returns the job's error.

@@ -54,7 +54,7 @@ func (a *app) receiptCommand() *cobra.Command {
 // verifyFlags are those of `reeve verify`.
 type verifyFlags struct {
 	format  *kit.Format
-	timeout seconds
+	timeout kit.Seconds
 	place   api.Place
 }
 

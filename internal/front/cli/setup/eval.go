@@ -46,7 +46,7 @@ func (a *app) evalCommand() *cobra.Command {
 	flags.Float64Var(&f.MaxCost, "max-cost", 0, "halt once this run has spent this many `USD`")
 	flags.IntVar(&f.turns, "max-turns", 0, "end an attempt of reeve's after `N` model requests")
 	flags.DurationVar(&f.Timeout, "timeout", 30*time.Minute, "end an attempt after this long")
-	flags.DurationVar(&f.CheckTimeout, "check-timeout", 0, "fail a run of the check after this long (default 10m)")
+	flags.Var((*kit.Seconds)(&f.CheckTimeout), "check-timeout", "fail a run of the check after this long (default 600 seconds)")
 	flags.BoolVar(&f.Fresh, "fresh", false, "forget the results of earlier runs with this check")
 	kit.YesFlag(c, &f.yes)
 	kit.SandboxFlag(c, &f.sandbox)
@@ -66,15 +66,12 @@ func (f *evalFlags) settle() error {
 		return api.Usagef("--exec is empty; give the other agent's command line")
 	case f.Commits < 1:
 		return api.Usagef("--commits must be at least 1")
-	case f.MaxCost < 0 || math.IsNaN(f.MaxCost) || f.turns < 0 || f.Timeout <= 0 || f.CheckTimeout < 0:
+	case f.MaxCost < 0 || math.IsNaN(f.MaxCost) || f.turns < 0 || f.Timeout <= 0:
 		return api.Usagef("a limit must be a positive number")
 	}
 	f.Check = f.checks[0]
 	if f.turns > 0 {
 		f.Flags = append(f.Flags, fmt.Sprint("--max-turns=", f.turns))
-	}
-	if f.CheckTimeout > 0 {
-		f.Flags = append(f.Flags, fmt.Sprint("--check-timeout=", f.CheckTimeout))
 	}
 	if f.yes {
 		f.Flags = append(f.Flags, "--yes")
