@@ -23,6 +23,7 @@ import (
 	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/tree"
+	"github.com/reeve/reeve/internal/tree/history"
 )
 
 // prefix starts the name of each worktree's branch.
@@ -164,11 +165,11 @@ func (r *Repo) List(ctx context.Context) []api.Worktree {
 
 // uncommitted lists the files that git status does, apart from those that [Repo.furnish] put there.
 // Unlike history.Status it runs the user's filters, since these files are to be committed.
-func (r *Repo) uncommitted(ctx context.Context, w api.Worktree) (changed []string, err error) {
+func (r *Repo) uncommitted(ctx context.Context, w api.Worktree) (changed []history.Uncommitted, err error) {
 	entries, err := r.names(ctx, w.Root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 	for _, entry := range entries {
 		if name := entry[len("?? "):]; !strings.HasPrefix(entry, "??") || !r.furnished(w, name) {
-			changed = append(changed, name)
+			changed = append(changed, history.Uncommitted{Code: entry[:2], Path: name})
 		}
 	}
 	return changed, err

@@ -1,20 +1,26 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/sys/gitcmd"
 	"github.com/reeve/reeve/internal/sys/text"
 	"github.com/reeve/reeve/internal/tree"
 )
+
+// pathsAtOnce is how many paths one git command is given.
+const pathsAtOnce = 500
 
 // Merge merges a worktree's work into the main checkout's branch, and removes the worktree
 // and its branch. If git cannot merge, the main checkout stays as it was and the worktree is kept.
@@ -28,7 +34,10 @@ func (r *Repo) Merge(ctx context.Context, name string) (said string, err error) 
 		case w.Commits == 0:
 			return w.Branch + " had nothing that " + w.Into + " lacks.", nil
 		}
-		_, err := r.git(ctx, r.main, "merge", "--no-edit", "--no-autostash", "--no-squash", "--commit", "--no-overwrite-ignore", w.Branch)
+		if err := r.spareIgnored(ctx, w); err != nil {
+			return "", fmt.Errorf("%s was not merged, and is kept with all its work: %w", w.Branch, err)
+		}
+		_, err := r.git(ctx, r.main, "merge", "--no-edit", "--no-autostash", "--no-squash", "--commit", w.Branch)
 		if err != nil && r.has(ctx, "MERGE_HEAD") {
 			if conflicts, _ := r.names(ctx, r.main, "diff", "-z", "--name-only", "--diff-filter=U"); len(conflicts) > 0 {
 				err = fmt.Errorf("both changed %s; merge %s into the worktree first", strings.Join(conflicts, ", "), w.Into)
@@ -41,6 +50,31 @@ func (r *Repo) Merge(ctx context.Context, name string) (said string, err error) 
 		}
 		return fmt.Sprintf("Merged %s of %s into %s.", text.Count(w.Commits, "commit"), w.Branch, w.Into), nil
 	})
+}
+
+// spareIgnored refuses a branch that adds a file where the main checkout has an ignored one.
+// Git has no copy of that, and heeds --no-overwrite-ignore only on a fast-forward.
+func (r *Repo) spareIgnored(ctx context.Context, w api.Worktree) error {
+	added, err := r.names(ctx, r.main, "diff", "-z", "--name-only", "--no-renames", "--diff-filter=A", "HEAD..."+w.Branch, "--")
+	if err != nil {
+		return err
+	}
+	var taken []string
+	for _, name := range added {
+		for !filesys.Exists(filepath.Join(r.main, name)) && strings.Contains(name, "/") && !filesys.IsDir(filepath.Join(r.main, path.Dir(name))) {
+			name = path.Dir(name) // a file may stand where the branch has a folder
+		}
+		if filesys.Exists(filepath.Join(r.main, name)) {
+			taken = append(taken, ":(literal)"+name)
+		}
+	}
+	for batch := range slices.Chunk(taken, pathsAtOnce) {
+		ignored, err := r.names(ctx, r.main, append([]string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}, batch...)...)
+		if err != nil || len(ignored) > 0 {
+			return cmp.Or(err, fmt.Errorf("it would overwrite %s, which git ignores in %s; move that away first", text.List(ignored, 5), r.main))
+		}
+	}
+	return nil
 }
 
 // Discard removes a worktree and its branch. Its work stays in the repository, under a ref that is no branch.
@@ -88,14 +122,20 @@ func (r *Repo) commit(ctx context.Context, w api.Worktree) (api.Worktree, error)
 	if unmerged, _ := r.git(ctx, w.Root, "ls-files", "--unmerged"); unmerged != "" {
 		return w, errors.New("it has conflicts that are not resolved")
 	}
-	changed, err := r.uncommitted(ctx, w)
-	if err != nil || len(changed) == 0 {
+	entries, err := r.uncommitted(ctx, w)
+	if err != nil || len(entries) == 0 {
 		return w, err
+	}
+	var changed []string
+	for _, entry := range entries {
+		if entry.Code[1] != ' ' { // what is staged stays so, also the removal of a file that is still there
+			changed = append(changed, entry.Path)
+		}
 	}
 	if i := slices.IndexFunc(changed, func(name string) bool { return strings.HasSuffix(name, "/") }); i >= 0 {
 		return w, fmt.Errorf("%s is a repository of its own, which a commit would not hold; move it out first", changed[i])
 	}
-	for batch := range slices.Chunk(changed, 500) {
+	for batch := range slices.Chunk(changed, pathsAtOnce) {
 		if _, err := r.git(ctx, w.Root, append([]string{"update-index", "--add", "--remove", "--replace", "--"}, batch...)...); err != nil {
 			return w, err
 		}
@@ -123,6 +163,7 @@ func (r *Repo) remove(ctx context.Context, w api.Worktree) error {
 	}
 	if err == nil {
 		_, err = r.git(ctx, r.main, "branch", "--quiet", "-D", w.Branch)
+		_ = os.Remove(r.copiesFile(w)) // the next worktree of this name writes its own
 	}
 	return err
 }

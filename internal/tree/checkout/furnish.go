@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -62,7 +63,28 @@ func (r *Repo) furnish(ctx context.Context, w api.Worktree, links []string) erro
 			err = r.copyFolder(ctx, copying, w, name, venv)
 		}
 	}
-	return cmp.Or(copying.Wait(), err)
+	if err = cmp.Or(copying.Wait(), err); err != nil {
+		return err
+	}
+	var copies strings.Builder
+	for _, name := range untracked {
+		copies.WriteString(copyRecord(w, name))
+	}
+	return filesys.Replace(r.copiesFile(w), []byte(copies.String()), 0o600)
+}
+
+// copiesFile has a [copyRecord] for each file of settings, as it was when the worktree was made.
+func (r *Repo) copiesFile(w api.Worktree) string {
+	return filepath.Join(r.folder, "."+w.Name+".copies")
+}
+
+// copyRecord stands for a file's name and content, or is empty if it is not a regular file.
+func copyRecord(w api.Worktree, name string) string {
+	entry, _, err := tree.Read(filepath.Join(w.Root, name))
+	if err != nil || !entry.Mode.IsRegular() {
+		return ""
+	}
+	return fmt.Sprintf("%s %q\n", entry.Hash, name)
 }
 
 // copyFolder copies, and does not link, so that an install in the worktree cannot change the main checkout.
@@ -130,6 +152,10 @@ func (r *Repo) furnished(w api.Worktree, name string) bool {
 	}
 	if !isSettings(name) {
 		return false
+	}
+	copies, _ := os.ReadFile(r.copiesFile(w)) // without it, the original alone decides
+	if record := copyRecord(w, name); record != "" && strings.Contains(string(copies), record) {
+		return true
 	}
 	was, _, err := tree.Read(original)
 	is, _, copyErr := tree.Read(copied)
