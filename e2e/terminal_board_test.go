@@ -102,6 +102,20 @@ func TestTerminalSurvivesAKilledHost(t *testing.T) {
 	w.see(`ALPHA is finished`)
 }
 
+func TestTerminalStartsNothingBehindACutOffJob(t *testing.T) {
+	w := newWindow(t, gated("ALPHA"))
+	w.open("--prompt ALPHA")
+	w.see(`so far 42`)
+	w.keys("now commit it")
+	w.see(`❯ now commit it`)
+	w.keys("M-Enter")
+	w.see(`when done  now commit it`)
+	w.signalHosts(syscall.SIGKILL)
+	w.see(`Nothing is lost`)
+	w.say("/new")
+	w.see(`New session(.*\n)*❯ now commit it`)
+}
+
 // cutOffJobs kills a host that has one job under way and one waiting, each with its own terms, and returns their session.
 func cutOffJobs(t *testing.T) (w *window, id string) {
 	w = newWindow(t, gated("ALPHA")+`{"when": "AFTER", "text": "The queued one ran."}`, "note.txt", "an attached note")

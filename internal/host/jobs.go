@@ -144,7 +144,7 @@ func (p *project) deliver(r *receipt.Receipt, path string, save bool) error {
 func (p *project) settle(t *turn) {
 	h, outcome := p.host, t.outcome
 	outcome.Reply.Text, outcome.Reply.Receipt = "", nil
-	if h.Shared && p.holds(t.session) {
+	if h.Shared && (p.holds(t.session) || t.behind) { // one that waited may have failed at once, with its client gone
 		h.report(p.Record(t.session, api.OutcomeEvent.New(outcome)))
 	}
 	h.mu.Lock()

@@ -20,7 +20,7 @@ const maxSessions = 500
 
 // letGo frees the open session for other processes. Its work goes on, and what was queued behind that goes to the host.
 func (a *app) letGo() {
-	for _, o := range a.work.queued {
+	for _, o := range a.handOver() {
 		send(a, api.Start, a.address(o.Job), nil)
 	}
 	if a.view.stored {
@@ -30,6 +30,17 @@ func (a *app) letGo() {
 		a.elsewhere[w.Ask.ID] = true
 	}
 	a.work, a.asks = work{}, asks{}
+}
+
+// handOver returns the queued prompts that may run unwatched. Those behind work that did not finish go back to the editor.
+func (a *app) handOver() []order {
+	if !a.work.cutOff && !a.work.stopping {
+		return a.work.queued
+	}
+	for _, o := range slices.Backward(a.work.queued) {
+		a.giveBack(o.draft)
+	}
+	return nil
 }
 
 func (a *app) newSession(string) { a.startOn(a.home, "New session") }

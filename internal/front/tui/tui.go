@@ -220,7 +220,7 @@ func (a *app) leave() (left Left) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.ctx), leaveTime)
 	defer cancel()
 	if a.view.stored {
-		for _, o := range a.work.queued {
+		for _, o := range a.handOver() {
 			_, _ = api.Start.Do(ctx, a.Backend, a.address(o.Job)) // it is in the history too
 		}
 		if kept, err := api.Leave.Do(ctx, a.Backend, a.view.id); kept || err != nil {

@@ -74,7 +74,7 @@ func (a *app) offerToFinish(leaving bool) {
 		}
 		finish := func(discard bool) func() {
 			return func() {
-				send(a, api.FinishWorktree, api.Finishing{Name: w.Name, Discard: discard}, func(said string) { a.finished(said, leaving) })
+				send(a, api.FinishWorktree, api.Finishing{Name: w.Name, Discard: discard}, func(said string) { a.finished(said, leaving || w.Root == a.Config.Paths.Root) })
 			}
 		}
 		a.show(pane.NewPicker(w.Branch+" has "+workIn(w), []pane.Item{
