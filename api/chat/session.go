@@ -42,9 +42,9 @@ type Undone struct {
 
 	// Steer names the message from which on the first prompt was taken back, if not from its start.
 	Steer string `json:"steer,omitempty"`
-	// Spared says that files were left for holding somebody else's work, and Forced that such files were taken back too.
-	Spared bool `json:"spared,omitempty"`
-	Forced bool `json:"forced,omitempty"`
+	// Left lists the files that were not taken back, as for holding somebody else's work. Forced says that such files were taken back too.
+	Left   []string `json:"left,omitempty"`
+	Forced bool     `json:"forced,omitempty"`
 
 	// Message and Part say where a prompt was cut, if it was not taken back whole.
 	Message string `json:"message,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/reeve/reeve/internal/guard/gate"
@@ -21,6 +22,8 @@ type observer struct {
 	precious []string // where writes are recorded
 	// forgo is set for a program of the user's own, which goes on even if what it destroys cannot be saved.
 	forgo bool
+	// movedIn has the older paths in scratch space that were to be renamed into a precious place.
+	movedIn sync.Map
 }
 
 func (o *observer) observe(call *sandbox.Call) syscall.Errno {
@@ -42,13 +45,16 @@ func (o *observer) observe(call *sandbox.Call) syscall.Errno {
 
 func (o *observer) write(call *sandbox.Call) syscall.Errno {
 	w := undo.Write{Effect: effectOf(call.Action), Thread: call.Thread, Forgo: o.forgo}
-	if filesys.WithinAny(o.precious, call.Path) {
+	if filesys.WithinAny(o.precious, call.Path) || call.Action == sandbox.Remove && o.wasMovedIn(call.Path) {
 		w.Path = call.Path
 	}
 	// What is moved in from scratch space may be the user's only copy, which undo must then put back.
 	arrives := w.Path != "" && call.Action == sandbox.Rename
-	if call.From != "" && (filesys.WithinAny(o.precious, call.From) || o.journal != nil && arrives && o.journal.Predates(call.From)) {
+	if call.From != "" && filesys.WithinAny(o.precious, call.From) {
 		w.From = call.From
+	} else if o.journal != nil && arrives && o.journal.Predates(call.From) {
+		w.From = call.From
+		o.movedIn.Store(call.From, true)
 	}
 	if w.Path == "" && w.From == "" {
 		return 0
@@ -64,6 +70,16 @@ func (o *observer) write(call *sandbox.Call) syscall.Errno {
 		_ = o.journal.Before(w) // which now refuses nothing
 	}
 	return 0
+}
+
+// wasMovedIn reports whether a path is or lies in one of those. Between file systems a rename fails, and mv copies and deletes.
+func (o *observer) wasMovedIn(path string) bool {
+	for ; path != "/" && path != "."; path = filepath.Dir(path) {
+		if _, moved := o.movedIn.Load(path); moved {
+			return true
+		}
+	}
+	return false
 }
 
 func effectOf(action sandbox.Action) undo.Effect {

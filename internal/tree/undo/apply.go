@@ -101,6 +101,10 @@ func (r *restorer) secure(m move) bool {
 		return true
 	}
 	replaced := &c.after
+	// What an earlier undo left there is kept already, and redo is to go past it.
+	if c.has(undone) && slices.ContainsFunc(r.inRange(m.name), func(c *change) bool { return r.has(c.before) && holds(m.path, m.now, c.before) }) {
+		return true
+	}
 	if !holds(m.path, m.now, c.after) {
 		r.release(&c.forced)
 		c.flags, c.forced, replaced = c.flags|wasForced, m.now.version, &c.forced

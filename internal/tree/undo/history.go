@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reeve/reeve/api"
+	"github.com/reeve/reeve/internal/sys/filesys"
 	"github.com/reeve/reeve/internal/tree"
 	"github.com/reeve/reeve/internal/tree/history"
 )
@@ -23,6 +24,7 @@ import (
 func (r *restorer) sortPaths() (files []string, checkouts map[string][]string) {
 	checkouts = map[string][]string{}
 	whole := r.wholeGitDirs()
+	r.replaced = r.replacedGitDirs()
 	for _, name := range r.paths() {
 		changes := r.inRange(name)
 		if len(changes) == 0 {
@@ -35,11 +37,11 @@ func (r *restorer) sortPaths() (files []string, checkouts map[string][]string) {
 		case inWhole && !plain:
 		case inWhole || gitDir == "":
 			files = append(files, name)
-		case strings.HasPrefix(rest, "objects/") || rest == "objects":
+		case filesys.Within("objects", rest), filesys.Within("lfs", rest):
 			if first.before.Exists() && !r.redo && (!last.after.Exists() || !first.has(byGit)) {
 				files = append(files, name)
 			}
-		case !first.has(byGit), isSetting(rest), strings.HasSuffix(rest, ".lock") && !r.redo: // a git that was killed left its lock
+		case !first.has(byGit), r.replaced[gitDir], isSetting(rest), strings.HasSuffix(rest, ".lock") && !r.redo: // a git that was killed left its lock
 			files = append(files, name)
 		case isCheckoutState(rest):
 			checkouts[gitDir] = append(checkouts[gitDir], name)
@@ -82,6 +84,24 @@ func (r *restorer) wholeGitDirs() map[string]bool {
 	return whole
 }
 
+// replacedGitDirs finds the git folders from which another program deleted both HEAD and objects. What git did
+// there afterwards builds on nothing of the user's, and a new branch would hide the old one of its name.
+func (r *restorer) replacedGitDirs() map[string]bool {
+	replaced := map[string]bool{}
+	destroyed := func(name string) (changes []*change, ok bool) {
+		changes = r.inRange(name)
+		return changes, len(changes) > 0 && changes[0].before.isFile() && !changes[0].has(byGit)
+	}
+	for name := range r.byPath {
+		if gitDir, rest := inGit(name); strings.HasPrefix(rest, "objects/") && !replaced[gitDir] {
+			changes, object := destroyed(name)
+			_, head := destroyed(gitDir + "/HEAD")
+			replaced[gitDir] = head && object && !changes[len(changes)-1].after.Exists()
+		}
+	}
+	return replaced
+}
+
 // isUnused reports whether a git folder has the same files as the prompt left in it.
 func (r *restorer) isUnused(gitDir string) bool {
 	return filepath.WalkDir(r.store.abs(gitDir), func(path string, entry fs.DirEntry, err error) error {
@@ -102,7 +122,9 @@ func (r *restorer) isUnused(gitDir string) bool {
 func (r *restorer) restoreHistory(checkouts map[string][]string) {
 	gitDirs := slices.Collect(maps.Keys(checkouts))
 	for _, ref := range r.refs {
-		gitDirs = append(gitDirs, ref.gitDir)
+		if !r.replaced[ref.gitDir] {
+			gitDirs = append(gitDirs, ref.gitDir)
+		}
 	}
 	slices.Sort(gitDirs)
 	current := map[string]history.Refs{}
@@ -208,6 +230,9 @@ func (r *restorer) restoreCheckout(gitDir string, names []string, refs map[strin
 		name := gitDir + "/" + rest
 		if changes := r.inRange(name); len(changes) > 0 && moving(rest) == nil && !r.redo {
 			if now, _ := look(r.store.abs(name)); !holds(r.store.abs(name), now, changes[0].before) {
+				if moving("HEAD") != nil {
+					r.Spared, r.Short = append(r.Spared, api.Unrestored{Path: gitDir + "/HEAD", Reason: "somebody has staged files since the agent switched branches"}), true
+				}
 				return // somebody has switched or staged since
 			}
 		}

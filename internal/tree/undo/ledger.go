@@ -40,7 +40,8 @@ const (
 	open flags = 1 << iota
 	// interrupted means that somebody else changed the path between the change before and this one.
 	interrupted
-	// suspect means that only a snapshot saw it, at a time when no command ran. It may be the user's.
+	// suspect means that it may be the user's: only a snapshot saw it, at a time when no command ran,
+	// or another program had the file open for writing, or it changed long after a crash.
 	suspect
 	// byTool means that a file tool made it, and byGit that git did, in a git folder.
 	byTool

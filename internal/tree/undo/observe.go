@@ -178,7 +178,12 @@ func (j *Journal) touch(path string, effect Effect) error {
 	if j.last(name) == nil && !j.charge(name, 1, 0) {
 		return nil
 	}
+	first := j.last(name) == nil
 	c := j.begin(name, now)
+	if first && now.isRegular() && (effect == Overwrite || effect == Append) && isBeingWritten(path, func() {}) {
+		c.flags |= suspect // whoever has it open writes unseen, as a server does to its database
+		j.save(c)
+	}
 	j.await(c, now)
 	if now.isRegular() && now.links > 1 && (effect == Overwrite || effect == Append || effect == Chmod || effect == Touch) {
 		j.reopenAliases(now)

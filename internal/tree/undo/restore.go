@@ -17,6 +17,8 @@ type Options struct {
 	From string
 	// Force also takes back the files that somebody else has changed. Redo brings their versions back.
 	Force bool
+	// Only, if set, limits it to these files, which an earlier undo left. Folders and git's own files are not limited.
+	Only []string
 	// Rehearsal, if set, makes it a dry run. Pass the same one for each of several prompts, newest first.
 	Rehearsal Rehearsal
 }
@@ -44,7 +46,8 @@ type restorer struct {
 	redo bool
 	// The parts of the prompt from first up to end are concerned. Those from end on have been taken back already.
 	first, end int
-	ignores    *tree.Ignores // nil until it is needed
+	ignores    *tree.Ignores   // nil until it is needed
+	replaced   map[string]bool // see [restorer.replacedGitDirs]
 }
 
 // move takes one path from one version to another.
@@ -107,7 +110,7 @@ func (r *restorer) run() {
 		r.Restoration.Notes, r.Short = slices.Concat(r.notes, r.unkeptNotes()), len(r.notes) > 0
 	}
 	files, checkouts := r.sortPaths()
-	r.apply(r.plan(files))
+	r.apply(r.plan(r.limit(files)))
 	r.restoreHistory(checkouts)
 	slices.Sort(r.Restored)
 	slices.Sort(r.Removed)
@@ -116,6 +119,19 @@ func (r *restorer) run() {
 	for _, problems := range [][]api.Unrestored{r.Spared, r.Failed} {
 		slices.SortFunc(problems, func(a, b api.Unrestored) int { return strings.Compare(a.Path, b.Path) })
 	}
+}
+
+// limit applies [Options.Only].
+func (r *restorer) limit(names []string) []string {
+	if r.Only == nil {
+		return names
+	}
+	only := slices.Sorted(slices.Values(r.Only))
+	return slices.DeleteFunc(names, func(name string) bool {
+		_, listed := slices.BinarySearch(only, name)
+		changes := r.inRange(name)
+		return !listed && gitDirOf(name) == "" && (changes[0].before.isFile() || changes[len(changes)-1].after.isFile())
+	})
 }
 
 // inRange returns the changes of a path that the undo concerns, oldest first.
@@ -182,6 +198,8 @@ func (r *restorer) planUndo(m *move) (needed bool) {
 		return false
 	case r.Force || asLeft && !m.latest.has(suspect):
 		return true
+	case m.latest.has(suspect) && m.now.Exists() && len(r.spans) == 0:
+		r.spare(*m, "it may be yours: another program wrote to it too")
 	case m.latest.has(suspect) && m.now.Exists():
 		short := r.Short
 		r.spare(*m, "it may be yours: it changed while no command ran, or was moved in from elsewhere")

@@ -184,6 +184,9 @@ func (in *inspection) inspect() {
 	}
 	// Looking first means that a write which ends meanwhile shows as a difference.
 	now, err := look(in.realPath)
+	if now.Exists() && !direct(in.realPath) { // a link has taken the place of its folder
+		now = status{}
+	}
 	in.now, in.final = now, err == nil && (!now.isRegular() || isFinal(in.realPath, now))
 }
 

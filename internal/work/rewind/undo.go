@@ -89,7 +89,7 @@ func (r *Rewinder) rewrite(id string, change func(*store.Writer) error) error {
 func (r *Rewinder) Undo(id string, what api.Rewind) (done api.Rewound, err error) {
 	err = r.rewrite(id, func(w *store.Writer) error {
 		undone := w.Info().Undone
-		if what.Force && what.From == "" && len(undone) > 0 && undone[len(undone)-1].Spared {
+		if what.Force && what.From == "" && len(undone) > 0 && undone[len(undone)-1].Left != nil {
 			return r.completeUndo(w, what.DryRun, &done)
 		}
 		steps, err := r.steps(id)
@@ -132,7 +132,6 @@ func (r *Rewinder) completeUndo(w *store.Writer, dryRun bool, done *api.Rewound)
 	if err := r.undoFiles(record, dryRun, done); err != nil || dryRun {
 		return err
 	}
-	record.Spared = false
 	_, err := w.Commit(store.Update{Edit: func(s *chat.Session) { s.Undone = undone }})
 	return err
 }
@@ -148,14 +147,19 @@ func (r *Rewinder) undoFiles(record *chat.Undone, dryRun bool, done *api.Rewound
 			continue
 		}
 		options := optionsFor(*record, i)
-		options.Rehearsal = rehearsal
+		options.Only, options.Rehearsal = record.Left, rehearsal
 		report, err := r.Runtime.Undo.Undo(prompt, options)
 		done.Add(report)
 		if err != nil {
 			return err
 		}
 	}
-	record.Spared = len(done.Spared)+len(done.Failed) > 0 && !record.Forced
+	record.Left = nil
+	for _, left := range slices.Concat(done.Spared, done.Failed) {
+		if !record.Forced {
+			record.Left = append(record.Left, left.Path)
+		}
+	}
 	return nil
 }
 
