@@ -58,8 +58,12 @@ func (r *restorer) apply(moves []move) {
 	}
 	for _, m := range slices.Backward(moves) {
 		attempt(m, setFolderMode)
-		if !failed[m.name] {
-			r.record(m)
+		if failed[m.name] {
+			continue
+		}
+		if r.record(m); r.redo { // only now, so that a redo which is cut short can be tried again
+			m.latest.flags &^= undone | wasForced
+			r.save(m.latest)
 		}
 	}
 }
@@ -96,8 +100,6 @@ func (r *restorer) possible(m move) bool {
 func (r *restorer) secure(m move) bool {
 	c := m.latest
 	if r.redo {
-		c.flags &^= undone | wasForced
-		r.save(c)
 		return true
 	}
 	replaced := &c.after

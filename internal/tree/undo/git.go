@@ -142,7 +142,7 @@ func (j *Journal) compareRefs(all bool) {
 				j.noteRef(refChange{gitDir: gitDir, name: name, part: len(j.parts), after: after[name]})
 			}
 		}
-		if all && !j.finished {
+		if j.baseline != nil && !j.finished {
 			encoded, _ := json.Marshal(after)
 			j.setMoving(gitDir, string(encoded))
 		}

@@ -40,8 +40,7 @@ const (
 	open flags = 1 << iota
 	// interrupted means that somebody else changed the path between the change before and this one.
 	interrupted
-	// suspect means that it may be the user's: only a snapshot saw it, at a time when no command ran,
-	// or another program had the file open for writing, or it changed long after a crash.
+	// suspect means that it may be the user's: only a snapshot saw it, at a time when no command ran, or it came long after a crash.
 	suspect
 	// byTool means that a file tool made it, and byGit that git did, in a git folder.
 	byTool
@@ -55,6 +54,8 @@ const (
 	// undone means that an undo took it back, and wasForced that this overrode somebody else's change.
 	undone
 	wasForced
+	// contested means that another program had the file open for writing already, and so writes unseen.
+	contested
 )
 
 func (f flags) has(flag flags) bool { return f&flag != 0 }

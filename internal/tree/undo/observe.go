@@ -178,10 +178,10 @@ func (j *Journal) touch(path string, effect Effect) error {
 	if j.last(name) == nil && !j.charge(name, 1, 0) {
 		return nil
 	}
-	first := j.last(name) == nil
+	mayBeShared := j.last(name) == nil || j.last(name).has(contested)
 	c := j.begin(name, now)
-	if first && now.isRegular() && (effect == Overwrite || effect == Append) && isBeingWritten(path, func() {}) {
-		c.flags |= suspect // whoever has it open writes unseen, as a server does to its database
+	if mayBeShared && now.isRegular() && (effect == Overwrite || effect == Append) && isBeingWritten(path, func() {}) {
+		c.flags |= contested
 		j.save(c)
 	}
 	j.await(c, now)
@@ -219,7 +219,7 @@ func (j *Journal) begin(name string, now status) *change {
 		j.drop(last)
 		last = j.last(name)
 	}
-	continues := last != nil && (last.has(open) || j.isAsLeft(last, now))
+	continues := last != nil && (last.has(open) || !last.has(suspect) && j.isAsLeft(last, now))
 	if continues && last.part == len(j.parts) && !last.has(undone) {
 		if !last.has(open) {
 			j.release(&last.after)

@@ -91,6 +91,10 @@ func (s *Store) restore(promptID string, o Options, redo bool) (_ api.Restoratio
 }
 
 func (r *restorer) run() {
+	if len(r.changes)+len(r.parts)+len(r.refs)+len(r.unkept) == 0 && len(r.notes) > 0 { // as after the quota has taken the rest
+		r.Restoration.Notes, r.Short = r.notes, true
+		return
+	}
 	if r.From != "" {
 		r.first = slices.Index(r.parts, r.From) + 1
 		if r.first == 0 && r.version == 1 {
@@ -165,12 +169,18 @@ func (r *restorer) plan(names []string) (moves []move) {
 			m.built = r.rebuilt.folderOf(name) != ""
 			moves = append(moves, m)
 		}
-		if m.earliest != changes[0] && !r.redo && m.earliest.before.isFile() && !r.reported(name) {
-			r.spare(m, "somebody else changed it between two of the agent's changes, and only the later was taken back")
+		if earlier := changes[:slices.Index(changes, m.earliest)]; len(earlier) > 0 && !r.redo && m.earliest.before.isFile() && !r.reported(name) {
+			if slices.ContainsFunc(earlier, isAgents) {
+				r.spare(m, "somebody else changed it between two of the agent's changes, and only the later was taken back")
+			} else {
+				r.spareSuspect(m, "an earlier change to it may be yours, and only the agent's later one was taken back")
+			}
 		}
 	}
 	return moves
 }
+
+func isAgents(c *change) bool { return !c.has(suspect) }
 
 func (r *restorer) reported(name string) bool {
 	last := func(problems []api.Unrestored) bool {
@@ -196,14 +206,14 @@ func (r *restorer) planUndo(m *move) (needed bool) {
 	switch {
 	case r.is(m, m.to) && !joined, m.earliest.before.same(m.latest.after) && !asLeft:
 		return false
-	case r.Force || asLeft && !m.latest.has(suspect):
+	case r.Force:
 		return true
-	case m.latest.has(suspect) && m.now.Exists() && len(r.spans) == 0:
-		r.spare(*m, "it may be yours: another program wrote to it too")
-	case m.latest.has(suspect) && m.now.Exists():
-		short := r.Short
-		r.spare(*m, "it may be yours: it changed while no command ran, or was moved in from elsewhere")
-		r.Short = short
+	case m.latest.has(contested) && m.now.inode == m.latest.before.inode:
+		r.spare(*m, "it may be yours: another program had it open for writing")
+	case asLeft && !m.latest.has(suspect):
+		return true
+	case m.now.Exists() && !slices.ContainsFunc(r.inRange(m.name), isAgents):
+		r.spareSuspect(*m, "it may be yours: it changed while no command ran, or was moved in from elsewhere")
 	case m.now.Exists():
 		r.spare(*m, "it changed after the agent left it")
 	default:
@@ -231,6 +241,14 @@ func (r *restorer) planRedo(m *move) (needed bool) {
 // spare and fail name a file. A folder goes unnamed: what matters is the files in it.
 func (r *restorer) spare(m move, why string) { r.Spared = r.problem(r.Spared, m, why) }
 func (r *restorer) fail(m move, why string)  { r.Failed = r.problem(r.Failed, m, why) }
+
+// spareSuspect names a file that may be the user's alone. Undo falls short by it only
+// if there was no snapshot, since the agent is then known to have written it too.
+func (r *restorer) spareSuspect(m move, why string) {
+	short := r.Short
+	r.spare(m, why)
+	r.Short = short || len(r.spans) == 0
+}
 
 func (r *restorer) problem(list []api.Unrestored, m move, why string) []api.Unrestored {
 	_, rest := inGit(m.name)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,8 @@ func (j *Journal) BeforeCommand(ctx context.Context, forgo bool) error {
 	err := j.open()
 	if err == nil && !j.tried {
 		err = j.takeBaseline(ctx)
+	} else if err == nil && j.running == 0 {
+		err = j.absorb(ctx, false) // what the user has saved meanwhile, before this command can overwrite it
 	}
 	if err == nil {
 		if j.running == 0 {
@@ -70,7 +73,9 @@ func (j *Journal) AfterCommand() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.running = max(j.running-1, 0); j.running == 0 && j.opened != nil {
-		j.closeSpans(time.Now())
+		if j.closeSpans(time.Now()); j.baseline != nil {
+			j.compareRefs(true)
+		}
 		_ = j.commit()
 	}
 }
@@ -163,7 +168,7 @@ func (j *Journal) absorb(ctx context.Context, crashed bool) error {
 			j.infer(name, now, crashed, true)
 		}
 	}
-	j.compareRefs(true)
+	j.compareRefs(crashed || j.running > 0) // between commands, it is the user who moves them
 	j.noteVanished()
 	return nil
 }
@@ -187,11 +192,13 @@ func (j *Journal) infer(name string, now status, crashed, all bool) {
 		return
 	}
 	byCommand := j.byCommand(name, now, crashed)
-	if !byCommand && (c != nil && !c.has(suspect) || !all) {
+	if !byCommand && !all {
 		return
 	}
-	if c == nil || c.part != len(j.parts) {
-		c = j.add(name, was)
+	if changesHands := c != nil && c.has(suspect) == byCommand; c == nil || c.part != len(j.parts) || changesHands {
+		if c = j.add(name, was); changesHands {
+			c.flags |= interrupted
+		}
 	}
 	if !byCommand {
 		c.flags |= suspect
@@ -199,8 +206,19 @@ func (j *Journal) infer(name string, now status, crashed, all bool) {
 	if now.Size <= tree.MaxHashed {
 		_ = j.keep(&now.version, path, now, false) // a later change then has something to go back to
 	}
+	if now.links > 1 && c.before.inode == 0 && j.becameLink(name, now) {
+		c.before.inode = math.MaxUint64 // not this one, so undo must not write through it
+	}
 	c.flags, c.after, j.byInode = c.flags&^listed, now.version, nil
 	j.save(c)
+}
+
+// becameLink reports whether a path is now another name of a file that had this content at the snapshot.
+func (j *Journal) becameLink(name string, now status) bool {
+	return slices.ContainsFunc(j.holders(now.Hash), func(other string) bool {
+		found, _ := look(j.store.abs(other))
+		return other != name && found.inode == now.inode
+	})
 }
 
 // differences lists the files and folders that are not as in the baseline. One

@@ -223,6 +223,39 @@ func TestUndoSparesTheUsersWork(t *testing.T) {
 	}
 }
 
+func TestWhatTheUserDoesBetweenCommandsStays(t *testing.T) {
+	const git = "git -c user.name=A -c user.email=a@example.test "
+	p := newProject(t, `for f in formatted again steered a; do echo old >$f; done; echo other >b; git init -q; git add a; `+git+`commit -qm first`)
+	j := p.Begin("p")
+	p.command(j, "echo agent >>again")
+	p.user("for f in formatted again steered; do echo user >>$f; done; " + git + "commit -q --amend -m amended")
+	j.Mark(t.Context(), "steer")
+	p.write(j, "steered", "agent\n")
+	p.command(j, "echo tool | tee -a formatted again; ln -f a b")
+	p.finish(j)
+
+	p.undo("p", "again", "formatted", "steered")
+	p.sh(`for f in formatted again steered; do test "$(tail -1 $f)" = user; done
+		test "$(git log --format=%s)" = amended; grep -q old a; grep -q other b`)
+}
+
+func TestARedoThatFailsCanBeTriedAgain(t *testing.T) {
+	p := newProject(t, "mkdir d; echo old >d/f")
+	j := p.Begin("p")
+	p.write(j, "d/made", "agent\n")
+	p.finish(j)
+	p.undo("p")
+	p.user("mv d e; touch d")
+	report, err := p.Redo("p", Options{})
+	if p.must(err); len(report.Failed) != 1 {
+		t.Fatalf("report %+v", report)
+	}
+	p.user("rm d; mv e d")
+	_, err = p.Redo("p", Options{})
+	p.must(err)
+	p.sh("grep -q agent d/made")
+}
+
 func TestIgnoredFilesAreNeverLost(t *testing.T) {
 	p := newProject(t, `printf 'secret\ndeps/\nkey\n' >.gitignore; echo s >secret; echo k >key; mkdir deps; echo d >deps/d; echo old >src`)
 	j := p.Begin("p")
