@@ -20,22 +20,23 @@ const shownBudget = 8 << 20
 // the project's root, or absolute if it lies outside. [Store.Content] reads the
 // Before of a change, and mostly the After too.
 func (s *Store) Changes(promptID string) ([]tree.Change, error) {
-	return s.changes(promptID, func(c *change) bool { return c.has(listed) })
+	return s.changes(promptID, func(*change) bool { return false })
 }
 
-// OwnChanges is [Store.Changes] without the files whose content may be the user's.
+// OwnChanges is [Store.Changes] without the changes that may be the user's.
 func (s *Store) OwnChanges(promptID string) ([]tree.Change, error) {
-	return s.changes(promptID, func(c *change) bool { return c.has(listed) && !c.has(suspect) })
+	return s.changes(promptID, func(c *change) bool { return c.has(suspect | contested) })
 }
 
-// changes returns the net change of each path whose last change is wanted.
-func (s *Store) changes(promptID string, wanted func(*change) bool) (changes []tree.Change, err error) {
+// changes returns the net change of each path up to its last change that is not skipped, if that is listed.
+func (s *Store) changes(promptID string, skipped func(*change) bool) (changes []tree.Change, err error) {
 	err = s.read(promptID, func(j *Journal) {
 		for _, name := range j.paths() {
-			first, last := j.byPath[name][0], j.last(name)
-			if !wanted(last) {
+			rest := slices.DeleteFunc(slices.Clone(j.byPath[name]), skipped)
+			if len(rest) == 0 || !rest[len(rest)-1].has(listed) {
 				continue
 			}
+			first, last := rest[0], rest[len(rest)-1]
 			net := tree.Change{Path: name, Before: fileEntry(first.before), After: fileEntry(last.after)}
 			if last.has(open) {
 				net.After, _, _ = tree.Read(s.abs(name))

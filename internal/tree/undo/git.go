@@ -128,8 +128,11 @@ func (j *Journal) compareRefs(all bool) {
 		}
 		var before history.Refs
 		after, err := j.folder(gitDir).Refs()
-		j.setMoving(gitDir, "")
-		if err != nil || json.Unmarshal([]byte(encoded), &before) != nil {
+		known, goesOn := err == nil && json.Unmarshal([]byte(encoded), &before) == nil, j.baseline != nil && !j.finished
+		if known && goesOn && maps.Equal(before, after) {
+			continue
+		}
+		if j.setMoving(gitDir, ""); !known {
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(before)) {
@@ -138,11 +141,11 @@ func (j *Journal) compareRefs(all bool) {
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(after)) {
-			if before[name] == "" {
+			if before[name] == "" && (all || j.baseline == nil || j.touchedRef(gitDir, name, false)) {
 				j.noteRef(refChange{gitDir: gitDir, name: name, part: len(j.parts), after: after[name]})
 			}
 		}
-		if j.baseline != nil && !j.finished {
+		if goesOn {
 			encoded, _ := json.Marshal(after)
 			j.setMoving(gitDir, string(encoded))
 		}

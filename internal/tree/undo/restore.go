@@ -92,7 +92,9 @@ func (s *Store) restore(promptID string, o Options, redo bool) (_ api.Restoratio
 
 func (r *restorer) run() {
 	if len(r.changes)+len(r.parts)+len(r.refs)+len(r.unkept) == 0 && len(r.notes) > 0 { // as after the quota has taken the rest
-		r.Restoration.Notes, r.Short = r.notes, true
+		if !r.redo {
+			r.Restoration.Notes, r.Short = r.notes, true
+		}
 		return
 	}
 	if r.From != "" {
@@ -159,6 +161,9 @@ func (r *restorer) plan(names []string) (moves []move) {
 		var err error
 		if m.now, err = lookDirect(m.path); err != nil {
 			r.fail(m, err.Error())
+			continue
+		}
+		if !r.redo && m.latest.has(suspect) && r.is(&m, changes[0].before) { // the user has taken it back already
 			continue
 		}
 		decide := r.planUndo

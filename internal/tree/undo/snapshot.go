@@ -43,7 +43,7 @@ func (j *Journal) BeforeCommand(ctx context.Context, forgo bool) error {
 	if err == nil && !j.tried {
 		err = j.takeBaseline(ctx)
 	} else if err == nil && j.running == 0 {
-		err = j.absorb(ctx, false) // what the user has saved meanwhile, before this command can overwrite it
+		err = j.absorbSince(ctx, j.lastCommandEnd(), false) // what the user has saved, before this command can overwrite it
 	}
 	if err == nil {
 		if j.running == 0 {
@@ -143,6 +143,11 @@ func (j *Journal) atBaseline(name string) (v version, known bool) {
 
 // absorb records what unobserved commands have changed so far. Its only error is that of ctx.
 func (j *Journal) absorb(ctx context.Context, crashed bool) error {
+	return j.absorbSince(ctx, time.Time{}, crashed)
+}
+
+// absorbSince is [Journal.absorb], but with a time only for the files that have been written since.
+func (j *Journal) absorbSince(ctx context.Context, since time.Time, crashed bool) error {
 	if j.baseline == nil {
 		return nil
 	}
@@ -159,6 +164,9 @@ func (j *Journal) absorb(ctx context.Context, crashed bool) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		if status, _ := tree.Stat(j.store.abs(name)); !since.IsZero() && (!status.Mode.IsRegular() || !status.Exists() || status.Changed().Before(since)) {
+			continue
+		}
 		now, err := lookDirect(j.store.abs(name))
 		was, _ := j.atBaseline(name)
 		explains := func(other *change) bool { // by the very write that is there now, or by deleting what the snapshot saw
@@ -169,8 +177,18 @@ func (j *Journal) absorb(ctx context.Context, crashed bool) error {
 		}
 	}
 	j.compareRefs(crashed || j.running > 0) // between commands, it is the user who moves them
-	j.noteVanished()
+	if since.IsZero() {
+		j.noteVanished()
+	}
 	return nil
+}
+
+func (j *Journal) lastCommandEnd() time.Time {
+	var end int64
+	for _, to := range j.spans {
+		end = max(end, to)
+	}
+	return time.Unix(0, end)
 }
 
 // catchUp records what unobserved commands did to a path, before the agent changes it in a known way.
@@ -209,6 +227,7 @@ func (j *Journal) infer(name string, now status, crashed, all bool) {
 	if now.links > 1 && c.before.inode == 0 && j.becameLink(name, now) {
 		c.before.inode = math.MaxUint64 // not this one, so undo must not write through it
 	}
+	j.release(&c.after)
 	c.flags, c.after, j.byInode = c.flags&^listed, now.version, nil
 	j.save(c)
 }

@@ -225,18 +225,25 @@ func TestUndoSparesTheUsersWork(t *testing.T) {
 
 func TestWhatTheUserDoesBetweenCommandsStays(t *testing.T) {
 	const git = "git -c user.name=A -c user.email=a@example.test "
-	p := newProject(t, `for f in formatted again steered a; do echo old >$f; done; echo other >b; git init -q; git add a; `+git+`commit -qm first`)
+	p := newProject(t, `mkdir d; for f in formatted again steered reverted touched a d/f; do echo old >$f; done; echo other >b; git init -q; git add a; `+git+`commit -qm first`)
 	j := p.Begin("p")
-	p.command(j, "echo agent >>again")
-	p.user("for f in formatted again steered; do echo user >>$f; done; " + git + "commit -q --amend -m amended")
+	p.command(j, "echo agent >>again; mv d away")
+	p.write(j, "reverted", "agent\n")
+	p.write(j, "touched", "agent\n")
+	p.user("for f in formatted again steered touched; do echo user >>$f; done; echo old >reverted; git branch wip; " + git + "commit -q --amend -m amended")
+	p.command(j, "mv away d; git branch -D wip")
 	j.Mark(t.Context(), "steer")
 	p.write(j, "steered", "agent\n")
 	p.command(j, "echo tool | tee -a formatted again; ln -f a b")
 	p.finish(j)
 
-	p.undo("p", "again", "formatted", "steered")
+	own, err := p.OwnChanges("p")
+	if p.must(err); !slices.Contains(tree.Paths(own), "touched") {
+		t.Errorf("the agent's changes are %v", tree.Paths(own))
+	}
+	p.undo("p", "again", "formatted", "steered", "touched")
 	p.sh(`for f in formatted again steered; do test "$(tail -1 $f)" = user; done
-		test "$(git log --format=%s)" = amended; grep -q old a; grep -q other b`)
+		test "$(git log --format=%s)" = amended; git show-ref -q wip; grep -q old a; grep -q other b`)
 }
 
 func TestARedoThatFailsCanBeTriedAgain(t *testing.T) {
