@@ -138,6 +138,7 @@ func (j *Journal) sweep() {
 type inspection struct {
 	change   *change
 	realPath string
+	existed  bool // before the change
 	progress *progress
 	// resumed is the count of progress when the change was chosen. If that has moved, the look is out of date.
 	resumed int
@@ -163,7 +164,7 @@ func (j *Journal) quietChanges() (quiet []inspection) {
 		if j.changes[c.id] != c || !c.has(open) {
 			delete(j.pending, c)
 		} else if !inFlight[c] {
-			quiet = append(quiet, inspection{change: c, realPath: j.store.abs(c.path), progress: p, resumed: p.resumed})
+			quiet = append(quiet, inspection{change: c, realPath: j.store.abs(c.path), existed: c.before.Exists(), progress: p, resumed: p.resumed})
 		}
 	}
 	return quiet
@@ -184,7 +185,7 @@ func (in *inspection) inspect() {
 	}
 	// Looking first means that a write which ends meanwhile shows as a difference.
 	now, err := look(in.realPath)
-	if now.Exists() && !direct(in.realPath) { // a link has taken the place of its folder
+	if in.existed && now.Exists() && !direct(in.realPath) { // it only seems to be there, through a link in its folder's place
 		now = status{}
 	}
 	in.now, in.final = now, err == nil && (!now.isRegular() || isFinal(in.realPath, now))
